@@ -1,0 +1,1 @@
+"""What can be learned from the data: estimators, features, graphs and corpus analysis."""

@@ -1,0 +1,1 @@
+"""What the data is: tables, task packages, label schemes and runs."""

@@ -1,0 +1,1 @@
+"""What a run is worth: metrics, intervals, comparisons, agreement and reports."""

@@ -1,0 +1,1 @@
+"""Who may do what, and when: the site that hosts shared tasks."""
