@@ -1,0 +1,34 @@
+"""How much input is accepted. The defaults are the command line's; the site sets its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .errors import Message, Problem, TooLarge
+
+MB = 1_000_000
+GB = 1_000 * MB
+
+
+@dataclass(frozen=True)
+class Limits:
+    unpacked_bytes: int = 2 * GB
+    archive_files: int = 100
+    cell_bytes: int = 1 * MB
+    package_bytes: int = 4 * GB
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def size_text(size: int) -> str:
+    for unit, name in ((GB, "GB"), (MB, "MB"), (1_000, "kB")):
+        if size >= unit:
+            return f"{size / unit:.4g} {name}"
+    return f"{size} B"
+
+
+def too_large(limit: int, source: str | None) -> TooLarge:
+    cause = Message("The file holds more than the limit of %(limit)s once unpacked.", limit=size_text(limit))
+    fix = Message("Leave out the columns and files that are not needed.")
+    return TooLarge(Problem("too-large", cause, fix), source=source)
