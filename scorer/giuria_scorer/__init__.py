@@ -1,1 +1,24 @@
-"""What a run is worth: metrics, intervals, comparisons, agreement and reports."""
+"""What a run is worth: scores, intervals, comparisons and reports.
+
+from giuria_scorer import compare, score
+
+score("gold.csv", "run.csv").macro_f1
+compare("gold.csv", ["a.csv", "b.csv"]).save("ranking.pdf")
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from giuria_scorer.api import compare, results_table, score, validate
+
+# Repeats pyproject.toml, since asking importlib.metadata would slow every command. A test keeps them equal.
+__version__ = "0.1.0"
+__all__ = ["compare", "results_table", "score", "validate"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from giuria_scorer import api
+
+    return getattr(api, name)

@@ -1,0 +1,1 @@
+"""Giuria beside its peers. Run `python -m benchmarks --help`."""

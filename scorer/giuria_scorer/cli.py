@@ -1,0 +1,117 @@
+"""The root command. Subcommands are entry points, imported only when they are called."""
+
+import errno
+import importlib
+import importlib.util
+import io
+import sys
+from typing import Any
+
+import click
+
+from giuria_data_schema.errors import Refusal
+from giuria_scorer import __version__
+
+# Scoring a small file is nearly all start-up, and a look through the installed entry points would add a
+# quarter to it.
+SCORING_COMMANDS = {
+    name: f"giuria_scorer.commands.{name}:{name}" for name in ("score", "validate", "compare")
+}
+
+
+class EntryPointGroup(click.Group):
+    """A group whose further commands are the entry points of `entry_point_group`."""
+
+    def __init__(
+        self, *args: Any, entry_point_group: str, known: dict[str, str] | None = None, **kwargs: Any
+    ):
+        super().__init__(*args, **kwargs)
+        self.entry_point_group = entry_point_group
+        self.known = known or {}
+
+    def targets(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        return {point.name: point.value for point in entry_points(group=self.entry_point_group)} | self.known
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *self.targets()})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
+        target = self.known.get(cmd_name) or self.targets().get(cmd_name)
+        if target is None:
+            return None
+        module, _, attribute = target.partition(":")
+        try:
+            return getattr(importlib.import_module(module), attribute)
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"'{cmd_name}' needs the module {error.name}, which is not installed."
+            ) from error
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        summaries = {name: _summary(target) for name, target in self.targets().items()}
+        summaries |= {name: command.get_short_help_str(200) for name, command in self.commands.items()}
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((name, text) for name, text in summaries.items() if text is not None))
+
+
+class RootGroup(EntryPointGroup):
+    """Turns bad input and unusable paths into a message and exit status 1."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Redirected output on Windows has a legacy code page, which cannot hold every team's name.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from refusal
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise  # click ends quietly when the reader has gone
+            cause = error.strerror or str(error)
+            raise click.ClickException(f"{error.filename}: {cause}." if error.filename else cause) from error
+
+
+def _summary(target: str) -> str | None:
+    """The first paragraph of a command's docstring, read without importing what the command needs."""
+    import ast
+
+    module, _, attribute = target.partition(":")
+    try:
+        spec = importlib.util.find_spec(module)
+    except ModuleNotFoundError:
+        return None
+    if spec is None:
+        return None
+    for node in ast.parse(spec.loader.get_source(module) or "").body:  # type: ignore[union-attr]
+        if isinstance(node, ast.FunctionDef) and node.name == attribute:
+            return " ".join((ast.get_docstring(node) or "").partition("\n\n")[0].split())
+    return ""
+
+
+@click.group(
+    "giuria",
+    cls=RootGroup,
+    entry_point_group="giuria.commands",
+    known=SCORING_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, prog_name="giuria", message="%(prog)s %(version)s")
+def main() -> None:
+    """Host shared tasks: validate runs, score them against hidden gold, and publish rankings.
+
+    Exit status: 0 done, 1 input refused, 2 wrong usage.
+    """
+
+
+@main.group(cls=EntryPointGroup, entry_point_group="giuria.commands.task")
+def task() -> None:
+    """Create, check, import and launch task packages."""

@@ -1,0 +1,1 @@
+"""One module a subcommand, each imported only when it is called."""

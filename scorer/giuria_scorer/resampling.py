@@ -1,0 +1,106 @@
+"""The paired bootstrap: every run is scored on the same resamples of the items."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from giuria_scorer.metrics import Margins, Metric
+
+# Cells in the largest array of one batch: enough for fast matrix products, and about 100 MB.
+BATCH_CELLS = 25_000_000
+BATCH_RESAMPLES = 250
+# One binomial draw for a group of like items costs about as much as drawing this many single items.
+ITEMS_PER_BINOMIAL = 12
+# Beyond this many classes, most cells of the error indicators are 0 and a sparse product is quicker.
+DENSE_CLASSES = 6
+
+
+def resampled_scores(
+    gold: np.ndarray,
+    runs: np.ndarray,
+    classes: int,
+    metric: Metric,
+    resamples: int,
+    seed: int,
+    progress: Callable[[int, int], None] | None = None,
+) -> np.ndarray:
+    """Scores as [run, resample], for codes given as [item] and [run, item].
+
+    A resample is a vector of weights. Its product with the indicators of a run's errors is the run's
+    confusion matrix, so one matrix product scores all runs on a whole batch of resamples.
+    """
+    patterns, sizes = _patterns(gold, runs)
+    if len(patterns) * ITEMS_PER_BINOMIAL > len(gold):
+        patterns, sizes = np.repeat(patterns, sizes, axis=0), np.ones(len(gold), np.int64)
+    exact = np.float32 if len(gold) < 2**24 else np.float64
+    blocks = [slice(*ends) for ends in pairwise(np.searchsorted(patterns[:, 0], np.arange(classes + 1)))]
+    errors = [_errors(patterns[block, 1:], label, classes, exact) for label, block in enumerate(blocks)]
+    batch = max(1, min(BATCH_RESAMPLES, BATCH_CELLS // max(len(patterns), 8 * classes * len(runs))))
+
+    scores, done = np.empty((len(runs), resamples)), 0
+    for weights in _weights(sizes, resamples, batch, exact, np.random.default_rng(seed)):
+        support = np.empty((classes, 1, len(weights)))
+        correct, predicted = np.zeros((2, classes, len(runs), len(weights)))
+        for label, (block, (wrong_labels, indicators)) in enumerate(zip(blocks, errors, strict=True)):
+            drawn = weights[:, block]
+            wrong = (indicators @ drawn.T).reshape(len(wrong_labels), len(runs), len(weights))
+            support[label] = drawn.sum(1)
+            correct[label] = support[label] - wrong.sum(0)
+            predicted[wrong_labels] += wrong
+        scores[:, done : done + len(weights)] = metric(Margins(correct, support, predicted + correct))
+        done += len(weights)
+        if progress:
+            progress(done, resamples)
+    return scores
+
+
+def _patterns(gold: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of (gold, each run's prediction), sorted, and how many items have each.
+
+    Items with one pattern are interchangeable, and sorting them takes the files' row order out of the result.
+    """
+    # Unsigned and big-endian, so that the order of the bytes is the order of the codes.
+    code = np.min_scalar_type(max(gold.max(), runs.max())).newbyteorder(">")
+    rows = np.empty((len(gold), 1 + len(runs)), code)
+    rows[:, 0], rows[:, 1:] = gold, runs.T
+    distinct, sizes = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_counts=True)
+    return distinct.view(code).reshape(len(distinct), -1), sizes
+
+
+def _errors(predictions: np.ndarray, label: int, classes: int, dtype: type) -> tuple[np.ndarray, Any]:
+    """The labels given instead of `label`, and indicators as [(wrong label, run), pattern]."""
+    patterns, runs = predictions.shape
+    pattern, run = np.nonzero(predictions != label)
+    given = predictions[pattern, run]
+    is_given = np.bincount(given, minlength=classes) > 0
+    wrong_labels = np.flatnonzero(is_given)
+    rows, shape = (np.cumsum(is_given) - 1)[given] * runs + run, (len(wrong_labels) * runs, patterns)
+    if classes > DENSE_CLASSES:
+        from scipy import sparse
+
+        return wrong_labels, sparse.csc_array((np.ones(len(rows), dtype), (rows, pattern)), shape=shape)
+    indicators: np.ndarray = np.zeros(shape, dtype)
+    indicators[rows, pattern] = 1
+    return wrong_labels, indicators
+
+
+def _weights(
+    sizes: np.ndarray, resamples: int, batch: int, dtype: type, rng: "np.random.Generator"
+) -> Iterator[np.ndarray]:
+    """Batches of [resample, pattern]: how often each pattern comes up when items are drawn with replacement."""
+    items = int(sizes.sum())
+    buffer: np.ndarray = np.empty((batch, len(sizes)), dtype)
+    for done in range(0, resamples, batch):
+        weights = buffer[: resamples - done]
+        if len(sizes) < items:
+            weights[:] = rng.multinomial(items, sizes / items, len(weights))
+        else:
+            # A few rows at a time, so that the draws are still in the cache when they are counted.
+            step = max(1, 50_000 // items)
+            for start in range(0, len(weights), step):
+                rows = weights[start : start + step]
+                for row, drawn in zip(rows, rng.integers(items, size=rows.shape), strict=True):
+                    row[:] = np.bincount(drawn, minlength=items)
+        yield weights

@@ -1,0 +1,169 @@
+"""A table of results, and its text, Markdown and LaTeX. Users' text stays text in each."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from giuria_scorer.latex import escape as escape_latex
+
+MISSING = "–"
+# Beyond this many rows, a LaTeX table may not fit a page.
+PAGE_ROWS = 45
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    numeric: bool = True
+    group: str = ""
+    """A heading shared with the neighbouring columns."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    mark: str = ""
+    """A footnote sign."""
+
+
+Row = Sequence[str | Cell]
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    columns: Sequence[Column]
+    sections: Sequence[Sequence[Row]]
+    """Groups of rows, with a rule between them."""
+    caption: str = ""
+
+    def cells(self) -> list[list[list[Cell]]]:
+        """The sections that have rows, with each cell on one line."""
+        return [[[_cell(value) for value in row] for row in rows] for rows in self.sections if rows]
+
+    def groups(self) -> list[tuple[str, int, int]]:
+        """Each group's heading, first column and width; none if no column has a group."""
+        spans, start = [], 0
+        for heading, columns in groupby(column.group for column in self.columns):
+            spans.append((one_line(heading), start, width := len(list(columns))))
+            start += width
+        return spans if any(heading for heading, _, _ in spans) else []
+
+
+def decimal(value: float | None, digits: int = 4) -> str:
+    return MISSING if value is None else f"{value:z.{digits}f}"
+
+
+def one_line(text: str) -> str:
+    """Without line breaks or control characters, which could rewrite a terminal or end a row."""
+    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", text).strip()
+
+
+def _cell(value: str | Cell) -> Cell:
+    cell = Cell(value) if isinstance(value, str) else value
+    return Cell(one_line(cell.text), cell.bold, cell.mark)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def as_text(table: ResultTable) -> str:
+    import textwrap
+
+    sections = table.cells()
+    marked = {at for rows in sections for row in rows for at, cell in enumerate(row) if cell.mark}
+
+    def texts(row: Iterable[Cell]) -> list[str]:
+        return [cell.text + (cell.mark or " " * (at in marked)) for at, cell in enumerate(row)]
+
+    header = texts(_cell(column.title) for column in table.columns)
+    body = [[texts(row) for row in rows] for rows in sections]
+    every_row = [header, *(row for rows in body for row in rows)]
+    widths = [max(map(_width, column)) for column in zip(*every_row, strict=True)]
+
+    lines, headings = [], []
+    for heading, start, span in table.groups():
+        room = sum(widths[start : start + span]) + 2 * (span - 1)
+        widths[start] += max(0, _width(heading) - room)
+        headings.append(" " * (room - _width(heading)) + heading)
+    if headings:
+        lines.append("  ".join(headings).rstrip())
+
+    def line(row: list[str]) -> str:
+        gaps = (" " * (width - _width(text)) for text, width in zip(row, widths, strict=True))
+        aligned = zip(row, gaps, table.columns, strict=True)
+        return "  ".join(
+            gap + text if column.numeric else text + gap for text, gap, column in aligned
+        ).rstrip()
+
+    lines.append(line(header))
+    for rows in body:
+        lines += ["  ".join("─" * width for width in widths), *map(line, rows)]
+    if table.caption:
+        lines += textwrap.wrap(one_line(table.caption), max(80, min(110, sum(widths) + 2 * len(widths))))
+    return "\n".join(lines) + "\n"
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(text))
+
+
+def as_markdown(table: ResultTable) -> str:
+    def text(cell: Cell) -> str:
+        return ("**{}**" if cell.bold else "{}").format(escape_markdown(cell.text)) + cell.mark
+
+    rows = [
+        [escape_markdown(f"{column.group} {column.title}") for column in table.columns],
+        ["--:" if column.numeric else ":--" for column in table.columns],
+        *([text(cell) for cell in row] for section in table.cells() for row in section),
+    ]
+    caption = f"\n{escape_markdown(table.caption)}\n" if table.caption else ""
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + caption
+
+
+def as_latex(table: ResultTable) -> str:
+    """A float with booktabs rules, or a longtable when it may not fit a page."""
+
+    def text(cell: Cell, column: Column) -> str:
+        body = escape_latex(cell.text.replace("-", "−") if column.numeric else cell.text)
+        # A mark takes no width, so that the digits stay aligned.
+        mark = rf"\rlap{{\textsuperscript{{{escape_latex(cell.mark)}}}}}" if cell.mark else ""
+        return (rf"\textbf{{{body}}}" if cell.bold else body) + mark
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    head = [r"\toprule"]
+    if groups := table.groups():
+        head.append(line(rf"\multicolumn{{{span}}}{{c}}{{{escape_latex(name)}}}" for name, _, span in groups))
+        head.append(" ".join(rf"\cmidrule(lr){{{at + 1}-{at + span}}}" for name, at, span in groups if name))
+    head.append(line(escape_latex(one_line(column.title)) for column in table.columns))
+    sections = table.cells()
+    body = []
+    for rows in sections:
+        body += [r"\midrule", *(line(map(text, row, table.columns)) for row in rows)]
+    alignment = "".join("r" if column.numeric else "l" for column in table.columns)
+    caption = [rf"\caption{{{escape_latex(one_line(table.caption))}}}"] if table.caption else []
+
+    if sum(map(len, sections)) > PAGE_ROWS:
+        lines = [
+            r"% Needs \usepackage{booktabs,longtable}",
+            rf"\begin{{longtable}}{{{alignment}}}",
+            *(*head, body[0], r"\endhead", *body[1:], r"\bottomrule", *caption),
+            r"\end{longtable}",
+        ]
+    else:
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            *(r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{{alignment}}}"),
+            *(*head, *body, r"\bottomrule", r"\end{tabular}", *caption, r"\end{table*}"),
+        ]
+    return "\n".join(lines) + "\n"
