@@ -85,7 +85,7 @@ def report(results: dict[str, list[Row]], output_format: str) -> str:
             for row in suite
         ]
         return json.dumps(rows, indent=2)
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}."
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}."
     table = ResultTable(COLUMNS, [[cells(row) for row in rows] for rows in results.values()], machine)
     return (as_markdown if output_format == "markdown" else as_text)(table)
 

@@ -15,7 +15,7 @@ from giuria_scorer import __version__
 # Scoring a small file is nearly all start-up, and a look through the installed entry points would add a
 # quarter to it.
 SCORING_COMMANDS = {
-    name: f"giuria_scorer.commands.{name}:{name}" for name in ("score", "validate", "compare")
+    name: f"giuria_scorer.commands.{name}:{name}" for name in ("score", "validate", "compare", "table")
 }
 
 

@@ -1,7 +1,7 @@
 """Several runs on one gold: their ranking, and which of its differences are real."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from giuria_scorer.metrics import confusion, margins, metric_function, metric_ti
 from giuria_scorer.ranking import ranks, sort_key
 from giuria_scorer.report import Records, Report, make_signature
 from giuria_scorer.resampling import resampled_scores
-from giuria_scorer.scoring import interval_text
+from giuria_scorer.scoring import interval_text, slice_scores
 from giuria_scorer.significance import pairwise_p
 from giuria_scorer.tables import MISSING, Cell, Column, ResultTable, Row, decimal
 
@@ -35,6 +35,10 @@ class RunResult:
     """The best and worst rank that the adjusted tests leave open."""
     ties_best: bool
     """Whether the adjusted test cannot tell this run from one ranked first."""
+
+    @property
+    def rank_range(self) -> str:
+        return "–".join(map(str, dict.fromkeys(self.rank_interval))) if self.rank_interval else MISSING
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,9 @@ class Comparison(Report):
     pairs: tuple[Pair, ...]
     """Every pair once, with `a` ahead of `b` in `runs`."""
     resamples: int = RESAMPLES
+    seed: int = 0
+    slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """By column and value: the `items`, the `metric` (accuracy where a class is lacking) and runs' `scores`."""
 
     def pair(self, a: str, b: str) -> Pair:
         """The test of two runs, in the order asked."""
@@ -109,7 +116,19 @@ class Comparison(Report):
         ]
 
     def tables(self) -> list[ResultTable]:
-        return [ranking_table(self.runs, self.metric, self.items, self.resamples)]
+        ranking = ranking_table(self.runs, self.metric, self.items, self.resamples)
+        return [ranking, *map(self._slice_table, self.slices)]
+
+    def _slice_table(self, column: str) -> ResultTable:
+        """Slices go down the page if they outnumber the runs, and across it otherwise."""
+        names = [run.name for run in self.runs]
+        grid = [[column, "Measure", "Items", *names]]
+        for value, part in self.slices[column].items():
+            scores = (decimal(part["scores"][name]) for name in names)
+            grid.append([value or "(blank)", metric_title(part["metric"]), f"{part['items']:,}", *scores])
+        header, *rows = grid if len(grid) > len(names) else map(list, zip(*grid, strict=True))
+        columns = [Column(title, numeric=at > 0) for at, title in enumerate(header)]
+        return ResultTable(columns, [rows], f"Scores by {column}.")
 
 
 @dataclass(frozen=True)
@@ -143,8 +162,8 @@ class PairwiseTests(Report):
             for pair in self.comparison.pairs
         ]
         caption = (
-            f"Differences in {metric_title(self.comparison.metric)}, with two-sided paired bootstrap p-values, "
-            f"raw and adjusted for all pairs by step-down max-T. ‡ Adjusted p < {LEVEL}."
+            f"Differences in {metric_title(self.comparison.metric)}, with two-sided paired bootstrap "
+            f"p-values, raw and adjusted for all pairs by step-down max-T. ‡ Adjusted p < {LEVEL}."
         )
         return [ResultTable(columns, [rows], caption)]
 
@@ -153,7 +172,9 @@ def _p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else decimal(p, 3)
 
 
-def ranking_table(runs: Sequence[RunResult], metric: str, items: int, resamples: int) -> ResultTable:
+def ranking_table(
+    runs: Sequence[RunResult], metric: str, items: int, resamples: int, note: str = "", title: str = ""
+) -> ResultTable:
     """Ranked runs, then unranked ones such as baselines."""
 
     def row(run: RunResult) -> Row:
@@ -162,23 +183,23 @@ def ranking_table(runs: Sequence[RunResult], metric: str, items: int, resamples:
             run.name,
             Cell(decimal(run.score), bold=run.rank == 1, mark="†" * run.ties_best),
             interval_text(run.interval),
-            "–".join(map(str, dict.fromkeys(run.rank_interval))) if run.rank_interval else MISSING,
+            run.rank_range,
         ]
 
-    title = metric_title(metric)
+    name = metric_title(metric)
     columns = [
         Column("Rank"),
         Column("Run", numeric=False),
-        *map(Column, (title, "95% interval", "Rank range")),
+        *map(Column, (name, "95% interval", "Rank range")),
     ]
-    caption = f"{title} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
+    caption = f"{name} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
     if any(run.ties_best for run in runs):
         caption += (
             f" † Cannot be told from the best run (two-sided paired bootstrap, max-T adjusted p ≥ {LEVEL})."
             " The rank range holds the ranks that these tests leave open."
         )
     sections = [[row(run) for run in runs if run.rank], [row(run) for run in runs if not run.rank]]
-    return ResultTable(columns, sections, caption)
+    return ResultTable(columns, sections, f"{caption} {note}", title)
 
 
 def compare_codes(
@@ -189,6 +210,7 @@ def compare_codes(
     resamples: int = RESAMPLES,
     seed: int = 0,
     unranked: Collection[str] = (),
+    by: Sequence[str] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
     """Compare predictions that are aligned to the gold's items. The runs' names and order move no figure."""
@@ -202,7 +224,7 @@ def compare_codes(
     true = gold.codes[scored]
     signature = make_signature(metric, labels, len(true), resamples=resamples, seed=seed, adjustment="max-T")
     if not runs:
-        return Comparison(metric, len(true), signature, (), (), resamples)
+        return Comparison(metric, len(true), signature, (), (), resamples, seed)
     if not len(true):
         raise refuse("no-scored-items", Message("The gold leaves no item to score."))
 
@@ -233,7 +255,21 @@ def compare_codes(
         Pair(a, b, score[a] - score[b], p[place[a]][place[b]], adjusted[place[a]][place[b]])
         for a, b in combinations(names, 2)
     )
-    return Comparison(metric, len(true), signature, tuple(map(result, names)), pairs, resamples)
+    slices = {column: _slices(gold, {name: runs[name] for name in names}, metric, column) for column in by}
+    return Comparison(metric, len(true), signature, tuple(map(result, names)), pairs, resamples, seed, slices)
+
+
+def _slices(
+    gold: "Gold", runs: Mapping[str, np.ndarray], metric: str, column: str
+) -> dict[str, dict[str, Any]]:
+    slices: dict[str, dict[str, Any]] = {}
+    for name, codes in runs.items():
+        for value, part in slice_scores(gold, codes, metric, column).items():
+            used, score = ("accuracy", part.accuracy) if part.score is None else (metric, part.score)
+            slices.setdefault(value, {"items": part.items, "metric": used, "scores": {}})["scores"][name] = (
+                score
+            )
+    return slices
 
 
 def _distinct(
@@ -241,7 +277,7 @@ def _distinct(
 ) -> tuple[dict[str, int], np.ndarray, list[np.ndarray]]:
     """Each run's place among the distinct predictions, and their codes and confusion counts.
 
-    Their order comes from their content, so that a seed gives the same resamples whatever the runs are called.
+    Their content orders them, so that a seed gives the same resamples whatever the runs are called.
     """
     code = np.min_scalar_type(classes)
     content = {name: run.astype(code).tobytes() for name, run in runs.items()}

@@ -3,13 +3,11 @@
 import re
 import unicodedata
 
-GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"],
-        strict=True,
-    )
-)
+GREEK = {
+    char: unicodedata.name(char).split()[-1].lower().replace("lamda", "lambda")
+    for char in "αβγδεζηθικλμνξπρστυφχψω"
+}
+GREEK |= {char: GREEK[char.lower()].title() for char in "ΓΔΘΛΞΠΣΦΨΩ"}
 SYMBOLS = {
     **{char: "\\" + char for char in "&%$#_{}"},
     # Braces keep these from being read as an argument of the line break or rule before them.

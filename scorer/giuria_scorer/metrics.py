@@ -120,6 +120,6 @@ def metric_function(metric: str, labels: Sequence[str]) -> Metric:
 
 
 def metric_value(metric: str, counts: np.ndarray, labels: Sequence[str]) -> np.ndarray | float:
-    """The metric of one confusion matrix, or of each in an array whose last two axes are [gold, predicted]."""
+    """The metric of one confusion matrix, or of each in an array of shape [..., gold, predicted]."""
     value = metric_function(metric, labels)(margins(counts))
     return value if np.ndim(value) else float(value)

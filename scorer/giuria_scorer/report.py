@@ -24,6 +24,13 @@ def make_signature(metric: str, labels: Sequence[str], items: int, **settings: o
     return "|".join(f"{key}:{value}" for key, value in fields.items())
 
 
+def records_csv(records: Records) -> str:
+    from giuria_data_schema.writing import csv_text
+
+    header, rows = records
+    return csv_text(header, list(rows), spreadsheet_safe=True)
+
+
 class Report(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]: ...
@@ -47,11 +54,7 @@ class Report(ABC):
         if format == "json":
             return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
         if format == "csv":
-            from giuria_data_schema.writing import csv_text
-
-            header, rows = self.records()
-            cells = [["" if value is None else value for value in row] for row in rows]
-            return csv_text(header, cells, spreadsheet_safe=True)
+            return records_csv(self.records())
         signature = one_line(getattr(self, "signature", ""))
         styles = {
             "text": (as_text, signature),

@@ -89,7 +89,7 @@ def _errors(predictions: np.ndarray, label: int, classes: int, dtype: type) -> t
 def _weights(
     sizes: np.ndarray, resamples: int, batch: int, dtype: type, rng: "np.random.Generator"
 ) -> Iterator[np.ndarray]:
-    """Batches of [resample, pattern]: how often each pattern comes up when items are drawn with replacement."""
+    """Batches of [resample, pattern]: how often each comes up when items are drawn with replacement."""
     items = int(sizes.sum())
     buffer: np.ndarray = np.empty((batch, len(sizes)), dtype)
     for done in range(0, resamples, batch):

@@ -174,10 +174,10 @@ def score_codes(
     """Score predictions that are aligned to the gold's items, broken down by the gold columns `by`."""
     labels = gold.items.labels
     score = score_counts(metrics.confusion(gold.codes, predicted, len(labels)), labels, metric)
-    return replace(score, slices={column: _slices(gold, predicted, metric, column) for column in by})
+    return replace(score, slices={column: slice_scores(gold, predicted, metric, column) for column in by})
 
 
-def _slices(gold: "Gold", predicted: np.ndarray, metric: str, column: str) -> dict[str, SliceScore]:
+def slice_scores(gold: "Gold", predicted: np.ndarray, metric: str, column: str) -> dict[str, SliceScore]:
     labels, scored = gold.items.labels, gold.codes >= 0
     cells = gold.columns[column]
     numbers = {value: number for number, value in enumerate(sorted(set(cells)))}

@@ -1,6 +1,7 @@
 """A table of results, and its text, Markdown and LaTeX. Users' text stays text in each."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ class Cell:
     bold: bool = False
     mark: str = ""
     """A footnote sign."""
+    span: int = 1
+    """How many columns it fills. Only LaTeX can centre it; elsewhere it stands in the first."""
 
 
 Row = Sequence[str | Cell]
@@ -38,10 +41,11 @@ class ResultTable:
     sections: Sequence[Sequence[Row]]
     """Groups of rows, with a rule between them."""
     caption: str = ""
+    title: str = ""
 
     def cells(self) -> list[list[list[Cell]]]:
-        """The sections that have rows, with each cell on one line."""
-        return [[[_cell(value) for value in row] for row in rows] for rows in self.sections if rows]
+        """The sections that have rows, with each cell on one line, and empty cells of span 0 under a span."""
+        return [[_cells(row) for row in rows] for rows in self.sections if rows]
 
     def groups(self) -> list[tuple[str, int, int]]:
         """Each group's heading, first column and width; none if no column has a group."""
@@ -58,12 +62,18 @@ def decimal(value: float | None, digits: int = 4) -> str:
 
 def one_line(text: str) -> str:
     """Without line breaks or control characters, which could rewrite a terminal or end a row."""
-    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", text).strip()
+    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text).strip()
 
 
-def _cell(value: str | Cell) -> Cell:
-    cell = Cell(value) if isinstance(value, str) else value
-    return Cell(one_line(cell.text), cell.bold, cell.mark)
+def _cells(row: Row) -> list[Cell]:
+    cells = []
+    for value in row:
+        cell = Cell(value) if isinstance(value, str) else value
+        cells += [
+            Cell(one_line(cell.text), cell.bold, cell.mark, cell.span),
+            *[Cell("", span=0)] * (cell.span - 1),
+        ]
+    return cells
 
 
 def _width(text: str) -> int:
@@ -76,23 +86,22 @@ def _width(text: str) -> int:
 
 
 def as_text(table: ResultTable) -> str:
-    import textwrap
-
     sections = table.cells()
     marked = {at for rows in sections for row in rows for at, cell in enumerate(row) if cell.mark}
 
     def texts(row: Iterable[Cell]) -> list[str]:
         return [cell.text + (cell.mark or " " * (at in marked)) for at, cell in enumerate(row)]
 
-    header = texts(_cell(column.title) for column in table.columns)
+    header = texts(_cells([column.title for column in table.columns]))
     body = [[texts(row) for row in rows] for rows in sections]
     every_row = [header, *(row for rows in body for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*every_row, strict=True)]
 
-    lines, headings = [], []
+    lines, headings = [one_line(table.title)] * bool(table.title), []
     for heading, start, span in table.groups():
         room = sum(widths[start : start + span]) + 2 * (span - 1)
-        widths[start] += max(0, _width(heading) - room)
+        for extra in range(_width(heading) - room):
+            widths[start + extra % span] += 1
         headings.append(" " * (room - _width(heading)) + heading)
     if headings:
         lines.append("  ".join(headings).rstrip())
@@ -108,7 +117,7 @@ def as_text(table: ResultTable) -> str:
     for rows in body:
         lines += ["  ".join("─" * width for width in widths), *map(line, rows)]
     if table.caption:
-        lines += textwrap.wrap(one_line(table.caption), max(80, min(110, sum(widths) + 2 * len(widths))))
+        lines += textwrap.wrap(one_line(table.caption), 100)
     return "\n".join(lines) + "\n"
 
 
@@ -126,7 +135,12 @@ def as_markdown(table: ResultTable) -> str:
         *([text(cell) for cell in row] for section in table.cells() for row in section),
     ]
     caption = f"\n{escape_markdown(table.caption)}\n" if table.caption else ""
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + caption
+    title = f"**{escape_markdown(table.title)}**\n\n" if table.title else ""
+    return title + "".join(f"| {' | '.join(row)} |\n" for row in rows) + caption
+
+
+def _centred(text: str, span: int) -> str:
+    return rf"\multicolumn{{{span}}}{{c}}{{{text}}}"
 
 
 def as_latex(table: ResultTable) -> str:
@@ -136,22 +150,26 @@ def as_latex(table: ResultTable) -> str:
         body = escape_latex(cell.text.replace("-", "−") if column.numeric else cell.text)
         # A mark takes no width, so that the digits stay aligned.
         mark = rf"\rlap{{\textsuperscript{{{escape_latex(cell.mark)}}}}}" if cell.mark else ""
-        return (rf"\textbf{{{body}}}" if cell.bold else body) + mark
+        body = (rf"\textbf{{{body}}}" if cell.bold else body) + mark
+        return _centred(body, cell.span) if cell.span > 1 else body
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"
 
     head = [r"\toprule"]
     if groups := table.groups():
-        head.append(line(rf"\multicolumn{{{span}}}{{c}}{{{escape_latex(name)}}}" for name, _, span in groups))
+        head.append(line(_centred(escape_latex(name), span) for name, _, span in groups))
         head.append(" ".join(rf"\cmidrule(lr){{{at + 1}-{at + span}}}" for name, at, span in groups if name))
     head.append(line(escape_latex(one_line(column.title)) for column in table.columns))
     sections = table.cells()
     body = []
     for rows in sections:
-        body += [r"\midrule", *(line(map(text, row, table.columns)) for row in rows)]
+        body.append(r"\midrule")
+        for row in rows:
+            body.append(line(text(*pair) for pair in zip(row, table.columns, strict=True) if pair[0].span))
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
-    caption = [rf"\caption{{{escape_latex(one_line(table.caption))}}}"] if table.caption else []
+    legend = one_line(". ".join(filter(None, (table.title, table.caption))))
+    caption = [rf"\caption{{{escape_latex(legend)}}}"] if legend else []
 
     if sum(map(len, sections)) > PAGE_ROWS:
         lines = [

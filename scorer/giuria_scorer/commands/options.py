@@ -1,0 +1,117 @@
+"""The arguments and options that the scoring commands have in common."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from giuria_scorer.metrics import CLASS_F1, METRICS
+from giuria_scorer.report import FIGURE_FORMATS, FORMATS, Report
+from giuria_scorer.terminal import Command, format_option
+
+
+def _where(ctx: click.Context, param: click.Parameter, conditions: Sequence[str]) -> dict[str, str]:
+    where: dict[str, str] = {}
+    for condition in conditions:
+        column, equals, value = (part.strip() for part in condition.partition("="))
+        if not column or not equals:
+            raise click.BadParameter(f"write {condition!r} as COL=VALUE.")
+        if where.setdefault(column, value) != value:
+            raise click.BadParameter(f"no row can have two values of {column!r}.")
+    return where
+
+
+def _metric(ctx: click.Context, param: click.Parameter, metric: str | None) -> str | None:
+    if metric is None:
+        return None
+    name, colon, label = metric.partition(":")
+    name = name.lower().replace("-", "_") + colon
+    if name not in METRICS and not (name == CLASS_F1 and label):
+        raise click.BadParameter(f"{metric!r} is not one of {', '.join(METRICS)}, {CLASS_F1}LABEL.")
+    return name + label
+
+
+def _outputs(ctx: click.Context, param: click.Parameter, paths: Sequence[Path]) -> Sequence[Path]:
+    for path in paths:
+        if path.suffix.lower() not in FORMATS | FIGURE_FORMATS:
+            raise click.BadParameter(f"{path} must end in one of {', '.join(FORMATS | FIGURE_FORMATS)}.")
+    return paths
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def file_option(*names: str, help: str) -> Callable[[Command], Command]:
+    path = click.Path(dir_okay=False, path_type=Path)
+    return click.option(*names, type=path, multiple=True, callback=_outputs, help=help)
+
+
+def task_options(*, required: bool) -> Callable[[Command], Command]:
+    return _together(
+        click.option("--task", metavar="DIR", required=required, help="A task package: a folder or a zip."),
+        click.option("--track", metavar="NAME", help="The task's track, if a run fits several."),
+        click.option("--split", metavar="NAME", help="The track's split. [default: a run's ids decide]"),
+    )
+
+
+gold_options = _together(
+    task_options(required=False),
+    click.option("--id", metavar="COL", help="The gold's id column. [default: the first]"),
+    click.option(
+        "--label", metavar="COL", help="Its label column. [default: 'label', or the only other one]"
+    ),
+    click.option(
+        "--where", metavar="COL=VALUE", multiple=True, callback=_where, help="Score only these gold rows."
+    ),
+    click.option(
+        "--metric",
+        metavar="NAME",
+        callback=_metric,
+        help=f"{', '.join(METRICS)} or {CLASS_F1}LABEL. [default: the track's, or macro_f1]",
+    ),
+)
+by_option = click.option("--by", metavar="COL", multiple=True, help="Break scores down by a gold column.")
+baseline_option = click.option(
+    "--baseline",
+    "baselines",
+    metavar="NAME",
+    multiple=True,
+    help="A run to show without a rank; * and ? match several.",
+)
+report_format = format_option(*FORMATS.values())
+
+
+def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, list[Any]]:
+    """Part the arguments into the gold, which a task replaces, and the runs. `-` is standard input."""
+    if files.count("-") > 1:
+        raise click.UsageError("Standard input can be only one of the files.")
+    sources = [click.get_binary_stream("stdin").read() if file == "-" else Path(file) for file in files]
+    if options["task"] is not None:
+        if options["id"] or options["label"]:
+            raise click.UsageError("--id and --label do not go with --task, which names its own columns.")
+        return None, sources
+    if options["track"] or options["split"]:
+        raise click.UsageError("--track and --split need --task.")
+    if len(sources) < 2:
+        raise click.UsageError("Give the gold and then a run, or a task package with --task.")
+    return sources[0], sources[1:]
+
+
+def protect_inputs(files: Sequence[str], outputs: Sequence[Path]) -> None:
+    for path in outputs:
+        if path.exists() and any(Path(file).exists() and path.samefile(file) for file in files):
+            raise click.UsageError(f"{path} is an input, and would be overwritten.")
+
+
+def deliver(report: Report, output_format: str, paths: Sequence[Path]) -> None:
+    """Files first: a reader that closes the pipe early must not cost them."""
+    for path in paths:
+        report.save(path)
+    click.echo(report.render(output_format), nl=False)

@@ -1,0 +1,254 @@
+"""Figures for papers and pages: scores with intervals, the pairwise matrix, a confusion matrix.
+
+They stay readable in greyscale. Users' names are only ever data for text marks, never keys or expressions.
+"""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from giuria_scorer.intervals import LEVEL
+from giuria_scorer.metrics import metric_title
+from giuria_scorer.tables import MISSING, decimal, one_line
+
+if TYPE_CHECKING:
+    from giuria_scorer.comparison import Comparison, Pair, RunResult
+    from giuria_scorer.scoring import Score
+
+BLUE, PALE_BLUE, INK, GREY, PALE_GREY = "#1b4f8a", "#a9c7e8", "#1a1a1a", "#666666", "#eeeeee"
+FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+NAME_CHARACTERS = 56
+# Larger matrices show colours alone: their figures would be too small to read on a page.
+PRINTED_RUNS = PRINTED_CLASSES = 30
+PNG_SCALE, PNG_PIXELS = 3, 4500
+
+TIES_BEST, DIFFERS, UNRANKED = "Cannot be told from the best", "Differs from the best", "Unranked"
+ADJUSTED, RAW, NEITHER = f"Adjusted p < {LEVEL}", f"Only raw p < {LEVEL}", "No evidence of a difference"
+
+
+def render_figure(chart: Any, format: str) -> bytes:
+    """A chart as svg, png or pdf, drawn offline. A process that has called this must not fork."""
+    return render_figures(chart, [format])[format]
+
+
+def render_figures(chart: Any, formats: Sequence[str] = ("svg", "png", "pdf")) -> dict[str, bytes]:
+    """A chart in several formats, laid out once."""
+    import vl_convert
+
+    converters: dict[str, Any] = {"svg": str.encode, "png": _png, "pdf": vl_convert.svg_to_pdf}
+    if not converters.keys() >= set(formats):
+        raise ValueError(f"A figure's format is svg, png or pdf, not {', '.join(formats)}.")
+    svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False))
+    return {format: converters[format](svg) for format in formats}
+
+
+def _png(svg: str) -> bytes:
+    import vl_convert
+
+    side = max(float(svg.partition(f' {name}="')[2].partition('"')[0]) for name in ("width", "height"))
+    return vl_convert.svg_to_png(svg, scale=min(PNG_SCALE, PNG_PIXELS / side))
+
+
+def scores_chart(comparison: "Comparison") -> Any:
+    """Each run's score and interval, best first, with unranked runs below a rule."""
+    import altair as alt
+
+    runs = sorted(comparison.runs, key=lambda run: run.rank is None)
+    step, width = 18, 340
+    tested = any(run.rank_interval for run in runs)
+    rows = [
+        {
+            "y": (at + 0.5) * step,
+            "name": _name(run.name),
+            "rank": str(run.rank or MISSING),
+            "score": run.score,
+            "low": run.interval[0],
+            "high": run.interval[1],
+            "figure": decimal(run.score, 3),
+            "range": run.rank_range,
+            "kind": _kind(run),
+        }
+        for at, run in enumerate(runs)
+    ]
+    styles = {TIES_BEST: (BLUE, BLUE, "circle"), DIFFERS: (GREY, "white", "circle")}
+    styles[UNRANKED] = (GREY, GREY, "diamond")
+    kinds = [kind for kind in styles if any(row["kind"] == kind for row in rows)]
+    legend = alt.Legend(title=None, orient="bottom", symbolSize=55) if tested and len(kinds) > 1 else None
+
+    def style(part: int) -> Any:
+        return alt.Scale(domain=kinds, range=[styles[kind][part] for kind in kinds])
+
+    base = alt.Chart({"values": rows}).encode(y=alt.Y("y:Q", scale=None))
+    title = f"{metric_title(comparison.metric)} with 95% bootstrap interval ({comparison.items:,} items)"
+    x = alt.X("low:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=7))
+    layers = [
+        base.mark_rule(strokeWidth=1.5).encode(
+            x=x, x2="high:Q", stroke=alt.Stroke("kind:N", scale=style(0), legend=legend)
+        ),
+        base.mark_point(size=48, opacity=1, strokeWidth=1.5).encode(
+            x="score:Q",
+            stroke=alt.Stroke("kind:N", scale=style(0), legend=legend),
+            fill=alt.Fill("kind:N", scale=style(1), legend=legend),
+            shape=alt.Shape("kind:N", scale=style(2), legend=legend),
+        ),
+    ]
+    columns = [("name", "Run", -10), ("figure", "Score", width + 42), ("rank", "Rank", width + 80)]
+    columns += [("range", "Rank range", width + 152)] * tested
+    for field, _, at in columns:
+        layers.append(base.mark_text(align="right").encode(x=alt.value(at), text=f"{field}:N"))
+    headings = [{"x": at, "y": -10, "text": heading} for _, heading, at in columns]
+    layers.append(_texts(headings, align="right", fontWeight="bold"))
+    if 0 < (ranked := sum(run.rank is not None for run in runs)) < len(runs):
+        rule = alt.Chart({"values": [{}]}).mark_rule(color=GREY, strokeDash=[3, 3], strokeWidth=0.6)
+        layers.append(rule.encode(y=alt.value(ranked * step)))
+    return _finish(layers, width, step * max(1, len(runs)), title)
+
+
+def _kind(run: "RunResult") -> str:
+    if run.rank is None:
+        return UNRANKED
+    return TIES_BEST if run.ties_best else DIFFERS
+
+
+def pairs_chart(comparison: "Comparison") -> Any:
+    """The upper triangle of row minus column, coloured by the evidence that the two runs differ."""
+    import altair as alt
+
+    names = [run.name for run in comparison.runs]
+    printed = len(names) <= PRINTED_RUNS
+    across, down, font = (31, 21, 11) if printed else (12, 12, 10)
+    pairs = {(pair.a, pair.b): pair for pair in comparison.pairs}
+    cells, figures = [], []
+    for row, a in enumerate(names):
+        line = [(column, pairs[a, b]) for column, b in enumerate(names[1:]) if column >= row]
+        # Neighbours of one colour become one bar, which keeps the file of 200 runs small.
+        for _, bar in groupby(line, key=lambda cell: cell[0] if printed else _evidence(cell[1])):
+            (column, pair), *rest = bar
+            x, y, kind = column * across, row * down, _evidence(pair)
+            cells.append({"x": x, "x2": x + across * (1 + len(rest)), "y": y, "y2": y + down, "kind": kind})
+            text = decimal(pair.difference, 3).removeprefix("0")
+            figures.append({"x": x + across / 2, "y": y + down / 2, "text": text, "dark": kind == ADJUSTED})
+
+    title = f"Difference in {metric_title(comparison.metric)}, row minus column"
+    colour = alt.Color(
+        "kind:N",
+        scale=alt.Scale(domain=[ADJUSTED, RAW, NEITHER], range=[BLUE, PALE_BLUE, PALE_GREY]),
+        legend=alt.Legend(
+            title=[title, "Two-sided paired bootstrap, max-T adjustment"],
+            orient="bottom-left" if len(names) > 14 else "bottom",
+            direction="vertical",
+            symbolType="square",
+        ),
+    )
+    others = list(enumerate(map(_name, names[1:])))
+    layers = [
+        _rectangles(cells).encode(color=colour),
+        _texts(
+            [{"x": -6, "y": (at + 0.5) * down, "text": _name(name)} for at, name in enumerate(names[:-1])],
+            align="right",
+            fontSize=font,
+        ),
+        _texts(
+            [{"x": (at + 0.5) * across, "y": -6, "text": name} for at, name in others],
+            align="left",
+            angle=315 if printed else 270,
+            fontSize=font,
+        ),
+    ]
+    if printed:
+        layers += _cell_texts(figures, 9.5)
+    if not pairs:
+        layers = [_texts([{"x": 0, "y": 0, "text": "A comparison needs two runs."}], align="left")]
+    return _finish(layers, across * max(1, len(others)), down * max(1, len(others)), title)
+
+
+def _evidence(pair: "Pair") -> str:
+    if pair.differs:
+        return ADJUSTED
+    return RAW if pair.p < LEVEL else NEITHER
+
+
+def confusion_chart(score: "Score") -> Any:
+    """Gold labels down and predictions across, shaded by the share of each gold label's items."""
+    import altair as alt
+
+    labels = [_name(label) for label in score.classes]
+    printed = len(labels) <= PRINTED_CLASSES
+    side = max(14 + 7 * len(f"{score.counts.max():,}"), 34, 170 // len(labels)) if printed else 12
+    cells, figures = [], []
+    for row, counts in enumerate(score.counts.tolist()):
+        for column, count in enumerate(counts):
+            x, y, share = column * side, row * side, count / max(1, sum(counts))
+            if count or printed:
+                cells.append({"x": x, "x2": x + side, "y": y, "y2": y + side, "share": share})
+                figures.append(
+                    {"x": x + side / 2, "y": y + side / 2, "text": f"{count:,}", "dark": share > 0.7}
+                )
+
+    size, reach = side * len(labels), 6.5 * max(map(len, labels))
+    level = reach < side
+    colour = alt.Color(
+        "share:Q",
+        scale=alt.Scale(domain=[0, 1], range=["#f4f7fb", BLUE], interpolate="rgb"),
+        legend=alt.Legend(
+            title=["Share of the", "gold label"], format="%", gradientLength=min(130, size - 35)
+        ),
+    )
+    centres = [((at + 0.5) * side, label) for at, label in enumerate(labels)]
+    layers = [
+        _rectangles(cells).encode(color=colour),
+        _texts([{"x": -6, "y": at, "text": label} for at, label in centres], align="right"),
+        _texts(
+            [{"x": at, "y": size + 10, "text": label} for at, label in centres],
+            **({} if level else {"align": "right", "angle": 270}),
+        ),
+        _texts([{"x": -reach - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
+        _texts(
+            [{"x": size / 2, "y": size + 28 + reach * (not level), "text": "Predicted"}], fontWeight="bold"
+        ),
+        *(_cell_texts(figures, 12) if printed else []),
+    ]
+    return _finish(layers, size, size, "Confusion matrix")
+
+
+def _name(name: str) -> str:
+    """Long names lose their middle, since runs tend to differ at the end."""
+    name, half = one_line(name), NAME_CHARACTERS // 2
+    return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _placed(rows: Sequence[dict[str, Any]]) -> Any:
+    """A chart whose x and y are pixels."""
+    import altair as alt
+
+    return alt.Chart({"values": rows}).encode(x=alt.X("x:Q", scale=None), y=alt.Y("y:Q", scale=None))
+
+
+def _texts(rows: Sequence[dict[str, Any]], **style: Any) -> Any:
+    return _placed(rows).mark_text(**style).encode(text="text:N")
+
+
+def _cell_texts(rows: Sequence[dict[str, Any]], size: float) -> list[Any]:
+    return [
+        _texts([row for row in rows if row["dark"] == dark], color=colour, fontSize=size)
+        for dark, colour in ((True, "white"), (False, INK))
+    ]
+
+
+def _rectangles(rows: Sequence[dict[str, Any]]) -> Any:
+    return _placed(rows).mark_rect(stroke="white", strokeWidth=1).encode(x2="x2:Q", y2="y2:Q")
+
+
+def _finish(layers: Sequence[Any], width: float, height: float, description: str) -> Any:
+    import altair as alt
+
+    # An opaque background keeps the figure readable as an image on a dark page.
+    return (
+        alt.layer(*layers)
+        .properties(width=width, height=height, description=description)
+        .configure(background="white", font=FONT, padding=8, aria=False)
+        .configure_view(stroke=None)
+        .configure_text(color=INK, fontSize=11, baseline="middle")
+        .configure_axis(gridColor="#e4e4e4", labelFontSize=11, titleFontWeight="normal", titlePadding=8)
+        .configure_legend(labelFontSize=11, labelLimit=0, titleLimit=0, titleFontWeight="normal", offset=12)
+    )

@@ -1,0 +1,118 @@
+"""What a results pack says of itself, in manifest.json: all that is needed to recompute its ranking."""
+
+import hashlib
+import json
+from typing import Literal
+
+import numpy as np
+from giuria_data_schema.gold import Gold
+from pydantic import BaseModel
+
+from giuria_scorer import __version__
+from giuria_scorer.comparison import Comparison, RunResult
+from giuria_scorer.ranking import sort_key
+from giuria_scorer.report import Records
+from giuria_scorer.results import Results, track_results
+
+MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
+SOFTWARE = f"giuria {__version__}, NumPy {np.__version__}"
+
+
+class RunRecord(BaseModel):
+    id: str
+    team: str
+    name: str
+    path: str
+    filename: str
+    sha256: str
+    score: float
+    interval: tuple[float, float]
+    rank: int | None
+    baseline: bool
+    description: str
+    external_data: str
+    pretrained: str
+    submitted_at: str
+
+
+class TrackRecord(BaseModel):
+    title: str
+    metric: str
+    split: str
+    items: int
+    gold_sha256: str
+    """Of the gold file."""
+    labels_sha256: str
+    """Of the scored ids with their labels, however the file was saved."""
+    runs: list[RunRecord]
+
+    def standings(self, comparison: Comparison | None) -> list[RunResult]:
+        """Every run, best first, with the results of its tests if it was among those compared."""
+        tested = {run.name: run for run in comparison.runs} if comparison else {}
+        return [
+            RunResult(
+                run.name,
+                run.rank,
+                run.score,
+                run.interval,
+                tested[run.name].rank_interval if run.name in tested else None,
+                run.name in tested and tested[run.name].ties_best,
+            )
+            for run in self.ordered()
+        ]
+
+    def ordered(self) -> list[RunRecord]:
+        return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
+
+    def ranking(self, comparison: Comparison | None) -> Records:
+        header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256"
+        tested = {run.name for run in comparison.runs} if comparison else set()
+        rows = [
+            (
+                *(run.rank, run.team, run.name, run.score, *run.interval),
+                *(result.rank_interval or (None, None)),
+                *(result.ties_best if run.name in tested else None, run.baseline, run.id, run.sha256),
+            )
+            for run, result in zip(self.ordered(), self.standings(comparison), strict=True)
+        ]
+        return header.split(), rows
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    software: str = SOFTWARE
+    task: str
+    title: str
+    phase: str
+    number: int
+    tracks: dict[str, TrackRecord]
+
+    def results(self) -> Results:
+        """The results table, with each team's runs numbered in the order that they came."""
+        return Results(
+            {
+                name: track_results(
+                    track.title,
+                    track.metric,
+                    (
+                        (run.team or run.name, run.name, run.score, run.rank is not None)
+                        for run in sorted(track.runs, key=lambda run: (run.submitted_at, run.name))
+                    ),
+                )
+                for name, track in self.tracks.items()
+            }
+        )
+
+
+def track_path(track: str, name: str) -> str:
+    return f"tracks/{track}/{name}"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def labels_sha256(gold: Gold) -> str:
+    pairs = zip(gold.items.ids, gold.codes.tolist(), strict=True)
+    scored = sorted((str(item), gold.items.labels[code]) for item, code in pairs if code >= 0)
+    return sha256(json.dumps(scored).encode())

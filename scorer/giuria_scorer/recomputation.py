@@ -1,0 +1,212 @@
+"""Recompute a published ranking from its results pack and the gold, and list what disagrees."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from giuria_data_schema.package import Task
+from giuria_data_schema.runs import read_task_run
+
+from giuria_data_schema.errors import Refusal, excerpt
+from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_scorer.comparison import Comparison, compare_codes, ranking_table
+from giuria_scorer.intervals import RESAMPLES
+from giuria_scorer.manifest import (
+    CHECKSUMS,
+    MANIFEST,
+    SOFTWARE,
+    SPEC,
+    Manifest,
+    TrackRecord,
+    labels_sha256,
+    sha256,
+    track_path,
+)
+from giuria_scorer.pack_reading import GoldFiles, hash_disagreements, not_a_pack, opened_pack
+from giuria_scorer.ranking import ranks
+from giuria_scorer.report import Records, Report, records_csv
+from giuria_scorer.scoring import score_codes
+from giuria_scorer.tables import ResultTable
+
+Progress = Callable[[int, int], None]
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Recomputation(Report):
+    manifest: Manifest
+    """As recomputed, not as published."""
+    comparisons: Mapping[str, Comparison]
+    disagreements: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        tracks = {}
+        for name, track in self.manifest.tracks.items():
+            header, rows = track.ranking(self.comparisons.get(name))
+            tracks[name] = [dict(zip(header, row, strict=True)) for row in rows]
+        return self.manifest.model_dump(include={"task", "phase", "number"}) | {
+            "agrees": not self.disagreements,
+            "disagreements": list(self.disagreements),
+            "notes": list(self.notes),
+            "tracks": tracks,
+        }
+
+    def records(self) -> Records:
+        rows = [{"track": name} | row for name, rows in self.to_dict()["tracks"].items() for row in rows]
+        return list(rows[0] if rows else ["track"]), [list(row.values()) for row in rows]
+
+    def tables(self) -> list[ResultTable]:
+        return [
+            ranking_table(
+                track.standings(self.comparisons.get(name)),
+                track.metric,
+                track.items,
+                RESAMPLES,
+                title=track.title,
+            )
+            for name, track in self.manifest.tracks.items()
+            if track.runs
+        ]
+
+
+def recompute(
+    pack: str | os.PathLike[str], *gold: str | os.PathLike[str], progress: Progress | None = None
+) -> Recomputation:
+    """Check a pack's hashes, rescore its runs and repeat its tests. `gold` is the task package or gold files."""
+    with opened_pack(Path(pack)) as files:
+        published, spec, comparisons, disagreements = _contents(Path(pack), files)
+        candidates = GoldFiles([Path(path) for path in gold])
+        manifest, repeated, resampled = published.model_copy(deep=True), {}, []
+        for name, track in manifest.tracks.items():
+            if not track.runs:
+                continue
+            task = candidates.task(spec, name, track, files[track_path(name, "items.csv")])
+            codes, flaws = _rescore(task, name, track, files, progress)
+            if (comparison := comparisons.get(name)) and all(run.name in codes for run in comparison.runs):
+                repeated[name] = compare_codes(
+                    task.gold(name, track.split),
+                    {run.name: codes[run.name] for run in comparison.runs},
+                    track.metric,
+                    resamples=comparison.resamples,
+                    seed=comparison.seed,
+                    unranked={run.name for run in comparison.runs if run.rank is None},
+                    progress=progress,
+                )
+                resampled += [f"{name}: {text}" for text in _changed_tests(comparison, repeated[name])]
+            elif comparison:
+                flaws.append("The pairwise tests name runs that could not be rescored.")
+            flaws += _changed(published.tracks[name], track, "score", "rank")
+            disagreements += [f"{name}: {flaw}" for flaw in flaws]
+            resampled += [f"{name}: {text}" for text in _changed(published.tracks[name], track, "interval")]
+
+        # Another version may draw other resamples from the same seed, or lay a table out differently.
+        soft = [*resampled, *_changed_tables(published, comparisons, files)]
+    notes = []
+    if published.software == SOFTWARE:
+        disagreements += soft
+    elif soft:
+        notes = [
+            f"The pack was made by {published.software}, and this is {SOFTWARE}. That may explain:",
+            *soft,
+        ]
+    return Recomputation(manifest, repeated, tuple(disagreements), tuple(notes))
+
+
+def _contents(
+    pack: Path, files: dict[str, Path]
+) -> tuple[Manifest, TaskSpec, dict[str, Comparison], list[str]]:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        manifest = Manifest.model_validate_json(files[MANIFEST].read_bytes())
+        spec = parse_spec(files[SPEC].read_text(encoding="utf-8"))
+        comparisons = {}
+        for name, track in manifest.tracks.items():
+            if track.split not in spec.tracks[name].splits:
+                raise KeyError(track.split)
+            if track.runs and (items := track_path(name, "items.csv")) not in files:
+                raise KeyError(items)
+            if path := files.get(track_path(name, "comparison.json")):
+                comparisons[name] = TypeAdapter(Comparison).validate_python(json.loads(path.read_bytes()))
+        return manifest, spec, comparisons, list(hash_disagreements(files))
+    except KeyError as error:
+        raise not_a_pack(pack, f"it has no {excerpt(error.args[0])}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise not_a_pack(
+            pack, " ".join(map(str, [error.title, *first["loc"]])) + f": {first['msg']}"
+        ) from error
+    except ValueError as error:
+        raise not_a_pack(pack, f"its {SPEC}, {CHECKSUMS} or a comparison cannot be read ({error})") from error
+
+
+def _rescore(
+    task: Task, name: str, track: TrackRecord, files: dict[str, Path], progress: Progress | None
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Put each run's own score, interval and rank in the track, and drop those that cannot be scored."""
+    gold, codes, flaws = task.gold(name, track.split), {}, []
+    if labels_sha256(gold) != track.labels_sha256:
+        flaws.append(f"The gold's labels are not those published. That file had SHA-256 {track.gold_sha256}.")
+    for done, run in enumerate(track.runs, 1):
+        data = files[run.path].read_bytes() if run.path in files else b""
+        if sha256(data) != run.sha256:
+            flaws.append(f"{excerpt(run.name)} does not have the hash of the run that was submitted.")
+        try:
+            _, codes[run.name] = read_task_run(data, task, name, [track.split], name=run.path)
+        except Refusal as refusal:
+            flaws.append(str(refusal))
+            continue
+        score = score_codes(gold, codes[run.name], track.metric).with_interval()
+        run.score, run.interval = score.score, score.interval or run.interval
+        if progress:
+            progress(done, len(track.runs))
+    track.runs = [run for run in track.runs if run.name in codes]
+    ranked = [run for run in track.runs if run.rank is not None]
+    for run, rank in zip(ranked, ranks([run.score for run in ranked]), strict=True):
+        run.rank = rank
+    return codes, flaws
+
+
+def _same(published: Any, recomputed: Any) -> bool:
+    if published is None or recomputed is None:
+        return published is recomputed
+    return bool(np.allclose(published, recomputed, rtol=0, atol=ROUNDING))
+
+
+def _changed(published: TrackRecord, recomputed: TrackRecord, *figures: str) -> Iterator[str]:
+    before = {run.name: run for run in published.runs}
+    for run in recomputed.runs:
+        for figure in figures:
+            if not _same(was := getattr(before[run.name], figure), now := getattr(run, figure)):
+                yield f"The {figure} of {excerpt(run.name)} was published as {was}, and is {now}."
+
+
+def _changed_tests(published: Comparison, recomputed: Comparison) -> Iterator[str]:
+    def figures(comparison: Comparison) -> dict[Any, list[float]]:
+        runs = {
+            run.name: [run.score, *run.interval, *(run.rank_interval or (0, 0)), run.ties_best]
+            for run in comparison.runs
+        }
+        return {**runs, **{(p.a, p.b): [p.difference, p.p, p.p_adjusted] for p in comparison.pairs}}
+
+    before, after = figures(published), figures(recomputed)
+    if before.keys() != after.keys() or not _same(
+        [value for key in after for value in before[key]], [value for row in after.values() for value in row]
+    ):
+        yield "The pairwise tests do not come out as published."
+
+
+def _changed_tables(
+    manifest: Manifest, comparisons: Mapping[str, Comparison], files: dict[str, Path]
+) -> Iterator[str]:
+    tables = {"results.csv": manifest.results().render("csv")}
+    for name, track in manifest.tracks.items():
+        tables[track_path(name, "ranking.csv")] = records_csv(track.ranking(comparisons.get(name)))
+    for path, text in tables.items():
+        if path in files and files[path].read_bytes() != text.encode(errors="replace"):
+            yield f"{path} does not say what {MANIFEST} says."
