@@ -8,6 +8,9 @@ from .errors import Message, Problem, TooLarge
 
 MB = 1_000_000
 GB = 1_000 * MB
+PIECE = 1 << 19
+"""How many bytes are read at a time."""
+MOST_COLUMNS = 2_000
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,9 @@ def too_large(limit: int, source: str | None) -> TooLarge:
     cause = Message("The file holds more than the limit of %(limit)s once unpacked.", limit=size_text(limit))
     fix = Message("Leave out the columns and files that are not needed.")
     return TooLarge(Problem("too-large", cause, fix), source=source)
+
+
+def cell_too_large(limit: int, line: int, source: str | None) -> TooLarge:
+    cause = Message("A cell is longer than the limit of %(limit)s.", limit=size_text(limit))
+    fix = Message("Shorten it, or look for a quotation mark that is never closed.")
+    return TooLarge(Problem("cell-too-large", cause, fix, lines=(line,)), source=source)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .errors import Message
@@ -17,19 +18,23 @@ _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?(?:e[+-]?0+)?", re.ASCII)
 
 def label_key(cell: str) -> str:
     """What all the spellings of one label have in common."""
-    key = cell.strip().casefold()
+    key = unicodedata.normalize("NFKC", cell).strip().casefold()
     whole = _WHOLE.fullmatch(key)
     return key if not whole else "0" if whole[1] == "-0" else whole[1]
 
 
+def label_matcher(values: Sequence[str]) -> Callable[[str], int | None]:
+    """`match_label` for many cells."""
+    exact = {value: index for index, value in enumerate(values)}
+    loose: dict[str, int | None] = {}
+    for value, index in exact.items():
+        loose[label_key(value)] = None if label_key(value) in loose else index
+    return lambda cell: exact[cell] if cell in exact else loose.get(label_key(cell))
+
+
 def match_label(cell: str, values: Sequence[str]) -> int | None:
     """The index of the label that the cell means: letter case does not matter, and 1.0 is 1."""
-    cell = cell.strip()
-    if cell in values:
-        return values.index(cell)
-    key = label_key(cell)
-    matches = [index for index, value in enumerate(values) if label_key(value) == key]
-    return matches[0] if len(matches) == 1 else None
+    return values.index(cell) if cell in values else label_matcher(values)(cell.strip())
 
 
 def broken_constraints(labels: Mapping[str, LabelSpec], row: Mapping[str, str]) -> list[Message]:

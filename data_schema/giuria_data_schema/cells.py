@@ -1,0 +1,167 @@
+"""Text cells packed into one buffer, so that millions of them cost little more than their bytes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, pairwise
+from typing import Any, overload
+
+import numpy as np
+
+END = b"\0"
+PADDING = bytes(8)
+"""Follows the last cell, so that any cell can be read eight bytes at a time."""
+
+# White space, controls, and the invisible characters that copying from a page leaves behind.
+BLANKS = "".join(map(chr, [*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x2028, 0x2029, 0x202F])) + (
+    "\u205f\u2060\u3000\ufeff\u1680"
+)
+_CELLS_AT_ONCE = 1 << 16
+_BYTES_AT_ONCE = 1 << 20
+
+
+class Column(Sequence[str]):
+    """An immutable sequence of text. Cell `i` is the UTF-8 in `data[starts[i] : starts[i + 1] - 1]`."""
+
+    def __init__(self, data: bytes | bytearray, starts: np.ndarray) -> None:
+        self.data = data
+        self.starts = starts
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Column:
+        if isinstance(texts, Column):
+            return texts
+        cells = [*texts, ""]
+        joined = "\0".join(cells)
+        if joined.count("\0") >= len(cells):
+            joined = "\0".join(cell.replace("\0", "\ufffd") for cell in cells)
+        data = joined.encode(errors="replace")
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
+        return cls(data + PADDING, np.concatenate(([0], ends + 1)))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        rows = range(len(self))[index]
+        if isinstance(rows, int):
+            return self.data[self.starts[rows] : self.starts[rows + 1] - 1].decode()
+        if rows.step != 1 or not rows:
+            return [self[row] for row in rows]
+        return self.data[self.starts[rows.start] : self.starts[rows.stop] - 1].decode().split("\0")
+
+    def __iter__(self) -> Iterator[str]:
+        chunks = range(0, len(self), _CELLS_AT_ONCE)
+        return chain.from_iterable(self[start : start + _CELLS_AT_ONCE] for start in chunks)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Column):
+            return self.data == other.data
+        return isinstance(other, list | tuple) and self[:] == list(other)
+
+    def __repr__(self) -> str:
+        return f"Column({self[:3]!r}, {len(self)} cells)"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        # Objects by default: a fixed-width array would make every cell as long as the longest.
+        return np.array(self[:], dtype=dtype or object)
+
+    def lengths(self) -> np.ndarray:
+        """The size of each cell in bytes."""
+        return self.starts[1:] - self.starts[:-1] - 1
+
+    def is_blank(self) -> bool:
+        return int(self.starts[-1]) == len(self)
+
+    def first_bytes(self) -> np.ndarray:
+        return np.frombuffer(self.data, np.uint8)[self.starts[:-1]]
+
+    def take(self, rows: np.ndarray) -> Column:
+        """The cells at these positions; -1 gives an empty cell."""
+        source = np.frombuffer(self.data, np.uint8)
+        origins = self.starts[rows].astype(np.intp, copy=False)
+        sizes = np.maximum(self.starts[rows + 1] - origins, 1)
+        starts = np.zeros(len(rows) + 1, np.intp)
+        np.cumsum(sizes, out=starts[1:])
+        shifts = origins - starts[:-1]
+        cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()
+        parts = []
+        for low, high in pairwise([*cuts, len(rows)]):
+            places = np.repeat(shifts[low:high], sizes[low:high])
+            places += np.arange(starts[low], starts[high])
+            parts.append(source.take(places).tobytes())
+        return Column(b"".join([*parts, PADDING]), starts)
+
+    def trimmed(self) -> Column:
+        """The cells without blanks around them."""
+        source = np.frombuffer(self.data, np.uint8)
+        edges = np.concatenate((source[self.starts[:-1]], source[self.starts[1:] - 2]))
+        if not np.any((edges.view(np.int8) <= 32) & (edges != 0)):
+            return self
+        return Column.of([cell.strip(BLANKS) for cell in self])
+
+    def factorised(self) -> tuple[list[str], np.ndarray]:
+        """The distinct cells in order of appearance, and for each row its place among them."""
+        places: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(places.__getitem__, self), np.int32, len(self))
+        return list(places), codes
+
+
+class ColumnBuilder:
+    """Joins the parts of a column as they come, without ever holding them twice."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._starts = bytearray(4)
+
+    def __len__(self) -> int:
+        return len(self._starts) // 4 - 1
+
+    def add(self, part: Column) -> None:
+        if len(self._data) + len(part.data) >= 1 << 32:
+            raise OverflowError
+        self._starts += (part.starts[1:] + len(self._data)).astype(np.uint32).data
+        self._data += memoryview(part.data)[: -len(PADDING)]
+
+    def fill(self, rows: int) -> None:
+        """Adds empty cells until there are `rows`."""
+        if missing := rows - len(self):
+            self.add(Column(bytes(missing) + PADDING, np.arange(missing + 1)))
+
+    def build(self) -> Column:
+        self._data += PADDING
+        return Column(self._data, np.frombuffer(self._starts, np.uint32))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of one or more cells, before it is known which is the header. Every format becomes this."""
+
+    cells: Column
+    firsts: np.ndarray
+    """Row `r` holds `cells[firsts[r] : firsts[r + 1]]`."""
+    lines: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> Grid:
+        rows = [row or [""] for row in rows]
+        firsts = np.cumsum([0, *map(len, rows)])
+        return cls(Column.of(chain.from_iterable(rows)), firsts, np.fromiter(lines, np.intp, len(rows)))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def row(self, row: int) -> list[str]:
+        return self.cells[self.firsts[row] : self.firsts[row + 1]]
+
+    def filled(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Whether each range of cells holds anything but white space."""
+        seen = np.zeros(len(self.cells.data) + 1, np.int32)
+        np.cumsum(np.frombuffer(self.cells.data, np.uint8) > 32, out=seen[1:])
+        return seen[self.cells.starts[high]] > seen[self.cells.starts[low]]

@@ -1,0 +1,96 @@
+"""Exact look-up of many ids at once: sorted hashes propose a row, and the bytes confirm it."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+import numpy as np
+
+from .cells import Column
+
+_ROWS_AT_ONCE = 1 << 17
+_LONG = 128
+"""Cells of more bytes are hashed and compared one by one, so that a long cell costs only its length."""
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+class IdIndex:
+    """Finds texts in a column. It never changes, so threads may share it."""
+
+    def __init__(self, ids: Column) -> None:
+        self.ids = ids
+        # No result depends on the seed. It keeps a file from being made to collide.
+        self._seed = int.from_bytes(os.urandom(4))
+        # A key is a hash whose low bits give way to the row: sorting keys is far faster than argsort.
+        self._row_mask = np.uint64((1 << max(len(ids), _ROWS_AT_ONCE).bit_length()) - 1)
+        self._keys = np.empty(len(ids), np.uint64)
+        for low in range(0, len(ids), _ROWS_AT_ONCE):
+            rows = np.arange(low, min(low + _ROWS_AT_ONCE, len(ids)))
+            self._keys[low : low + len(rows)] = self._hashes(ids, rows) | rows.view(np.uint64)
+        self._keys.sort()
+
+    def find(self, cells: Column) -> np.ndarray:
+        """For each cell, the first row of the ids that equals it, or -1."""
+        found = np.full(len(cells), -1, np.int32)
+        for low in range(0, len(cells) if len(self.ids) else 0, _ROWS_AT_ONCE):
+            rows = np.arange(low, min(low + _ROWS_AT_ONCE, len(cells)))
+            # Sorted queries walk through the keys once instead of jumping about in them.
+            queries = np.sort(self._hashes(cells, rows) | (rows - low).view(np.uint64))
+            rows = (queries & self._row_mask).view(np.int64) + low
+            queries &= ~self._row_mask
+            places = np.searchsorted(self._keys, queries)
+            while len(rows):
+                keys = self._keys.take(places, mode="clip")
+                alike = ((keys ^ queries) <= self._row_mask) & (places < len(self._keys))
+                candidates = (keys & self._row_mask).view(np.int64)
+                same = alike & _equal(cells, rows, self.ids, candidates)
+                found[rows] = np.where(same, candidates, -1)
+                collided = alike & ~same
+                rows, queries, places = rows[collided], queries[collided], places[collided] + 1
+        return found
+
+    def repeated_rows(self) -> np.ndarray:
+        """The rows whose id also stands in an earlier row."""
+        suspects = [np.empty(0, np.int64)]
+        for low in range(0, len(self._keys), _ROWS_AT_ONCE):
+            keys = self._keys[low : low + _ROWS_AT_ONCE + 1]
+            alike = (keys[1:] ^ keys[:-1]) <= self._row_mask
+            suspects.append((keys[1:][alike] & self._row_mask).view(np.int64))
+        rows = np.sort(np.concatenate(suspects))
+        return rows[self.find(self.ids.take(rows)) != rows]
+
+    def _hashes(self, cells: Column, rows: np.ndarray) -> np.ndarray:
+        starts, sizes = _spans(cells, rows)
+        hashes = sizes.view(np.uint64) + np.uint64(self._seed << 32)
+        for offset in range(0, min(sizes.max(), _LONG), 8):
+            mixed = (hashes ^ _words(cells, starts, sizes, offset)) * _ODD
+            hashes = np.where(sizes > offset, mixed ^ (mixed >> _HALF), hashes)
+        for place in np.flatnonzero(sizes > _LONG).tolist():
+            hashes[place] ^= np.uint64(zlib.crc32(cells[rows[place]].encode(), self._seed))
+        return (hashes * _ODD) & ~self._row_mask
+
+
+def _spans(cells: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = cells.starts.take(rows).astype(np.int64, copy=False)
+    return starts, cells.starts[1:].take(rows) - starts - 1
+
+
+def _words(cells: Column, starts: np.ndarray, sizes: np.ndarray, offset: int) -> np.ndarray:
+    """Eight bytes of each cell from `offset` on, as a number, with zeros past the cell's end."""
+    words = np.ndarray(len(cells.data) - 7, "<u8", cells.data, strides=(1,))
+    return words[starts + np.minimum(sizes, offset)] & _MASKS.take(sizes - offset, mode="clip")
+
+
+def _equal(left: Column, left_rows: np.ndarray, right: Column, right_rows: np.ndarray) -> np.ndarray:
+    left_starts, sizes = _spans(left, left_rows)
+    right_starts, right_sizes = _spans(right, right_rows)
+    same = sizes == right_sizes
+    sizes = sizes * same
+    for offset in range(0, min(sizes.max(), _LONG), 8):
+        same &= _words(left, left_starts, sizes, offset) == _words(right, right_starts, sizes, offset)
+    for place in np.flatnonzero(same & (sizes > _LONG)).tolist():
+        same[place] = left[left_rows[place]] == right[right_rows[place]]
+    return same

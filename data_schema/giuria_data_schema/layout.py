@@ -1,0 +1,141 @@
+"""Where the table stands in a grid: which row is its header, and which are titles, comments or empty."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cells import BLANKS, Grid
+
+_HEAD_ROWS = 20
+_MOST_PREAMBLE_ROWS = 5_000
+_IDENTIFIER = re.compile(r"(?:[^\W\d][\w.-]*)?")
+_WORDS = re.compile(r"(?:[^\W\d][\w .:()-]{0,60})?")
+_FAMILIAR = re.compile(
+    r"(?:\D*[_ .-])?(?:id|item|text|label|class|pred|prediction|annotator|source|target)s?(?:[_ .-]\D*)?",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"#+$|#\S*\s|```")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: tuple[str, ...]
+    """As written. In a file without a header, this is its first row."""
+    line: int
+    comments: bool = False
+    prose_first: bool = False
+    """The first column holds sentences, which may well start with a hashtag."""
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one column name have in common."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).casefold())
+
+
+def is_familiar_header(cells: Sequence[str]) -> bool:
+    names = [cell.strip(BLANKS + '#"') for cell in cells]
+    return all(map(_WORDS.fullmatch, names)) and any(map(_FAMILIAR.fullmatch, names))
+
+
+def find_layout(grid: Grid, expected: Collection[str] = ()) -> Layout | None:
+    """None if the grid holds only comments and empty rows. `expected` are names that the header may hold."""
+    rows: dict[int, list[str]] = {}
+    remarks: dict[int, list[str]] = {}
+    for index in _first_rows(grid):
+        written = grid.row(index)
+        cells = [cell.strip(BLANKS) for cell in written]
+        if any(cells):
+            remark = _REMARK.match(written[0]) or (written[0][:1] == "#" and len(cells) == 1)
+            (remarks if remark else rows)[index] = cells
+        if len(rows) == _HEAD_ROWS:
+            break
+    if not rows:
+        return None
+    index, header = _find_header(rows, remarks, {name_key(name) for name in expected})
+    body = [cells for row, cells in rows.items() if row > index]
+    # R writes its row numbers with no name above them.
+    if body and all(
+        len(cells) == len(header) + 1 and cells[0] == str(n) and cells[-1] for n, cells in enumerate(body, 1)
+    ):
+        header = ["", *header]
+    prose_first = 2 * sum(" " in cells[0] for cells in body) > len(body) or "text" in header[0].lower()
+    return Layout(tuple(header), int(grid.lines[index]), comments=True, prose_first=prose_first)
+
+
+def _first_rows(grid: Grid) -> list[int]:
+    sizes = np.diff(grid.cells.starts[grid.firsts] - grid.firsts)
+    return np.flatnonzero(sizes)[:_MOST_PREAMBLE_ROWS].tolist()
+
+
+def _reach(cells: Sequence[str]) -> int:
+    """The row's width without its empty cells at the end."""
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
+
+
+def _find_header(
+    rows: dict[int, list[str]], remarks: dict[int, list[str]], expected: set[str]
+) -> tuple[int, list[str]]:
+    def plain(cells: Sequence[str]) -> bool:
+        return all(map(_IDENTIFIER.fullmatch, cells))
+
+    wide = {index: cells for index, cells in rows.items() if _reach(cells) > 1}
+    for index, cells in wide.items():
+        if len(expected) > 1 and len(expected.intersection(map(name_key, cells))) > 1:
+            return index, cells
+    width = Counter(_reach(cells) for cells in reversed(rows.values())).most_common(1)[0][0]
+    full = (
+        i
+        for i, cells in wide.items()
+        if _reach(cells) >= width - 1 and (width < 3 or sum(map(bool, cells)) > 1)
+    )
+    first = next(full, min(rows))
+    # A title may hold separators, so a row of sentences gives way to a row of names below it.
+    familiar = [
+        i for i, cells in wide.items() if (i <= first or not plain(rows[first])) and is_familiar_header(cells)
+    ]
+    familiar = [i for i in familiar if plain(rows[i])] or [i for i in familiar if _reach(rows[i]) >= width]
+    if familiar:
+        return familiar[0], rows[familiar[0]]
+    unnamed = any(map(str.isdigit, "".join(rows[first]))) or not plain(rows[first])
+    for index, cells in reversed(remarks.items()):
+        names = [cells[0].lstrip("# "), *cells[1:]]
+        names = names[1:] if len(names) > len(rows[first]) and not names[0] else names
+        fits = index < first and len(names) == len(rows[first]) > 1 and _reach(names) > 1
+        if fits and (is_familiar_header(names) or (unnamed and plain(names))):
+            return index, names
+    return first, rows[first]
+
+
+def body_rows(grid: Grid, layout: Layout) -> np.ndarray:
+    """The rows below the header that are neither empty nor comments."""
+    kept = grid.lines > layout.line
+    leads = np.frombuffer(grid.cells.data, np.uint8).take(grid.cells.starts.take(grid.firsts[:-1]))
+    if np.any(leads <= 32):
+        kept &= grid.filled(grid.firsts[:-1], grid.firsts[1:])
+    if layout.comments:
+        marked = np.flatnonzero(kept & ((leads == ord("#")) | (leads == ord("`"))))
+        widths = grid.firsts[marked + 1] - grid.firsts[marked]
+        alone = ~grid.filled(grid.firsts[marked] + 1, grid.firsts[marked + 1]) if len(marked) else marked
+        rows = zip(grid.cells.take(grid.firsts[marked]), widths.tolist(), alone.tolist(), strict=True)
+        kept[marked] = [not _is_comment(cell, width, lone, layout) for cell, width, lone in rows]
+    return np.flatnonzero(kept)
+
+
+def _is_comment(first: str, width: int, alone: bool, layout: Layout) -> bool:
+    """Ids and tweets start with # too: a comment is a line that does not look like the other rows."""
+    if first.startswith("`"):
+        return alone and first.startswith("```")
+    if len(layout.header) == 1:
+        return first.startswith("# ") and not layout.prose_first
+    if layout.prose_first:
+        return width == 1 or (width != len(layout.header) and first.startswith("# "))
+    return width == 1 or width > len(layout.header) or bool(_REMARK.match(first.rstrip()))

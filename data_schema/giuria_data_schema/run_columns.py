@@ -1,0 +1,140 @@
+"""Which column of a run holds the ids, and which the labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .cells import Column
+from .errors import Message, Refusal, excerpt, quoted, refuse
+from .gold import Items, is_unnamed
+from .scheme import match_label
+from .tables import Table
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A run's rows, set against the items."""
+
+    table: Table
+    """The run, with its first row restored if it has no header."""
+    id_place: int
+    positions: np.ndarray
+    """For each row the position of its item, or -1."""
+    covered: np.ndarray
+    """For each item whether some row names it."""
+
+    @property
+    def ids(self) -> Column:
+        return self.table.columns[self.id_place]
+
+    def overlap(self) -> float:
+        """The share of all ids, the run's and the items', that both have. It is 1 only for a perfect match."""
+        shared = np.count_nonzero(self.covered)
+        return shared / max(len(self.positions) + len(self.covered) - shared, 1)
+
+
+def align(table: Table, items: Items) -> Alignment:
+    place = table.place(items.id_column)
+    if place is None:
+        if _header_is_data(table, items):
+            table = _restore_first_row(table, items)
+        elif len(table.header) > 2 and is_unnamed(table.header[0]) and _counts_rows(table.columns[0]):
+            without_index = table.select(range(1, len(table.header)))
+            table = without_index if _by_content(without_index, items).overlap() > 0.5 else table
+        place = table.place(items.id_column)
+    found = _by_content(table, items) if place is None else _at(table, place, items)
+    # A row that is commented out, where no id starts with #.
+    if found.overlap() < 1 and found.id_place == 0 and not np.any(items.index.ids.first_bytes() == ord("#")):
+        kept = found.ids.first_bytes() != ord("#")
+        if not kept.all() and kept.any():
+            return Alignment(table.take(kept), 0, found.positions[kept], found.covered)
+    return found
+
+
+def label_cells(run: Alignment, items: Items) -> Column:
+    table = run.table
+    place = table.place(items.label)
+    if place is not None and place != run.id_place:
+        return table.columns[place]
+    if not table.layout.line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
+        return Column.of([""] * len(table))  # The rows end before that column.
+    others = [place for place in range(len(table.header)) if place != run.id_place]
+    if len(others) > 1 and others[0] == 0 and is_unnamed(table.header[0]) and table.layout.line:
+        others = others[1:] if _counts_rows(table.columns[0]) else others
+    names = quoted(table.header[place] for place in others)
+    fix = Message("Put the labels in a column called “%(label)s”.", label=items.label)
+    if not others:
+        raise refuse("no-label-column", Message("The run has ids but no labels."), fix, source=table.name)
+    if len(others) > 1:
+        cause = Message("It is not clear which column holds the labels: there are %(names)s.", names=names)
+        raise refuse("ambiguous-label", cause, fix, source=table.name)
+    if any(table.place(other) == others[0] for other in items.other_labels):
+        cause = Message(
+            "The run has the column %(names)s, but “%(label)s” is scored.", names=names, label=items.label
+        )
+        raise refuse("other-label", cause, fix, source=table.name)
+    return table.columns[others[0]]
+
+
+def _at(table: Table, place: int, items: Items) -> Alignment:
+    positions = items.index.find(table.columns[place])
+    covered = np.zeros(len(items) + 1, bool)
+    covered[positions] = True
+    return Alignment(table, place, positions, covered[:-1])
+
+
+def _by_content(table: Table, items: Items) -> Alignment:
+    places = [place for place, name in enumerate(table.header) if name != table.find(items.label)] or [0]
+    best = _at(table, places[0], items)
+    overlaps = {places[0]: best.overlap()}
+    for place in places[1:]:
+        found = _at(table, place, items)
+        overlaps[place] = found.overlap()
+        best = found if overlaps[place] > overlaps[best.id_place] else best
+    # Small numbers are both ids and labels, so a rival must match nearly as well as the best.
+    rivals = [place for place, overlap in overlaps.items() if overlap > 0.75 * max(overlaps.values()) > 0.3]
+    if len(rivals) > 1:
+        raise _ambiguous_ids(table, rivals, items)
+    if not best.overlap():
+        return _at(table, max(places, key=lambda place: len(set(table.columns[place][:100]))), items)
+    return best
+
+
+def _ambiguous_ids(table: Table, places: list[int], items: Items) -> Refusal:
+    names = quoted(table.header[place] for place in places)
+    return refuse(
+        "ambiguous-id",
+        Message("It is not clear which column holds the ids: there are %(names)s.", names=names),
+        Message("Put the ids in a column called “%(id)s”.", id=excerpt(items.id_column)),
+        source=table.name,
+    )
+
+
+def _header_is_data(table: Table, items: Items) -> bool:
+    cells = table.layout.header
+    if not table.layout.comments or table.place(items.label) is not None:
+        return False
+    # pandas numbers the columns that have no name. That is a row only if the run would be short without it.
+    if [cell for cell in cells if cell] == [str(number) for number in range(sum(map(bool, cells)))]:
+        return len(table) < len(items) and bool(np.any(items.index.find(Column.of(cells)) >= 0))
+    if np.any(items.index.find(Column.of(cells)) >= 0):
+        return True
+    labelled = [match_label(cell, items.labels) is not None for cell in cells]
+    numbered = [
+        any(map(str.isdigit, cell)) and not label for cell, label in zip(cells, labelled, strict=True)
+    ]
+    return (any(labelled) and any(numbered)) or cells[0].isdigit()
+
+
+def _restore_first_row(table: Table, items: Items) -> Table:
+    declared, width = items.run_columns, len(table.header)
+    # Two columns are an id and a label, unless the task says which label comes second.
+    labelled = {items.label, *items.other_labels}.intersection(declared[:2])
+    return table.headless(declared if width <= len(declared) and (width > 2 or labelled) else ())
+
+
+def _counts_rows(cells: Column) -> bool:
+    """Whether the column is a data frame's index, which may have been shuffled or filtered."""
+    return all(map(str.isdigit, cells)) and len(set(cells)) == len(cells)

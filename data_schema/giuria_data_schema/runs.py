@@ -1,0 +1,242 @@
+"""Reading a run: every item exactly once, matched by id, with a declared label.
+
+Nothing here sees gold, so no verdict or message can depend on it.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
+from .gold import (
+    EXPONENT_ID,
+    Items,
+    damaged_ids,
+    empty_ids,
+    label_codes,
+    label_problems,
+    no_rows,
+    repeated_ids,
+)
+from .limits import DEFAULT_LIMITS, Limits
+from .run_columns import Alignment, align, label_cells
+from .tables import Source, Table, read_table
+
+if TYPE_CHECKING:
+    from .package import Task
+    from .spec import TaskSpec
+
+K = TypeVar("K")
+
+_SPARE_ROWS = 500_000
+"""A run may have this many rows too many and still be told what is wrong with them."""
+_DIAGNOSED = 100_000
+_AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
+
+
+def read_run_table(
+    source: Source,
+    *,
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    candidates: Collection[Items] = (),
+) -> Table:
+    """The run as a table, to be tried against several Items. Naming them bounds the rows that are read."""
+    expected = {column for items in candidates for column in (items.id_column, items.label)}
+    most_rows = 2 * max(map(len, candidates)) + _SPARE_ROWS if candidates else sys.maxsize
+    return read_table(source, name=name, limits=limits, expected=expected, most_rows=most_rows, lenient=True)
+
+
+def read_run(
+    source: Source, items: Items, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
+) -> np.ndarray:
+    """For each item, the index in `items.labels` of the run's label. A Refusal lists all its problems."""
+    return _run_codes(
+        align(read_run_table(source, name=name, limits=limits, candidates=[items]), items), items
+    )
+
+
+def matching(table: Table, candidates: Mapping[K, Items]) -> list[K]:
+    """The candidates whose ids the run matches best; none if it shares no id with any."""
+    return list(_best(_alignments(table, candidates)))
+
+
+def read_task_run(
+    source: Source,
+    task: Task,
+    track: str,
+    splits: Sequence[str],
+    *,
+    others: Sequence[tuple[str, str]] = (),
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> tuple[str, np.ndarray]:
+    """The one of `splits` that the run's ids pick, and its codes.
+
+    If the ids match one of the (track, split) in `others` better, the refusal says so.
+    """
+    own = {split: task.items(track, split) for split in splits}
+    if not own:
+        raise refuse("no-split", Message("The track has no split that takes runs."), source=name)
+    table = read_run_table(source, name=name, limits=limits, candidates=own.values())
+    sized = {split: items for split, items in own.items() if 0 <= len(items) - len(table) <= 1}
+    best = _best(_alignments(table, sized))
+    if _overlap(best) < 1:
+        best = _best(_alignments(table, own))
+        elsewhere = _best(_alignments(table, {other: task.items(*other) for other in others}))
+        if _overlap(elsewhere) > max(_overlap(best), 0.5):
+            raise _other_track(task, list(elsewhere), table)
+    if len(best) > 1 and _overlap(best) == 1:
+        cause = Message("The ids fit more than one split: %(names)s.", names=quoted(best))
+        raise refuse(
+            "ambiguous-split", cause, Message("Say which phase or split the run is for."), source=table.name
+        )
+    split = next(iter(best), splits[0])
+    return split, _run_codes(best[split] if best else align(table, own[split]), own[split])
+
+
+def suggest_tracks(filename: str, spec: TaskSpec) -> list[str]:
+    """The tracks that a file's name points to. It is only a hint: the ids decide."""
+    stem = re.split(r"[/\\]", filename)[-1][-300:]
+    words = _words(stem)
+    # Any stretch of words may spell a name: XPoliticalHate, x_political_hate, taskA.
+    stretches = {
+        "".join(words[low:high]): (low, high)
+        for low in range(len(words))
+        for high in range(low + 1, min(low + 9, len(words) + 1))
+    }
+    named = {
+        track: span
+        for track, about in spec.tracks.items()
+        if (span := stretches.get("".join(_words(track))) or stretches.get("".join(_words(about.title))))
+    }
+    spans = set(named.values())
+    named = {
+        t: s for t, s in named.items() if not any(o != s and o[0] <= s[0] and s[1] <= o[1] for o in spans)
+    }
+    parts = (re.match(r"(?i)(?:sub)?task ?(\w)\b", about.title) for about in spec.tracks.values())
+    lettered = [
+        track
+        for track, part in zip(spec.tracks, parts, strict=True)
+        if part and f"task{part[1].lower()}" in stretches
+    ]
+    return [track for track in named if track in lettered] or lettered or list(named)
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)]
+
+
+def _alignments(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:
+    return {key: align(table, items) for key, items in candidates.items()}
+
+
+def _overlap(alignments: Mapping[K, Alignment]) -> float:
+    return max((run.overlap() for run in alignments.values()), default=0)
+
+
+def _best(alignments: Mapping[K, Alignment]) -> dict[K, Alignment]:
+    top = _overlap(alignments)
+    return {key: run for key, run in alignments.items() if top and run.overlap() == top}
+
+
+def _other_track(task: Task, matches: list[tuple[str, str]], table: Table) -> Refusal:
+    cause = Message(
+        "The ids are those of the split %(splits)s of the track %(tracks)s.",
+        splits=quoted(dict.fromkeys(split for _, split in matches)),
+        tracks=", ".join(f"“{track}” ({task.spec.tracks[track].title})" for track in dict(matches)),
+    )
+    return refuse(
+        "other-track", cause, Message("Send the run there, or choose another file."), source=table.name
+    )
+
+
+def _run_codes(run: Alignment, items: Items) -> np.ndarray:
+    table = run.table
+    if not len(table):
+        raise Refusal(no_rows(), source=table.name)
+    problems = [*table.flaws, *(_id_problems(run, items) if run.overlap() < 1 else [])]
+    try:
+        cells = label_cells(run, items)
+    except Refusal as refusal:
+        raise Refusal(*problems, *refusal.problems, source=table.name) from None
+    codes = label_codes(cells, items.labels)
+    if cells.is_blank():
+        cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
+        fix = Message("The allowed labels are %(labels)s.", labels=quoted(items.labels))
+        problems.append(Problem("blank-labels", cause, fix, count=len(table)))
+    else:
+        problems += label_problems(table, cells, codes, items.labels)
+    if problems:
+        raise Refusal(*problems, source=table.name)
+    ordered = np.empty_like(codes)
+    ordered[run.positions] = codes
+    return ordered
+
+
+def _id_problems(run: Alignment, items: Items) -> list[Problem]:
+    table, ids = run.table, run.ids
+    missing = np.flatnonzero(~run.covered)
+    blank = ids.first_bytes() == 0
+    unknown = np.flatnonzero((run.positions < 0) & ~blank)
+    problems = empty_ids(table, np.flatnonzero(blank))
+    damaged = _damaged(ids.take(unknown[:_DIAGNOSED]), items.index.ids.take(missing[:_DIAGNOSED]))
+    if damaged.any():
+        # Past the rows that were examined, the damage is taken to go on.
+        spoiled = np.pad(damaged, (0, len(unknown) - len(damaged)), constant_values=damaged.all())
+        problems.append(damaged_ids(table, ids, unknown[spoiled]))
+        unknown, missing = unknown[~spoiled], missing[: 0 if len(missing) <= spoiled.sum() else None]
+    elif not run.covered.any():
+        cause = Message(
+            "No id matches: the run has ids such as “%(found)s”, and the items have ids such as “%(wanted)s”.",
+            found=excerpt(ids[0]),
+            wanted=excerpt(items.ids[0]),
+        )
+        fix = Message(
+            "Check that the run is for this test set, and that it keeps the ids as they were given."
+        )
+        return [Problem("no-id-matches", cause, fix, count=len(table))]
+    if len(unknown):
+        cause = Message("The id is not one of the items (rows: %(count)s).", count=len(unknown))
+        problems.append(
+            table.problem("unknown-id", cause, Message("Correct or remove these rows."), unknown, ids)
+        )
+    known = np.flatnonzero(run.positions >= 0)
+    if len(known) > np.count_nonzero(run.covered):
+        first_rows = np.empty(len(items), np.intp)
+        first_rows[run.positions[known[::-1]]] = known[::-1]
+        repeats = known[first_rows[run.positions[known]] != known]
+        problems.append(repeated_ids(table, ids, repeats, first_rows[run.positions[repeats[:SHOWN]]]))
+    if len(missing):
+        cause = Message("Items have no row (%(count)s of %(total)s).", count=len(missing), total=len(items))
+        examples = tuple(map(excerpt, items.index.ids.take(missing[:SHOWN])))
+        problems.append(
+            Problem("missing-id", cause, Message("Add one row for each item."), len(missing), (), examples)
+        )
+    return problems
+
+
+def _damaged(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
+    """Which unknown ids look like a missing id that went through a number: rounded, or without its zeros."""
+    numbers = [id for id in missing if id.isascii() and id.isdigit() and len(id) < 300]
+    stripped = {id.lstrip("0") or "0" for id in numbers}
+    floats = {float(id) for id in numbers if len(id) > 15}
+    rounded = {f"{number:.14e}" for number in floats}
+    cut = {id[:15].ljust(len(id), "0") for id in numbers}
+
+    def is_damaged(id: str) -> bool:
+        if id.isascii() and id.isdigit():
+            return (
+                id in stripped
+                or id in cut
+                or float(id) in floats
+                or (id[-1] == "0" and f"{float(id):.14e}" in rounded)
+            )
+        return bool(numbers) and _AS_NUMBER.fullmatch(id) is not None
+
+    return np.fromiter(map(is_damaged, unknown), bool, len(unknown))

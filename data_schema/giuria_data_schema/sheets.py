@@ -1,0 +1,63 @@
+"""The cells of a spreadsheet as text. Run as a script, this turns a workbook into JSON.
+
+The reader lays a sheet out densely, so a few kilobytes that name a far cell can ask for all the memory
+there is, and a failed allocation ends the process. That is why it runs in a process of its own, with a
+ceiling, and why this file imports nothing of ours.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import sys
+from contextlib import suppress
+
+TOO_LARGE, UNREADABLE = 3, 4
+"""Exit statuses."""
+
+
+def cell_text(value: object, exact_below: int = 2**53) -> str:
+    """A value as its user sees it. A float too large to be exact keeps its exponent, and so matches no id."""
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value)) if abs(value) < exact_below else f"{value:.14e}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def _visible_sheets(data: bytes) -> list[tuple[str, int, list[list[str]]]]:
+    """The name, first line and rows of each sheet that has cells."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = []
+    for about in workbook.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = workbook.get_sheet_by_name(about.name)
+            if sheet.start:
+                rows = [list(map(cell_text, row)) for row in sheet.to_python()]
+                sheets.append((about.name, sheet.start[0] + 1, rows))
+    return sheets
+
+
+def _convert(most_memory: int) -> int:
+    with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such ceiling.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (most_memory, most_memory))
+    from python_calamine import CalamineError
+
+    try:
+        sys.stdout.write(json.dumps(_visible_sheets(sys.stdin.buffer.read())))
+    except MemoryError:
+        return TOO_LARGE
+    except CalamineError:
+        return UNREADABLE
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_convert(int(sys.argv[1])))

@@ -1,0 +1,343 @@
+"""The one reader of tables: runs, gold, training data and judgments all come through it."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from . import delimited
+from .cells import BLANKS, Column, ColumnBuilder, Grid
+from .errors import SHOWN, Message, Problem, Refusal, TooLarge, excerpt, quoted, refuse
+from .layout import Layout, body_rows, find_layout, name_key
+from .limits import DEFAULT_LIMITS, MOST_COLUMNS, Limits, cell_too_large, too_large
+from .sources import Workbook, open_content, text_blocks
+
+if TYPE_CHECKING:
+    import pandas
+
+Source: TypeAlias = "str | os.PathLike[str] | bytes | pandas.DataFrame | Table"
+Keep = Callable[[tuple[str, ...]], Sequence[int]]
+"""Given the header, the places of the columns to read."""
+
+_JSON = re.compile(rb'(?:\s++|(?:#|//|```)[^\n]*+)*+(?:\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\]\n\[)')
+_BYTES_PER_CELL = 4
+"""What even an empty cell takes in memory, and so what it counts for against the limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of trimmed text, and the physical line of each row."""
+
+    name: str
+    header: tuple[str, ...]
+    columns: tuple[Column, ...]
+    lines: np.ndarray
+    layout: Layout
+    flaws: tuple[Problem, ...] = ()
+    """What `read_table` refuses, kept here when a run's problems are to be listed all at once."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def find(self, name: str) -> str | None:
+        """The header's spelling of a name. Letter case, spaces, - and _ do not matter."""
+        place = self.place(name)
+        return None if place is None else self.header[place]
+
+    def place(self, name: str) -> int | None:
+        return find_column(self.header, name, self.name)
+
+    def column(self, name: str) -> Column:
+        return self.columns[require_column(self.header, name, self.name)]
+
+    def line(self, row: int) -> int:
+        return int(self.lines[row])
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        return zip(*self.columns, strict=True)
+
+    def to_dict(self) -> dict[str, list[str]]:
+        return {name: self.column(name)[:] for name in self.header}
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Table:
+        """The table of these rows, given as positions or as a mask."""
+        rows = np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
+        return replace(
+            self, columns=tuple(column.take(rows) for column in self.columns), lines=self.lines[rows]
+        )
+
+    def select(self, places: Iterable[int]) -> Table:
+        """The table of the columns at these places."""
+        places = list(places)
+        return replace(
+            self,
+            header=tuple(self.header[place] for place in places),
+            columns=tuple(self.columns[place] for place in places),
+            layout=replace(self.layout, header=tuple(self.layout.header[place] for place in places)),
+        )
+
+    def with_column(self, name: str, cells: Iterable[str]) -> Table:
+        """The table with other cells in the column of that name."""
+        columns = list(self.columns)
+        columns[require_column(self.header, name, self.name)] = Column.of(cells)
+        return replace(self, columns=tuple(columns))
+
+    def headless(self, names: Sequence[str] = ()) -> Table:
+        """The table of a file that turns out to have no header: what was taken for one is its first row."""
+        top = tuple(Column.of([cell]) for cell in self.layout.header)
+        first = replace(self, columns=top, lines=np.array([self.layout.line]))
+        layout = Layout((*names, *[""] * len(top))[: len(top)], 0)
+        return replace(concat([first, self]), header=_names(layout), layout=layout)
+
+    def problem(
+        self, code: str, cause: Message, fix: Message | None, rows: np.ndarray, shown: Column | None = None
+    ) -> Problem:
+        """A problem of these rows, with their first lines and their first distinct cells in `shown`."""
+        cells = dict.fromkeys(shown.take(rows[:1000])) if shown is not None else ()
+        lines = tuple(dict.fromkeys(self.lines[rows[:SHOWN]].tolist()))
+        return Problem(code, cause, fix, len(rows), lines, tuple(map(excerpt, list(cells)[:SHOWN])))
+
+
+def find_column(header: Sequence[str], name: str, source: str | None) -> int | None:
+    key = name_key(name)
+    places = [place for place, written in enumerate(header) if name_key(written) == key]
+    if len(places) > 1:
+        cause = Message("%(count)s columns are called “%(name)s”.", count=len(places), name=excerpt(name))
+        raise refuse("repeated-column", cause, Message("Keep one, or rename the others."), source=source)
+    return places[0] if places else None
+
+
+def require_column(header: Sequence[str], name: str, source: str | None) -> int:
+    place = find_column(header, name, source)
+    if place is None:
+        raise refuse(
+            "missing-column",
+            Message("There is no column called “%(name)s”.", name=excerpt(name)),
+            Message("The columns are %(names)s.", names=quoted(header)),
+            source=source,
+        )
+    return place
+
+
+def source_name(source: Source) -> str:
+    """What messages call the source; nothing for bytes and data frames."""
+    if isinstance(source, Table):
+        return source.name
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+
+
+def read_table(
+    source: Source,
+    *,
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    expected: Collection[str] = (),
+    keep: Keep | None = None,
+    most_rows: int = sys.maxsize,
+    lenient: bool = False,
+) -> Table:
+    """Reads CSV, TSV, JSON, JSON Lines, a spreadsheet or a data frame, plain or in a zip or gzip.
+
+    The content tells the format. `expected` are column names that help to find the header under a title.
+    With `lenient`, rows with too many cells are left in `Table.flaws` instead of being refused.
+    """
+    if isinstance(source, Table):
+        table = source.select(keep(source.header)) if keep else source
+        table = replace(table, name=name) if name else table
+    else:
+        name = name or source_name(source)
+        table = concat(_within(_parts(source, name, limits, expected, keep), limits, most_rows))
+        named = zip(table.layout.header, table.columns, strict=True)
+        used = [place for place, (written, column) in enumerate(named) if written or not column.is_blank()]
+        table = table.select(used) if len(used) < len(table.header) and not keep else table
+    if table.flaws and not lenient:
+        raise Refusal(*table.flaws, source=table.name)
+    return table
+
+
+def stream_table(
+    path: str | os.PathLike[str], *, rows: int = 10_000, expected: Collection[str] = ()
+) -> Iterator[Table]:
+    """The file in tables of `rows` rows, by the same rules as `read_table`, with no limit on its size."""
+    waiting: list[Table] = []
+    sent = False
+    for part in _parts(path, os.fspath(path), Limits(unpacked_bytes=sys.maxsize), expected, None):
+        waiting.append(read_table(part))
+        if sum(map(len, waiting)) >= rows:
+            table = concat(waiting)
+            whole = len(table) - len(table) % rows
+            yield from (table.take(np.arange(low, low + rows)) for low in range(0, whole, rows))
+            waiting, sent = [table.take(np.arange(whole, len(table)))], True
+    if sum(map(len, waiting)) or not sent:
+        yield concat(waiting)
+
+
+def concat(tables: Iterable[Table]) -> Table:
+    """The rows of one or more tables, columns matched by name. A column that one lacks is empty there."""
+    tables = iter(tables)
+    first, second = next(tables), next(tables, None)
+    if second is None:
+        return first
+    builders: dict[tuple[str, int], tuple[str, str, ColumnBuilder]] = {}
+    lines = bytearray()
+    flaws: dict[str, Problem] = {}
+    for table in chain([first, second], tables):
+        seen: Counter[str] = Counter()
+        for name, written, column in zip(table.header, table.layout.header, table.columns, strict=True):
+            seen[key := name_key(name)] += 1
+            builder = builders.setdefault((key, seen[key]), (name, written, ColumnBuilder()))[2]
+            builder.fill(len(lines) // 4)
+            try:
+                builder.add(column)
+            except OverflowError:
+                raise too_large(1 << 32, table.name) from None
+        lines += table.lines.astype(np.uint32).data
+        for flaw in table.flaws:
+            old = flaws.get(flaw.code, replace(flaw, count=0, lines=()))
+            flaws[flaw.code] = replace(
+                old, count=old.count + flaw.count, lines=(old.lines + flaw.lines)[:SHOWN]
+            )
+    for _, _, builder in builders.values():
+        builder.fill(len(lines) // 4)
+    header, as_written, built = zip(*builders.values(), strict=True)
+    columns = tuple(builder.build() for builder in built)
+    layout = replace(first.layout, header=as_written)
+    return Table(first.name, header, columns, np.frombuffer(lines, np.uint32), layout, tuple(flaws.values()))
+
+
+def _within(parts: Iterable[Table], limits: Limits, most_rows: int) -> Iterator[Table]:
+    rows = 0
+    for part in parts:
+        rows += len(part)
+        if rows > most_rows:
+            cause = Message(
+                "The file has over %(limit)s rows, far more than there are items.", limit=most_rows
+            )
+            raise TooLarge(Problem("too-many-rows", cause), source=part.name)
+        if rows * len(part.header) * _BYTES_PER_CELL > limits.unpacked_bytes:
+            raise too_large(limits.unpacked_bytes, part.name)
+        yield part
+
+
+def _parts(
+    source: Any, name: str, limits: Limits, expected: Collection[str], keep: Keep | None
+) -> Iterator[Table]:
+    """The table in one or more consecutive parts."""
+    layout = None
+    for grid, stated in _grids(source, name, limits, expected):
+        if len(grid) and grid.cells.starts[-1] > limits.cell_bytes:
+            longest = np.argmax(grid.cells.lengths())
+            if grid.cells.lengths()[longest] > limits.cell_bytes:
+                line = grid.lines[np.searchsorted(grid.firsts, longest, "right") - 1]
+                raise cell_too_large(limits.cell_bytes, int(line), name)
+        layout = stated if stated and stated.header else layout or find_layout(grid, expected)
+        if layout:
+            yield _tabulate(grid, layout, name, limits, keep)
+    if layout is None:
+        raise refuse(
+            "empty-file",
+            Message("The file is empty."),
+            Message("Check that it was saved in full."),
+            source=name,
+        )
+
+
+def _grids(
+    source: Any, name: str, limits: Limits, expected: Collection[str]
+) -> Iterator[tuple[Grid, Layout | None]]:
+    # The rarer formats are imported when met: a small run takes less time to score than they take to load.
+    if hasattr(source, "iloc"):
+        from .records import frame_parts
+
+        yield from frame_parts(source)
+        return
+    if not isinstance(source, str | os.PathLike | bytes | bytearray):
+        raise TypeError(f"expected a path, bytes or a pandas data frame, not {type(source).__name__}")
+    content = open_content(
+        Path(source) if isinstance(source, str | os.PathLike) else bytes(source), name, limits
+    )
+    if isinstance(content, Workbook):
+        from .workbooks import workbook_grid
+
+        yield workbook_grid(content, name, limits, expected), None
+        return
+    rest = text_blocks(content(), name, limits)
+    head = next(rest, b"")
+    second = next(rest, None)
+
+    def blocks() -> Iterator[bytes]:
+        return iter([head]) if second is None else text_blocks(content(), name, limits)
+
+    if _JSON.match(head):
+        from .records import json_parts
+
+        yield from json_parts(blocks(), name, limits)
+    elif head:
+        yield from ((grid, None) for grid in delimited.grids(blocks, head, name, limits))
+
+
+def _names(layout: Layout) -> tuple[str, ...]:
+    cleaned = (name.strip(BLANKS) for name in Column.of(layout.header))
+    return tuple(
+        (name.lstrip("#" + BLANKS) if place == 1 else name) or f"column {place}"
+        for place, name in enumerate(cleaned, 1)
+    )
+
+
+def _tabulate(grid: Grid, layout: Layout, name: str, limits: Limits, keep: Keep | None) -> Table:
+    width = len(layout.header)
+    if width > MOST_COLUMNS:
+        cause = Message("The table has more than the limit of %(limit)s columns.", limit=MOST_COLUMNS)
+        raise TooLarge(Problem("too-many-columns", cause, lines=(max(layout.line, 1),)), source=name)
+    rows = body_rows(grid, layout)
+    if len(rows) * width * _BYTES_PER_CELL > limits.unpacked_bytes:
+        raise too_large(limits.unpacked_bytes, name)
+    firsts, stops = grid.firsts.take(rows), grid.firsts.take(rows + 1)
+    even = bool(np.all(stops - firsts == width))
+    header = _names(layout)
+    places = keep(header) if keep else range(width)
+    cells = (
+        firsts + place if even else np.where(firsts + place < stops, firsts + place, -1) for place in places
+    )
+    table = Table(
+        name,
+        tuple(header[place] for place in places),
+        tuple(grid.cells.take(column).trimmed() for column in cells),
+        grid.lines.take(rows),
+        replace(layout, header=tuple(layout.header[place] for place in places)),
+    )
+    if not even and len(long := np.flatnonzero(grid.filled(np.minimum(firsts + width, stops), stops))):
+        cause = Message("A row has more cells than the %(count)s of the first row.", count=width)
+        fix = Message("Put quotes around text that holds the separator, and name every column.")
+        table = replace(table, flaws=(table.problem("extra-cells", cause, fix, long),))
+    return _without_fillers(table, whole=keep is None)
+
+
+def _without_fillers(table: Table, *, whole: bool) -> Table:
+    """Drops rows of invisible blanks, and the header where joining files has repeated it."""
+    first = table.columns[0]
+    fillers = []
+    if whole and not first.lengths().all():
+        fillers.append([""] * len(table.columns))
+    if table.layout.header[0].encode(errors="replace") + b"\0" in first.data and not any(
+        map(str.isdigit, "".join(table.layout.header))
+    ):
+        fillers.append(list(table.layout.header))
+    for filler in fillers:
+        sizes = (len(cell.encode(errors="replace")) for cell in filler)
+        alike = np.all(
+            [column.lengths() == size for column, size in zip(table.columns, sizes, strict=True)], axis=0
+        )
+        alike[alike] = [list(row) == filler for row in table.take(alike).rows()]
+        table = table.take(~alike) if alike.any() else table
+    return table

@@ -1,0 +1,70 @@
+"""Spreadsheets (xlsx, xls, ods): the one sheet that holds the table."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from collections.abc import Collection
+
+from . import archives, sheets
+from .cells import Grid
+from .errors import Message, Problem, TooLarge, quoted, refuse
+from .layout import name_key
+from .limits import MB, Limits
+from .sources import not_a_table
+
+_BASE_MEMORY = 200 * MB
+_MEMORY_PER_BYTE = 20
+_MOST_SECONDS = 120
+
+
+def workbook_grid(data: bytes, name: str | None, limits: Limits, expected: Collection[str]) -> Grid:
+    found = _read_sheets(data, name, limits)
+    wanted = set(map(name_key, expected))
+    tables = [sheet for sheet in found if len(sheet[2]) > 1 and len(sheet[2][0]) > 1]
+    named = [
+        sheet for sheet in tables if any(wanted.intersection(map(name_key, row)) for row in sheet[2][:20])
+    ]
+    candidates = named or tables or found[:1]
+    if len(candidates) > 1:
+        names = quoted(title for title, _, _ in candidates)
+        cause = Message("The workbook has a table in several sheets: %(names)s.", names=names)
+        raise refuse("several-sheets", cause, Message("Keep one sheet, or save it as CSV."), source=name)
+    _, line, rows = candidates[0] if candidates else ("", 1, [])
+    return Grid.of(rows, range(line, line + len(rows)))
+
+
+def _read_sheets(data: bytes, name: str | None, limits: Limits) -> list[tuple[str, int, list[list[str]]]]:
+    size = len(data)
+    if data.startswith(archives.ZIP_MARKS):
+        archive = archives.open_zip(
+            data, name, most_bytes=limits.unpacked_bytes, most_files=limits.archive_files
+        )
+        parts = archive.infolist()
+        size = sum(len(piece) for part in parts for piece in archives.member_pieces(archive, part, name))
+    memory = _BASE_MEMORY + min(_MEMORY_PER_BYTE * size, 2 * limits.unpacked_bytes)
+    command = [sys.executable, "-P", sheets.__file__, str(memory)]
+    too_large = TooLarge(
+        Problem(
+            "too-large",
+            Message("The workbook spans more cells than the limits allow."),
+            Message("Delete stray cells far from the table, or save it as CSV."),
+        ),
+        source=name,
+    )
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=_MOST_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        raise too_large from None
+    if (
+        done.returncode == sheets.TOO_LARGE
+        or b"alloc" in done.stderr
+        or len(done.stdout) > limits.unpacked_bytes
+    ):
+        raise too_large
+    if b"ModuleNotFoundError" in done.stderr:
+        raise RuntimeError(done.stderr.decode(errors="replace"))
+    if done.returncode:
+        raise not_a_table(Message("an office document, or a damaged or locked workbook"), name)
+    return json.loads(done.stdout)
