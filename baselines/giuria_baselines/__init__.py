@@ -1,1 +1,25 @@
-"""What can be learned from the data: estimators, features, graphs and corpus analysis."""
+"""What can be learned from a task's data: scikit-learn estimators, features, graphs and corpus analysis."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, since scikit-learn takes a second to load.
+_EXPORTS = {
+    "BASELINES": "registry",
+    "Options": "registry",
+    "fitting_baselines": "registry",
+    "Setting": "recipes",
+    "build": "recipes",
+    "run_baseline": "training",
+    "train_baseline": "training",
+    "run_experiment": "experiment",
+    "load_model": "storage",
+    "save_model": "storage",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)

@@ -1,0 +1,91 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from giuria_baselines.commands.options import check_outputs, open_track, training_options
+from giuria_baselines.registry import (
+    BASELINES,
+    Baseline,
+    Options,
+    check_baseline,
+    fitting_baselines,
+    has_extra,
+)
+from giuria_scorer.tables import Column, ResultTable, as_text
+from giuria_scorer.terminal import format_option, progress_bar
+
+_OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+def _needs(baseline: Baseline) -> str:
+    extra = f"{baseline.extra} extra" if has_extra(baseline.extra) else f'pip install ".[{baseline.extra}]"'
+    needs = {"context": baseline.context, "pretrained": baseline.pretrained, extra: baseline.extra}
+    return ", ".join(need for need, needed in needs.items() if needed)
+
+
+def _listing(names: list[str], output_format: str) -> str:
+    baselines = [BASELINES[name] for name in names]
+    if output_format == "json":
+        return json.dumps([asdict(one) | {"installed": has_extra(one.extra)} for one in baselines], indent=2)
+    columns = [Column(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs")]
+    rows = [[one.name, one.family, one.summary, _needs(one)] for one in baselines]
+    return as_text(ResultTable(columns, [rows])).rstrip()
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--list", "listing", is_flag=True, help="List the baselines; with --task, those that fit it.")
+@training_options
+@click.option("--split", default="test", show_default=True, help="The split to label.")
+@click.option("--out", type=_OUTPUT, default="-", help="Where to write the run. [default: standard output]")
+@click.option(
+    "--save", type=click.Path(dir_okay=False, path_type=Path), help="Also save the model, for `giuria label`."
+)
+@format_option("text", "json")
+def baseline(
+    name: str | None,
+    listing: bool,
+    package: str | None,
+    track: str | None,
+    split: str,
+    out: Path,
+    save: Path | None,
+    output_format: str,
+    **settings: Any,
+) -> None:
+    """Train a baseline on a track, and write its run. Gold is never read.
+
+    \b
+        giuria baseline svm --task demo --track textual --out run.csv
+    """
+    if listing:
+        names = fitting_baselines(*open_track(package, track)) if package else list(BASELINES)
+        click.echo(_listing(names, output_format))
+        return
+    if name is None:
+        raise click.UsageError("Name a baseline. `giuria baseline --list` shows them.")
+    task, track = open_track(package, track)
+    options, piped = Options(**settings), str(out) == "-"
+    check_outputs(task, options, [path for path in (None if piped else out, save) if path])
+    check_baseline(name, task, track, options)  # before the seconds that scikit-learn takes to import
+
+    from giuria_baselines.storage import save_model
+    from giuria_baselines.training import train_baseline
+
+    with progress_bar(f"Training {name}") as progress:
+        trained = train_baseline(name, task, track, split, options=options, progress=progress)
+    if save:
+        save_model(trained.model, save)
+    if piped:
+        click.echo(trained.run, nl=False)
+        return
+    out.write_bytes(trained.run)
+    items = len(task.items(track, split))
+    if output_format == "json":
+        summary = {"baseline": name, "track": track, "split": split, "items": items, "run": str(out)}
+        click.echo(json.dumps(summary | {"model": save and str(save)}, indent=2))
+    else:
+        click.echo(f"Wrote {items:,} labels to {out}" + (f", and the model to {save}." if save else "."))

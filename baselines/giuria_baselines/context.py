@@ -1,0 +1,89 @@
+"""The text's score, stacked with what is known of a post, its author and the author's place in the graphs."""
+
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+from giuria_baselines.decision import Calibrated, head_of
+from giuria_baselines.graphs import AuthorGraph
+from giuria_baselines.metadata import Metadata
+from giuria_baselines.ngrams import Ngrams
+from giuria_baselines.posts import Posts
+from giuria_baselines.progress import step, tracked
+from giuria_baselines.sources import AuthorFeatures, Column, Learned, Neighbours
+
+
+@dataclass(frozen=True)
+class Context:
+    """Which columns of the posts hold what, and the graph of their authors."""
+
+    author: str | None = None
+    time: str | None = None
+    groups: Sequence[str] = ()
+    metadata: Sequence[str] = ()
+    descriptions: Sequence[str] = ()
+    graph: AuthorGraph | None = None
+
+
+def context_sources(context: Context, seed: int = 0) -> dict[str, Any]:
+    """Every source that the context offers, by name."""
+    author, graph = context.author, context.graph
+    sources: dict[str, Any] = {f"group {group}": Neighbours(group) for group in context.groups}
+    if context.metadata or context.time:
+        sources["metadata"] = Learned(Metadata(context.metadata, context.time), seed=seed)
+    for column in context.descriptions:
+        words = make_pipeline(Column(column), Ngrams("token", 1, 2, min_posts=2))
+        sources[f"text of {column}"] = Learned(words, seed=seed)
+    if author:
+        sources["author"] = Neighbours(author)
+    if author and graph:
+        for kind, links in graph.links.items():
+            sources[f"graph {kind}"] = Neighbours(author, graph.authors, links=links)
+        sources["similar authors"] = Neighbours(author, graph.authors, links=graph.similar.sign())
+        sources["communities"] = Neighbours(author, graph.authors, communities=graph.communities)
+        for name, values in (("centrality", graph.centrality), ("embedding", graph.embedding)):
+            sources[name] = Learned(AuthorFeatures(author, graph.authors, values), seed=seed)
+    return sources
+
+
+class ContextGraph(Calibrated):
+    """Blends a text model with named sources. A post that no source knows gets the text model's answer."""
+
+    def __init__(self, text: Any, sources: Mapping[str, Any], *, metric: str = "macro_f1"):
+        self.text = text
+        self.sources = sources
+        self.metric = metric
+
+    def _fit(self, posts: Posts, codes: np.ndarray) -> np.ndarray:
+        with step(0.7):
+            self.text_ = clone(self.text).fit(posts, self.classes_[codes])
+        self.sources_ = {name: clone(source) for name, source in self.sources.items()}
+        evidence = [head_of(self.text_).held_out_]
+        for source in tracked(list(self.sources_.values())):
+            evidence.append(source.fit_evidence(posts, codes, len(self.classes_)))
+        self._training = np.stack(evidence, axis=1), codes
+        return self._training[0]
+
+    def _evidence(self, posts: Posts) -> np.ndarray:
+        others = (source.evidence(posts) for source in self.sources_.values())
+        return np.stack([self.text_.predict_log_proba(posts), *others], axis=1)
+
+    def _verdict(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        known = evidence[:, 1:].any(axis=(1, 2))[:, None]
+        logs, shifts = super()._verdict(evidence)
+        return np.where(known, logs, evidence[:, 0]), np.where(known, shifts, head_of(self.text_).shifts_)
+
+    def without(self, names: Collection[str]) -> Self:
+        """The model that training without these sources would give. Only the blend is fitted again."""
+        evidence, codes = self._training
+        kept = [0, *(number for number, name in enumerate(self.sources_, 1) if name not in names)]
+        model = copy(self)
+        model.sources_ = {name: source for name, source in self.sources_.items() if name not in names}
+        model._training = evidence[:, kept], codes
+        model._calibrate(*model._training)
+        return model

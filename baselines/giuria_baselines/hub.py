@@ -1,0 +1,70 @@
+"""Pretrained models from the Hugging Face hub or a folder, on the CPU."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from giuria_baselines.registry import require_extra
+from giuria_data_schema.errors import Message, excerpt, refuse
+
+MAX_TOKENS = 128
+
+
+def pretrained(loader: str, name: str, **settings: Any) -> Any:
+    """`transformers.<loader>.from_pretrained`. Code that comes with a model is never run."""
+    require_extra("neural")
+    import transformers
+
+    # Its reports of unused and new layers describe just what we asked for.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, loader).from_pretrained(name, trust_remote_code=False, **settings)
+    except Exception as error:  # the hub's client, JSON and each weight format have their own
+        raise refuse(
+            "no-such-model",
+            Message(
+                "The model “%(name)s” cannot be loaded: %(error)s",
+                name=excerpt(name, 120),
+                error=excerpt(str(error).strip().partition("\n")[0], 200),
+            ),
+            Message("Name a model on the Hugging Face hub, or a folder that holds one."),
+        ) from error
+
+
+def tokeniser_of(name: str) -> Any:
+    tokeniser = pretrained("AutoTokenizer", name, padding_side="right")
+    if tokeniser.pad_token is None:
+        tokeniser.pad_token = tokeniser.eos_token
+    return tokeniser
+
+
+def token_ids(tokeniser: Any, texts: list[str]) -> list[list[int]]:
+    limit = min(MAX_TOKENS, tokeniser.model_max_length)
+    sequences = tokeniser(texts, truncation=True, max_length=limit)["input_ids"]
+    return [sequence or [tokeniser.pad_token_id] for sequence in sequences]
+
+
+def has_bfloat16() -> bool:
+    """Whether this CPU multiplies 16-bit floats itself, which is about three times as fast."""
+    import torch
+
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def batches_by_length(sequences: Sequence[Sequence[int]], size: int) -> list[np.ndarray]:
+    """Row numbers, grouped so that little padding is needed."""
+    order = np.argsort([len(sequence) for sequence in sequences], kind="stable")
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+def padded(sequences: Sequence[Sequence[int]], filler: int) -> tuple[Any, Any]:
+    """Ids [sequences x longest], and the mask of the real ones."""
+    import torch
+
+    lengths = torch.tensor([len(sequence) for sequence in sequences])
+    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    ids = torch.full(mask.shape, filler)
+    ids[mask] = torch.tensor([token for sequence in sequences for token in sequence])
+    return ids, mask

@@ -1,0 +1,103 @@
+"""A track's public files, as the frames that estimators take. Nothing here opens gold."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from giuria_baselines.context import Context
+from giuria_baselines.graphs import ENDS, author_graph, read_edges
+from giuria_baselines.metadata import kind_of
+from giuria_baselines.posts import cells_of
+from giuria_baselines.sources import keys_of
+from giuria_data_schema.errors import Refusal
+from giuria_data_schema.gold import label_codes, label_problems
+from giuria_data_schema.layout import name_key
+from giuria_data_schema.package import Task
+from giuria_data_schema.tables import Table, read_table, stream_table
+
+
+def posts_of(task: Task, track: str, table: Table) -> pd.DataFrame:
+    """The texts by id, with such columns of the track's context as the table itself has."""
+    names, context = task.spec.columns, task.spec.tracks[track].context
+    declared = [context.author, context.time, *context.groups] if context else []
+    columns = {name: list(table.column(name)) for name in declared if name and table.find(name)}
+    ids = pd.Index(list(table.column(names.id)) if table.find(names.id) else [""] * len(table), dtype=object)
+    return pd.DataFrame({**columns, "text": list(table.column(names.text))}, index=ids, dtype=object)
+
+
+def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list[str]]:
+    label = task.track(track).label
+    table = read_table(path, expected=[task.spec.columns.text, label, "text", "label"])
+    values = task.spec.labels[label].values
+    texts = table.column(table.find(task.spec.columns.text) or table.find("text") or task.spec.columns.text)
+    cells = table.column(table.find(label) or table.find("label") or label)
+    codes = label_codes(cells, values)
+    if problems := label_problems(table, cells, codes, values):
+        raise Refusal(*problems, source=table.name)
+    # With no id, these posts can never be joined to the context of one of the task's own.
+    posts = pd.DataFrame({"text": list(texts)}, index=pd.Index([""] * len(texts), dtype=object), dtype=object)
+    return posts, [values[code] for code in codes]
+
+
+def training_posts(task: Task, track: str, extra: Sequence[Path] = ()) -> tuple[pd.DataFrame, np.ndarray]:
+    """The labelled posts of the track, then those of the `extra` files."""
+    parts = [_extra_posts(task, track, path) for path in extra]
+    if task.spec.tracks[track].train:
+        table = task.train_table(track)
+        parts.insert(0, (posts_of(task, track, table), list(table.column(task.spec.tracks[track].label))))
+    return pd.concat([posts for posts, _ in parts]), np.array(
+        [label for _, labels in parts for label in labels]
+    )
+
+
+def _context_table(task: Task, track: str) -> pd.DataFrame:
+    """The context of posts by id. Labels and texts that its files repeat are left out."""
+    spec, context = task.spec, task.spec.tracks[track].context
+    assert context is not None
+    banned = {name_key(name) for name in (spec.columns.id, spec.columns.text, "text", *spec.labels)}
+    spelling = {name_key(name): name for name in (context.author, context.time, *context.groups) if name}
+    frames = [pd.DataFrame(dtype=object)]
+    for table in map(task.table, context.posts):
+        columns = {
+            spelling.setdefault(name_key(name), name): [cell or None for cell in cells]
+            for name, cells in table.to_dict().items()
+            if name and name_key(name) not in banned
+        }
+        frames.append(
+            pd.DataFrame(
+                columns, index=pd.Index(list(table.column(spec.columns.id)), dtype=object), dtype=object
+            )
+        )
+    return pd.concat(frames).groupby(level=0, sort=False).first().drop(index="", errors="ignore")
+
+
+def join_context(task: Task, track: str, *frames: pd.DataFrame) -> list[pd.DataFrame]:
+    """The frames with the columns of the track's context files."""
+    known = _context_table(task, track)
+    joined = []
+    for frame in frames:
+        added = known.reindex(frame.index).reset_index(drop=True)
+        joined.append(added.combine_first(frame.reset_index(drop=True)).set_axis(frame.index))
+    return joined
+
+
+def describe_context(task: Task, track: str, frames: Sequence[pd.DataFrame], seed: int) -> Context:
+    """The context of the joined frames, of which the first holds the training posts."""
+    spec = task.spec.tracks[track].context
+    assert spec is not None
+    others = [name for name in frames[0] if name not in ("text", spec.author, spec.time, *spec.groups)]
+    descriptions = [str(name) for name in others if kind_of(cells_of(frames[0], str(name))) == "prose"]
+    # Authors of other splits count too, so that a saved model knows them.
+    everyone = pd.concat([*frames, _context_table(task, track)])
+    authors = sorted(set(keys_of(everyone, spec.author)) - {""})
+    graph = None
+    if authors and spec.edges:
+        files = {
+            kind: [stream_table(task.file(path), rows=100_000, expected=ENDS) for path in paths]
+            for kind, paths in spec.edges.items()
+        }
+        graph = author_graph(read_edges(files, authors), authors, seed=seed)
+    metadata = [str(name) for name in others if name not in descriptions]
+    return Context(spec.author, spec.time, spec.groups, metadata, descriptions, graph)

@@ -1,0 +1,146 @@
+"""Models as data: a NumPy archive of arrays, and one JSON document that says how they fit together.
+
+Nothing is pickled, and a file can name only the classes listed here. skops is not used, because it trusts
+every scikit-learn estimator, and importing it takes longer than labelling 50,000 posts.
+"""
+
+import json
+import os
+import zipfile
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, refuse
+from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
+
+FORMAT = 1
+_MODULES = {
+    "sklearn.pipeline": "FeatureUnion Pipeline",
+    "giuria_baselines.context": "ContextGraph",
+    "giuria_baselines.decision": "Blend",
+    "giuria_baselines.domain": "CrossDomain",
+    "giuria_baselines.encoder": "SentenceEmbeddings",
+    "giuria_baselines.graphs": "AuthorGraph",
+    "giuria_baselines.lexicon": "Lemmas Lexicon LexiconCounts",
+    "giuria_baselines.linear": "Standardised TunedLinear",
+    "giuria_baselines.metadata": "Metadata",
+    "giuria_baselines.neural": "BiLSTM Transformer",
+    "giuria_baselines.ngrams": "Ngrams Trie",
+    "giuria_baselines.sources": "AuthorFeatures Column Learned Neighbours",
+    "giuria_baselines.stack": "Stack",
+    "giuria_baselines.surface": "SurfaceCounts",
+    "giuria_baselines.syntax": "SyntaxProfile Tags",
+    "giuria_baselines.trivial": "Coin Majority",
+    "giuria_baselines.vectors": "WordVectors",
+}
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+
+def _write(value: Any, arrays: dict[str, np.ndarray], names: dict[int, str]) -> Any:
+    """JSON for `value`. Each JSON object has one key, the kind of thing that it stands for."""
+
+    def write(part: Any) -> Any:
+        return _write(part, arrays, names)
+
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Path):
+        return value.name
+    if isinstance(value, list):
+        return [write(part) for part in value]
+    if isinstance(value, tuple):
+        return {"tuple": write(list(value))}
+    if isinstance(value, dict):
+        return {"dict": write([list(pair) for pair in value.items()])}
+    if isinstance(value, np.ndarray):
+        name = names.setdefault(id(value), f"array{len(names)}")
+        arrays[name] = value
+        return {"array": name}
+    if sparse.issparse(value):
+        cells = value.tocoo()
+        return {"sparse": write([cells.data, cells.row, cells.col, *cells.shape])}
+    kind = type(value)
+    if _MODULE_OF.get(kind.__name__) != kind.__module__:
+        raise TypeError(f"A model file cannot hold a {kind.__module__}.{kind.__name__}.")
+    # Private attributes are caches, which are rebuilt on demand.
+    return {kind.__name__: {key: write(part) for key, part in vars(value).items() if key[0] != "_"}}
+
+
+def _read(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return [_read(part, arrays) for part in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    if kind == "array":
+        return arrays[content]
+    if kind in ("tuple", "dict"):
+        return (tuple if kind == "tuple" else dict)(_read(content, arrays))
+    if kind == "sparse":
+        data, rows, columns, *shape = _read(content, arrays)
+        return sparse.coo_matrix((data, (rows, columns)), shape=tuple(shape))  # this form checks its indices
+    cls = getattr(import_module(_MODULE_OF[kind]), kind)
+    if any(key[0] == "_" or callable(getattr(cls, key, None)) for key in content):
+        raise ValueError("an attribute would hide a method")
+    if content.get("n_jobs") or content.get("memory"):
+        raise ValueError("a model may not start processes or name a folder to write in")
+    instance = object.__new__(cls)
+    vars(instance).update({key: _read(part, arrays) for key, part in content.items()})
+    return instance
+
+
+def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a trained baseline, or any composition of this package's estimators, to one file."""
+    arrays: dict[str, Any] = {}
+    document = json.dumps({"format": FORMAT, "model": _write(model, arrays, {})})
+    with Path(path).open("wb") as file:
+        np.savez(file, allow_pickle=False, giuria=np.frombuffer(document.encode(), np.uint8), **arrays)
+
+
+def _unpack(path: Path, limits: Limits) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        # Files are written uncompressed, so honest ones never unpack to more than their own size.
+        if sum(member.file_size for member in archive.infolist()) > max(
+            limits.unpacked_bytes, path.stat().st_size
+        ):
+            cause = Message(
+                "The model unpacks to more than %(limit)s bytes.", limit=f"{limits.unpacked_bytes:,}"
+            )
+            raise TooLarge(Problem("model-too-large", cause), source=path.name)
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def load_model(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> Any:
+    """Read a file of `save_model`, and make sure that the model in it predicts."""
+    path = Path(path)
+    path.open("rb").close()  # an unreadable path is reported as that, not as a damaged model
+    try:
+        arrays = _unpack(path, limits)
+        document = json.loads(arrays["giuria"].tobytes())
+        if document["format"] != FORMAT:
+            raise refuse(
+                "model-format",
+                Message("Another version of Giuria saved this model."),
+                Message("Train it again with `giuria baseline --save`."),
+                source=path.name,
+            )
+        model = _read(document["model"], arrays)
+        if not np.isin(model.predict(["a short post, to try the model"]), model.classes_).all():
+            raise ValueError("the model predicts no class of its own")
+    except Refusal:
+        raise
+    except Exception as error:  # whatever a stranger's bytes provoke means the same to the user
+        raise refuse(
+            "not-a-model",
+            Message("This is not a Giuria model, or it is damaged."),
+            Message("Save one with `giuria baseline NAME --save FILE`."),
+            source=path.name,
+        ) from error
+    return model

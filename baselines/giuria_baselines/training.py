@@ -1,0 +1,65 @@
+"""From a task to a trained baseline and its run."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
+from giuria_baselines.progress import Progress, reporting, step
+from giuria_baselines.recipes import Setting, build
+from giuria_baselines.registry import BASELINES, Options, check_baseline, check_options
+from giuria_data_schema.package import Task
+from giuria_data_schema.writing import csv_text
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Any
+    run: bytes
+
+
+def fit_for(name: str, setting: Setting, posts: pd.DataFrame, labels: np.ndarray, items: pd.DataFrame) -> Any:
+    """Train a baseline that is to label `items`, which it may read."""
+    with step(0.8):
+        model = build(name, setting).fit(posts, labels)
+    return model.adapt(items) if hasattr(model, "adapt") else model
+
+
+def train_baseline(
+    name: str,
+    task: Task,
+    track: str,
+    split: str = "test",
+    *,
+    options: Options | None = None,
+    progress: Progress | None = None,
+) -> Trained:
+    """Train on what the track allows, and label the items of one split. Gold is never opened."""
+    options = options or Options()
+    check_baseline(name, task, track, options)
+    check_options([name], options)
+    rules = task.spec.tracks[track]
+    ids = task.items(track, split).ids
+    posts, labels = training_posts(task, track, options.extra_train)
+    items = posts_of(task, track, task.item_table(track, split))
+    setting = Setting(task.spec.language, rules.metric, options)
+    with reporting(progress):
+        if BASELINES[name].context:
+            posts, items = join_context(task, track, posts, items)
+            with step(0.3):
+                setting = replace(
+                    setting, context=describe_context(task, track, [posts, items], options.seed)
+                )
+        model = fit_for(name, setting, posts, labels, items)
+        predicted = model.predict(items)
+    run = csv_text([task.spec.columns.id, rules.label], zip(ids, predicted.tolist(), strict=True))
+    return Trained(model, run.encode())
+
+
+def run_baseline(
+    name: str, task: Task, track: str, split: str = "test", *, progress: Progress | None = None
+) -> bytes:
+    """A valid run as CSV, by a baseline with its default options."""
+    return train_baseline(name, task, track, split, progress=progress).run
