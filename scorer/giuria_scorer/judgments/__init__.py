@@ -1,0 +1,1 @@
+"""From annotators' judgments to gold: agreement, majority and adjudication, and how layers co-occur."""

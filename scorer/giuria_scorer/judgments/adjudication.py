@@ -1,0 +1,43 @@
+"""The sheet on which a person settles disputes: written with an empty `decision` column, then read back."""
+
+from giuria_data_schema.errors import Message, Refusal
+from giuria_data_schema.tables import Source, read_table
+from giuria_data_schema.writing import csv_text, spreadsheet_text
+from giuria_scorer.judgments.gold import BuiltGold, Decisions
+from giuria_scorer.judgments.labels import flaw
+from giuria_scorer.judgments.layout import item_column
+
+
+def adjudication_sheet(gold: BuiltGold) -> str:
+    """The open disputes, then the decisions already taken, so that one file carries the work forward."""
+    header, disputes = gold.records()
+    rows = [(item, layer, *why, gold.decisions.get((item, layer), "")) for item, layer, *why in disputes]
+    listed = {row[:2] for row in rows}
+    rows += [(*key, "Settled.", "", label) for key, label in gold.decisions.items() if key not in listed]
+    return csv_text((*header, "decision"), rows, spreadsheet_safe=True)
+
+
+def read_decisions(source: Source, *, name: str | None = None) -> Decisions:
+    """The filled rows of a table with the columns item, layer and decision."""
+    table = read_table(source, name=name)
+    items = table.column(item_column(table))
+    labels = table.column(table.find("decision") or table.find("label") or "decision")
+    decisions: dict[tuple[str, str], str] = {}
+    clashes = []
+    for row, cells in enumerate(zip(items, table.column("layer"), labels, strict=True)):
+        item, layer, label = map(_as_typed, cells)
+        if label and decisions.setdefault((item, layer), label) != label:
+            clashes.append(row)
+    if clashes:
+        cause, fix = (
+            Message("An earlier line decides the same item and layer otherwise."),
+            Message("Keep one."),
+        )
+        problem = flaw("repeated-decision", cause, fix, map(table.line, clashes), (items[r] for r in clashes))
+        raise Refusal(problem, source=table.name)
+    return decisions
+
+
+def _as_typed(cell: str) -> str:
+    """The cell without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if spreadsheet_text(cell[1:]) == cell else cell

@@ -1,0 +1,258 @@
+"""How far annotators agree, for each layer and each annotator."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, count
+from typing import Any
+
+import numpy as np
+
+from giuria_data_schema.errors import Message
+from giuria_scorer.judgments.coefficients import (
+    Estimate,
+    estimate,
+    pair_coefficients,
+    panel_coefficients,
+    patterns,
+)
+from giuria_scorer.judgments.labels import Layer
+from giuria_scorer.judgments.reading import Judgments
+from giuria_scorer.report import Records, Report
+from giuria_scorer.tables import MISSING, Column, ResultTable, decimal
+
+# A crowd has too many pairs to list, and each shares too few items to mean much.
+MOST_ANNOTATORS_IN_PAIRS = 30
+COEFFICIENTS = {
+    "cohen_kappa": "Cohen's κ",
+    "fleiss_kappa": "Fleiss' κ",
+    "krippendorff_alpha": "Krippendorff's α",
+}
+
+
+@dataclass(frozen=True)
+class AnnotatorAgreement:
+    """One annotator against the others, on the `items` that someone else judged too."""
+
+    name: str
+    judgments: int
+    items: int
+    estimates: Mapping[str, Estimate]
+    alpha_without: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"name": self.name, "judgments": self.judgments, "items": self.items}
+        return counts | _flatten(self.estimates) | {"alpha_without": self.alpha_without}
+
+
+@dataclass(frozen=True)
+class PairAgreement:
+    a: str
+    b: str
+    items: int
+    estimates: Mapping[str, Estimate]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"a": self.a, "b": self.b, "items": self.items} | _flatten(self.estimates)
+
+
+@dataclass(frozen=True)
+class LayerAgreement:
+    name: str
+    labels: tuple[str, ...]
+    ordered: bool
+    items: int
+    judgments: int
+    estimates: Mapping[str, Estimate]
+    annotators: tuple[AnnotatorAgreement, ...]
+    pairs: tuple[PairAgreement, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "layer": self.name,
+            "labels": list(self.labels),
+            "level": "ordinal" if self.ordered else "nominal",
+            "items": self.items,
+            "judgments": self.judgments,
+            **_flatten(self.estimates),
+            "annotators": [annotator.to_dict() for annotator in self.annotators],
+            "pairs": [pair.to_dict() for pair in self.pairs],
+        }
+
+
+@dataclass(frozen=True)
+class Agreement(Report):
+    layers: tuple[LayerAgreement, ...]
+    resamples: int
+    seed: int
+    notes: tuple[Message, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every layer under `layers`, and the first one's coefficients at the top as well."""
+        return {
+            "layer": self.layers[0].name,
+            **_flatten(self.layers[0].estimates),
+            "layers": {layer.name: layer.to_dict() for layer in self.layers},
+            "resamples": self.resamples,
+            "seed": self.seed,
+            "notes": [str(note) for note in self.notes],
+        }
+
+    def tables(self) -> list[ResultTable]:
+        coefficients = [Column(title) for title in ("Agreement", *COEFFICIENTS.values())]
+        layers = [
+            [
+                layer.name,
+                "ordinal" if layer.ordered else "nominal",
+                f"{layer.items:,}",
+                str(len(layer.annotators)),
+                *_cells(layer.estimates),
+            ]
+            for layer in self.layers
+        ]
+        annotators = [
+            [
+                [
+                    layer.name,
+                    one.name,
+                    f"{one.items:,}",
+                    *_cells(one.estimates),
+                    decimal(one.alpha_without, 3),
+                ]
+                for one in layer.annotators
+            ]
+            for layer in self.layers
+        ]
+        name, items = Column("Layer", False), Column("Items")
+        return [
+            ResultTable(
+                [name, Column("Level", False), items, Column("Annotators"), *coefficients],
+                [layers],
+                "Agreement on each layer, with 95% intervals. Cohen's κ needs two annotators, and Fleiss' κ "
+                "as many judgments on every item.",
+            ),
+            ResultTable(
+                [name, Column("Annotator", False), items, *coefficients, Column("α without")],
+                annotators,
+                "Each annotator against the others, and the layer's α without them.",
+            ),
+        ]
+
+    def records(self) -> Records:
+        scopes = []
+        for layer in self.layers:
+            scopes.append((layer.name, "", layer.items, layer.estimates))
+            scopes += [(layer.name, one.name, one.items, one.estimates) for one in layer.annotators]
+        return ("layer", "annotator", "items", "coefficient", "value", "low", "high"), [
+            (layer, name, items, coefficient, each.value, *(each.interval or (None, None)))
+            for layer, name, items, estimates in scopes
+            for coefficient, each in estimates.items()
+        ]
+
+    def chart(self) -> Any:
+        from giuria_scorer.judgments.charts import agreement_chart
+
+        return agreement_chart(self)
+
+
+def measure_agreement(
+    judgments: Judgments,
+    *,
+    resamples: int = 2000,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Agreement:
+    """Cohen's κ, Fleiss' κ and Krippendorff's α, with 95% intervals from resampling the items."""
+    steps = count(1)
+
+    def step() -> None:
+        if progress:
+            progress(next(steps), len(judgments.layers) * len(judgments.annotators))
+
+    layers = tuple(
+        _measure_layer(judgments, layer, resamples, seed, step) for layer in judgments.layers.values()
+    )
+    notes = list(judgments.notes)
+    notes += [
+        Message("No item has two judgments of %(layer)s, so nothing can be compared.", layer=layer.name)
+        for layer in layers
+        if layer.estimates["observed_agreement"].value is None
+    ]
+    return Agreement(layers, resamples, seed, tuple(notes))
+
+
+def _measure_layer(
+    judgments: Judgments, layer: Layer, resamples: int, seed: int, step: Callable[[], None]
+) -> LayerAgreement:
+    given = layer.codes >= 0
+    item, annotator, label = judgments.item[given], judgments.annotator[given], layer.codes[given]
+    votes = judgments.votes(layer)
+    sizes = votes.sum(axis=1)
+    panel, counts = patterns(votes[sizes > 1])
+    overall = estimate(partial(panel_coefficients, panel, ordered=layer.ordered), counts, resamples, seed)
+    if len(np.unique(sizes[sizes > 0])) > 1:
+        overall["fleiss_kappa"] = Estimate()
+
+    def against(own: np.ndarray, others: np.ndarray) -> dict[str, Estimate]:
+        rows, times = patterns(np.column_stack([own, others]))
+        coefficients = partial(pair_coefficients, rows[:, 0], rows[:, 1:], ordered=layer.ordered)
+        return estimate(coefficients, times, resamples, seed)
+
+    one_vote = np.eye(len(layer.values), dtype=int)
+    rows_of = {judgments.annotators[code]: rows for code, rows in _groups(annotator)}
+    annotators = []
+    for name, rows in sorted(rows_of.items()):
+        shared = rows[sizes[item[rows]] > 1]
+        theirs = votes[item[shared]]
+        others = theirs - one_vote[label[shared]]
+        without = _alpha_replacing(panel, counts, theirs, others, layer.ordered)
+        annotators.append(
+            AnnotatorAgreement(name, len(rows), len(shared), against(label[shared], others), without)
+        )
+        step()
+    pairs = []
+    for a, b in combinations(sorted(rows_of) if len(rows_of) <= MOST_ANNOTATORS_IN_PAIRS else (), 2):
+        _, in_a, in_b = np.intersect1d(item[rows_of[a]], item[rows_of[b]], True, return_indices=True)
+        if len(in_a):
+            estimates = against(label[rows_of[a][in_a]], one_vote[label[rows_of[b][in_b]]])
+            pairs.append(PairAgreement(a, b, len(in_a), estimates))
+    cohen = pairs[0].estimates["cohen_kappa"] if len(rows_of) == 2 and pairs else Estimate()
+    return LayerAgreement(
+        layer.name,
+        layer.values,
+        layer.ordered,
+        int((sizes > 0).sum()),
+        len(label),
+        {"cohen_kappa": cohen, **overall},
+        tuple(annotators),
+        tuple(pairs),
+    )
+
+
+def _groups(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    order = np.argsort(codes, kind="stable")
+    present, starts = np.unique(codes[order], return_index=True)
+    return zip(present.tolist(), np.split(order, starts)[1:], strict=True)
+
+
+def _alpha_replacing(
+    panel: np.ndarray, counts: np.ndarray, old: np.ndarray, new: np.ndarray, ordered: bool
+) -> float | None:
+    """α once the items with votes `old` have `new` instead. Negative weights spare a recount of all items."""
+    (old, lost), (new, gained) = patterns(old), patterns(new[new.sum(axis=1) > 1])
+    coefficients = partial(panel_coefficients, np.vstack([panel, old, new]), ordered=ordered)
+    return estimate(coefficients, np.concatenate([counts, -lost, gained]), 0, 0)["krippendorff_alpha"].value
+
+
+def _flatten(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    intervals = {name: each.interval and list(each.interval) for name, each in estimates.items()}
+    return {name: each.value for name, each in estimates.items()} | {"intervals": intervals}
+
+
+def _cells(estimates: Mapping[str, Estimate]) -> list[str]:
+    observed = estimates["observed_agreement"].value
+    cells = [MISSING if observed is None else f"{observed:.1%}"]
+    for each in map(estimates.__getitem__, COEFFICIENTS):
+        ends = ", ".join(decimal(end, 3) for end in each.interval or ())
+        cells.append(decimal(each.value, 3) + (f" [{ends}]" if ends else ""))
+    return cells

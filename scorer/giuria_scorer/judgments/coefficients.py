@@ -1,0 +1,126 @@
+"""Agreement coefficients as functions of how often each pattern of judgments occurs.
+
+Items that got the same votes are one pattern, and `weights` [samples, patterns] says how often each occurs.
+One row of weights gives the estimate, and multinomial rows give a bootstrap over items whose cost does not
+depend on their number. An undefined coefficient is NaN.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+Coefficients = Mapping[str, np.ndarray]
+CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A coefficient and its 95% percentile interval; None where it is undefined."""
+
+    value: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+def patterns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows, in an order that does not depend on the file's, and how often each occurs."""
+    ordered = rows[np.lexsort(rows.T)]
+    first = np.ones(len(rows), bool)
+    first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    starts = np.flatnonzero(first)
+    return ordered[starts], np.diff(starts, append=len(rows))
+
+
+def panel_coefficients(votes: np.ndarray, weights: np.ndarray, ordered: bool) -> Coefficients:
+    """Fleiss' κ and Krippendorff's α of `votes` [patterns, labels], each with two judgments or more."""
+    size = votes.sum(axis=1)
+    totals = weights @ votes
+    unequal = (size**2 - (votes**2).sum(axis=1)) / (size - 1)
+    differences = weights @ unequal
+    alpha = nominal = _nominal_alpha(differences, totals)
+    if ordered:
+        ranks = _midranks(totals)
+        spread = 2 * (size * (ranks**2 @ votes.T) - (ranks @ votes.T) ** 2) / (size - 1)
+        alpha = _ordinal_alpha((weights * spread).sum(axis=1), totals, ranks)
+    return {
+        "observed_agreement": 1 - _ratio(differences, totals.sum(axis=1)),
+        "fleiss_kappa": _fleiss(differences, totals),
+        "krippendorff_alpha": alpha,
+        "nominal_alpha": nominal,
+    }
+
+
+def pair_coefficients(
+    own: np.ndarray, others: np.ndarray, weights: np.ndarray, ordered: bool
+) -> Coefficients:
+    """One annotator's labels `own` [patterns] against the `others`' votes [patterns, labels].
+
+    Each item counts once, shared among the others who judged it. Against one other annotator these are the
+    textbook coefficients of two annotators.
+    """
+    shares = others / others.sum(axis=1, keepdims=True)
+    mine, theirs = weights @ np.eye(others.shape[1])[own], weights @ shares
+    items, totals = weights.sum(axis=1), mine + theirs
+    differences = weights @ (1 - shares[np.arange(len(own)), own])
+    alpha = _nominal_alpha(2 * differences, totals)
+    if ordered:
+        ranks = _midranks(totals)
+        spread = ranks[:, own] ** 2 - 2 * ranks[:, own] * (ranks @ shares.T) + ranks**2 @ shares.T
+        alpha = _ordinal_alpha(2 * (weights * spread).sum(axis=1), totals, ranks)
+    return {
+        "observed_agreement": 1 - _ratio(differences, items),
+        "cohen_kappa": 1 - _ratio(differences * items, items**2 - (mine * theirs).sum(axis=1)),
+        "fleiss_kappa": _fleiss(2 * differences, totals),
+        "krippendorff_alpha": alpha,
+    }
+
+
+def estimate(
+    coefficients: Callable[[np.ndarray], Coefficients], counts: np.ndarray, resamples: int, seed: int
+) -> dict[str, Estimate]:
+    """Each coefficient on patterns seen `counts` times, with its interval if `resamples` is not 0."""
+    values = coefficients(counts[None].astype(float))
+    random, items = np.random.default_rng(seed), int(counts.sum())
+    step = max(1, CELLS_AT_ONCE // max(1, len(counts)))
+    batches = [
+        coefficients(random.multinomial(items, counts / items, min(step, resamples - done)).astype(float))
+        for done in range(0, resamples if items > 1 else 0, step)
+    ]
+    return {name: _summarise(value[0], [batch[name] for batch in batches]) for name, value in values.items()}
+
+
+def _summarise(value: float, batches: list[np.ndarray]) -> Estimate:
+    if np.isnan(value):
+        return Estimate()
+    samples = np.concatenate([np.empty(0), *batches])
+    samples = samples[~np.isnan(samples)]
+    if not len(samples):
+        return Estimate(float(value))
+    low, high = np.quantile(samples, [0.025, 0.975])
+    return Estimate(float(value), (float(low), float(high)))
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 1e-9)
+
+
+def _unequal_pairs(totals: np.ndarray) -> np.ndarray:
+    return (totals * (totals.sum(axis=1, keepdims=True) - totals)).sum(axis=1)
+
+
+def _fleiss(differences: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return 1 - _ratio(differences * totals.sum(axis=1), _unequal_pairs(totals))
+
+
+def _nominal_alpha(differences: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return 1 - _ratio(differences * (totals.sum(axis=1) - 1), _unequal_pairs(totals))
+
+
+def _midranks(totals: np.ndarray) -> np.ndarray:
+    """Krippendorff's ordinal distance is the squared difference of these ranks, whose mean is 0."""
+    return totals.cumsum(axis=1) - totals / 2 - totals.sum(axis=1, keepdims=True) / 2
+
+
+def _ordinal_alpha(spread: np.ndarray, totals: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    judgments = totals.sum(axis=1)
+    return 1 - _ratio(spread * (judgments - 1), 2 * judgments * (totals * ranks**2).sum(axis=1))

@@ -1,0 +1,244 @@
+"""Gold by majority. What the votes cannot settle is listed for a person to decide."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, excerpt, quoted, refuse
+from giuria_data_schema.scheme import broken_constraints, match_label
+from giuria_data_schema.writing import csv_text
+from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
+from giuria_scorer.judgments.reliability import DEFAULT_THRESHOLD, Questions, Reliability, measure_reliability
+from giuria_scorer.report import Records, Report
+from giuria_scorer.tables import MISSING, Column, ResultTable
+
+Decisions = Mapping[tuple[str, str], str]
+"""(item, layer) -> label. The layer `off_topic` takes `no` or `yes`, and `yes` leaves any item out."""
+Kind = Literal["tie", "constraint", "unjudged"]
+TOPIC_LABELS = ("no", "yes")
+DISPUTES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """One layer of one item that needs a decision. `votes` has every label that the decision may take."""
+
+    item: str
+    layer: str
+    kind: Kind
+    reason: Message
+    votes: Mapping[str, int]
+
+    @property
+    def tally(self) -> str:
+        return ", ".join(f"{label} × {count}" for label, count in self.votes.items() if count)
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"reason": str(self.reason), "votes": dict(self.votes)}
+
+
+@dataclass(frozen=True)
+class BuiltGold(Report):
+    """`labels` holds the settled items alone, each with a label for each of `layers`."""
+
+    item_column: str
+    layers: tuple[str, ...]
+    labels: Mapping[str, tuple[str, ...]]
+    disputes: tuple[Dispute, ...]
+    off_topic: tuple[str, ...]
+    annotators: tuple[Reliability, ...]
+    decisions: Decisions
+    notes: tuple[Message, ...]
+
+    @property
+    def unsettled(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(dispute.item for dispute in self.disputes))
+
+    def to_csv(self) -> str:
+        rows = ((item, *labels) for item, labels in self.labels.items())
+        return csv_text((self.item_column, *self.layers), rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "layers": list(self.layers),
+            "items": len(self.labels),
+            "unsettled": len(self.unsettled),
+            "off_topic": list(self.off_topic),
+            "decisions": len(self.decisions),
+            "dropped_annotators": [annotator.name for annotator in self.annotators if not annotator.kept],
+            "annotators": [annotator.to_dict() for annotator in self.annotators],
+            "disputes": [dispute.to_dict() for dispute in self.disputes],
+            "notes": [str(note) for note in self.notes],
+        }
+
+    def records(self) -> Records:
+        return ("item", "layer", "reason", "votes"), [
+            (dispute.item, dispute.layer, str(dispute.reason), dispute.tally) for dispute in self.disputes
+        ]
+
+    def tables(self) -> list[ResultTable]:
+        counts = [f"{len(items):,}" for items in (self.labels, self.off_topic, self.unsettled)]
+        tables = [
+            ResultTable([Column("In the gold"), Column("Off topic"), Column("To adjudicate")], [[counts]])
+        ]
+        if any(one.answered for one in self.annotators):
+            rows = [
+                [
+                    one.name,
+                    f"{one.correct} of {one.answered}",
+                    MISSING if one.accuracy is None else f"{one.accuracy:.1%}",
+                    "kept" if one.kept else "dropped",
+                ]
+                for one in self.annotators
+            ]
+            columns = [Column("Annotator", False), Column("Right"), Column("Share"), Column("Verdict", False)]
+            tables.append(ResultTable(columns, [rows], "Test questions."))
+        if self.disputes:
+            header, disputes = self.records()
+            first = list(disputes)[:DISPUTES_SHOWN]
+            caption = f"To adjudicate: {len(first)} of {len(self.disputes):,} disputes."
+            tables.append(ResultTable([Column(name.title(), False) for name in header], [first], caption))
+        return tables
+
+
+def build_gold(
+    judgments: Judgments,
+    *,
+    questions: Questions | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    decisions: Decisions | None = None,
+    keep_questions: bool = True,
+) -> BuiltGold:
+    """Each layer's most voted label, among the reliable annotators who found the item on topic.
+
+    A decision overrides the votes, and so does a test question's answer. Call again with more `decisions`
+    until no dispute is left: settling a tie can bring a broken constraint to light.
+    """
+    decided = check_decisions(judgments, decisions or {})
+    annotators = measure_reliability(judgments, questions, threshold)
+    trusted = np.array([annotator.kept for annotator in annotators])[judgments.annotator]
+    topic_cells = (2 * judgments.item + judgments.off_topic)[trusted]
+    topic_votes = np.bincount(topic_cells, minlength=2 * len(judgments.items)).reshape(-1, 2).tolist()
+    layers = tuple(judgments.layers)
+    votes = [judgments.votes(layer, trusted & ~judgments.off_topic) for layer in judgments.layers.values()]
+    winners = [_winners(layer.values, v) for layer, v in zip(judgments.layers.values(), votes, strict=True)]
+    known = _known_answers(judgments, questions) | decided
+    skipped = questions.answers if questions and not keep_questions else {}
+    review = cache(lambda row, unjudged: _review(judgments, dict(zip(layers, row, strict=True)), unjudged))
+    silent = np.column_stack([layer_votes.sum(axis=1) == 0 for layer_votes in votes]).tolist()
+
+    labels, disputes, off_topic = {}, [], []
+    for index, (item, *voted) in enumerate(zip(judgments.items, *winners, strict=True)):
+        if not item or item in skipped:
+            continue
+        on, off = topic_votes[index]
+        topic = known.get((item, OFF_TOPIC))
+        if topic == "yes" or (topic is None and off > on):
+            off_topic.append(item)
+        elif topic is None and off == on > 0:
+            reason = Message("As many annotators found it off topic as did not.")
+            disputes.append(Dispute(item, OFF_TOPIC, "tie", reason, {"no": on, "yes": off}))
+        else:
+            row = tuple(known.get((item, layer), label) for layer, label in zip(layers, voted, strict=True))
+            row, doubts = review(row, tuple(silent[index]))
+            if not doubts:
+                labels[item] = row
+            for layer, kind, reason in doubts:
+                counts = votes[layers.index(layer)][index].tolist()
+                tally = dict(zip(judgments.layers[layer].values, counts, strict=True))
+                choices = {label: n for label, n in tally.items() if not judgments.means_off_topic(label)}
+                disputes.append(Dispute(item, layer, kind, reason, choices))
+
+    notes = list(judgments.notes)
+    if untested := [each.name for each in annotators if questions and each.judgments and not each.answered]:
+        notes.append(Message("Kept, but answered no test question: %(names)s.", names=quoted(untested)))
+    listed = tuple(annotator for annotator in annotators if annotator.judgments)
+    return BuiltGold(
+        judgments.item_column,
+        layers,
+        labels,
+        tuple(disputes),
+        tuple(off_topic),
+        listed,
+        decided,
+        tuple(notes),
+    )
+
+
+def check_decisions(judgments: Judgments, decisions: Decisions) -> dict[tuple[str, str], str]:
+    """The decisions in the judgments' own spelling. Refuses an unknown item, layer or label."""
+    items = set(judgments.items) if decisions else set()
+    checked = {}
+    for (item, layer), label in decisions.items():
+        if item not in items:
+            raise refuse(
+                "unknown-item",
+                Message("There is a decision on “%(item)s”, which nobody judged.", item=excerpt(item)),
+                Message("Spreadsheets round long ids: import that column as text."),
+            )
+        if judgments.means_off_topic(label):
+            checked[item, OFF_TOPIC] = "yes"
+            continue
+        name = OFF_TOPIC if judgments.means_off_topic(layer) else judgments.layer(layer).name
+        values = TOPIC_LABELS if name == OFF_TOPIC else judgments.layers[name].values
+        code = match_label(label, values)
+        if code is None:
+            raise refuse(
+                "unknown-label",
+                Message(
+                    "The decision on “%(item)s” is “%(label)s”, which is not a label of “%(layer)s”.",
+                    item=excerpt(item),
+                    label=excerpt(label),
+                    layer=excerpt(name),
+                ),
+                Message("Use one of %(names)s.", names=quoted([*values, "off topic"])),
+            )
+        checked[item, name] = values[code]
+    return checked
+
+
+def _winners(values: tuple[str, ...], votes: np.ndarray) -> list[str]:
+    """Each item's most voted label, or "" where no single label leads."""
+    most = votes.max(axis=1, initial=0, keepdims=True)
+    leading = (votes == most) & (most > 0)
+    codes = np.where(leading.sum(axis=1) == 1, leading @ np.arange(len(values)), -1)
+    return np.array([*values, ""], object)[codes].tolist()
+
+
+def _known_answers(judgments: Judgments, questions: Questions | None) -> dict[tuple[str, str], str]:
+    known = {}
+    for item, answer in questions.answers.items() if questions else ():
+        aside = judgments.means_off_topic(answer)
+        known[item, OFF_TOPIC] = TOPIC_LABELS[aside]
+        if questions and not aside:
+            known[item, questions.layer] = answer
+    return known
+
+
+def _review(
+    judgments: Judgments, row: dict[str, str], unjudged: tuple[bool, ...]
+) -> tuple[tuple[str, ...], list[tuple[str, Kind, Message]]]:
+    """The row with its implied labels filled in, and the layers that are in doubt."""
+    scheme = judgments.scheme
+    doubts: list[tuple[str, Kind, Message]] = []
+    for (name, layer), no_votes in zip(judgments.layers.items(), unjudged, strict=True):
+        if row[name]:
+            continue
+        if not no_votes:
+            doubts.append((name, "tie", Message("The votes are tied.")))
+            continue
+        # Annotators skip a question that the scheme answers, such as the intensity of a harmless post.
+        allowed = [value for value in layer.values if not broken_constraints(scheme, row | {name: value})]
+        if len(allowed) == 1 < len(layer.values):
+            row[name] = allowed[0]
+        else:
+            doubts.append((name, "unjudged", Message("No reliable annotator judged it.")))
+    for reason in broken_constraints(scheme, row):
+        # A rule cannot break without one of its own layers, which finds them without parsing the rule.
+        involved = [name for name in row if reason not in broken_constraints(scheme, row | {name: ""})]
+        listed = {name for name, _, _ in doubts}
+        doubts += [(name, "constraint", reason) for name in involved if name not in listed]
+    return tuple(row.values()), doubts

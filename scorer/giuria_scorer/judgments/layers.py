@@ -1,0 +1,139 @@
+"""What a labelled corpus holds: each layer's distribution, and how the layers co-occur."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import permutations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.scheme import label_key
+from giuria_data_schema.tables import Source, read_table
+from giuria_scorer.judgments.labels import Layer, code_layer, find_name
+from giuria_scorer.judgments.layout import item_column, label_columns, named_column, titled_columns
+from giuria_scorer.report import Records, Report
+from giuria_scorer.tables import MISSING, Column, ResultTable
+
+if TYPE_CHECKING:
+    from giuria_scorer.judgments.labels import Scheme
+
+ABSENT = frozenset({"no", "0", "false", "none", "absent", "falso", "assente"})
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Of the `items` that have `given` and a label on `layer`, `both` have that layer too."""
+
+    given: str
+    layer: str
+    items: int
+    both: int
+    share: float | None
+
+
+@dataclass(frozen=True)
+class LayerSummary(Report):
+    """`crossed[a][label of a][b][label of b]` counts items; `overlaps` sums it up for yes-or-no readings."""
+
+    items: int
+    counts: Mapping[str, Mapping[str, int]]
+    overlaps: tuple[Overlap, ...]
+    crossed: Mapping[str, Mapping[str, Mapping[str, Mapping[str, int]]]]
+
+    def shares(self, layer: str) -> dict[str, float]:
+        total = max(1, sum(self.counts[layer].values()))
+        return {label: count / total for label, count in self.counts[layer].items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "items": self.items,
+            "layers": {
+                name: {"counts": dict(c), "shares": self.shares(name)} for name, c in self.counts.items()
+            },
+            "cooccurrence": [asdict(overlap) for overlap in self.overlaps],
+            "crossed": self.crossed,
+        }
+
+    def records(self) -> Records:
+        return ("layer", "label", "items", "share"), [
+            (layer, label, self.counts[layer][label], share)
+            for layer in self.counts
+            for label, share in self.shares(layer).items()
+        ]
+
+    def tables(self) -> list[ResultTable]:
+        labels = [
+            [
+                [layer, label, f"{counts[label]:,}", f"{share:.2%}"]
+                for label, share in self.shares(layer).items()
+            ]
+            for layer, counts in self.counts.items()
+        ]
+        columns = [Column("Layer", False), Column("Label", False), Column("Items"), Column("Share")]
+        tables = [ResultTable(columns, labels, f"Labels of {self.items:,} items.")]
+        if self.overlaps:
+            share = {(o.given, o.layer): f"{o.share:.2%}" for o in self.overlaps if o.share is not None}
+            names = list(dict.fromkeys(overlap.given for overlap in self.overlaps))
+            rows = [[given, *(share.get((given, layer), MISSING) for layer in names)] for given in names]
+            caption = "Of the items that have the row's layer, the share that also have the column's."
+            tables.append(ResultTable([Column("Given", False), *map(Column, names)], [rows], caption))
+        return tables
+
+    def chart(self) -> Any:
+        from giuria_scorer.judgments.charts import layers_chart
+
+        return layers_chart(self)
+
+
+def summarise_layers(
+    source: Source, *, name: str | None = None, layers: Sequence[str] = (), scheme: Scheme | None = None
+) -> LayerSummary:
+    """Summarise a table with one row an item and one column a layer."""
+    table = read_table(source, name=name)
+    scheme = scheme or {}
+    item = item_column(table)
+    # A table of labels alone has no ids to leave out.
+    has_ids = 2 * len(set(table.column(item))) > len(table) and not find_name([item], scheme)
+    candidates = [column for column in titled_columns(table) if column != item or not has_ids]
+    columns = [named_column(table, layer) for layer in layers] or label_columns(table, candidates, scheme)
+    if not columns:
+        raise refuse(
+            "no-labels",
+            Message("None of the columns %(columns)s holds labels.", columns=quoted(table.header)),
+            Message("Name the columns that hold labels."),
+            source=table.name,
+        )
+    coded = []
+    for column in dict.fromkeys(columns):
+        declared = find_name([column], scheme)
+        values = scheme[declared].values if declared else ()
+        try:
+            coded.append(code_layer(declared or column, table.column(column), table.line, declared=values))
+        except Refusal as refusal:
+            raise Refusal(*refusal.problems, source=table.name) from None
+
+    crossed: dict[str, Any] = {layer.name: {label: {} for label in layer.values} for layer in coded}
+    overlaps = []
+    for given, layer in permutations(coded, 2):
+        both = (given.codes >= 0) & (layer.codes >= 0)
+        pairs = np.zeros((len(given.values), len(layer.values)), int)
+        np.add.at(pairs, (given.codes[both], layer.codes[both]), 1)
+        for label, row in zip(given.values, pairs.tolist(), strict=True):
+            crossed[given.name][label][layer.name] = dict(zip(layer.values, row, strict=True))
+        if not _present(given).all() and not _present(layer).all():
+            having = pairs[_present(given)]
+            items, shared = int(having.sum()), int(having[:, _present(layer)].sum())
+            overlaps.append(Overlap(given.name, layer.name, items, shared, shared / items if items else None))
+    return LayerSummary(len(table), {layer.name: _counts(layer) for layer in coded}, tuple(overlaps), crossed)
+
+
+def _present(layer: Layer) -> np.ndarray:
+    return np.array([label_key(value) not in ABSENT for value in layer.values], bool)
+
+
+def _counts(layer: Layer) -> dict[str, int]:
+    counts = np.bincount(layer.codes[layer.codes >= 0], minlength=len(layer.values))
+    return dict(zip(layer.values, counts.tolist(), strict=True))

@@ -1,0 +1,241 @@
+"""Judgments from a table: who gave which label to which item, in each layer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.scheme import label_key
+from giuria_data_schema.tables import Source, Table, read_table
+from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw, name_key
+from giuria_scorer.judgments.layout import Cells, find_cells
+
+if TYPE_CHECKING:
+    from giuria_scorer.judgments.labels import Scheme
+
+Repeated = Literal["refuse", "first", "last"]
+OFF_TOPIC = "off_topic"
+OFF_TOPIC_WORDS = (OFF_TOPIC, "out of topic", "fuori tema")
+YES = frozenset({"1", "yes", "y", "true", "x", "sì", "si", "vero"})
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """One entry for each annotator and item that they judged; `item` and `annotator` index the names."""
+
+    item_column: str
+    items: tuple[str, ...]
+    annotators: tuple[str, ...]
+    item: np.ndarray
+    annotator: np.ndarray
+    layers: Mapping[str, Layer]
+    off_topic: np.ndarray
+    off_topic_words: tuple[str, ...]
+    scheme: Scheme
+    notes: tuple[Message, ...]
+
+    def votes(self, layer: Layer, counted: np.ndarray | bool = True) -> np.ndarray:
+        """How many of the `counted` entries gave each label: [items, labels]."""
+        given = (layer.codes >= 0) & counted
+        shape = len(self.items), len(layer.values)
+        cells = self.item[given] * shape[1] + layer.codes[given]
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+    def layer(self, name: str) -> Layer:
+        return self.layers[_layer_name(name, list(self.layers))]
+
+    def means_off_topic(self, cell: str) -> bool:
+        return find_name(self.off_topic_words, [cell]) is not None
+
+
+def read_judgments(
+    source: Source,
+    *,
+    name: str | None = None,
+    item: str | None = None,
+    annotator: str | None = None,
+    annotators: Sequence[str] = (),
+    layers: Sequence[str] = (),
+    orders: Mapping[str | None, Sequence[str]] | None = None,
+    scheme: Scheme | None = None,
+    off_topic: str | None = None,
+    repeated: Repeated = "refuse",
+) -> Judgments:
+    """Read one row a judgment (with an `annotator` column) or one column for each of the `annotators`.
+
+    `orders` gives a layer's labels from lowest to highest; the key None stands for all other layers.
+    `off_topic` is the label, or the `COLUMN=VALUE`, by which annotators set an item aside.
+    `repeated` says what to do when an annotator gave one item two different labels.
+    """
+    table = read_table(source, name=name)
+    scheme = scheme or {}
+    topic_column, _, topic_value = (off_topic or "").rpartition("=")
+    topic_names = (topic_column,) if topic_column else OFF_TOPIC_WORDS
+    words = (*OFF_TOPIC_WORDS, topic_value) if topic_value and not topic_column else OFF_TOPIC_WORDS
+    try:
+        cells = find_cells(
+            table,
+            item=item,
+            annotator=annotator,
+            annotators=annotators,
+            layers=layers,
+            known=scheme,
+            extra=topic_names,
+        )
+        found = list(cells.layers)
+        topic = _layer_name(topic_column, found) if topic_column else find_name(topic_names, found)
+        wanted = [_layer_name(layer, found) for layer in layers] or [n for n in found if n != topic]
+        coded = _code_layers(table, cells, wanted, orders or {}, scheme, words)
+        aside = _off_topic(cells, wanted, words, topic, {label_key(topic_value)} if topic_column else YES)
+        entries, notes = _merge_entries(table, cells, coded, aside, repeated)
+    except Refusal as refusal:
+        raise Refusal(*refusal.problems, source=table.name) from None
+    if cells.unused:
+        notes.append(Message("Columns not read as judgments: %(columns)s.", columns=quoted(cells.unused)))
+    if topic_value and not aside.any():
+        notes.append(Message("No judgment matches “%(rule)s” (off topic).", rule=excerpt(off_topic or "")))
+    return replace(entries, off_topic_words=words, scheme=scheme, notes=tuple(notes))
+
+
+def _layer_name(name: str, layers: Sequence[str]) -> str:
+    if found := find_name([name], layers):
+        return found
+    raise refuse(
+        "unknown-layer",
+        Message("There is no layer called “%(name)s”.", name=excerpt(name)),
+        Message("Use one of %(names)s.", names=quoted(layers)),
+    )
+
+
+def _code_layers(
+    table: Table,
+    cells: Cells,
+    wanted: Sequence[str],
+    orders: Mapping[str | None, Sequence[str]],
+    scheme: Scheme,
+    words: Sequence[str],
+) -> list[Layer]:
+    order_of = {layer and _layer_name(layer, wanted): order for layer, order in orders.items()}
+    layers, problems = [], []
+    for name in wanted:
+        in_scheme = find_name([name], scheme)
+        spec = scheme[in_scheme] if in_scheme else None
+        order = order_of.get(name) or order_of.get(None)
+        try:
+            layer = code_layer(
+                in_scheme or name,
+                cells.layers[name],
+                _line_finder(table, cells),
+                declared=order or (spec.values if spec else ()),
+                ordered=bool(order or (spec and spec.ordered)),
+                skipped=lambda cell: find_name(words, [cell]) is not None,
+            )
+        except Refusal as refusal:
+            problems += refusal.problems
+        else:
+            layers.append(layer)
+    if problems:
+        raise Refusal(*problems)
+    if scheme and not any(layer.name in scheme for layer in layers):
+        raise refuse(
+            "scheme-unused",
+            Message("The scheme has none of the layers %(names)s.", names=quoted(wanted)),
+            Message("Name the columns as the scheme does: %(names)s.", names=quoted(scheme)),
+        )
+    return layers
+
+
+def _line_finder(table: Table, cells: Cells) -> Callable[[int], int]:
+    return lambda entry: table.line(int(cells.rows[entry]))
+
+
+def _off_topic(
+    cells: Cells,
+    wanted: Sequence[str],
+    words: Sequence[str],
+    topic: str | None,
+    yes: set[str] | frozenset[str],
+) -> np.ndarray:
+    keys = set(map(name_key, words))
+    aside = np.zeros(len(cells.items), bool)
+    for name, column in cells.layers.items():
+        marks = {
+            cell
+            for cell in set(column)
+            if (name in (*wanted, topic) and name_key(cell) in keys)
+            or (name == topic and label_key(cell) in yes)
+        }
+        if marks:
+            aside |= np.fromiter(map(marks.__contains__, column), bool, len(column))
+    return aside
+
+
+def _index(names: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
+    number = {name: index for index, name in enumerate(dict.fromkeys(names))}
+    return tuple(number), np.fromiter(map(number.__getitem__, names), np.int64, len(names))
+
+
+def _merge_entries(
+    table: Table, cells: Cells, layers: Sequence[Layer], aside: np.ndarray, repeated: Repeated
+) -> tuple[Judgments, list[Message]]:
+    """Make one entry of all the rows that an annotator has for an item."""
+    line = _line_finder(table, cells)
+    spelling: dict[str, str] = {}
+    same_person = {n: spelling.setdefault(n.casefold(), n) for n in dict.fromkeys(cells.annotators)}
+    # Crowd platforms tell ids apart by case, but "Anna" and "anna" in a typed sheet are one person.
+    people = [same_person[name] if name.replace(" ", "").isalpha() else name for name in cells.annotators]
+    (items, item), (annotators, annotator) = _index(cells.items), _index(people)
+    judged = np.logical_or.reduce([aside, *(layer.codes >= 0 for layer in layers)])
+    if not layers or not judged.any():
+        raise refuse("no-judgments", Message("There are no judgments."), Message("Fill in the labels."))
+    unnamed = np.zeros_like(judged)
+    for names, codes in ((items, item), (annotators, annotator)):
+        if "" in names:
+            unnamed |= judged & (codes == names.index(""))
+    if unnamed.any():
+        cause = Message("A judgment has no item or no annotator.")
+        fix = Message("Fill in both on every row.")
+        raise Refusal(flaw("unnamed-judgment", cause, fix, map(line, np.flatnonzero(unnamed).tolist()), ()))
+
+    pairs, entry = np.unique((item * len(annotators) + annotator)[judged], return_inverse=True)
+    source = np.flatnonzero(judged)
+    differing, again = np.zeros(len(pairs), bool), np.zeros(len(pairs), bool)
+
+    def merge(codes: np.ndarray) -> np.ndarray:
+        given = np.flatnonzero(codes[source] >= 0)[:: -1 if repeated == "last" else 1]
+        entries, first, times = np.unique(entry[given], return_index=True, return_counts=True)
+        merged = np.full(len(pairs), -1)
+        merged[entries] = codes[source[given[first]]]
+        again[entries[times > 1]] = True
+        differing[entry[given][merged[entry[given]] != codes[source[given]]]] = True
+        return merged
+
+    merged_layers = {layer.name: replace(layer, codes=merge(layer.codes)) for layer in layers}
+    repeats = int(again.sum())
+    merged_aside = merge(aside.astype(int)) == 1
+    if differing.any() and repeated == "refuse":
+        rows = source[differing[entry]].tolist()
+        raise Refusal(
+            flaw(
+                "repeated-judgment",
+                Message("An annotator gave the same item different labels."),
+                Message(
+                    "Remove one, or keep the first or the last (--repeated). If each row is one judgment, "
+                    "name the column of annotators (--annotator)."
+                ),
+                map(line, rows),
+                (f"{cells.items[row]} ({cells.annotators[row]})" for row in rows),
+            )
+        )
+    notes = []
+    if repeats:
+        notes.append(Message("Repeated judgments, each counted once: %(count)s.", count=repeats))
+    item, annotator = np.divmod(pairs, len(annotators))
+    judgments = Judgments(
+        cells.item_column, items, annotators, item, annotator, merged_layers, merged_aside, (), {}, ()
+    )
+    return judgments, notes

@@ -1,0 +1,114 @@
+"""How often each annotator is right on test questions."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
+from giuria_data_schema.scheme import label_key, match_label
+from giuria_data_schema.tables import Source, read_table
+from giuria_scorer.judgments.labels import MISSING, find_name
+from giuria_scorer.judgments.layout import item_column, titled_columns
+from giuria_scorer.judgments.reading import Judgments
+
+DEFAULT_THRESHOLD = 0.65
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Items whose right label on `layer` the organisers know."""
+
+    layer: str
+    answers: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """An annotator who answered no test question has no `accuracy`, and is kept."""
+
+    name: str
+    judgments: int
+    answered: int
+    correct: int
+    accuracy: float | None
+    kept: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def read_questions(
+    source: Source, judgments: Judgments, *, layer: str | None = None, name: str | None = None
+) -> Questions:
+    """A table of items and their right labels. Without `layer`, the first layer that it has a column for."""
+    table = read_table(source, name=name)
+    item = item_column(table, table.find(judgments.item_column))
+    others = [column for column in titled_columns(table) if column != item]
+    named = next((each for each in judgments.layers if find_name([each], others)), None)
+    tested = judgments.layer(layer or named or next(iter(judgments.layers)))
+    unnamed = [column for column in others if not find_name([column], judgments.layers)]
+    column = find_name([tested.name, "label", "answer", "gold"], others)
+    cells = table.column(column or (unnamed[0] if len(others) == len(unnamed) == 1 else tested.name))
+    if not (layer or named) and len(judgments.layers) > 1:
+        raise refuse(
+            "ambiguous-test-layer",
+            Message("The test questions do not say which layer they test."),
+            Message("Name their column after the layer, or choose one (--test-layer)."),
+            source=table.name,
+        )
+    answers: dict[str, str] = {}
+    bad = []
+    for row, (question, cell) in enumerate(zip(table.column(item), cells, strict=True)):
+        code = match_label(cell, tested.values)
+        if code is None and label_key(cell) in MISSING:
+            continue
+        answer = cell if code is None else tested.values[code]
+        if answers.setdefault(question, answer) != answer or (
+            code is None and not judgments.means_off_topic(cell)
+        ):
+            bad.append(row)
+    if bad:
+        cause = Message(
+            "An answer is not a label of “%(layer)s”, or contradicts an earlier line.",
+            layer=excerpt(tested.name),
+        )
+        fix = Message("Give each test question one answer, spelled as in the judgments.")
+        raise Refusal(table.problem("bad-answer", cause, fix, np.array(bad), cells), source=table.name)
+    if answers.keys().isdisjoint(judgments.items):
+        raise refuse(
+            "no-id-matches",
+            Message("Nobody judged any of these test questions."),
+            Message("Use the same item ids as in the judgments."),
+            source=table.name,
+        )
+    return Questions(tested.name, answers)
+
+
+def measure_reliability(
+    judgments: Judgments, questions: Questions | None, threshold: float = DEFAULT_THRESHOLD
+) -> tuple[Reliability, ...]:
+    """One result for each of `judgments.annotators`. Those exactly at the threshold are kept."""
+    answered = correct = np.zeros(len(judgments.item), bool)
+    if questions:
+        layer = judgments.layer(questions.layer)
+        aside = len(layer.values)
+        code_of = {
+            answer: aside if judgments.means_off_topic(answer) else layer.values.index(answer)
+            for answer in set(questions.answers.values())
+        }
+        right = np.array([code_of.get(questions.answers.get(item, ""), -1) for item in judgments.items])
+        expected, given = right[judgments.item], np.where(judgments.off_topic, aside, layer.codes)
+        answered = (expected >= 0) & (given >= 0)
+        correct = answered & (expected == given)
+    counts = [
+        np.bincount(judgments.annotator[rows], minlength=len(judgments.annotators)).tolist()
+        for rows in (slice(None), answered, correct)
+    ]
+    return tuple(
+        Reliability(
+            name, total, asked, hits, hits / asked if asked else None, hits >= threshold * asked - 1e-9
+        )
+        for name, total, asked, hits in zip(judgments.annotators, *counts, strict=True)
+    )
