@@ -79,13 +79,15 @@ def time_process(
     env: Mapping[str, str] | None = None,
 ) -> Timing:
     """Run a command from start to exit, and keep the quickest of `repeat` runs. `env` adds to ours."""
+    # Installed programs have their bytecode cached. Without it, whoever imports more would seem slower still.
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
     timings = []
     for _ in range(repeat):
         with tempfile.NamedTemporaryFile("r") as report:
             done = subprocess.run(
                 [sys.executable, "-ISc", LAUNCHER, report.name, *command],
                 cwd=cwd,
-                env={**os.environ, **(env or {})},
+                env=env,
                 capture_output=True,
                 text=True,
             )

@@ -17,7 +17,6 @@ from giuria_scorer.scoring import Score, score_codes
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
     from giuria_data_schema.tables import Source
-
     from giuria_scorer.comparison import Comparison
     from giuria_scorer.entries import Entry
     from giuria_scorer.results import Results

@@ -1,10 +1,13 @@
 """The root command. Subcommands are entry points, imported only when they are called."""
 
 import errno
+import gc
 import importlib
 import importlib.util
 import io
+import os
 import sys
+from types import ModuleType
 from typing import Any
 
 import click
@@ -45,11 +48,20 @@ class EntryPointGroup(click.Group):
             return None
         module, _, attribute = target.partition(":")
         try:
-            return getattr(importlib.import_module(module), attribute)
+            load = _import_quickly if cmd_name in self.known else importlib.import_module
+            return getattr(load(module), attribute)
         except ModuleNotFoundError as error:
             raise click.ClickException(
                 f"'{cmd_name}' needs the module {error.name}, which is not installed."
             ) from error
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], self.list_commands(ctx), n=1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean {name!r}?" for name in close))
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         summaries = {name: _summary(target) for name, target in self.targets().items()}
@@ -78,6 +90,20 @@ class RootGroup(EntryPointGroup):
                 raise  # click ends quietly when the reader has gone
             cause = error.strerror or str(error)
             raise click.ClickException(f"{error.filename}: {cause}." if error.filename else cause) from error
+
+
+def _import_quickly(module: str) -> ModuleType:
+    """Import a scoring command without work that it has no use for, unless we run inside another program."""
+    if "numpy" in sys.modules:
+        return importlib.import_module(module)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Modules make no garbage. Freezing them spares every later collection too, the one at exit included.
+    gc.disable()
+    try:
+        return importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _summary(target: str) -> str | None:

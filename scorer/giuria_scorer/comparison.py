@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from giuria_data_schema.errors import Message, refuse
 from giuria_scorer.intervals import LEVEL, RESAMPLES, interval
@@ -67,7 +68,7 @@ class Comparison(Report):
     resamples: int = RESAMPLES
     seed: int = 0
     slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
-    """By column and value: the `items`, the `metric` (accuracy where a class is lacking) and runs' `scores`."""
+    """By column and value: `items`, `metric` (accuracy where a class is lacking) and each run's `scores`."""
 
     def pair(self, a: str, b: str) -> Pair:
         """The test of two runs, in the order asked."""
@@ -231,8 +232,10 @@ def compare_codes(
     place, codes, counts = _distinct(true, {name: run[scored] for name, run in runs.items()}, len(labels))
     scores = np.array([function(margins(matrix)) for matrix in counts])
     intervals = [interval(matrix, labels, metric, resamples=resamples, seed=seed) for matrix in counts]
-    resampled = resampled_scores(true, codes, len(labels), function, resamples, seed, progress)
-    p, adjusted = (matrix.tolist() for matrix in pairwise_p(codes, scores, resampled))
+    # BLAS threads wait for each other by spinning: on a busy machine, two are far slower than one.
+    with threadpool_limits(1, "blas"):
+        resampled = resampled_scores(true, codes, len(labels), function, resamples, seed, progress)
+        p, adjusted = (matrix.tolist() for matrix in pairwise_p(codes, scores, resampled))
 
     score = {name: float(scores[at]) for name, at in place.items()}
     names = sorted(runs, key=lambda name: (-sort_key(score[name]), name in unranked, name))

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
-from giuria_data_schema.runs import matching, read_run_table, read_task_run, suggest_tracks
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.runs import matching, read_run_table, read_task_run, suggest_tracks
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
@@ -37,9 +37,8 @@ def read_entries(
     name: str | None = None,
 ) -> list[Entry]:
     """Every track that the run can enter. Its ids decide; then its columns and its file's name narrow it."""
-    everywhere = [(title, part) for title, spec in task.spec.tracks.items() for part in spec.splits]
-    places = _chosen(everywhere, track, split)
-    table = read_run_table(run, name=name)
+    places, everywhere = _chosen(task, track, split), _chosen(task, None, None)
+    table = read_run_table(run, name=name, candidates=[task.items(*place) for place in places])
     tracks = list(dict.fromkeys(title for title, _ in places))
     if len(tracks) > 1:
         tracks = _likely_tracks(table, task, places)
@@ -72,25 +71,11 @@ def require_decided(entries: list[Entry], source: str | None, *, one: bool) -> N
     )
 
 
-def _chosen(places: list[tuple[str, str]], track: str | None, split: str | None) -> list[tuple[str, str]]:
-    if track is not None:
-        tracks = dict.fromkeys(title for title, _ in places)
-        places = [place for place in places if place[0].casefold() == track.casefold()]
-        if not places:
-            raise refuse(
-                "unknown-track",
-                Message("The task has no track called %(track)s.", track=quoted([track])),
-                Message("Choose one of %(names)s.", names=quoted(tracks)),
-            )
-    if split is not None:
-        splits = dict.fromkeys(part for _, part in places)
-        places = [place for place in places if place[1].casefold() == split.casefold()]
-        if not places:
-            raise refuse(
-                "unknown-split",
-                Message("There is no split called %(split)s.", split=quoted([split])),
-                Message("Choose one of %(names)s.", names=quoted(splits)),
-            )
+def _chosen(task: "Task", track: str | None, split: str | None) -> list[tuple[str, str]]:
+    tracks = list(task.spec.tracks) if track is None else [track]
+    places = [(title, part) for title in tracks for part in task.track(title).splits if split in (None, part)]
+    if not places and split is not None:
+        task.split(tracks[0], split)  # refuses, naming the splits that there are
     return places
 
 

@@ -7,17 +7,25 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from giuria_scorer.drawing import (
+    BLUE,
+    GREY,
+    PALE_BLUE,
+    PALE_GREY,
+    cell_texts,
+    display_name,
+    finish,
+    rectangles,
+    text_marks,
+)
 from giuria_scorer.intervals import LEVEL
 from giuria_scorer.metrics import metric_title
-from giuria_scorer.tables import MISSING, decimal, one_line
+from giuria_scorer.tables import MISSING, decimal
 
 if TYPE_CHECKING:
     from giuria_scorer.comparison import Comparison, Pair, RunResult
     from giuria_scorer.scoring import Score
 
-BLUE, PALE_BLUE, INK, GREY, PALE_GREY = "#1b4f8a", "#a9c7e8", "#1a1a1a", "#666666", "#eeeeee"
-FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
-NAME_CHARACTERS = 56
 # Larger matrices show colours alone: their figures would be too small to read on a page.
 PRINTED_RUNS = PRINTED_CLASSES = 30
 PNG_SCALE, PNG_PIXELS = 3, 4500
@@ -59,7 +67,7 @@ def scores_chart(comparison: "Comparison") -> Any:
     rows = [
         {
             "y": (at + 0.5) * step,
-            "name": _name(run.name),
+            "name": display_name(run.name),
             "rank": str(run.rank or MISSING),
             "score": run.score,
             "low": run.interval[0],
@@ -97,11 +105,11 @@ def scores_chart(comparison: "Comparison") -> Any:
     for field, _, at in columns:
         layers.append(base.mark_text(align="right").encode(x=alt.value(at), text=f"{field}:N"))
     headings = [{"x": at, "y": -10, "text": heading} for _, heading, at in columns]
-    layers.append(_texts(headings, align="right", fontWeight="bold"))
+    layers.append(text_marks(headings, align="right", fontWeight="bold"))
     if 0 < (ranked := sum(run.rank is not None for run in runs)) < len(runs):
         rule = alt.Chart({"values": [{}]}).mark_rule(color=GREY, strokeDash=[3, 3], strokeWidth=0.6)
         layers.append(rule.encode(y=alt.value(ranked * step)))
-    return _finish(layers, width, step * max(1, len(runs)), title)
+    return finish(layers, width, step * max(1, len(runs)), title)
 
 
 def _kind(run: "RunResult") -> str:
@@ -140,15 +148,18 @@ def pairs_chart(comparison: "Comparison") -> Any:
             symbolType="square",
         ),
     )
-    others = list(enumerate(map(_name, names[1:])))
+    others = list(enumerate(map(display_name, names[1:])))
     layers = [
-        _rectangles(cells).encode(color=colour),
-        _texts(
-            [{"x": -6, "y": (at + 0.5) * down, "text": _name(name)} for at, name in enumerate(names[:-1])],
+        rectangles(cells).encode(color=colour),
+        text_marks(
+            [
+                {"x": -6, "y": (at + 0.5) * down, "text": display_name(name)}
+                for at, name in enumerate(names[:-1])
+            ],
             align="right",
             fontSize=font,
         ),
-        _texts(
+        text_marks(
             [{"x": (at + 0.5) * across, "y": -6, "text": name} for at, name in others],
             align="left",
             angle=315 if printed else 270,
@@ -156,10 +167,10 @@ def pairs_chart(comparison: "Comparison") -> Any:
         ),
     ]
     if printed:
-        layers += _cell_texts(figures, 9.5)
+        layers += cell_texts(figures, 9.5)
     if not pairs:
-        layers = [_texts([{"x": 0, "y": 0, "text": "A comparison needs two runs."}], align="left")]
-    return _finish(layers, across * max(1, len(others)), down * max(1, len(others)), title)
+        layers = [text_marks([{"x": 0, "y": 0, "text": "A comparison needs two runs."}], align="left")]
+    return finish(layers, across * max(1, len(others)), down * max(1, len(others)), title)
 
 
 def _evidence(pair: "Pair") -> str:
@@ -172,7 +183,7 @@ def confusion_chart(score: "Score") -> Any:
     """Gold labels down and predictions across, shaded by the share of each gold label's items."""
     import altair as alt
 
-    labels = [_name(label) for label in score.classes]
+    labels = [display_name(label) for label in score.classes]
     printed = len(labels) <= PRINTED_CLASSES
     side = max(14 + 7 * len(f"{score.counts.max():,}"), 34, 170 // len(labels)) if printed else 12
     cells, figures = [], []
@@ -196,59 +207,16 @@ def confusion_chart(score: "Score") -> Any:
     )
     centres = [((at + 0.5) * side, label) for at, label in enumerate(labels)]
     layers = [
-        _rectangles(cells).encode(color=colour),
-        _texts([{"x": -6, "y": at, "text": label} for at, label in centres], align="right"),
-        _texts(
+        rectangles(cells).encode(color=colour),
+        text_marks([{"x": -6, "y": at, "text": label} for at, label in centres], align="right"),
+        text_marks(
             [{"x": at, "y": size + 10, "text": label} for at, label in centres],
             **({} if level else {"align": "right", "angle": 270}),
         ),
-        _texts([{"x": -reach - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
-        _texts(
+        text_marks([{"x": -reach - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
+        text_marks(
             [{"x": size / 2, "y": size + 28 + reach * (not level), "text": "Predicted"}], fontWeight="bold"
         ),
-        *(_cell_texts(figures, 12) if printed else []),
+        *(cell_texts(figures, 12) if printed else []),
     ]
-    return _finish(layers, size, size, "Confusion matrix")
-
-
-def _name(name: str) -> str:
-    """Long names lose their middle, since runs tend to differ at the end."""
-    name, half = one_line(name), NAME_CHARACTERS // 2
-    return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
-
-
-def _placed(rows: Sequence[dict[str, Any]]) -> Any:
-    """A chart whose x and y are pixels."""
-    import altair as alt
-
-    return alt.Chart({"values": rows}).encode(x=alt.X("x:Q", scale=None), y=alt.Y("y:Q", scale=None))
-
-
-def _texts(rows: Sequence[dict[str, Any]], **style: Any) -> Any:
-    return _placed(rows).mark_text(**style).encode(text="text:N")
-
-
-def _cell_texts(rows: Sequence[dict[str, Any]], size: float) -> list[Any]:
-    return [
-        _texts([row for row in rows if row["dark"] == dark], color=colour, fontSize=size)
-        for dark, colour in ((True, "white"), (False, INK))
-    ]
-
-
-def _rectangles(rows: Sequence[dict[str, Any]]) -> Any:
-    return _placed(rows).mark_rect(stroke="white", strokeWidth=1).encode(x2="x2:Q", y2="y2:Q")
-
-
-def _finish(layers: Sequence[Any], width: float, height: float, description: str) -> Any:
-    import altair as alt
-
-    # An opaque background keeps the figure readable as an image on a dark page.
-    return (
-        alt.layer(*layers)
-        .properties(width=width, height=height, description=description)
-        .configure(background="white", font=FONT, padding=8, aria=False)
-        .configure_view(stroke=None)
-        .configure_text(color=INK, fontSize=11, baseline="middle")
-        .configure_axis(gridColor="#e4e4e4", labelFontSize=11, titleFontWeight="normal", titlePadding=8)
-        .configure_legend(labelFontSize=11, labelLimit=0, titleLimit=0, titleFontWeight="normal", offset=12)
-    )
+    return finish(layers, size, size, "Confusion matrix")

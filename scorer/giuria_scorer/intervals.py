@@ -1,6 +1,6 @@
 """A run's 95% percentile bootstrap interval."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +8,12 @@ from giuria_scorer.metrics import Margins, metric_function
 
 RESAMPLES = 10_000
 LEVEL = 0.05
+# With more occupied cells than this, a multinomial draw takes many milliseconds. From this many items, it
+# makes no difference to an interval whether the size of a resample is fixed.
+MULTINOMIAL_CELLS, POISSON_ITEMS = 16, 300
+
+Cells = Iterator[tuple[int, int, np.ndarray]]
+"""Each occupied cell's gold and predicted class, and its items in every resample."""
 
 
 def interval(
@@ -19,28 +25,45 @@ def interval(
     seed: int = 0,
 ) -> tuple[float, float]:
     """The interval of a run, from its confusion counts alone: no other run and no row order can move it."""
-    resampled = _resample(np.asarray(counts), resamples, np.random.default_rng(seed))
+    counts = np.asarray(counts)
+    many = np.count_nonzero(counts) > MULTINOMIAL_CELLS and counts.sum() >= POISSON_ITEMS
+    cells = (_poisson_cells if many else _multinomial_cells)(counts, resamples, np.random.default_rng(seed))
+    resampled = Margins(*np.zeros((3, len(counts), resamples)))
+    for gold, predicted, items in cells:
+        resampled.support[gold] += items
+        resampled.predicted[predicted] += items
+        if gold == predicted:
+            resampled.correct[gold] = items
     scores = np.sort(metric_function(metric, labels)(resampled))
     positions = np.array([LEVEL / 2, 1 - LEVEL / 2]) * (resamples - 1)
     low, high = np.interp(positions, np.arange(resamples), scores)
     return float(low), float(high)
 
 
-def _resample(counts: np.ndarray, resamples: int, rng: "np.random.Generator") -> Margins:
+def _multinomial_cells(counts: np.ndarray, resamples: int, rng: "np.random.Generator") -> Cells:
     """Drawing items with replacement is a multinomial draw of gold classes, then of predictions in each."""
-    correct, support, predicted = np.zeros((3, len(counts), resamples))
-    sizes = counts.sum(1)
+    sizes, total = counts.sum(1), counts.sum()
+    if not total:
+        return
     present = np.flatnonzero(sizes)
-    if len(present):
-        drawn = rng.multinomial(sizes.sum(), sizes[present] / sizes.sum(), resamples)
-        # NumPy sets its sampler up again whenever the number of trials changes, so equal ones go together.
-        drawn = drawn[np.argsort(drawn[:, 0].astype(np.min_scalar_type(sizes.sum())), kind="stable")]
-        for gold, trials in zip(present, drawn.T, strict=True):
-            cells = np.flatnonzero(counts[gold])
-            row = rng.multinomial(trials, counts[gold, cells] / sizes[gold]).T
-            support[gold] = trials
-            for cell, items in zip(cells, row, strict=True):
-                predicted[cell] += items
-                if cell == gold:
-                    correct[gold] = items
-    return Margins(correct, support, predicted)
+    drawn = rng.multinomial(total, sizes[present] / total, resamples)
+    # NumPy sets its sampler up again whenever the number of trials changes, so equal ones go together.
+    drawn = drawn[np.argsort(drawn[:, 0].astype(np.min_scalar_type(total)), kind="stable")]
+    for gold, trials in zip(present.tolist(), drawn.T, strict=True):
+        cells = np.flatnonzero(counts[gold])
+        row = rng.multinomial(trials, counts[gold, cells] / sizes[gold])
+        for predicted, items in zip(cells.tolist(), row.T, strict=True):
+            yield gold, predicted, items
+
+
+def _poisson_cells(counts: np.ndarray, resamples: int, rng: "np.random.Generator") -> Cells:
+    """The Poisson bootstrap. Its cells are independent, so each is its own quantiles, shuffled."""
+    for count in np.unique(counts[counts > 0]).tolist():
+        reach = 8 * int(count**0.5) + 10
+        values = np.arange(max(0, count - reach), count + reach)
+        log_mass = np.cumsum(np.log(count / np.maximum(values, 1)))
+        cumulative = np.cumsum(np.exp(log_mass - log_mass.max()))
+        times = np.diff(np.rint(cumulative / cumulative[-1] * resamples), prepend=0).astype(int)
+        quantiles = np.repeat(values.astype(np.float64), times)
+        for gold, predicted in np.argwhere(counts == count).tolist():
+            yield gold, predicted, rng.permutation(quantiles)

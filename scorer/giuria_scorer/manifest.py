@@ -2,17 +2,20 @@
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import numpy as np
-from giuria_data_schema.gold import Gold
 from pydantic import BaseModel
 
+from giuria_data_schema.gold import Gold
 from giuria_scorer import __version__
-from giuria_scorer.comparison import Comparison, RunResult
+from giuria_scorer.comparison import Comparison, RunResult, ranking_table
+from giuria_scorer.intervals import RESAMPLES
 from giuria_scorer.ranking import sort_key
-from giuria_scorer.report import Records
+from giuria_scorer.report import FORMATS, Records, records_csv
 from giuria_scorer.results import Results, track_results
+from giuria_scorer.tables import ResultTable, as_latex
 
 MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
 SOFTWARE = f"giuria {__version__}, NumPy {np.__version__}"
@@ -61,6 +64,11 @@ class TrackRecord(BaseModel):
             for run in self.ordered()
         ]
 
+    def table(self, comparison: Comparison | None) -> ResultTable:
+        tested = len(comparison.runs) if comparison else 0
+        note = f"The tests and rank ranges cover only the best {tested} runs." * (0 < tested < len(self.runs))
+        return ranking_table(self.standings(comparison), self.metric, self.items, RESAMPLES, note, self.title)
+
     def ordered(self) -> list[RunRecord]:
         return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
 
@@ -86,6 +94,19 @@ class Manifest(BaseModel):
     phase: str
     number: int
     tracks: dict[str, TrackRecord]
+
+    def tables(self, comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
+        """The path and text of each of the pack's tables of scores."""
+        results = self.results()
+        for extension in (".csv", ".tex", ".md"):
+            yield f"results{extension}", results.render(FORMATS[extension])
+        for name, track in self.tracks.items():
+            comparison = comparisons.get(name)
+            yield track_path(name, "ranking.csv"), records_csv(track.ranking(comparison))
+            if track.runs:
+                yield track_path(name, "ranking.tex"), as_latex(track.table(comparison))
+            if comparison and comparison.pairs:
+                yield track_path(name, "pairs.csv"), comparison.pairwise().render("csv")
 
     def results(self) -> Results:
         """The results table, with each team's runs numbered in the order that they came."""

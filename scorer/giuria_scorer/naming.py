@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from itertools import count
 from pathlib import Path
 
 from giuria_data_schema.errors import Message, quoted, refuse
@@ -11,7 +12,8 @@ from giuria_data_schema.errors import Message, quoted, refuse
 EXTENSIONS = re.compile(r"(?<=.)(\.[a-z]\w{0,5})?(\.(gz|zip))?$", re.IGNORECASE)
 RUN_NUMBER = re.compile(r"(?<![a-z])run[\W_]?(\d{1,2})(?!\d)", re.IGNORECASE)
 # What follows the team in names such as TEAM_taskA_textual_run_1, TEAM-run2 and TEAM_1_c.
-AFTER_TEAM = r"(?:sub)?task[\W_]?[a-z\d]?|run\d*|\d{1,2}"
+AFTER_TEAM = r"(?:sub)?task[\W_]?[a-z\d]?|run\d*"
+PLAIN_NUMBER = r"\d{1,2}"
 
 
 def stem(path: Path) -> str:
@@ -29,12 +31,14 @@ def run_names(paths: Sequence[Path]) -> list[str]:
     options = {path.absolute(): spellings(path) for path in paths}
     uses = Counter(name for names in options.values() for name in set(names))
     chosen = {path: next((n for n in names if uses[n] == 1), str(path)) for path, names in options.items()}
-    seen: Counter[str] = Counter()
-    names = []
+    names: dict[str, None] = {}
     for path in paths:
-        seen[name := chosen[path.absolute()]] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
+        # The same file may be given twice.
+        if (name := chosen[path.absolute()]) in names:
+            copies = (f"{name} ({number})" for number in count(2))
+            name = next(copy for copy in copies if copy not in names and copy not in uses)
+        names[name] = None
+    return list(names)
 
 
 def without_shared_prefix(names: Sequence[str]) -> list[str]:
@@ -52,11 +56,19 @@ def team_names(names: Sequence[str], tracks: Collection[str] = (), pattern: str 
     """The team of each run: what `pattern` captures, or else what comes before a task, track or number."""
     if pattern is not None:
         return [_captured(pattern, name) for name in names]
-    end = re.compile(rf"(?<=.)[-_ ./](?:{'|'.join([AFTER_TEAM, *map(re.escape, tracks)])})(?![^\W_])", re.I)
-    teams = [end.split(name, maxsplit=1)[0] for name in names]
-    distinct = list(dict.fromkeys(teams))
-    short = dict(zip(distinct, without_shared_prefix(distinct), strict=True))
-    return [short[team] for team in teams]
+
+    def team(name: str) -> str:
+        for end in ("|".join([AFTER_TEAM, *map(re.escape, tracks)]), PLAIN_NUMBER):
+            if match := re.search(rf"(?<=.)[-_ ./](?:{end})(?![^\W_])", name, re.IGNORECASE):
+                return name[: match.start()]
+        return name
+
+    teams = list(map(team, names))
+    # A campaign's name with its year, as in ironita18_UNIBA_1_c, is no part of a team's.
+    prefix = re.match(r"[^\W\d_]+\d+_", teams[0]) if len(set(teams)) > 1 else None
+    if prefix and all(team.startswith(prefix[0]) and team != prefix[0] for team in teams):
+        return [team.removeprefix(prefix[0]) for team in teams]
+    return teams
 
 
 def _captured(pattern: str, name: str) -> str:

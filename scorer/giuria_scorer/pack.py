@@ -8,13 +8,11 @@ from pathlib import PureWindowsPath
 from typing import BinaryIO
 
 from giuria_data_schema.package import Task
-
 from giuria_data_schema.spec import dump_spec
 from giuria_data_schema.writing import csv_text
-from giuria_scorer.comparison import Comparison, ranking_table
+from giuria_scorer.comparison import Comparison
 from giuria_scorer.entries import read_entries
 from giuria_scorer.figures import render_figures
-from giuria_scorer.intervals import RESAMPLES
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -92,7 +90,7 @@ def write_pack(
     teams: Sequence[PackTeam],
     comparisons: Mapping[str, Comparison],
 ) -> None:
-    """Write the pack of a publication. `task` has that publication's gold; `runs` is read once, as it comes."""
+    """Write a publication's pack. `task` has that publication's gold; `runs` is read once, as it comes."""
     split = task.spec.phases[phase].split
     tracks = {
         name: _track(task, name, split) for name, spec in task.spec.tracks.items() if split in spec.splits
@@ -120,7 +118,7 @@ def write_pack(
         for name, track in tracks.items():
             for path, content in _track_files(task, name, track, comparisons.get(name), best.get(name)):
                 add(track_path(name, path), content)
-        for path, content in _overall_files(task, manifest, teams):
+        for path, content in (*manifest.tables(comparisons), *_overall_files(task, manifest, teams)):
             add(path, content)
         add(CHECKSUMS, "".join(f"{digest}  {path}\n" for path, digest in sorted(hashes.items())))
 
@@ -152,26 +150,17 @@ def _track(task: Task, track: str, split: str) -> TrackRecord:
 def _track_files(
     task: Task, name: str, track: TrackRecord, comparison: Comparison | None, best: PackRun | None
 ) -> Iterator[tuple[str, str | bytes]]:
-    yield "ranking.csv", records_csv(track.ranking(comparison))
     if not track.runs:
         return
-    standings = track.standings(comparison)
-    tested = len(comparison.runs) if comparison else 0
-    note = (
-        f"The tests and rank ranges cover only the best {tested} runs." if 0 < tested < len(standings) else ""
-    )
-    yield "ranking.tex", as_latex(ranking_table(standings, track.metric, track.items, RESAMPLES, note))
-
     items = task.item_table(name, track.split)
     columns = list(dict.fromkeys([task.spec.columns.id, *task.spec.tracks[name].splits[track.split].where]))
     yield "items.csv", csv_text(columns, zip(*map(items.column, columns), strict=True))
 
-    untested = Comparison(track.metric, track.items, "", tuple(standings[:FIGURE_RUNS]), ())
+    untested = Comparison(track.metric, track.items, "", tuple(track.standings(None)[:FIGURE_RUNS]), ())
     charts = {"scores": (comparison if comparison and comparison.runs else untested).chart()}
     if comparison:
         yield "comparison.json", comparison.render("json")
     if comparison and comparison.pairs:
-        yield "pairs.csv", comparison.pairwise().render("csv")
         charts["pairs"] = comparison.pairwise().chart()
     if best:
         [entry] = read_entries(best.file, task, name, track.split, name=best.filename)
@@ -184,9 +173,6 @@ def _track_files(
 def _overall_files(
     task: Task, manifest: Manifest, teams: Sequence[PackTeam]
 ) -> Iterator[tuple[str, str | bytes]]:
-    results = manifest.results()
-    for path in ("results.csv", "results.tex", "results.md"):
-        yield path, results.file_bytes(path)
     yield "teams.csv", records_csv((("team", "affiliation", "description"), map(astuple, teams)))
     columns = [Column("Team", numeric=False), Column("Affiliation", numeric=False)]
     rows = [[team.name, team.affiliation] for team in teams]

@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from giuria_data_schema.package import Task, load_task
-
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, quoted, refuse
 from giuria_data_schema.limits import Limits
+from giuria_data_schema.package import Task, load_task
 from giuria_data_schema.spec import TaskSpec
 from giuria_scorer.manifest import CHECKSUMS, MANIFEST, SPEC, TrackRecord, labels_sha256, sha256
 from giuria_scorer.naming import files_in
@@ -79,7 +78,7 @@ class GoldFiles:
         self._hashes = {file: sha256(file.read_bytes()) for file in files}
 
     def task(self, spec: TaskSpec, name: str, track: TrackRecord, items: Path) -> Task:
-        """The track as it was published, on the file with its labels, or else on any that labels its items."""
+        """The track as published, on the file with its labels, or else on any that labels its items."""
 
         def scored_on(file: Path) -> Task:
             places = {"items.csv": items, file_name: file}

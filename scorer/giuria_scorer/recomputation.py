@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from giuria_data_schema.package import Task
-from giuria_data_schema.runs import read_task_run
 
 from giuria_data_schema.errors import Refusal, excerpt
+from giuria_data_schema.package import Task
+from giuria_data_schema.runs import read_task_run
 from giuria_data_schema.spec import TaskSpec, parse_spec
-from giuria_scorer.comparison import Comparison, compare_codes, ranking_table
-from giuria_scorer.intervals import RESAMPLES
+from giuria_scorer.comparison import Comparison, compare_codes
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -28,7 +27,7 @@ from giuria_scorer.manifest import (
 )
 from giuria_scorer.pack_reading import GoldFiles, hash_disagreements, not_a_pack, opened_pack
 from giuria_scorer.ranking import ranks
-from giuria_scorer.report import Records, Report, records_csv
+from giuria_scorer.report import Records, Report
 from giuria_scorer.scoring import score_codes
 from giuria_scorer.tables import ResultTable
 
@@ -61,23 +60,14 @@ class Recomputation(Report):
         return list(rows[0] if rows else ["track"]), [list(row.values()) for row in rows]
 
     def tables(self) -> list[ResultTable]:
-        return [
-            ranking_table(
-                track.standings(self.comparisons.get(name)),
-                track.metric,
-                track.items,
-                RESAMPLES,
-                title=track.title,
-            )
-            for name, track in self.manifest.tracks.items()
-            if track.runs
-        ]
+        tracks = self.manifest.tracks.items()
+        return [track.table(self.comparisons.get(name)) for name, track in tracks if track.runs]
 
 
 def recompute(
     pack: str | os.PathLike[str], *gold: str | os.PathLike[str], progress: Progress | None = None
 ) -> Recomputation:
-    """Check a pack's hashes, rescore its runs and repeat its tests. `gold` is the task package or gold files."""
+    """Check a pack's hashes, rescore its runs and repeat its tests, on a task package or gold files."""
     with opened_pack(Path(pack)) as files:
         published, spec, comparisons, disagreements = _contents(Path(pack), files)
         candidates = GoldFiles([Path(path) for path in gold])
@@ -204,9 +194,6 @@ def _changed_tests(published: Comparison, recomputed: Comparison) -> Iterator[st
 def _changed_tables(
     manifest: Manifest, comparisons: Mapping[str, Comparison], files: dict[str, Path]
 ) -> Iterator[str]:
-    tables = {"results.csv": manifest.results().render("csv")}
-    for name, track in manifest.tracks.items():
-        tables[track_path(name, "ranking.csv")] = records_csv(track.ranking(comparisons.get(name)))
-    for path, text in tables.items():
+    for path, text in manifest.tables(comparisons):
         if path in files and files[path].read_bytes() != text.encode(errors="replace"):
             yield f"{path} does not say what {MANIFEST} says."

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from giuria_data_schema.gold import Gold, read_gold
-from giuria_data_schema.runs import read_run
 
-from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.errors import Refusal
+from giuria_data_schema.gold import Gold, read_gold, rows_where
+from giuria_data_schema.runs import read_run
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
@@ -40,9 +42,19 @@ class GoldFile:
     ) -> None:
         gold = read_gold(source, id=id, label=label, where=where, columns=by)
         self.target = Target(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
+        self._unfiltered = cache(lambda: read_gold(source, id=id, label=label).items) if where else None
 
     def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, np.ndarray]:
-        return {self.target: read_run(run, self.target.gold.items, name=name)}
+        """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
+        items = self.target.gold.items
+        try:
+            return {self.target: read_run(run, items, name=name)}
+        except Refusal:
+            if self._unfiltered:
+                with suppress(Refusal):
+                    whole = self._unfiltered()
+                    return {self.target: read_run(run, whole, name=name)[whole.index.find(items.index.ids)]}
+            raise
 
 
 class TaskGold:
@@ -67,23 +79,20 @@ class TaskGold:
     def _target(self, track: str, split: str) -> Target:
         spec = self.task.spec.tracks[track]
         by = list(self.by or spec.splits[split].slices)
-        gold = with_split(self.task, track, split, slices=list(dict.fromkeys([*by, *self.where]))).gold(
-            track, split
-        )
-        codes = gold.codes
-        for column, value in self.where.items():
-            kept = np.fromiter((cell.casefold() == value.casefold() for cell in gold.columns[column]), bool)
-            codes = np.where(kept, codes, -1)
-        if self.where and codes.max() < 0:
-            raise refuse("no-rows-match", Message("No row of the gold meets --where."))
-        gold = replace(gold, codes=codes, columns={column: gold.columns[column] for column in by})
+        gold = with_split(self.task, track, split, slices=by).gold(track, split)
+        if self.where:
+            rows = rows_where(self.task.gold_table(track, split), self.where)
+            codes = np.full_like(gold.codes, -1)
+            codes[rows] = gold.codes[rows]
+            gold = replace(gold, codes=codes)
         return Target(self.tracks.index(track), track, split, spec.title, spec.metric, gold)
 
 
 def with_split(task: Task, track: str, split: str, **settings: Any) -> Task:
     """The task with some settings of one split changed."""
     from giuria_data_schema.package import Task
+    from giuria_data_schema.spec import parse_spec
 
     spec = task.spec.to_dict()
     spec["tracks"][track]["splits"][split] |= settings
-    return Task(type(task.spec).model_validate(spec), task.locate)
+    return Task(parse_spec(spec), task.locate, task.limits)

@@ -11,8 +11,10 @@ from giuria_scorer.metrics import Margins, Metric
 # Cells in the largest array of one batch: enough for fast matrix products, and about 100 MB.
 BATCH_CELLS = 25_000_000
 BATCH_RESAMPLES = 250
-# One binomial draw for a group of like items costs about as much as drawing this many single items.
-ITEMS_PER_BINOMIAL = 12
+# One binomial draw for a group of like items costs about as much as weighting this many single items.
+ITEMS_PER_BINOMIAL = 100
+# So many weights fix their variance four times as closely as 10,000 resamples fix that of a score.
+REUSABLE_WEIGHTS = 250_000
 # Beyond this many classes, most cells of the error indicators are 0 and a sparse product is quicker.
 DENSE_CLASSES = 6
 
@@ -41,16 +43,16 @@ def resampled_scores(
 
     scores, done = np.empty((len(runs), resamples)), 0
     for weights in _weights(sizes, resamples, batch, exact, np.random.default_rng(seed)):
-        support = np.empty((classes, 1, len(weights)))
-        correct, predicted = np.zeros((2, classes, len(runs), len(weights)))
+        size = weights.shape[1]
+        support = np.empty((classes, 1, size))
+        correct, predicted = np.zeros((2, classes, len(runs), size))
         for label, (block, (wrong_labels, indicators)) in enumerate(zip(blocks, errors, strict=True)):
-            drawn = weights[:, block]
-            wrong = (indicators @ drawn.T).reshape(len(wrong_labels), len(runs), len(weights))
-            support[label] = drawn.sum(1)
+            wrong = (indicators @ weights[block]).reshape(len(wrong_labels), len(runs), size)
+            support[label] = weights[block].sum(0)
             correct[label] = support[label] - wrong.sum(0)
             predicted[wrong_labels] += wrong
-        scores[:, done : done + len(weights)] = metric(Margins(correct, support, predicted + correct))
-        done += len(weights)
+        scores[:, done : done + size] = metric(Margins(correct, support, predicted + correct))
+        done += size
         if progress:
             progress(done, resamples)
     return scores
@@ -89,18 +91,19 @@ def _errors(predictions: np.ndarray, label: int, classes: int, dtype: type) -> t
 def _weights(
     sizes: np.ndarray, resamples: int, batch: int, dtype: type, rng: "np.random.Generator"
 ) -> Iterator[np.ndarray]:
-    """Batches of [resample, pattern]: how often each comes up when items are drawn with replacement."""
+    """Batches of [pattern, resample]: how often each comes up when items are drawn with replacement."""
     items = int(sizes.sum())
-    buffer: np.ndarray = np.empty((batch, len(sizes)), dtype)
+    drawn: np.ndarray = np.empty((len(sizes), min(batch, resamples)), dtype)
+    shuffled = np.empty_like(drawn)
     for done in range(0, resamples, batch):
-        weights = buffer[: resamples - done]
         if len(sizes) < items:
-            weights[:] = rng.multinomial(items, sizes / items, len(weights))
+            drawn[:] = rng.multinomial(items, sizes / items, drawn.shape[1]).T
+        elif done and drawn.size >= REUSABLE_WEIGHTS:
+            # Dealt out to the items in a new order, a resample's weights are another exact resample, for
+            # a twentieth of the work. The two share only how uneven they are, which hardly varies.
+            yield np.take(drawn, rng.permutation(items), 0, shuffled, "clip")[:, : resamples - done]
+            continue
         else:
-            # A few rows at a time, so that the draws are still in the cache when they are counted.
-            step = max(1, 50_000 // items)
-            for start in range(0, len(weights), step):
-                rows = weights[start : start + step]
-                for row, drawn in zip(rows, rng.integers(items, size=rows.shape), strict=True):
-                    row[:] = np.bincount(drawn, minlength=items)
-        yield weights
+            for column in drawn.T:
+                column[:] = np.bincount(rng.integers(items, size=items), minlength=items)
+        yield drawn[:, : resamples - done]

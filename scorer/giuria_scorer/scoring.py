@@ -1,11 +1,13 @@
 """One run's score, with its classes, confusion matrix and slices."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from giuria_data_schema import cells
 from giuria_scorer import metrics
 from giuria_scorer.metrics import Margins, metric_function, metric_title
 from giuria_scorer.report import Records, Report, make_signature
@@ -177,11 +179,16 @@ def score_codes(
     return replace(score, slices={column: slice_scores(gold, predicted, metric, column) for column in by})
 
 
+def _natural_order(value: str) -> tuple[int, str, str]:
+    """Whole numbers by size, then words in any letter case."""
+    return (len(value) if value.isdecimal() else sys.maxsize), value.casefold(), value
+
+
 def slice_scores(gold: "Gold", predicted: np.ndarray, metric: str, column: str) -> dict[str, SliceScore]:
     labels, scored = gold.items.labels, gold.codes >= 0
-    cells = gold.columns[column]
-    numbers = {value: number for number, value in enumerate(sorted(set(cells)))}
-    slices = np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells))[scored]
+    values, places = cells.Column.of(gold.columns[column]).factorised()
+    numbers = {value: number for number, value in enumerate(sorted(set(values), key=_natural_order))}
+    slices = np.array([numbers[value] for value in values], np.intp)[places[scored]]
     true, given = gold.codes[scored].astype(np.intp), predicted[scored].astype(np.intp)
 
     def count(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The arguments and options that the scoring commands have in common."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -92,7 +93,7 @@ def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, l
     """Part the arguments into the gold, which a task replaces, and the runs. `-` is standard input."""
     if files.count("-") > 1:
         raise click.UsageError("Standard input can be only one of the files.")
-    sources = [click.get_binary_stream("stdin").read() if file == "-" else Path(file) for file in files]
+    sources = [sys.stdin.buffer.read() if file == "-" else Path(file) for file in files]
     if options["task"] is not None:
         if options["id"] or options["label"]:
             raise click.UsageError("--id and --label do not go with --task, which names its own columns.")

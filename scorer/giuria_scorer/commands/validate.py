@@ -1,11 +1,12 @@
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
-from giuria_data_schema.package import Task, load_task
 
 from giuria_data_schema.errors import Refusal
+from giuria_data_schema.package import Task, load_task
 from giuria_scorer.commands import options
 from giuria_scorer.entries import read_entries
 from giuria_scorer.naming import files_in
@@ -49,7 +50,7 @@ def validate(
 def _verdict(run: Path, task: Task, track: str | None, split: str | None) -> dict[str, Any]:
     verdict: dict[str, Any] = {"file": str(run), "valid": False, "entries": [], "problems": []}
     try:
-        source = click.get_binary_stream("stdin").read() if str(run) == "-" else run
+        source = sys.stdin.buffer.read() if str(run) == "-" else run
         entries = read_entries(source, task, track, split, name=str(run))
     except OSError as error:
         return verdict | {"message": f"{error.filename}: {error.strerror}."}

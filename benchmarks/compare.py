@@ -1,0 +1,53 @@
+"""`giuria compare` beside CompStats, as whole processes on the same files.
+
+CompStats is no dependency of ours. Install it here, or in another environment whose Python
+COMPSTATS_PYTHON names. Without it, only our side is measured.
+"""
+
+import importlib.util
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.harness import GIURIA, Row, time_process
+from benchmarks.labelled_files import write_files
+
+PEER = Path(__file__).parent / "peers" / "compstats_compare.py"
+RESAMPLES = 10_000
+
+
+def run(quick: bool) -> Iterator[Row]:
+    yield measure(40, 4_400, peer_resamples=200 if quick else 2_000, target=20)
+    if not quick:
+        yield measure(40, 4_400, peer_resamples=1_000, classes=14)
+        yield replace(measure(200, 100_000, peer_resamples=100, target=50), max_bytes=2e9)
+
+
+def measure(
+    runs: int, items: int, *, peer_resamples: int, classes: int = 2, target: float | None = None
+) -> Row:
+    python = os.environ.get("COMPSTATS_PYTHON") or (importlib.util.find_spec("CompStats") and sys.executable)
+    with TemporaryDirectory() as folder:
+        gold, paths = write_files(Path(folder), items, runs=runs, classes=classes)
+        command = [*GIURIA, "compare", gold, *paths, "--resamples", str(RESAMPLES), "--format", "json"]
+        ours = time_process(command, repeat=3 if items < 10_000 else 1)
+        work = f"Compare {runs} runs × {items:,} items" + f", {classes} classes" * (classes > 2)
+        row = Row(work, ours.seconds, target=target, ours_bytes=ours.peak_bytes)
+        if not python:
+            return replace(row, note="no peer: pip install CompStats, or set COMPSTATS_PYTHON")
+        peer = time_process([python, PEER, str(peer_resamples), str(classes), gold, *paths])
+    trial = json.loads(peer.output)
+    if not math.isclose(json.loads(ours.output)["runs"][0]["score"], trial["best"]):
+        raise RuntimeError("The best scores differ, so their times mean nothing.")
+    return replace(
+        row,
+        peer=peer.seconds - trial["all_trials"] + trial["seconds"] * RESAMPLES / peer_resamples,
+        peer_name="CompStats",
+        peer_bytes=peer.peak_bytes,
+        note=f"its time extrapolated from {peer_resamples:,} resamples, its memory as measured at those",
+    )

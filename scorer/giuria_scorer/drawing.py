@@ -1,0 +1,53 @@
+"""The colours, marks and layout that all our figures share. Altair is imported only to draw."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from giuria_scorer.tables import one_line
+
+BLUE, PALE_BLUE, INK, GREY, PALE_GREY = "#1b4f8a", "#a9c7e8", "#1a1a1a", "#666666", "#eeeeee"
+FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+NAME_CHARACTERS = 56
+
+
+def display_name(name: str) -> str:
+    """Long names lose their middle, since runs tend to differ at the end."""
+    name, half = one_line(name), NAME_CHARACTERS // 2
+    return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def placed(rows: Sequence[dict[str, Any]]) -> Any:
+    """A chart whose x and y are pixels."""
+    import altair as alt
+
+    return alt.Chart({"values": rows}).encode(x=alt.X("x:Q", scale=None), y=alt.Y("y:Q", scale=None))
+
+
+def text_marks(rows: Sequence[dict[str, Any]], **style: Any) -> Any:
+    return placed(rows).mark_text(**style).encode(text="text:N")
+
+
+def cell_texts(rows: Sequence[dict[str, Any]], size: float) -> list[Any]:
+    return [
+        text_marks([row for row in rows if row["dark"] == dark], color=colour, fontSize=size)
+        for dark, colour in ((True, "white"), (False, INK))
+    ]
+
+
+def rectangles(rows: Sequence[dict[str, Any]]) -> Any:
+    return placed(rows).mark_rect(stroke="white", strokeWidth=1).encode(x2="x2:Q", y2="y2:Q")
+
+
+def finish(layers: Sequence[Any], width: float, height: float, description: str) -> Any:
+    import altair as alt
+
+    # An opaque background keeps the figure readable as an image on a dark page.
+    return (
+        alt.layer(*layers)
+        .properties(width=width, height=height, description=description)
+        .configure(background="white", font=FONT, padding=8, aria=False)
+        .configure_view(stroke=None)
+        .configure_text(color=INK, fontSize=11, baseline="middle")
+        .configure_axis(gridColor="#e4e4e4", labelFontSize=11, titleFontWeight="normal", titlePadding=8)
+        .configure_legend(labelFontSize=11, labelLimit=0, titleLimit=0, titleFontWeight="normal", offset=12)
+    )
