@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import altair as alt
 
-from giuria_scorer.figures import BLUE, GREY, _cell_texts, _finish, _name, _placed, _rectangles, _texts
+from giuria_scorer.drawing import BLUE, GREY, cell_texts, display_name, finish, placed, rectangles, text_marks
 from giuria_scorer.tables import decimal
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def agreement_chart(agreement: Agreement) -> Any:
             rows.append(
                 {
                     "y": y,
-                    "name": _name(name),
+                    "name": display_name(name),
                     "alpha": alpha.value,
                     "low": low,
                     "high": high,
@@ -51,9 +51,9 @@ def agreement_chart(agreement: Agreement) -> Any:
         layers += [
             base.mark_rule(color=colour, strokeWidth=1.5).encode(x=x, x2="high:Q"),
             base.mark_circle(color=colour, size=45, opacity=1).encode(x="alpha:Q"),
-            _texts(texts, align="right", fontWeight=weight),
+            text_marks(texts, align="right", fontWeight=weight),
         ]
-    return _finish(layers, WIDTH, y - STEP / 2, title)
+    return finish(layers, WIDTH, y - STEP / 2, title)
 
 
 def layers_chart(summary: LayerSummary) -> Any:
@@ -61,18 +61,18 @@ def layers_chart(summary: LayerSummary) -> Any:
     bars, names, figures, headings = [], [], [], []
     y = 0.0
     for layer, counts in summary.counts.items():
-        headings.append({"x": 0, "y": y, "text": _name(layer)})
+        headings.append({"x": 0, "y": y, "text": display_name(layer)})
         for label, share in summary.shares(layer).items():
             y += STEP
             bars.append({"x": 0, "x2": share * WIDTH, "y": y - 7, "y2": y + 7})
-            names.append({"x": -6, "y": y, "text": _name(label)})
+            names.append({"x": -6, "y": y, "text": display_name(label)})
             figures.append({"x": share * WIDTH + 6, "y": y, "text": f"{share:.1%} ({counts[label]:,})"})
         y += 1.5 * STEP
-    layers = [_placed(bars).mark_rect(color=BLUE).encode(x2="x2:Q", y2="y2:Q")]
+    layers = [placed(bars).mark_rect(color=BLUE).encode(x2="x2:Q", y2="y2:Q")]
 
     crossed = list(dict.fromkeys(overlap.given for overlap in summary.overlaps))
     if crossed:
-        side = 12 + 6 * max(7, *(len(_name(name)) for name in crossed))
+        side = 12 + 6 * max(7, *(len(display_name(name)) for name in crossed))
         headings.append(
             {"x": 0, "y": y + STEP, "text": "Items with the row's layer that also have the column's"}
         )
@@ -88,19 +88,23 @@ def layers_chart(summary: LayerSummary) -> Any:
             for c in cells
         ]
         names += [
-            {"x": -6, "y": top + (at + 0.5) * 26, "text": _name(name)} for at, name in enumerate(crossed)
+            {"x": -6, "y": top + (at + 0.5) * 26, "text": display_name(name)}
+            for at, name in enumerate(crossed)
         ]
         layers += [
-            _rectangles(cells).encode(color=alt.Color("share:Q", scale=shades, legend=None)),
-            _texts(
-                [{"x": (at + 0.5) * side, "y": top - 10, "text": _name(n)} for at, n in enumerate(crossed)]
+            rectangles(cells).encode(color=alt.Color("share:Q", scale=shades, legend=None)),
+            text_marks(
+                [
+                    {"x": (at + 0.5) * side, "y": top - 10, "text": display_name(n)}
+                    for at, n in enumerate(crossed)
+                ]
             ),
-            *_cell_texts(shares, 11),
+            *cell_texts(shares, 11),
         ]
         y = top + 26 * len(crossed)
     layers += [
-        _texts(headings, align="left", fontWeight="bold"),
-        _texts(names, align="right"),
-        _texts(figures, align="left"),
+        text_marks(headings, align="left", fontWeight="bold"),
+        text_marks(names, align="right"),
+        text_marks(figures, align="left"),
     ]
-    return _finish(layers, WIDTH, y, "Label distributions and co-occurrence")
+    return finish(layers, WIDTH, y, "Label distributions and co-occurrence")
