@@ -19,6 +19,7 @@ from .tables import Source, Table, find_column, read_table, require_column, sour
 MOST_LABELS = 5_000
 BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
+_ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 _MISSING_VALUES = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
 
@@ -142,6 +143,12 @@ def id_problems(table: Table, index: IdIndex) -> list[Problem]:
     if b"+" in ids.data and re.search(rb"(?<![^\0])%s\0" % EXPONENT_ID.encode(), ids.data):
         rows = np.flatnonzero([re.fullmatch(EXPONENT_ID, cell) is not None for cell in ids])
         return [damaged_ids(table, ids, rows)]
+    if (
+        len(ids[0]) > 16
+        and all(_ROUNDED_ID.fullmatch(id) for id in ids[:100] if len(id) > 16)
+        and len(ids) > 2
+    ):
+        return [damaged_ids(table, ids, np.flatnonzero(ids.lengths() > 16))]
     problems = empty_ids(table, np.flatnonzero(ids.first_bytes() == 0))
     repeated = index.repeated_rows()
     if len(repeated := repeated[ids.first_bytes()[repeated] != 0] if len(repeated) else repeated):

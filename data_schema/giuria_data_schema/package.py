@@ -136,11 +136,15 @@ class Task:
             raise refuse(
                 "no-training-data", Message("The track “%(track)s” has no training data.", track=track)
             )
-        return concat(self._training_file(path, spec.label) for path in spec.train)
+        tables = [self._training_file(path, spec.label) for path in spec.train]
+        for name in (self.spec.columns.id, self.spec.columns.text):
+            if any(table.find(name) for table in tables):
+                for table in tables:
+                    table.column(name)  # Joining would quietly leave it empty for this file.
+        return concat(tables)
 
     def _training_file(self, path: str, label: str) -> Table:
         table, values = self.table(path), self.spec.labels[label].values
-        table.column(self.spec.columns.text)
         cells = table.column(label)
         codes = label_codes(cells, values)
         if problems := label_problems(table, cells, codes, values):

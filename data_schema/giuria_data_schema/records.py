@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -144,7 +144,7 @@ def _record(value: Any, line: int, name: str | None) -> dict[str, Any]:
     record = dict(value)
     if len(record) < len(value):
         keys = sorted(key for key, _ in value)
-        repeated = next(key for key, following in zip(keys, keys[1:], strict=False) if key == following)
+        repeated = next(key for key, following in pairwise(keys) if key == following)
         cause = Message("The key “%(key)s” is given twice.", key=excerpt(repeated))
         raise Refusal(Problem("repeated-key", cause, Message("Keep one."), lines=(line,)), source=name)
     return record

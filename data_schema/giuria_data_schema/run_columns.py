@@ -30,7 +30,7 @@ class Alignment:
         return self.table.columns[self.id_place]
 
     def overlap(self) -> float:
-        """The share of all ids, the run's and the items', that both have. It is 1 only for a perfect match."""
+        """The share of all ids, the run's and the items', that both have: 1 only for a perfect match."""
         shared = np.count_nonzero(self.covered)
         return shared / max(len(self.positions) + len(self.covered) - shared, 1)
 

@@ -222,7 +222,7 @@ def _id_problems(run: Alignment, items: Items) -> list[Problem]:
 
 
 def _damaged(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
-    """Which unknown ids look like a missing id that went through a number: rounded, or without its zeros."""
+    """Which unknown ids look like a missing id that was rounded, or lost its zeros, as a number."""
     numbers = [id for id in missing if id.isascii() and id.isdigit() and len(id) < 300]
     stripped = {id.lstrip("0") or "0" for id in numbers}
     floats = {float(id) for id in numbers if len(id) > 15}

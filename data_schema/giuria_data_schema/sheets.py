@@ -11,17 +11,22 @@ import io
 import json
 import sys
 from contextlib import suppress
+from decimal import Decimal
 
 TOO_LARGE, UNREADABLE = 3, 4
 """Exit statuses."""
 
 
 def cell_text(value: object, exact_below: int = 2**53) -> str:
-    """A value as its user sees it. A float too large to be exact keeps its exponent, and so matches no id."""
+    """A value as its user sees it. A float that has lost digits keeps its exponent, and so matches no id."""
     if isinstance(value, str):
         return value.replace("\r\n", "\n").replace("\r", "\n")
     if isinstance(value, float) and value.is_integer():
-        return str(int(value)) if abs(value) < exact_below else f"{value:.14e}"
+        if abs(value) < exact_below:
+            return str(int(value))
+        # A spreadsheet keeps 15 digits, which is all of an id such as 528476543472128000.
+        short = f"{value:.14e}"
+        return f"{Decimal(short):f}" if float(short) == value and exact_below == 2**53 else short
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)

@@ -141,7 +141,7 @@ class TrackSpec(_Model):
     external_data: bool = False
     pretrained: bool = True
     context: ContextSpec | None = None
-    splits: Annotated[dict[Name, SplitSpec], Field(min_length=1)]
+    splits: dict[Name, SplitSpec] = {}
 
 
 class PhaseSpec(_Model):

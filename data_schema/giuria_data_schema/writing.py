@@ -26,17 +26,22 @@ class _Lines(io.StringIO):
 
 
 def csv_text(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, spreadsheet_safe: bool = False
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    spreadsheet_safe: bool = False,
+    separator: str = ",",
 ) -> str:
     """The table as CSV that `read_table` reads back as it was."""
     out = _Lines(newline="")
-    plain, cautious = csv.writer(out), csv.writer(out, quoting=csv.QUOTE_ALL)
+    plain = csv.writer(out, delimiter=separator)
+    cautious = csv.writer(out, delimiter=separator, quoting=csv.QUOTE_ALL)
 
     def write(row: Sequence[object], *, caution: bool) -> None:
         # Quotes keep a first cell that starts with # from being read as a comment.
-        comment = len(row) > 0 and isinstance(row[0], str) and row[0].lstrip().startswith("#")
+        comment = len(row) > 0 and isinstance(row[0], str) and row[0].lstrip().startswith(("#", "`"))
         cells = list(map(spreadsheet_text, row)) if spreadsheet_safe else row
-        (cautious if caution or comment else plain).writerow(cells)
+        (cautious if caution or comment or len(row) == 1 else plain).writerow(cells)
 
     write(header, caution=any(not re.fullmatch(r"[\w.-]*", name) for name in header))
     for row in rows:

@@ -1,0 +1,221 @@
+"""A task package from an organiser's three files: training data, test items and gold."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from . import templates
+from .errors import Message, refuse
+from .folders import new_folder, write_csv, write_spec
+from .gold import distinct_labels, is_unnamed
+from .layout import name_key
+from .limits import DEFAULT_LIMITS, Limits
+from .package import Task, load_task
+from .scheme import label_key
+from .synthetic import Corpus
+from .synthetic_text import POLITICS
+from .tables import Source, Table, concat, read_table, require_column
+from .telling import id_order
+from .texts import normalised_text
+from .writing import csv_text
+
+_TERMS = "Use the data for this task and for research only, and do not pass it on.\n"
+_PRACTICE = {"split": "dev", "runs_per_day": 5, "scores": "live", "counts": "best", "official": False}
+
+
+def build_package(
+    out: Path,
+    *,
+    slug: str,
+    title: str,
+    train: Source | None,
+    test: Source,
+    gold: Source,
+    id_column: str = "id",
+    text_column: str = "text",
+    label_column: str = "label",
+    template: str = "blank",
+    language: str = "it",
+    timezone: str = "Europe/Rome",
+    practice_share: float = 0,
+    seed: int = 0,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Task:
+    """Writes the package. Labels are taken out of the test file, which may therefore be the gold file."""
+    start = templates.template(template)
+    expected = [id_column, text_column, label_column]
+    items, answers = (read_table(source, limits=limits, expected=expected) for source in (test, gold))
+    training = None if train is None else read_table(train, limits=limits, expected=expected)
+    for table in (items,) if training is None else (items, training):
+        table.column(id_column), table.column(text_column)
+    answers.column(id_column)
+    labels = _labels(start, template, label_column, answers, training)
+    secret = [*labels, *(start["labels"] if template == "ihsc" else ())]
+    files = {
+        "data/test.csv": _without(items, secret, id_column),
+        "gold/test.csv": _without(answers, [text_column], id_column),
+    }
+    splits = {"test": {"items": "data/test.csv", "gold": "gold/test.csv"}}
+    phases = start["phases"]
+    if practice_share:
+        training, practice = _cut_practice(training, label_column, text_column, practice_share, seed)
+        # The training file may hold notes on its labels, so practice items get only the test file's columns.
+        hidden = [name for name in practice.header if not files["data/test.csv"].find(name)]
+        files["data/dev.csv"] = _without(practice, hidden, id_column)
+        files["gold/dev.csv"] = _without(practice, [text_column], id_column)
+        splits["dev"] = {"items": "data/dev.csv", "gold": "gold/dev.csv"}
+        phases = {"practice": _PRACTICE, **phases}
+    if training is not None:
+        files["data/train.csv"] = _without(training, [], id_column)
+    base = {"label": label_column, "train": [] if training is None else ["data/train.csv"], "splits": splits}
+    if template == "haspeede3":
+        tracks = _haspeede3_tracks(start["tracks"], base, files, id_column)
+    else:
+        tracks = {name: track | base for name, track in start["tracks"].items()}
+    if template == "ihsc" and label_column != "hs":
+        tracks = {"main": {"title": label_column, **base}}
+    columns = {"id": id_column, "text": text_column}
+    about = {"slug": slug, "title": title, "language": language, "timezone": timezone, "columns": columns}
+    overview = (
+        f"Give each test item its `{label_column}`. A run is a CSV file with the columns `{id_column}` and "
+        f"`{label_column}`, and runs are ranked by macro-F1.\n"
+    )
+    with new_folder(Path(out)):
+        content = start | about | {"labels": labels, "tracks": tracks, "phases": phases}
+        write_spec(Path(out), content, overview=overview, terms=_TERMS)
+        for path, table in files.items():
+            write_csv(Path(out), path, table.header, table.rows())
+        return load_task(out, limits)
+
+
+def starter_files(template: str, seed: int = 0) -> dict[str, Any]:
+    """Small synthetic files for `build_package`, for an organiser to replace."""
+    corpus = Corpus(seed, authors=30)
+
+    def table(size: int) -> bytes:
+        posts = corpus.posts("", POLITICS, size, size // 2)
+        if template != "ihsc":
+            return csv_text(["id", "text", "label"], ((p.id, p.text, p.label) for p in posts)).encode()
+        layers = templates.template("ihsc")["labels"]
+        rows = (
+            (
+                p.id,
+                p.text,
+                *(
+                    corpus.random.choice(layer["values"][1:] if p.label else layer["values"][:1])
+                    for layer in layers.values()
+                ),
+            )
+            for p in posts
+        )
+        return csv_text(["id", "text", *layers], rows).encode()
+
+    train, test = table(200), table(60)
+    return {
+        "train": train,
+        "test": test,
+        "gold": test,
+        "label_column": "hs" if template == "ihsc" else "label",
+    }
+
+
+def slug_from(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:64] or "my-task"
+
+
+def _labels(
+    start: Mapping[str, Any], template: str, label: str, gold: Table, training: Table | None
+) -> dict[str, Any]:
+    """The scored label with the values that the files use, and the template's layers that the gold has."""
+    layers = {
+        name: layer for name, layer in start["labels"].items() if template == "ihsc" and gold.find(name)
+    }
+    for layer in layers.values():
+        layer["constraints"] = [
+            rule for rule in layer.get("constraints", []) if rule["exactly_when"].keys() <= layers.keys()
+        ]
+    scheme = next((layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {})
+    found = [cell for table in (gold, training) if table is not None for cell in set(table.column(label))]
+    values = list(distinct_labels(found))
+    if not 2 <= len(values) <= 1000:
+        cause = Message("“%(label)s” holds %(count)s different values.", label=label, count=len(values))
+        raise refuse(
+            "not-labels",
+            cause,
+            Message("Choose the column of labels: it needs from 2 to 1000."),
+            source=gold.name,
+        )
+    scheme = scheme or start["labels"].get("label", {})
+    fits = set(map(label_key, values)) <= set(scheme.get("values", ()))
+    return {label: scheme if fits else {"values": values}, **layers}
+
+
+def _without(table: Table, names: Collection[str], id_column: str) -> Table:
+    """The table without these columns, and without row numbers, which can show an earlier order."""
+    dropped = set(map(name_key, names))
+    kept = (place for place, name in enumerate(table.header) if name_key(name) not in dropped)
+    return table.select(
+        place for place in kept if not is_unnamed(table.header[place]) or table.header[place] == id_column
+    )
+
+
+def _cut_practice(
+    training: Table | None, label: str, text: str, share: float, seed: int
+) -> tuple[Table, Table]:
+    """The training rows that stay, and that share of each label's rows, shuffled."""
+    if training is None or not 0 < share <= 0.5:
+        raise refuse(
+            "bad-practice", Message("A practice phase needs training data, and a share of at most 0.5.")
+        )
+    random = Random(seed)
+    texts = list(map(normalised_text, training.column(text)))
+    copies = Counter(texts)
+    by_label: dict[str, list[int]] = defaultdict(list)
+    for row, cell in enumerate(training.column(label)):
+        by_label[label_key(cell)].append(row)
+    cut: list[int] = []
+    for rows in by_label.values():
+        random.shuffle(rows)
+        rows.sort(key=lambda row: copies[texts[row]] > 1)  # A copy left in training would give the answer.
+        cut += rows[: min(max(round(share * len(rows)), 1), len(rows) - 1)]
+    if not cut:
+        raise refuse("bad-practice", Message("The training data is too small to spare a practice phase."))
+    random.shuffle(cut)
+    return training.take(sorted(set(range(len(training))) - set(cut))), training.take(cut)
+
+
+def _haspeede3_tracks(
+    tracks: Mapping[str, Any], base: Mapping[str, Any], files: dict[str, Table], id_column: str
+) -> dict[str, Any]:
+    """Those of HaSpeeDe 3's tracks that the files can support. Adds the table of context that one needs."""
+    test = files["data/test.csv"]
+    datasets = set(test.column("dataset")) if test.find("dataset") else set()
+    divided = bool(datasets) and datasets <= {"test_politics", "test_religious"}
+    public = [table for path, table in files.items() if path.startswith("data/")]
+    supported = {}
+    for name, track in tracks.items():
+        where = track["splits"]["test"]["where"]
+        has_items = where["dataset"] in datasets if divided else where["dataset"] == "test_politics"
+        if not has_items or not (base["train"] or track.get("external_data")):
+            continue
+        if context := track.get("context"):
+            columns = {
+                key: context[key] for key in ("author", "time") if all(t.find(context[key]) for t in public)
+            }
+            if "author" not in columns:
+                continue
+            posts = concat(public)
+            posts = posts.select(
+                require_column(posts.header, name, None) for name in (id_column, *columns.values())
+            )
+            # In the order of the ids, which says nothing of the splits or their labels.
+            files["data/context.csv"] = posts.take(id_order(posts.columns[0]))
+            track = track | {"context": {"posts": ["data/context.csv"], **columns}}
+        splits = base["splits"] | ({"test": base["splits"]["test"] | {"where": where}} if divided else {})
+        supported[name] = {**track, **base, "splits": splits}
+    return supported

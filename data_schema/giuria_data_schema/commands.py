@@ -1,0 +1,176 @@
+"""`giuria task new`, `check` and `import`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .authoring import build_package, slug_from, starter_files
+from .checks import check_task
+from .errors import Refusal
+from .findings import Finding
+from .package import Task, load_task
+from .synthetic import write_demo
+from .templates import TEMPLATES
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_PASSWORD_TRIES = 3
+_format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="How to print the result.",
+)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=_FOLDER, default="my-task")
+@click.option("--train", type=_FILE, help="Labelled training data.")
+@click.option(
+    "--test", type=_FILE, help="The items to label. Any labels in it are left out.  [default: the gold]"
+)
+@click.option("--gold", type=_FILE, help="The test items' labels.")
+@click.option("--id", "id_column", default="id", show_default=True, metavar="COL", help="The column of ids.")
+@click.option(
+    "--text", "text_column", default="text", show_default=True, metavar="COL", help="The column of texts."
+)
+@click.option(
+    "--label", "label_column", metavar="COL", help="The column to score.  [default: label, or hs for ihsc]"
+)
+@click.option(
+    "--template",
+    type=click.Choice(TEMPLATES),
+    default="blank",
+    show_default=True,
+    help="Labels, tracks and rules to start from.",
+)
+@click.option(
+    "--practice",
+    "practice_share",
+    type=click.FloatRange(0, 0.5),
+    default=0,
+    metavar="SHARE",
+    help="Cut this share of the training data for a live practice phase.",
+)
+@click.option("--slug", help="The task's name in addresses.  [default: from DIR]")
+@click.option("--title", help="The task's title.  [default: from DIR]")
+@click.option("--language", default="it", show_default=True, help="The language of the texts.")
+@click.option(
+    "--timezone", default="Europe/Rome", show_default=True, help="The zone of deadlines and daily quotas."
+)
+@click.option(
+    "--seed", type=int, default=0, show_default=True, help="For the practice cut and for synthetic data."
+)
+@click.option("--demo", is_flag=True, help="Write the synthetic demo task, with sample runs.")
+@_format_option
+def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
+    """Start a task package, from your files or from a few synthetic rows."""
+    context = click.get_current_context()
+    given = {
+        name for name in options if context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT
+    }
+    if demo and given - {"seed"}:
+        raise click.UsageError("--demo takes no other option than --seed.")
+    if given & {"train", "test", "id_column", "text_column", "label_column"} and not options["gold"]:
+        raise click.UsageError("A package from your own files needs --gold.")
+    if demo:
+        task = write_demo(folder, seed=options["seed"])
+    else:
+        name = folder.resolve().name
+        defaults = {
+            "slug": slug_from(name),
+            "title": name if options["gold"] else f"{name} (synthetic starter)",
+            "test": options["gold"],
+            "label_column": "hs" if options["template"] == "ihsc" else "label",
+        }
+        options |= {key: value for key, value in defaults.items() if not options[key]}
+        if not options["gold"]:
+            options |= starter_files(options["template"], options["seed"])
+        task = build_package(folder, **options)
+    _report_written(task, folder, output_format)
+
+
+@click.command()
+@click.argument("package", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@_format_option
+def check(package: Path, output_format: str) -> None:
+    """Check a task package, a folder or a zip, for flaws and leaks.
+
+    The exit status is 1 if there is an error. Warnings leave it at 0.
+    """
+    try:
+        findings = check_task(load_task(package), progress=_progress("Checking"))
+    except Refusal as refusal:
+        findings = [Finding("error", problem, refusal.source) for problem in refusal.problems]
+    click.echo(json.dumps(_summary(findings), indent=2) if output_format == "json" else _text(findings))
+    if any(finding.level == "error" for finding in findings):
+        click.echo(f"{package}: the task cannot be launched until its errors are mended.", err=True)
+        raise SystemExit(1)
+
+
+@click.command("import")
+@click.argument("campaign", type=click.Choice(["haspeede3", "haspeede2"], case_sensitive=False))
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--out", type=_FOLDER, help="Where to write the package.  [default: haspeede3-task or haspeede2-task]"
+)
+@_format_option
+def import_(campaign: str, folder: Path, out: Path | None, output_format: str) -> None:
+    """Turn the official HaSpeeDe archives in DIR into a task package.
+
+    The password is asked for, or read from standard input when that is not a terminal.
+    """
+    from .haspeede import import_haspeede2, import_haspeede3
+
+    out = out or Path(f"{campaign}-task")
+    importer = import_haspeede3 if campaign == "haspeede3" else import_haspeede2
+    _report_written(importer(folder, out, _passwords, _progress("Unpacking")), out, output_format)
+
+
+def _passwords(archive: str) -> Iterator[str]:
+    if not sys.stdin.isatty():
+        yield from (line.rstrip("\r\n") for line in sys.stdin)
+        return
+    for _ in range(_PASSWORD_TRIES):
+        yield click.prompt(f"Password for {archive}", hide_input=True, err=True)
+        click.echo("That password does not open it.", err=True)
+
+
+def _progress(verb: str) -> Callable[[int, int], None]:
+    def show(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            line = f"{verb} {done}/{total}"
+            click.echo(f"{line if done < total else ' ' * len(line)}\r", nl=False, err=True)
+
+    return show
+
+
+def _report_written(task: Task, folder: Path, output_format: str) -> None:
+    findings = check_task(task, progress=_progress("Checking"))
+    tracks = list(task.spec.tracks)
+    if output_format == "json":
+        written = {"package": str(folder), "slug": task.spec.slug, "tracks": tracks}
+        click.echo(json.dumps(written | _summary(findings), indent=2))
+    else:
+        click.echo(f"Wrote “{task.spec.title}” to {folder}. Tracks: {', '.join(tracks)}.\n{_text(findings)}")
+
+
+def _summary(findings: list[Finding]) -> dict[str, Any]:
+    errors = sum(finding.level == "error" for finding in findings)
+    counts = {"ok": not errors, "errors": errors, "warnings": len(findings) - errors}
+    return counts | {"findings": [finding.to_dict() for finding in findings]}
+
+
+def _text(findings: list[Finding]) -> str:
+    summary = _summary(findings)
+    counts = (f"{summary[key]} {key if summary[key] != 1 else key[:-1]}" for key in ("errors", "warnings"))
+    lines = [f"{finding.level}: {finding.render()}" for finding in findings]
+    return "\n".join([*lines, f"Checked: {', '.join(counts)}."])

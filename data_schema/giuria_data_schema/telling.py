@@ -1,0 +1,127 @@
+"""Whether the order of items, the form of their ids or another column tells their labels.
+
+Each pattern picks a group of items, and is scored by how unlikely its labels would be if the group
+said nothing: half the G statistic, which is about -ln(p). A pattern tells if that passes the number of
+groups tried by a margin, and the group's labels also differ enough to be of use to a participant.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .cells import Column
+
+_MARGIN = 10.0
+"""Chance passes this in under one of 20,000 tries of a family of patterns."""
+_LEAST_DIFFERENCE = 0.3
+_MOST_CLASSES = 20
+_LAGS = range(1, 13)
+
+
+class Pattern(NamedTuple):
+    """Of `size` items that the pattern picks, `hits` have the label with this code."""
+
+    code: int
+    size: int
+    hits: int
+    strength: float
+
+
+def id_order(ids: Sequence[str]) -> np.ndarray:
+    """The positions that sort the ids, with numbers in their numeric order."""
+    keys = [re.sub(r"\d+", lambda digits: f"{len(digits[0]):03}{digits[0]}", id) for id in ids]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+
+def telling_stretch(codes: np.ndarray) -> Pattern | None:
+    """A stretch of neighbours, at the start, at the end or in between, that is rich in one label."""
+    total = len(codes)
+    cuts = np.unique(np.linspace(0, total, 2_000).astype(int))
+    lows, highs = [np.zeros_like(cuts), cuts], [cuts, np.full_like(cuts, total)]
+    for size in (1 << power for power in range(4, (total // 2).bit_length())):
+        lows.append(np.arange(0, total - size, size // 2))
+        highs.append(lows[-1] + size)
+    low, high = np.concatenate(lows), np.concatenate(highs)
+    groups = []
+    for code in _common(codes):
+        seen = np.concatenate(([0], np.cumsum(codes == code)))
+        groups.append((code, high - low, seen[high] - seen[low]))
+    return _strongest(codes, groups)
+
+
+def telling_rhythm(codes: np.ndarray) -> Pattern | None:
+    """Labels that come in runs, take turns or repeat with a period: one label tells another nearby."""
+    groups = []
+    for lag in (lag for lag in _LAGS if lag < len(codes) // 4):
+        groups += _by_group(codes[lag:], codes[:-lag])
+    return _strongest(codes, groups)
+
+
+def telling_id_form(ids: Sequence[str], codes: np.ndarray) -> Pattern | None:
+    """Ids whose length, letters, start or end go with one label."""
+    groups = [group for form in _id_forms(ids) for group in _by_group(codes, Column.of(form).factorised()[1])]
+    return _strongest(codes, groups)
+
+
+def gives_labels(cells: Column, codes: np.ndarray) -> bool:
+    """Whether the column is the labels under other names: each of its few values has one label."""
+    values, places = cells.factorised()
+    classes = np.count_nonzero(np.bincount(codes))
+    if classes < 2 or not classes <= len(values) <= 3 * classes:
+        return False
+    if len(np.unique(places.astype(np.int64) * (int(codes.max()) + 1) + codes)) > len(values):
+        return False
+    # So few items, or so rare a label, could agree by chance.
+    sizes = np.bincount(codes)[np.unique(codes)]
+    return float(-(sizes * np.log(sizes / len(codes))).sum()) > _MARGIN + len(values)
+
+
+def _id_forms(ids: Sequence[str]) -> Iterator[list[str]]:
+    ids = list(ids)
+    yield [str(len(id)) for id in ids]
+    yield [re.sub(r"\d+", "0", id) for id in ids]
+    yield [str(ord(id[-1]) % 2) for id in ids]
+    yield [id[-1] for id in ids]
+    yield [id[0] for id in ids]
+    yield [id[:3] for id in ids]
+
+
+def _common(codes: np.ndarray) -> list[int]:
+    counts = np.bincount(codes)
+    return [code for code in np.argsort(-counts, kind="stable")[:_MOST_CLASSES].tolist() if counts[code]]
+
+
+def _by_group(codes: np.ndarray, groups: np.ndarray) -> list[tuple[int, np.ndarray, np.ndarray]]:
+    sizes = np.bincount(groups)
+    large = sizes >= 5
+    return [
+        (code, sizes[large], np.bincount(groups[codes == code], minlength=len(sizes))[large])
+        for code in _common(codes)
+    ]
+
+
+def _strongest(codes: np.ndarray, groups: list[tuple[int, np.ndarray, np.ndarray]]) -> Pattern | None:
+    total, counts = len(codes), np.bincount(codes)
+    needed = _MARGIN + np.log(max(sum(len(sizes) for _, sizes, _ in groups) / 4, 1))
+    found = []
+    for code, sizes, hits in groups:
+        rest, other_hits = total - sizes, counts[code] - hits
+        useful = hits / np.maximum(sizes, 1) - other_hits / np.maximum(rest, 1) >= _LEAST_DIFFERENCE
+        gain = _surprise(counts[code], total) - _surprise(hits, sizes) - _surprise(other_hits, rest)
+        strengths = np.where(useful, gain, 0)
+        if len(strengths) and strengths[best := np.argmax(strengths)] > needed:
+            found.append(Pattern(code, int(sizes[best]), int(hits[best]), round(float(strengths[best]), 6)))
+    return max(found, key=lambda pattern: (pattern.strength, pattern.hits / pattern.size), default=None)
+
+
+def _surprise(hits: np.ndarray, size: np.ndarray | int) -> np.ndarray:
+    """-ln of the likelihood of so many hits, at their own rate."""
+
+    def weighted(count: np.ndarray | int) -> np.ndarray:
+        return count * np.log(np.maximum(count, 1))
+
+    return weighted(size) - weighted(hits) - weighted(size - hits)
