@@ -86,8 +86,9 @@ class RootGroup(EntryPointGroup):
         except Refusal as refusal:
             raise click.ClickException(str(refusal)) from refusal
         except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # click ends quietly when the reader has gone
+            # click ends quietly when the reader has gone, which Windows reports as an invalid argument.
+            if error.errno == (errno.EINVAL if os.name == "nt" else errno.EPIPE) and not error.filename:
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from error
             cause = error.strerror or str(error)
             raise click.ClickException(f"{error.filename}: {cause}." if error.filename else cause) from error
 

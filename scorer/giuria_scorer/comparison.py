@@ -90,11 +90,11 @@ class Comparison(Report):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Comparison":
+        def restored(value: Any) -> Any:
+            return tuple(value) if isinstance(value, list) else value
+
         runs = tuple(
-            RunResult(
-                **{key: tuple(value) if isinstance(value, list) else value for key, value in run.items()}
-            )
-            for run in data["runs"]
+            RunResult(**{key: restored(value) for key, value in run.items()}) for run in data["runs"]
         )
         return cls(**{**data, "runs": runs, "pairs": tuple(Pair(**pair) for pair in data["pairs"])})
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 # Larger matrices show colours alone: their figures would be too small to read on a page.
 PRINTED_RUNS = PRINTED_CLASSES = 30
+# A longer list is scrolled through, and has its axis where the reader starts.
+SCREEN_RUNS = 45
 PNG_SCALE, PNG_PIXELS = 3, 4500
 
 TIES_BEST, DIFFERS, UNRANKED = "Cannot be told from the best", "Differs from the best", "Unranked"
@@ -74,21 +76,27 @@ def scores_chart(comparison: "Comparison") -> Any:
             "high": run.interval[1],
             "figure": decimal(run.score, 3),
             "range": run.rank_range,
-            "kind": _kind(run),
+            "kind": _kind(run, tested),
         }
         for at, run in enumerate(runs)
     ]
     styles = {TIES_BEST: (BLUE, BLUE, "circle"), DIFFERS: (GREY, "white", "circle")}
     styles[UNRANKED] = (GREY, GREY, "diamond")
     kinds = [kind for kind in styles if any(row["kind"] == kind for row in rows)]
-    legend = alt.Legend(title=None, orient="bottom", symbolSize=55) if tested and len(kinds) > 1 else None
+    side: Any = "top" if len(runs) > SCREEN_RUNS else "bottom"
+    legend = alt.Legend(title=None, orient=side, symbolSize=55) if tested and len(kinds) > 1 else None
 
     def style(part: int) -> Any:
         return alt.Scale(domain=kinds, range=[styles[kind][part] for kind in kinds])
 
     base = alt.Chart({"values": rows}).encode(y=alt.Y("y:Q", scale=None))
     title = f"{metric_title(comparison.metric)} with 95% bootstrap interval ({comparison.items:,} items)"
-    x = alt.X("low:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=7))
+    x = alt.X(
+        "low:Q",
+        title=title,
+        scale=alt.Scale(zero=False),
+        axis=alt.Axis(tickCount=6, labelFlush=False, orient=side),
+    )
     layers = [
         base.mark_rule(strokeWidth=1.5).encode(
             x=x, x2="high:Q", stroke=alt.Stroke("kind:N", scale=style(0), legend=legend)
@@ -112,10 +120,10 @@ def scores_chart(comparison: "Comparison") -> Any:
     return finish(layers, width, step * max(1, len(runs)), title)
 
 
-def _kind(run: "RunResult") -> str:
+def _kind(run: "RunResult", tested: bool) -> str:
     if run.rank is None:
         return UNRANKED
-    return TIES_BEST if run.ties_best else DIFFERS
+    return TIES_BEST if run.ties_best or not tested else DIFFERS
 
 
 def pairs_chart(comparison: "Comparison") -> Any:
@@ -138,6 +146,8 @@ def pairs_chart(comparison: "Comparison") -> Any:
             figures.append({"x": x + across / 2, "y": y + down / 2, "text": text, "dark": kind == ADJUSTED})
 
     title = f"Difference in {metric_title(comparison.metric)}, row minus column"
+    # A page shrinks a large matrix to its width, and the legend must survive that.
+    zoom = max(1, across * len(names) / 700)
     colour = alt.Color(
         "kind:N",
         scale=alt.Scale(domain=[ADJUSTED, RAW, NEITHER], range=[BLUE, PALE_BLUE, PALE_GREY]),
@@ -146,6 +156,9 @@ def pairs_chart(comparison: "Comparison") -> Any:
             orient="bottom-left" if len(names) > 14 else "bottom",
             direction="vertical",
             symbolType="square",
+            titleFontSize=11 * zoom,
+            labelFontSize=11 * zoom,
+            symbolSize=100 * zoom**2,
         ),
     )
     others = list(enumerate(map(display_name, names[1:])))

@@ -69,7 +69,7 @@ def _character(char: str) -> str:
         return char
     if (plain := unicodedata.normalize("NFKC", char)) != char:
         return escape(plain)
-    letter, *marks = unicodedata.normalize("NFD", char)
+    letter, *marks = list(unicodedata.normalize("NFD", char))
     if not letter.isascii() or not letter.isalpha() or any(mark not in ACCENTS for mark in marks):
         return f"{{[}}U+{ord(char):04X}{{]}}"
     for mark in marks:

@@ -152,8 +152,10 @@ def _track_files(
 ) -> Iterator[tuple[str, str | bytes]]:
     if not track.runs:
         return
-    items = task.item_table(name, track.split)
-    columns = list(dict.fromkeys([task.spec.columns.id, *task.spec.tracks[name].splits[track.split].where]))
+    # Every row, since a gold file that several splits share may be parted by these ids alone.
+    split = task.split(name, track.split)
+    items = task.table(split.items)
+    columns = list(dict.fromkeys([task.spec.columns.id, *split.where]))
     yield "items.csv", csv_text(columns, zip(*map(items.column, columns), strict=True))
 
     untested = Comparison(track.metric, track.items, "", tuple(track.standings(None)[:FIGURE_RUNS]), ())

@@ -11,6 +11,8 @@ from giuria_scorer.metrics import Margins, Metric
 # Cells in the largest array of one batch: enough for fast matrix products, and about 100 MB.
 BATCH_CELLS = 25_000_000
 BATCH_RESAMPLES = 250
+# Draws are counted about this many at a time, while they are still in the processor's cache.
+CACHED_DRAWS = 15_000
 # One binomial draw for a group of like items costs about as much as weighting this many single items.
 ITEMS_PER_BINOMIAL = 100
 # So many weights fix their variance four times as closely as 10,000 resamples fix that of a score.
@@ -104,6 +106,9 @@ def _weights(
             yield np.take(drawn, rng.permutation(items), 0, shuffled, "clip")[:, : resamples - done]
             continue
         else:
-            for column in drawn.T:
-                column[:] = np.bincount(rng.integers(items, size=items), minlength=items)
+            step = max(1, CACHED_DRAWS // items)
+            for start in range(0, drawn.shape[1], step):
+                part = drawn[:, start : start + step]
+                cells = rng.integers(items, size=part.shape) * part.shape[1] + np.arange(part.shape[1])
+                part[:] = np.bincount(cells.ravel(), minlength=part.size).reshape(part.shape)
         yield drawn[:, : resamples - done]

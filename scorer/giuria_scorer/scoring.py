@@ -11,10 +11,13 @@ from giuria_data_schema import cells
 from giuria_scorer import metrics
 from giuria_scorer.metrics import Margins, metric_function, metric_title
 from giuria_scorer.report import Records, Report, make_signature
-from giuria_scorer.tables import Cell, Column, ResultTable, decimal
+from giuria_scorer.tables import Cell, Column, ResultTable, Row, decimal
 
 if TYPE_CHECKING:
     from giuria_data_schema.gold import Gold
+
+# With more classes, a column for each would fit no screen or page.
+LABEL_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,15 @@ class Score(Report):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"interval": self.interval and list(self.interval)}
+        return vars(self) | {
+            "classes": {label: asdict(scores) for label, scores in self.classes.items()},
+            "confusion": {label: dict(row) for label, row in self.confusion.items()},
+            "slices": {
+                column: {value: asdict(part) for value, part in parts.items()}
+                for column, parts in self.slices.items()
+            },
+            "interval": self.interval and list(self.interval),
+        }
 
     def chart(self) -> Any:
         from giuria_scorer.figures import confusion_chart
@@ -112,17 +123,21 @@ class Score(Report):
             Column("Gold label", numeric=False),
             *map(Column, ("Precision", "Recall", "F1", "Support")),
         ]
-        columns += [Column(label, group="Predicted as") for label in self.classes]
-        rows = [
+        shown = self._label_columns()
+        columns += [Column(label, group="Predicted as") for label in shown]
+        rows: list[Row] = [
             [
                 label,
                 *map(decimal, (scores.precision, scores.recall, scores.f1)),
                 f"{scores.support:,}",
-                *(Cell(f"{n:,}", bold=other == label) for other, n in self.confusion[label].items()),
+                *(Cell(f"{self.confusion[label][other]:,}", bold=other == label) for other in shown),
             ]
             for label, scores in self.classes.items()
         ]
-        return ResultTable(columns, [rows])
+        return ResultTable(columns, [rows], "" if shown else "The confusion matrix is in the JSON and CSV.")
+
+    def _label_columns(self) -> list[str]:
+        return list(self.classes) if len(self.classes) <= LABEL_COLUMNS else []
 
     def _slice_table(self, column: str, parts: Mapping[str, SliceScore]) -> ResultTable:
         figures = {value: self._figures(part) for value, part in parts.items()}
@@ -131,13 +146,14 @@ class Score(Report):
             Column(column, numeric=False),
             *(Column(metric_title(name)) for name in shown),
             Column("Items"),
-            *(Column(label, group="Support") for label in self.classes),
+            *(Column(label, group="Support") for label in self._label_columns()),
         ]
         rows = [
             [
                 value or "(blank)",
                 *(decimal(figures[value][name]) for name in shown),
-                *(f"{n:,}" for n in (part.items, *part.support.values())),
+                f"{part.items:,}",
+                *(f"{part.support[label]:,}" for label in self._label_columns()),
             ]
             for value, part in parts.items()
         ]

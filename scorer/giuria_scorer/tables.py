@@ -102,7 +102,11 @@ def as_text(table: ResultTable) -> str:
         room = sum(widths[start : start + span]) + 2 * (span - 1)
         for extra in range(_width(heading) - room):
             widths[start + extra % span] += 1
-        headings.append(" " * (room - _width(heading)) + heading)
+        spare = max(0, room - _width(heading))
+        if heading and spare > 3:
+            headings.append(f"{'─' * (spare // 2 - 1)} {heading} {'─' * (spare - spare // 2 - 1)}")
+        else:
+            headings.append(" " * spare + heading)
     if headings:
         lines.append("  ".join(headings).rstrip())
 
@@ -180,8 +184,12 @@ def as_latex(table: ResultTable) -> str:
         ]
     else:
         lines = [
-            r"% Needs \usepackage{booktabs}",
-            *(r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{{alignment}}}"),
-            *(*head, *body, r"\bottomrule", r"\end{tabular}", *caption, r"\end{table*}"),
+            r"% Needs \usepackage{booktabs}. With graphicx too, a table that is too wide shrinks to fit.",
+            r"\begin{table*}",
+            r"\centering\small",
+            r"\providecommand{\resizebox}[3]{#3}%",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(*head, *body, r"\bottomrule", r"\end{tabular}}", *caption, r"\end{table*}"),
         ]
     return "\n".join(lines) + "\n"

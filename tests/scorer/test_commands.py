@@ -183,6 +183,7 @@ def test_a_blank_column_enters_no_track():
         ("score gold.csv r.csv --where topic", 2, ["COL=VALUE"]),
         ("score gold.csv r.csv --track textual", 2, ["--task"]),
         ("score gold.csv r.csv --out r.csv", 2, ["overwritten"]),
+        ("table --task task runs --out runs/Beta_taskB_textual_run_1.csv", 2, ["overwritten"]),
         ("score gold.csv r.csv --out r.docx", 2, [".tex"]),
         ("compare gold.csv r.csv --resamples 0", 2, ["--resamples"]),
         ("scroe", 2, ["scroe", "score"]),

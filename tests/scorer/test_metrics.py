@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
+from giuria_data_schema import spec
 from giuria_data_schema.errors import Refusal
 from giuria_scorer.metrics import METRICS, confusion, metric_value
 from giuria_scorer.ranking import ranks
@@ -49,6 +50,10 @@ def test_metrics_take_stacks_of_matrices_and_huge_counts(metric):
     stack = np.random.default_rng(0).integers(50, size=(2, 4, 3, 3))
     one_by_one = [[metric_value(metric, counts, "abc") for counts in row] for row in stack]
     assert np.allclose(metric_value(metric, stack * 10**7, "abc"), one_by_one)
+
+
+def test_a_task_may_name_every_metric_and_no_other():
+    assert set(spec.METRICS) == set(METRICS)
 
 
 def test_excluded_items_are_not_counted_in_any_block():

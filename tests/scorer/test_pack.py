@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from giuria_data_schema.package import load_task
+from giuria_data_schema.package import Task, load_task
+from giuria_data_schema.spec import parse_spec
 from giuria_scorer import compare, score
 from giuria_scorer.pack import PackRun, PackTeam, write_pack
 from giuria_scorer.ranking import ranks
@@ -145,3 +146,21 @@ def test_wrong_files_are_refused(published):
     ]:
         result = giuria("recompute", *arguments)
         assert (result.exit_code, said in result.stderr) == (1, True), result.stderr
+
+
+@pytest.mark.parametrize("where", ["", ", where: {set: politics}"], ids=["one split", "gold parted by ids"])
+def test_a_gold_of_only_ids_and_labels_is_enough(tmp_path, where):
+    folder = write_task(tmp_path / "task")
+    edit(folder / "task.yaml", ", where: {set: politics}, slices: [topic]", where)
+    prefixes = ["p ;", "r ;"] if where else ["p ;"]
+    rows = [(f"{prefix}{at}", label) for prefix in prefixes for at, label in enumerate(hs_labels())]
+    items = "".join(f"{item},testo,{'politics' if item[0] == 'p' else 'religion'}\n" for item, _ in rows)
+    (folder / "data/test.csv").write_text("id,text,set\n" + items)
+    (folder / "gold/test.csv").write_text("id,hs\n" + "".join(f"{item},{label}\n" for item, label in rows))
+    spec = load_task(folder).spec.to_dict()
+    spec["tracks"] = {"textual": spec["tracks"]["textual"]}
+    task = Task(parse_spec(spec), folder.joinpath)
+    with (tmp_path / "pack.zip").open("wb") as out:
+        runs = track_runs(task, "textual", "p ;", [3, 8])
+        write_pack(out, task=task, phase="evaluation", number=1, runs=runs, teams=[], comparisons={})
+    assert giuria_json("recompute", tmp_path / "pack.zip", folder / "gold/test.csv")["agrees"]

@@ -112,7 +112,7 @@ def test_the_results_table_has_the_official_shape_and_figures():
     ]
     runs.append(("svm", "svm", 0.1, False))
     results = Results({"religious": track_results("XReligiousHate", "macro_f1", runs)})
-    lines = [line.split() for line in str(results).splitlines() if "─" not in line]
+    lines = [words for line in str(results).splitlines() if (words := line.replace("─", "").split())]
     assert lines[:10] == [
         ["XReligiousHate"],
         ["Team", "Run", "1", "Run", "2"],

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from giuria_scorer.metrics import CLASS_F1, METRICS
+from giuria_scorer.naming import files_in
 from giuria_scorer.report import FIGURE_FORMATS, FORMATS, Report
 from giuria_scorer.terminal import Command, format_option
 
@@ -106,8 +107,9 @@ def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, l
 
 
 def protect_inputs(files: Sequence[str], outputs: Sequence[Path]) -> None:
-    for path in outputs:
-        if path.exists() and any(Path(file).exists() and path.samefile(file) for file in files):
+    for path in filter(Path.exists, outputs):
+        inputs = (source for file in files for source in files_in(Path(file)) if source.exists())
+        if any(map(path.samefile, inputs)):
             raise click.UsageError(f"{path} is an input, and would be overwritten.")
 
 
