@@ -1,0 +1,132 @@
+"""giuria explore"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from giuria_data_schema.writing import csv_text
+from giuria_scorer.terminal import format_option, progress_bar
+
+FILE = click.Path(path_type=Path)
+DEFAULT_REPORT = Path("report.html")
+
+
+@click.command()
+@click.argument("posts", type=FILE, required=False)
+@click.option("--task", type=FILE, help="Explore a track's training posts, with their context and edges.")
+@click.option("--track", metavar="NAME", help="That track.")
+@click.option("--label", metavar="COL", help="The column of labels.")
+@click.option(
+    "--positive", multiple=True, metavar="VALUE", help="The label of hateful posts. May be repeated."
+)
+@click.option("--positive-name", metavar="WORD", help="What the report calls those posts.")
+@click.option("--model-labelled", is_flag=True, help="Say so, for labels that `giuria label` did not write.")
+@click.option("--text", metavar="COL", help="The column of texts.")
+@click.option("--time", metavar="COL", help="The column of dates.")
+@click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2024.")
+@click.option("--author", metavar="COL", help="The column of authors.")
+@click.option("--target", metavar="COL", help="The column of target groups.")
+@click.option("--place", "places", multiple=True, metavar="COL", help="A column of regions or provinces.")
+@click.option(
+    "--without",
+    multiple=True,
+    type=click.Choice(["time", "author", "target"]),
+    help="Do not use the column that has this role's usual name.",
+)
+@click.option("--boundaries", type=FILE, multiple=True, help="TopoJSON or GeoJSON; each file gives a map.")
+@click.option("--edges", type=FILE, multiple=True, help="A table of source and target, by author id.")
+@click.option("--reference", type=FILE, help="Measure weirdness against this corpus or word list.")
+@click.option("--organisers", is_flag=True, help="Add the view of single authors. Do not publish the report.")
+@click.option(
+    "--author-threshold", type=click.IntRange(0), help="List authors with more than N.  [default: 2]"
+)
+@click.option("--lexicon", type=FILE, help="A HurtLex file, for the authors' categories.")
+@click.option("--language", help="The posts' language, for the lexicon.  [default: the task's, or it]")
+@click.option("--pseudonyms", type=FILE, help="Write whom each pseudonym stands for to this CSV file.")
+@click.option("--title", help="The report's title.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For the communities.")
+@click.option("--out", type=FILE, help=f"The HTML report.  [default: {DEFAULT_REPORT}, or none with JSON]")
+@format_option("text", "json")
+def explore(
+    posts: Path | None,
+    task: Path | None,
+    track: str | None,
+    boundaries: tuple[Path, ...],
+    edges: tuple[Path, ...],
+    reference: Path | None,
+    organisers: bool,
+    author_threshold: int | None,
+    lexicon: Path | None,
+    language: str | None,
+    pseudonyms: Path | None,
+    title: str | None,
+    seed: int,
+    out: Path | None,
+    output_format: str,
+    **columns: Any,
+) -> None:
+    """Write an interactive HTML report on labelled posts.
+
+    It shows words and their weirdness, times, targets, maps and communities, each if the posts have its
+    columns. Columns with usual names, such as text, label, created_at, author and region, need no option.
+    """
+    if bool(posts) == bool(task) or bool(task) != bool(track):
+        raise click.UsageError("Give either POSTS, or --task and --track.")
+    if not organisers and (lexicon or pseudonyms or author_threshold is not None):
+        raise click.UsageError("--author-threshold, --lexicon and --pseudonyms need --organisers.")
+    out = out or (DEFAULT_REPORT if output_format == "text" else None)
+    inputs = {path.resolve() for path in (posts, task, reference, lexicon, *boundaries, *edges) if path}
+    outputs = [path.resolve() for path in (out, pseudonyms) if path]
+    if len(set(outputs) - inputs) < len(outputs):
+        raise click.UsageError("--out and --pseudonyms must each name a file of its own, and not an input.")
+
+    # Imported here so that --help need not wait for scikit-learn.
+    from giuria_baselines.corpus.boundaries import read_boundaries
+    from giuria_baselines.corpus.exploration import AUTHOR_THRESHOLD, explore_corpus
+    from giuria_baselines.corpus.posts import read_corpus
+    from giuria_baselines.corpus.vocabulary import read_reference
+    from giuria_baselines.lexicon import read_lexicon
+
+    shapes = [read_boundaries(path) for path in boundaries]
+    with progress_bar("Exploring") as progress:
+        if task and track:
+            from giuria_baselines.corpus.tasks import task_corpus
+            from giuria_data_schema.package import load_task
+
+            package = load_task(task)
+            corpus, own_edges = task_corpus(package, track, **columns)
+            title, language = (
+                title or f"{package.spec.title}: training posts",
+                language or package.spec.language,
+            )
+        else:
+            assert posts
+            corpus, own_edges = read_corpus(posts, **columns), []
+            title = title or posts.name
+        result = explore_corpus(
+            corpus,
+            title=title,
+            reference=read_reference(reference) if reference else None,
+            boundaries=shapes,
+            edges=[*own_edges, *edges],
+            organisers=organisers,
+            author_threshold=AUTHOR_THRESHOLD if author_threshold is None else author_threshold,
+            lexicon=read_lexicon(lexicon) if lexicon else None,
+            language=language or "it",
+            seed=seed,
+            progress=progress,
+        )
+    for note in result.notes:
+        click.echo(str(note), err=True)
+    if out:
+        out.write_bytes(result.to_html().encode(errors="replace"))
+    if pseudonyms:
+        key = csv_text(("pseudonym", "author"), result.pseudonyms.items(), spreadsheet_safe=True)
+        pseudonyms.write_bytes(key.encode())
+    if output_format == "json":
+        click.echo(json.dumps(result.to_dict(), ensure_ascii=False))
+    else:
+        kind = "partly model" if corpus.labelled_by == "mixed" else corpus.labelled_by
+        click.echo(f"Wrote {out}, on {len(corpus.texts):,} {kind}-labelled posts.")

@@ -1,0 +1,1 @@
+"""What is in a corpus: its words, times, places and communities, as one HTML report."""

@@ -1,0 +1,120 @@
+"""Posts by area: the figures for a choropleth and the circles of a Dorling cartogram."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from giuria_baselines.corpus.boundaries import GRID, Shape
+from giuria_baselines.corpus.gazetteer import Area, Gazetteer
+from giuria_baselines.corpus.posts import Categories, Corpus
+from giuria_data_schema.errors import Message, refuse
+
+# Free-text locations have a long tail. Only the commonest pick the level and are searched for slips.
+COMMON_PLACES = 500
+CIRCLES_COVER = 0.14  # of the map's frame
+
+
+def map_view(corpus: Corpus, shapes: Sequence[Shape]) -> dict[str, Any]:
+    """The place column that fits these boundaries best. Small areas keep their outline and nothing else."""
+    column, gazetteer = _best_fit(corpus, shapes)
+    places = corpus.places[column]
+    found = [gazetteer.find(name) for name in places.names]
+    guessed = {}
+    for place in _commonest(places)[:COMMON_PLACES]:
+        if found[place] is None and (area := gazetteer.guess(places.names[place])) is not None:
+            found[place], guessed[places.names[place]] = area, gazetteer.areas[area].name
+    area_of = np.array([-1 if area is None else area for area in [*found, None]])
+    counts = corpus.group_counts(area_of[places.codes], len(gazetteer.areas))
+    shown = [(area, each) for area, each in zip(gazetteer.areas, counts, strict=True) if each]
+    frame = np.max([ring.max(axis=0) for shape in shapes for ring, *_ in shape.polygons], axis=0)
+    circles = dorling(
+        np.array([_centre(area) for area, _ in shown]).reshape(-1, 2),
+        np.array([each["posts"] for _, each in shown]),
+        CIRCLES_COVER * frame.prod(),
+    )
+    return {
+        "column": column,
+        "areas": [
+            {"name": area.name, **each, "circle": circle}
+            for (area, each), circle in zip(shown, circles.round(1).tolist(), strict=True)
+        ],
+        "not_shown": [
+            area.name for area, each in zip(gazetteer.areas, counts, strict=True) if not each and area.name
+        ],
+        "unmatched": [places.names[place] for place in _commonest(places) if found[place] is None],
+        "guessed": guessed,
+        "outlines": [
+            {
+                "name": area.name,
+                "polygons": [[r.tolist() for r in p] for s in area.shapes for p in s.polygons],
+            }
+            for area in gazetteer.areas
+        ],
+    }
+
+
+def dorling(centres: np.ndarray, sizes: np.ndarray, area: float) -> np.ndarray:
+    """[x, y, radius] of circles that share `area` by `sizes`, near their centres but not overlapping."""
+    if not len(sizes):
+        return np.empty((0, 3))
+    radii = np.sqrt(sizes / sizes.sum() * area / np.pi)
+    # The jitter parts circles that start on the same spot.
+    at = centres + np.random.default_rng(0).normal(0, GRID / 1e5, centres.shape)
+    for step in range(1000):
+        at += (centres - at) * 0.05 * max(0, 1 - step / 150)
+        a, b = KDTree(at).query_pairs(2 * radii.max() + 2, output_type="ndarray").T
+        apart = at[a] - at[b]
+        distance = np.hypot(*apart.T)
+        overlap = np.maximum(0, radii[a] + radii[b] + 2 - distance)
+        if step >= 150 and overlap.max(initial=0) < 1:
+            break
+        push = apart * (0.7 * overlap / distance / (sizes[a] + sizes[b]))[:, None]
+        np.add.at(at, a, push * sizes[b, None])
+        np.subtract.at(at, b, push * sizes[a, None])
+    return np.column_stack([at, radii])
+
+
+def _commonest(places: Categories) -> list[int]:
+    return np.argsort(-np.bincount(places.codes[places.codes >= 0]), kind="stable").tolist()
+
+
+def _best_fit(corpus: Corpus, shapes: Sequence[Shape]) -> tuple[str, Gazetteer]:
+    """The column and level that fill the most areas; of equals, the one that leaves the fewest empty."""
+    if not corpus.places:
+        raise refuse(
+            "no-places",
+            Message("A map needs a column of places, and the posts have none."),
+            Message("Name the column of regions or provinces (--place)."),
+        )
+    # Properties that cut the shapes alike, such as a name and a code, are one level.
+    levels = {}
+    for key in dict.fromkeys(key for shape in shapes for key in shape.properties):
+        first: dict[str | None, int] = {}
+        cut = tuple(first.setdefault(shape.properties.get(key), len(first)) for shape in shapes)
+        levels[cut] = key
+    if not levels:
+        raise refuse("unnamed-boundaries", Message("The areas in the boundaries file have no names."))
+    gazetteers = [Gazetteer(shapes, key) for key in levels.values()]
+
+    def fit(choice: tuple[str, Gazetteer]) -> tuple[int, int]:
+        places, gazetteer = corpus.places[choice[0]], choice[1]
+        filled = {gazetteer.find(places.names[place]) for place in _commonest(places)[:COMMON_PLACES]} - {
+            None
+        }
+        return len(filled), len(gazetteer.areas) * (-1 if filled else 1)
+
+    return max(((column, gazetteer) for column in corpus.places for gazetteer in gazetteers), key=fit)
+
+
+def _centre(area: Area) -> np.ndarray:
+    """The centroid of the outer rings, by the shoelace formula."""
+    rings = [polygon[0].astype(float) for shape in area.shapes for polygon in shape.polygons]
+    moment, weight = np.zeros(2), 0.0
+    for ring in rings:
+        following = np.roll(ring, -1, axis=0)
+        cross = ring[:, 0] * following[:, 1] - following[:, 0] * ring[:, 1]
+        moment += np.sign(cross.sum()) * (cross @ (ring + following)) / 3
+        weight += abs(cross.sum())
+    return moment / weight if weight else rings[0].mean(axis=0)

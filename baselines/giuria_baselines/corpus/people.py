@@ -1,0 +1,93 @@
+"""Communities of the author graph and, for organisers, the authors who post most of the positive class."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from giuria_baselines.corpus.posts import Categories, Corpus
+from giuria_baselines.graphs import author_communities, read_edges
+from giuria_baselines.lexicon import Lexicon
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.tables import Table
+
+LINKED_COMMUNITIES = 24
+
+
+def author_edges(authors: Categories, files: Sequence[Iterable[Table]]) -> sparse.csr_matrix:
+    """Nodes x nodes, where the first nodes are the authors."""
+    edges = read_edges({"all": files}, authors.names)["all"]
+    size = len(authors.names)
+    if not edges[:size].nnz and not edges[:, :size].nnz:
+        raise refuse(
+            "no-id-matches",
+            Message("No edge touches an author of these posts."),
+            Message("Use the authors' ids in the columns source and target."),
+        )
+    return edges
+
+
+def community_view(
+    corpus: Corpus, authors: Categories, edges: sparse.csr_matrix, seed: int
+) -> dict[str, Any]:
+    """The communities that are large enough to show, and the links between the largest."""
+    size = len(authors.names)
+    community = author_communities(edges, np.arange(size), seed=seed)
+    counts = corpus.group_counts(np.append(community, -1)[authors.codes], community.max() + 1)
+    shown = {code: each for code, each in enumerate(counts) if each}
+    number = np.full(len(counts) + 1, -1)
+    linked = list(shown)[:LINKED_COMMUNITIES]
+    number[linked] = np.arange(len(linked))
+    pairs = sparse.triu(_neighbours(edges, size)).tocoo()
+    ends = np.sort([number[community[pairs.row]], number[community[pairs.col]]], axis=0)
+    between, weights = np.unique(ends[:, (ends[0] >= 0) & (ends[0] != ends[1])], axis=1, return_counts=True)
+    return {
+        "communities": [{"community": rank, **each} for rank, each in enumerate(shown.values(), 1)],
+        "linked": len(linked),
+        "links": np.column_stack([between.T + 1, weights]).tolist(),
+    }
+
+
+def author_view(
+    corpus: Corpus,
+    authors: Categories,
+    edges: sparse.csr_matrix | None,
+    threshold: int,
+    lexicon: Lexicon | None,
+    language: str,
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Authors with more than `threshold` positive posts, and apart from that view, whom each pseudonym hides.
+
+    A pseudonym is a rank, and not a hash that anyone with a list of accounts could reverse.
+    """
+    size, known = len(authors.names), authors.codes >= 0
+    posts = np.bincount(authors.codes[known], minlength=size)
+    positive = np.bincount(authors.codes[known & corpus.positive], minlength=size)
+    above = positive > threshold
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(above))
+    listed = shuffled[np.lexsort((posts[shuffled], -positive[shuffled]))].tolist()
+    rows: list[dict[str, Any]] = [
+        {"author": f"A{rank}", "posts": int(posts[author]), "positive": int(positive[author])}
+        for rank, author in enumerate(listed, 1)
+    ]
+    if edges is not None:
+        neighbours = _neighbours(edges, size)[listed]
+        for row, total, alike in zip(rows, neighbours.getnnz(axis=1), neighbours @ above, strict=True):
+            row |= {"neighbours": int(total), "neighbour_share": int(alike) / int(total) if total else None}
+    if lexicon and listed:
+        theirs = np.flatnonzero(corpus.positive & known & above[authors.codes])
+        by_post = lexicon.counts([corpus.texts[post] for post in theirs], language)
+        owner = (np.ones(len(theirs), int), (authors.codes[theirs], np.arange(len(theirs))))
+        by_author = (sparse.csr_matrix(owner, shape=(size, len(theirs)))[listed] @ by_post).toarray()
+        for row, found in zip(rows, by_author, strict=True):
+            order = np.argsort(-found, kind="stable")
+            row["categories"] = {lexicon.categories[code]: int(found[code]) for code in order if found[code]}
+    key = {row["author"]: authors.names[author] for row, author in zip(rows, listed, strict=True)}
+    return {"threshold": threshold, "count": len(rows), "of": size, "authors": rows}, key
+
+
+def _neighbours(edges: sparse.csr_matrix, size: int) -> sparse.csr_matrix:
+    """Authors x authors: 1 where an edge joins two, in either direction."""
+    among = edges[:size, :size]
+    return ((among + among.T) != 0).astype(np.int32)

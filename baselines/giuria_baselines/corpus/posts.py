@@ -1,0 +1,158 @@
+"""Labelled posts with whatever is known of them: when, by whom, against whom and where."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from giuria_baselines.corpus.columns import MODEL_MARK, PROVENANCE, USUAL_NAMES, find_column, need_column
+from giuria_baselines.corpus.dates import DateOrder, read_days
+from giuria_data_schema.cells import Column
+from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.scheme import match_label
+from giuria_data_schema.tables import Source, Table, read_table
+from giuria_scorer.judgments.labels import MISSING, Layer, code_layer, find_name
+from giuria_scorer.judgments.layout import named_column
+
+Provenance = Literal["gold", "model", "mixed"]
+USUALLY_POSITIVE = ("1", "yes", "true", "hateful", "hate", "sì", "si")
+SMALLEST_GROUP = 10
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column as an index into `names` for each post, or -1 where it is blank."""
+
+    names: list[str]
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The posts that have a label. `positive_name` is what the report calls the positive ones."""
+
+    texts: Sequence[str]
+    positive: np.ndarray
+    positive_name: str
+    labelled_by: Provenance
+    days: np.ndarray | None
+    authors: Categories | None
+    targets: Categories | None
+    places: Mapping[str, Categories]
+    notes: tuple[Message, ...]
+
+    def group_counts(self, group: np.ndarray, size: int) -> list[dict[str, int] | None]:
+        """Each group's counts, or None for one too small to show. `group` has a code for each post, or -1."""
+        inside = group >= 0
+        counts = {
+            "posts": np.bincount(group[inside], minlength=size),
+            "positive": np.bincount(group[inside & self.positive], minlength=size),
+        }
+        if self.authors:
+            known, people = inside & (self.authors.codes >= 0), len(self.authors.names)
+            members = np.unique(group[known] * people + self.authors.codes[known])
+            counts["authors"] = np.bincount(members // people, minlength=size)
+        large = counts.get("authors", counts["posts"]) >= SMALLEST_GROUP
+        return [
+            {key: int(n[code]) for key, n in counts.items()} if large[code] else None for code in range(size)
+        ]
+
+
+def read_corpus(
+    source: Source,
+    *,
+    name: str | None = None,
+    label: str | None = None,
+    positive: Sequence[str] = (),
+    positive_name: str | None = None,
+    text: str | None = None,
+    time: str | None = None,
+    author: str | None = None,
+    target: str | None = None,
+    places: Sequence[str] = (),
+    dates: DateOrder | None = None,
+    model_labelled: bool = False,
+    without: Sequence[str] = (),
+) -> Corpus:
+    """Columns that are not named are found by their usual names, except for the roles in `without`."""
+    table = read_table(source, name=name, expected=[text or "text", label or "label"])
+    texts = table.column(need_column(table, "text", text))
+    label = need_column(table, "label", label)
+    try:
+        layer = code_layer(label, table.column(label), table.line)
+        wanted = _positive_codes(layer, positive)
+        kept = layer.codes >= 0
+        time_column = None if "time" in without else find_column(table, "time", time)
+        days = read_days(table.column(time_column), table.line, dates)[kept] if time_column else None
+    except Refusal as refusal:
+        raise Refusal(*refusal.problems, source=table.name) from None
+
+    def categories(role: str, name: str | None) -> Categories | None:
+        column = None if role in without else find_column(table, role, name)
+        return _categories(table.column(column), kept, role) if column else None
+
+    usual_places = [column for column in table.header if find_name(USUAL_NAMES["place"].split(), [column])]
+    place_columns = [named_column(table, place) for place in places] or usual_places
+    notes = []
+    if not kept.all():
+        notes.append(
+            Message("Posts left out because they have no label: %(count)s.", count=int((~kept).sum()))
+        )
+    if days is not None and (undated := int(np.isnat(days).sum())):
+        notes.append(
+            Message("Posts that have no date, and no part in the views of time: %(count)s.", count=undated)
+        )
+    return Corpus(
+        texts if kept.all() else texts.take(np.flatnonzero(kept)),
+        np.isin(layer.codes[kept], wanted),
+        positive_name or _positive_name(layer, wanted),
+        "model" if model_labelled else _provenance(table),
+        None if days is None or np.isnat(days).all() else days,
+        categories("author", author),
+        categories("target", target),
+        {column: found for column in place_columns if (found := categories("place", column))},
+        tuple(notes),
+    )
+
+
+def _categories(column: Column, kept: np.ndarray, role: str) -> Categories | None:
+    spellings, codes = column.take(np.flatnonzero(kept)).factorised()
+    blank = {name for name in spellings if name.lower() in MISSING}
+    if role == "place":
+        blank.discard("NA")  # the province of Naples
+    if role == "author":
+        # HaSpeeDe writes 0 for an unknown author. Where ids count up from 0, it is someone.
+        blank |= {"[deleted]"} if "1" in spellings else {"[deleted]", "0"}
+    # Sorted names make the communities independent of the order of the rows.
+    merged, names = pd.factorize(np.array([None if n in blank else n for n in spellings], object), sort=True)
+    return Categories(names.tolist(), merged[codes]) if len(names) else None
+
+
+def _positive_codes(layer: Layer, positive: Sequence[str]) -> list[int]:
+    if not layer.values:
+        raise refuse("no-labels", Message("No post has a label in “%(column)s”.", column=excerpt(layer.name)))
+    fix = Message("Name the positive label (--positive): one of %(labels)s.", labels=quoted(layer.values))
+    codes = [match_label(value, layer.values) for value in positive or USUALLY_POSITIVE]
+    found = [code for code in codes if code is not None]
+    if not positive and (len(found) != 1 or len(layer.values) > 2):
+        raise refuse("no-positive", Message("It is not clear which label is the positive one."), fix)
+    if positive and None in codes:
+        absent = excerpt(positive[codes.index(None)])
+        raise refuse("unknown-label", Message("No post has the label “%(label)s”.", label=absent), fix)
+    return found
+
+
+def _positive_name(layer: Layer, codes: Sequence[int]) -> str:
+    labels = [layer.values[code] for code in codes]
+    if len(labels) == 1 and labels[0].lower() in USUALLY_POSITIVE:
+        return "hateful" if find_name(USUAL_NAMES["label"].split(), [layer.name]) else layer.name
+    worded = all(label[0].isalpha() for label in labels) and layer.name.lower() == "label"
+    return ("" if worded else f"{layer.name} = ") + " or ".join(labels)
+
+
+def _provenance(table: Table) -> Provenance:
+    marks = set(table.column(PROVENANCE)) if table.find(PROVENANCE) else {""}
+    by_model = {mark.strip().lower().startswith(MODEL_MARK) for mark in marks}
+    return "mixed" if len(by_model) > 1 else "model" if True in by_model else "gold"

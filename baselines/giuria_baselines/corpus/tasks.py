@@ -1,0 +1,42 @@
+"""A track's training posts as a corpus. Nothing here opens gold, so a participant may see the result."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from giuria_baselines.corpus.posts import Corpus, read_corpus
+from giuria_baselines.inputs import join_context
+from giuria_data_schema.errors import Message, excerpt, quoted, refuse
+from giuria_data_schema.package import Task
+
+
+def task_corpus(task: Task, track: str, **options: Any) -> tuple[Corpus, list[Path]]:
+    """The training posts joined to their context, and the track's files of edges.
+
+    `options` are those of `read_corpus`, and override what the task declares.
+    """
+    spec = task.spec
+    if track not in spec.tracks or not spec.tracks[track].train:
+        raise refuse(
+            "no-training-posts",
+            Message("The task has no track “%(track)s” with training posts.", track=excerpt(track)),
+            Message(
+                "Use one of %(names)s.", names=quoted(name for name, t in spec.tracks.items() if t.train)
+            ),
+        )
+    rules, table = spec.tracks[track], task.train_table(track)
+    posts = pd.DataFrame(table.to_dict(), index=pd.Index(list(table.column(spec.columns.id))), dtype=object)
+    declared: dict[str, Any] = {"text": spec.columns.text, "label": rules.label}
+    edges = []
+    if context := rules.context:
+        (posts,) = join_context(task, track, posts)
+        declared |= {"author": context.author, "time": context.time}
+        edges = [task.locate(path) for path in context.edge_paths()]
+    chosen = declared | {key: value for key, value in options.items() if value}
+    label = spec.labels.get(chosen["label"])
+    if label and label.names:
+        positive = chosen.get("positive") or (["1"] if sorted(label.values) == ["0", "1"] else [])
+        names = [name for value, name in zip(label.values, label.names, strict=True) if value in positive]
+        chosen.setdefault("positive_name", " or ".join(names))
+    return read_corpus(posts.reset_index(drop=True).fillna(""), name=rules.train[0], **chosen), edges
