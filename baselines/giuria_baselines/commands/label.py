@@ -1,0 +1,60 @@
+"""giuria label"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from giuria_scorer.tables import Column, ResultTable, as_text
+from giuria_scorer.terminal import format_option, progress_bar
+
+FILE = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("model", type=FILE)
+@click.argument("posts", type=FILE)
+@click.option("--out", type=FILE, required=True, help="Where to write the labelled posts, as CSV.")
+@click.option("--text", metavar="COL", help="The column of texts, if it has no usual name.")
+@click.option("--keywords", type=FILE, help="A table of target and keyword; other posts are left out.")
+@click.option("--target", "targets", multiple=True, metavar="GROUP", help="Use only these groups' keywords.")
+@click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+@click.option("--restart", is_flag=True, help="Discard an interrupted run instead of resuming it.")
+@click.option("--spreadsheet-safe", is_flag=True, help="Put ' before cells that a spreadsheet would run.")
+@format_option("text", "json")
+def label(
+    model: Path,
+    posts: Path,
+    out: Path,
+    keywords: Path | None,
+    targets: tuple[str, ...],
+    output_format: str,
+    **settings: Any,
+) -> None:
+    """Label any number of posts with a saved baseline.
+
+    The output has the posts' columns, the label, and a column that marks it as model-labelled. After an
+    interruption, the same command goes on where it stopped.
+    """
+    # Imported here so that --help need not wait for scikit-learn.
+    from giuria_baselines.labelling.keywords import read_keywords
+    from giuria_baselines.labelling.stream import label_posts
+
+    if targets and not keywords:
+        raise click.UsageError("--target needs --keywords.")
+    if settings["workers"] and settings["scheduler"]:
+        raise click.UsageError("A cluster has its own workers: give --workers or --scheduler.")
+    wanted = read_keywords(keywords, targets) if keywords else None
+    with progress_bar("Labelling posts") as progress:
+        result = label_posts(model, posts, out, keywords=wanted, progress=progress, **settings)
+    if result.resumed:
+        click.echo(f"Resumed after {result.resumed:,} posts.", err=True)
+    if output_format == "json":
+        click.echo(json.dumps(result.to_dict(), ensure_ascii=False, indent=2))
+        return
+    rows = [[name, f"{count:,}", f"{count / result.labelled:.1%}"] for name, count in result.labels.items()]
+    caption = f"{result.labelled:,} of {result.read:,} posts are model-labelled in {out}."
+    table = ResultTable([Column("Label", False), Column("Posts"), Column("Share")], [rows], caption)
+    click.echo(as_text(table), nl=False)

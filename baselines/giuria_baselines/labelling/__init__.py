@@ -1,0 +1,1 @@
+"""Streaming any number of posts through a saved model."""

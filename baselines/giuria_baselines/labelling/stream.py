@@ -1,0 +1,121 @@
+"""Label a file of posts of any size."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from giuria_baselines.corpus.columns import need_column
+from giuria_baselines.labelling.checkpoint import open_checkpoint
+from giuria_baselines.labelling.chunks import Columns, Job, Labelled
+from giuria_baselines.labelling.keywords import Keywords
+from giuria_baselines.labelling.workers import label_here, label_on_cluster, label_on_cores
+from giuria_baselines.storage import load_model
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.tables import Table, stream_table
+from giuria_scorer.terminal import Progress
+
+CHUNK_ROWS = 5000
+# Fewer chunks than this are done before a worker process would have started.
+CHUNKS_FOR_WORKERS = 4
+
+
+@dataclass(frozen=True)
+class LabellingResult:
+    """Of the posts `read`, those that passed the filter are `labelled`; `resumed` were done before."""
+
+    read: int
+    labelled: int
+    resumed: int
+    labels: Mapping[str, int]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"labelled_by": "model"}
+
+
+def label_posts(
+    model_path: Path,
+    posts: Path,
+    out: Path,
+    *,
+    text: str | None = None,
+    keywords: Keywords | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    restart: bool = False,
+    spreadsheet_safe: bool = False,
+    chunk_rows: int = CHUNK_ROWS,
+    progress: Progress | None = None,
+) -> LabellingResult:
+    """Write the posts to `out` as CSV, in their order, with the model's label. Resumes a broken call."""
+    _check_paths(model_path, posts, out)
+    model = load_model(model_path)
+    tables = stream_table(posts, rows=chunk_rows)
+    first = next(tables, None)
+    if first is None or not len(first):
+        raise refuse("no-posts", Message("There are no posts."), source=str(posts))
+    job = Job(first.header, need_column(first, "text", text), model_path.stem, keywords, spreadsheet_safe)
+    digest, lines = _survey(posts)
+    fingerprint = {
+        "model": _survey(model_path)[0],
+        "posts": digest,
+        "settings": hashlib.sha256(repr(job).encode()).hexdigest(),
+    }
+    with open_checkpoint(out, fingerprint, restart=restart) as checkpoint:
+        resumed = checkpoint.read
+        if not checkpoint.size:
+            checkpoint.append(Labelled(0, Counter(), job.header_line().encode()))
+        chunks = _chunks(chain([first], tables), job, resumed)
+        opening = list(islice(chunks, CHUNKS_FOR_WORKERS))
+        workers = workers or (cpu_count() if len(opening) == CHUNKS_FOR_WORKERS else 1)
+        chunks = chain(opening, chunks)
+        if scheduler:
+            results = label_on_cluster(model, job, chunks, scheduler)
+        elif workers > 1:
+            results = label_on_cores(model_path, job, chunks, workers)
+        else:
+            results = label_here(model, job, chunks)
+        # Posts may span lines, so the total is an estimate from the first ones.
+        total = lines * len(first) // max(1, first.line(len(first) - 1))
+        with closing(results):
+            for chunk in results:
+                checkpoint.append(chunk)
+                if progress:
+                    progress(checkpoint.read, total if total >= checkpoint.read else 0)
+        checkpoint.finish()
+    labels = dict(sorted(checkpoint.labels.items()))
+    return LabellingResult(checkpoint.read, checkpoint.labels.total(), resumed, labels)
+
+
+def _check_paths(model_path: Path, posts: Path, out: Path) -> None:
+    if out.resolve() in (posts.resolve(), model_path.resolve()) or (out.exists() and not out.is_file()):
+        cause = Message("The output must be a file of its own, and not an input, a folder or a device.")
+        raise refuse("bad-output", cause, Message("Choose another --out."), source=str(out))
+    if posts.exists() and not posts.is_file():
+        cause = Message("The posts must be in a file, so that an interrupted run can read them again.")
+        raise refuse("not-a-file", cause, source=str(posts))
+
+
+def _chunks(tables: Iterable[Table], job: Job, skipped: int) -> Iterator[Columns]:
+    for table in tables:
+        if skipped < len(table):
+            blank = [""] * len(table)
+            yield [(table.column(name) if table.find(name) else blank)[skipped:] for name in job.header]
+        skipped = max(0, skipped - len(table))
+
+
+def _survey(path: Path) -> tuple[str, int]:
+    """A file's SHA-256 and its lines; 0 lines if it is compressed."""
+    digest, lines = hashlib.sha256(), 0
+    with path.open("rb") as file:
+        compressed = file.peek(2).startswith(b"\x1f\x8b")
+        while block := file.read(1 << 20):
+            digest.update(block)
+            lines += block.count(b"\n")
+    return digest.hexdigest(), 0 if compressed else lines
