@@ -178,6 +178,8 @@ def measure_agreement(
         for layer in layers
         if layer.estimates["observed_agreement"].value is None
     ]
+    if lone := int((np.bincount(judgments.item) == 1).sum()):
+        notes.append(Message("Items that have one annotator, and so no part in this: %(count)s.", count=lone))
     return Agreement(layers, resamples, seed, tuple(notes))
 
 

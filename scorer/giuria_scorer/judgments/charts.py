@@ -19,7 +19,8 @@ MOST_ANNOTATORS = 30
 
 def agreement_chart(agreement: Agreement) -> Any:
     """Each layer's α, then each annotator's against the others; of a crowd, the least agreeing."""
-    rows, y = [], STEP / 2
+    rows: list[dict[str, Any]] = []
+    y = STEP / 2
     for layer in agreement.layers:
         annotators = [(one.name, one.estimates["krippendorff_alpha"]) for one in layer.annotators]
         lowest = sorted(

@@ -25,7 +25,7 @@ OTHER_NAMES = frozenset(
     for name in (
         *("text", "testo", "tweet", "post", "url", "comment", "comments", "note", "notes", "batch", "split"),
         *("time", "timestamp", "date", "created_at", "confidence", "trust", "gold", "majority", "final"),
-        "labelled_by",
+        *("labelled_by", "remark", "remarks", "commento", "commenti", "data", "duration", "seconds"),
     )
 )
 SINGLE_LAYER = "label"
@@ -91,6 +91,8 @@ def find_cells(
     extra: Collection[str],
 ) -> Cells:
     """Read `layers`, or those of the `known` ones that are there, and any layer named in `extra`."""
+    if not len(table):
+        raise refuse("no-rows", Message("The file has a header and no rows."))
     item = item_column(table, item)
     who = named_column(table, annotator) if annotator else find_name(ANNOTATOR_NAMES, table.header)
     layer_column = find_name(LAYER_NAMES, table.header)

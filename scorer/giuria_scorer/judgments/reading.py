@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Source, Table, read_table
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw, name_key
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from giuria_scorer.judgments.labels import Scheme
 
 Repeated = Literal["refuse", "first", "last"]
+JUDGMENTS_TO_DOUBT = 30  # among fewer, a label that is used once is no surprise
 OFF_TOPIC = "off_topic"
 OFF_TOPIC_WORDS = (OFF_TOPIC, "out of topic", "fuori tema")
 YES = frozenset({"1", "yes", "y", "true", "x", "sì", "si", "vero"})
@@ -94,6 +95,16 @@ def read_judgments(
         entries, notes = _merge_entries(table, cells, coded, aside, repeated)
     except Refusal as refusal:
         raise Refusal(*refusal.problems, source=table.name) from None
+    for layer in coded:
+        uses = np.bincount(layer.codes[layer.codes >= 0], minlength=len(layer.values))
+        once = [label for label, count in zip(layer.values, uses, strict=True) if count == 1]
+        if once and uses.sum() >= JUDGMENTS_TO_DOUBT and layer.name not in scheme and not layer.ordered:
+            doubt = Message(
+                "Labels of %(layer)s used only once, perhaps by mistake: %(labels)s.",
+                layer=excerpt(layer.name),
+                labels=quoted(once),
+            )
+            notes.append(doubt)
     if cells.unused:
         notes.append(Message("Columns not read as judgments: %(columns)s.", columns=quoted(cells.unused)))
     if topic_value and not aside.any():
@@ -120,7 +131,8 @@ def _code_layers(
     words: Sequence[str],
 ) -> list[Layer]:
     order_of = {layer and _layer_name(layer, wanted): order for layer, order in orders.items()}
-    layers, problems = [], []
+    layers = []
+    problems: list[Problem] = []
     for name in wanted:
         in_scheme = find_name([name], scheme)
         spec = scheme[in_scheme] if in_scheme else None

@@ -164,3 +164,8 @@ def test_a_column_of_metadata_is_never_taken_for_an_annotator():
         read_judgments(data)
     assert read_judgments(data, annotators=["Anna", "Bruno"]).items[0] == "t0"
     assert read_judgments(data.replace(b"source", b"notes")).annotators == ("anna", "bruno")
+
+
+def test_a_likely_typo_is_named():
+    notes = measure(wide([["yes", "no"]] * 20 + [["yes.", None]]))["notes"]
+    assert "“yes.”" in notes[0] and "one annotator" in notes[1]
