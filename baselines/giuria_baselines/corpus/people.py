@@ -77,7 +77,7 @@ def author_view(
             row |= {"neighbours": int(total), "neighbour_share": int(alike) / int(total) if total else None}
     if lexicon and listed:
         theirs = np.flatnonzero(corpus.positive & known & above[authors.codes])
-        by_post = lexicon.counts([corpus.texts[post] for post in theirs], language)
+        by_post = lexicon.counts([corpus.texts[post] for post in theirs.tolist()], language)
         owner = (np.ones(len(theirs), int), (authors.codes[theirs], np.arange(len(theirs))))
         by_author = (sparse.csr_matrix(owner, shape=(size, len(theirs)))[listed] @ by_post).toarray()
         for row, found in zip(rows, by_author, strict=True):

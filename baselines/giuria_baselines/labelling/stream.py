@@ -82,7 +82,8 @@ def label_posts(
         else:
             results = label_here(model, job, chunks)
         # Posts may span lines, so the total is an estimate from the first ones.
-        total = lines * len(first) // max(1, first.line(len(first) - 1))
+        above = first.line(0) - 1
+        total = (lines - above) * len(first) // max(1, first.line(len(first) - 1) - above)
         with closing(results):
             for chunk in results:
                 checkpoint.append(chunk)

@@ -25,7 +25,7 @@ def render_page(views: Mapping[str, Any], notes: Sequence[str]) -> str:
 @cache
 def _chart_library() -> str:
     """Vega-Lite for the browser. A process that has called this must not fork."""
-    return vl_convert.javascript_bundle()
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 def _bounded(views: Mapping[str, Any]) -> dict[str, Any]:

@@ -101,7 +101,7 @@ function labels(values, style = {}) {
     data: { values }, mark: { type: "text", ...style, ...extra },
     encoding: { x: pixels("x"), y: pixels("y"), text: { field: "label" }, tooltip: GROUP_TIPS },
   });
-  return [layer({ stroke: colour("paper"), strokeWidth: 3, strokeJoin: "round", opacity: 0.8, aria: false }), layer({})];
+  return [layer({ stroke: colour("paper"), strokeWidth: 3, strokeJoin: "round", opacity: 0.95, aria: false }), layer({})];
 }
 
 // Nodes on a ring, the first of them in its centre if `hub`. A link is [node, node, weight].
