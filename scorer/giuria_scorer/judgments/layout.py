@@ -182,7 +182,7 @@ def _check_annotators(table: Table, grid: Grid, extra: Collection[str]) -> None:
     labels = {column: set(map(label_key, set(table.column(column)))) - MISSING for column in columns}
     users = Counter(label for own in labels.values() for label in own)
     strangers = [column for column, own in labels.items() if all(users[label] == 1 for label in own)]
-    if strangers and len(table) >= 5:
+    if 0 < len(strangers) < len(columns) and len(table) >= 5:
         raise refuse(
             "not-an-annotator",
             Message("These columns share no label with any other: %(columns)s.", columns=quoted(strangers)),

@@ -54,7 +54,7 @@ def test_annotators_under_the_threshold_lose_every_layer():
     gold = build_gold(judgments, questions=questions, keep_questions=False)
     assert gold.to_dict()["dropped_annotators"] == ["under", "under2"]
     assert gold.labels == {"1": ("yes", "yes"), "2": ("no", "no")}
-    assert "new" in str(gold.notes[0])
+    assert "new" in str(gold.notes[-1])
     assert build_gold(judgments, questions=questions).labels["q19"] == ("no", "yes")
     assert build_gold(judgments, questions=questions, threshold=0).labels["1"] == ("no", "no")
     with pytest.raises(Refusal, match="which layer"):
