@@ -139,7 +139,9 @@ def _labels(
         layer["constraints"] = [
             rule for rule in layer.get("constraints", []) if rule["exactly_when"].keys() <= layers.keys()
         ]
-    scheme = next((layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {})
+    scheme: dict[str, Any] = next(
+        (layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {}
+    )
     found = [cell for table in (gold, training) if table is not None for cell in set(table.column(label))]
     values = list(distinct_labels(found))
     if not 2 <= len(values) <= 1000:

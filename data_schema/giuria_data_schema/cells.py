@@ -11,12 +11,12 @@ from typing import Any, overload
 import numpy as np
 
 END = b"\0"
-PADDING = bytes(8)
-"""Follows the last cell, so that any cell can be read eight bytes at a time."""
+PADDING = bytes(128)
+"""Follows the last cell, so that this many bytes can be read from the start of any cell."""
 
-# White space, controls, and the invisible characters that copying from a page leaves behind.
-BLANKS = "".join(map(chr, [*range(33), 0x85, 0xA0, *range(0x2000, 0x2010), 0x2028, 0x2029, 0x202F])) + (
-    "\u205f\u2060\u3000\ufeff\u1680"
+# White space, the end-of-file mark of DOS, and what copying from a page leaves behind unseen.
+BLANKS = " \t\n\r\v\f\x1a\x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x2010))
 )
 _CELLS_AT_ONCE = 1 << 16
 _BYTES_AT_ONCE = 1 << 20
@@ -36,7 +36,7 @@ class Column(Sequence[str]):
         cells = [*texts, ""]
         joined = "\0".join(cells)
         if joined.count("\0") >= len(cells):
-            joined = "\0".join(cell.replace("\0", "\ufffd") for cell in cells)
+            joined = "\0".join(cell.replace("\0", " ") for cell in cells)
         data = joined.encode(errors="replace")
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
         return cls(data + PADDING, np.concatenate(([0], ends + 1)))
@@ -147,6 +147,8 @@ class Grid:
     firsts: np.ndarray
     """Row `r` holds `cells[firsts[r] : firsts[r + 1]]`."""
     lines: np.ndarray
+    quoted_top: bool = False
+    """Each cell of the first row is filled and in quotes, as a program writes a header and no one a title."""
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> Grid:

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from .limits import Limits, cell_too_large
 
 # UTF-8 never holds these bytes.
 _ROW_END, _GAP = b"\xff", b"\xfe"
+_QUOTE = ord('"')
 _SEPARATORS = (b"\t", b";", b",", b"|")
 _SAMPLE_LINES = 30
 _PREAMBLE = re.compile(rb"(?:(?:#[ #][^\n]*+|[ \t]*+)\n)*+")
@@ -42,6 +43,8 @@ def grids(
     dialect = Dialect(_find_separator(sample))
     if dialect.separator == b"\t" and any(b'"' in block for block in blocks()):
         dialect = _tsv_dialect(blocks(), sample)
+    cell = rb'"(?:[^"]++|"")++"'
+    quoted_top = re.match(rb"(?:%s[,;\t])++%s\n" % (cell, cell), head) is not None
     line, unfinished = 1, b""
     for block in blocks():
         block = unfinished + block
@@ -57,9 +60,9 @@ def grids(
             unfinished = block
         elif marked:
             grid, line = _grid(marked, line)
-            yield grid
+            yield replace(grid, quoted_top=quoted_top)
     if unfinished:
-        yield _grid(_mark(unfinished, dialect)[0], line)[0]
+        yield replace(_grid(_mark(unfinished, dialect)[0], line)[0], quoted_top=quoted_top)
 
 
 @cache
@@ -86,8 +89,9 @@ def _mark(block: bytes, dialect: Dialect, *, more_follows: bool = False) -> tupl
     if len(parts) == 1:
         return outside, open_cell
     # A space, trimmed later, keeps a quoted # from starting a comment.
-    inside = _GAP.join([b"", *parts[1::2]]).replace(b'""', b'"').replace(_GAP + b"#", _GAP + b" #")
-    parts[::2], parts[1::2] = outside.split(_GAP), inside.split(_GAP)[1:]
+    cells = [b" " + cell if cell[:1] == b"#" else cell for cell in parts[1::2]]
+    parts[1::2] = [cell.replace(b'""', b'"') if _QUOTE in cell else cell for cell in cells]
+    parts[::2] = outside.split(_GAP)
     return b"".join(parts), open_cell
 
 
@@ -123,33 +127,43 @@ def _widths(rows: list[bytes]) -> list[int]:
 def _find_separator(sample: bytes) -> bytes:
     """The separator that gives a familiar header, or failing that the most rows of one width."""
 
-    def merit(dialect: Dialect) -> tuple[bool, float]:
-        rows = _sample_rows(sample, dialect)
-        widths = _widths(rows)
-        split = Counter(width for width in widths if width > 1)
-        if not split:
-            return False, 0
-        familiar = any(END in row and is_familiar_header(row.decode().split("\0")) for row in rows[:10])
-        width, rows_of_width = split.most_common(1)[0]
-        below_title = len(widths) - widths.index(width)
-        if dialect.separator == b" ":
-            return False, rows_of_width > 0.8 * below_title and 2 * rows_of_width >= len(widths)
-        return familiar, rows_of_width / len(widths) if familiar or 2 * split.total() > below_title else 0
-
     dialects = [Dialect(separator) for separator in _SEPARATORS if separator in sample]
-    if b"\t" in sample and b'"' in sample:
-        dialects.insert(0, Dialect(b"\t", "never"))
-    merits = {dialect: merit(dialect) for dialect in dialects}
-    best = max(merits, key=merits.__getitem__, default=None)
-    if best and merits[best][0]:
+    if b"\t" in sample and b'"' in sample and END in _mark(sample, Dialect(b"\t"))[0]:
+        dialects.append(Dialect(b"\t", "never"))
+    fits = {dialect: _fit(sample, dialect) for dialect in dialects}
+    best = max(fits, key=fits.__getitem__, default=None)
+    if best and fits[best].familiar:
         return best.separator
     first = sample.lstrip().split(b"\n", 1)[0].strip(b' "').lower()
     if first not in (b"id", b"text"):
-        if best and merits[best][1]:
+        if best and fits[best].evenness:
             return best.separator
-        if merit(Dialect(b" "))[1]:
+        if _fit(sample, Dialect(b" ")).evenness:
             return b" "
     return END  # One column.
+
+
+class _Fit(NamedTuple):
+    """How well a dialect reads a sample. The fields are in order of weight."""
+
+    familiar: bool = False
+    evenness: float = 0
+    quotes_explained: int = 0
+
+
+def _fit(sample: bytes, dialect: Dialect) -> _Fit:
+    rows = _sample_rows(sample, dialect)
+    widths = _widths(rows)
+    split = Counter(width for width in widths if width > 1)
+    if not split:
+        return _Fit()
+    width, rows_of_width = split.most_common(1)[0]
+    below_title = len(widths) - widths.index(width)
+    if dialect.separator == b" ":  # Sentences have spaces too, so nearly all rows must agree.
+        return _Fit(False, rows_of_width > 0.8 * below_title and 2 * rows_of_width >= len(widths))
+    familiar = any(END in row and is_familiar_header(row.decode().split("\0")) for row in rows[:10])
+    evenness = rows_of_width / len(widths) if familiar or 2 * split.total() > below_title else 0
+    return _Fit(familiar, evenness, sample.count(b'"') - b"".join(rows).count(b'"'))
 
 
 def _tsv_dialect(blocks: Iterator[bytes], sample: bytes) -> Dialect:
@@ -158,11 +172,11 @@ def _tsv_dialect(blocks: Iterator[bytes], sample: bytes) -> Dialect:
     header = next((row for row in rows if END in row and not row.startswith(b"# ")), b"")
     even, raw, begun = True, False, False
     for block in blocks:
-        if b"#" in block:
-            block = re.sub(rb"(?m)^#[^\t\n]*\n", b"", block)
-        raw = raw or bool(
-            _LONE_QUOTE.search(block, 0 if begun else max(block.find(header.replace(END, b"\t")), 0))
-        )
+        # A line that starts with # and holds a quote may be the end of a quoted tweet.
+        block = re.sub(rb'\n#[^\t\n"]*(?=\n)', b"", b"\n" + block)
+        rows_only = re.sub(rb"\n#[^\t\n]*(?=\n)", b"", block)
+        start = 0 if begun else max(rows_only.find(header.replace(END, b"\t")), 0)
+        raw = raw or _LONE_QUOTE.search(rows_only, start) is not None
         grid = _grid(_mark(block, Dialect(b"\t", "never"))[0], 1)[0]
         widths = np.diff(grid.firsts)[grid.filled(grid.firsts[:-1], grid.firsts[1:])]
         if not begun and len(widths):

@@ -207,6 +207,8 @@ def _gold_columns(
             fix = Message("Name it with --label, or call it “label”.")
             raise refuse("ambiguous-label", cause, fix, source=name)
         label_place = others[0]
+    if label_place == id_place and not id and len(header) == 2:
+        return 1 - label_place, label_place
     if label_place == id_place:
         cause = Message("“%(name)s” cannot be both the id and the label.", name=excerpt(header[id_place]))
         raise refuse("ambiguous-id", cause, Message("Name the column of ids with --id."), source=name)
@@ -214,11 +216,16 @@ def _gold_columns(
 
 
 def _header_is_data(table: Table, spellings: Sequence[str]) -> bool:
+    """Whether what was taken for the header looks just like the rows below it."""
     id_cell, label_cell = table.layout.header[:2]
-    if not table.layout.comments or not id_cell or re.search(r"(?i)(^|[\W_])id$", id_cell):
+    if not table.layout.comments or re.search(r"(?i)(^|[\W_])id$", id_cell):
         return False
-    numbered = any(map(str.isdigit, id_cell)) and label_cell.casefold() != "label"
-    return numbered or label_key(label_cell) in map(label_key, spellings[:MOST_LABELS])
+    ids = table.columns[0][:100]
+    numbered = [id for id in ids if any(map(str.isdigit, id))]
+    if re.sub(r"\d+", "0", id_cell) in (re.sub(r"\d+", "0", id) for id in numbered):
+        return True
+    alike = len(id_cell) in map(len, ids) and (any(map(str.isdigit, id_cell)) or not numbered)
+    return alike and label_key(label_cell) in map(label_key, spellings[:MOST_LABELS])
 
 
 def _found_labels(spellings: Sequence[str], table: Table) -> tuple[str, ...]:

@@ -57,8 +57,9 @@ def import_haspeede3(folder: Path, out: Path, passwords: Passwords, progress: Pr
             (out / path).parent.mkdir(exist_ok=True)
             (out / path).write_bytes(data)
         overview = (
-            "Hate speech detection in Italian political and religious tweets, from EVALITA 2023. A run is a CSV "
-            "file with the columns `anonymized_tweet_id` and `label` (0 or 1), ranked by macro-F1.\n"
+            "Hate speech detection in Italian political and religious tweets, from EVALITA 2023. "
+            "A run is a CSV file with the columns `anonymized_tweet_id` and `label` (0 or 1). "
+            "Runs are ranked by macro-F1.\n"
         )
         return _finish(out, content, files, overview)
 
@@ -94,9 +95,9 @@ def import_haspeede2(folder: Path, out: Path, passwords: Passwords, progress: Pr
             table = _haspeede2_table(data, path)
             write_csv(out, path, columns, zip(*map(table.column, columns), strict=True))
         overview = (
-            "Hate speech and stereotype detection in Italian tweets and news headlines, from EVALITA 2020. A run "
-            "has the columns `id`, `text`, `hs` and `stereotype`, with or without a header, and may leave a label "
-            "empty. Runs are ranked by macro-F1.\n"
+            "Hate speech and stereotype detection in Italian tweets and news headlines, from EVALITA 2020. "
+            "A run has the columns `id`, `text`, `hs` and `stereotype`, with or without a header, and may "
+            "leave a label empty. Runs are ranked by macro-F1.\n"
         )
         return _finish(out, content, files, overview)
 

@@ -7,12 +7,13 @@ import zlib
 
 import numpy as np
 
-from .cells import Column
+from .cells import PADDING, Column
 
-_ROWS_AT_ONCE = 1 << 17
-_LONG = 128
+_ROWS_AT_ONCE = 1 << 16
+_LONG = len(PADDING)
 """Cells of more bytes are hashed and compared one by one, so that a long cell costs only its length."""
-_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_MASKS = (np.tri(_LONG + 1, _LONG, -1, np.uint8) * np.uint8(255)).view(np.uint64)
+"""Row `n` keeps the first `n` bytes."""
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
@@ -22,8 +23,8 @@ class IdIndex:
 
     def __init__(self, ids: Column) -> None:
         self.ids = ids
-        # No result depends on the seed. It keeps a file from being made to collide.
-        self._seed = int.from_bytes(os.urandom(4))
+        # No result depends on these. They keep a file from being made to collide.
+        self._factors = np.frombuffer(os.urandom(_LONG), np.uint64) | np.uint64(1)
         # A key is a hash whose low bits give way to the row: sorting keys is far faster than argsort.
         self._row_mask = np.uint64((1 << max(len(ids), _ROWS_AT_ONCE).bit_length()) - 1)
         self._keys = np.empty(len(ids), np.uint64)
@@ -64,13 +65,14 @@ class IdIndex:
 
     def _hashes(self, cells: Column, rows: np.ndarray) -> np.ndarray:
         starts, sizes = _spans(cells, rows)
-        hashes = sizes.view(np.uint64) + np.uint64(self._seed << 32)
-        for offset in range(0, min(sizes.max(), _LONG), 8):
-            mixed = (hashes ^ _words(cells, starts, sizes, offset)) * _ODD
-            hashes = np.where(sizes > offset, mixed ^ (mixed >> _HALF), hashes)
+        hashes = np.zeros(len(rows), np.uint64)
+        # A word of zeros adds nothing, so a hash does not depend on the width of its neighbours.
+        for word, factor in zip(_words(cells, starts, sizes).T, self._factors, strict=False):
+            mixed = word * factor
+            hashes += (mixed ^ (mixed >> _HALF)) * factor
         for place in np.flatnonzero(sizes > _LONG).tolist():
-            hashes[place] ^= np.uint64(zlib.crc32(cells[rows[place]].encode(), self._seed))
-        return (hashes * _ODD) & ~self._row_mask
+            hashes[place] ^= np.uint64(zlib.crc32(cells[rows[place]].encode()))
+        return ((hashes ^ (hashes >> _HALF)) * _ODD) & ~self._row_mask
 
 
 def _spans(cells: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,19 +80,21 @@ def _spans(cells: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return starts, cells.starts[1:].take(rows) - starts - 1
 
 
-def _words(cells: Column, starts: np.ndarray, sizes: np.ndarray, offset: int) -> np.ndarray:
-    """Eight bytes of each cell from `offset` on, as a number, with zeros past the cell's end."""
-    words = np.ndarray(len(cells.data) - 7, "<u8", cells.data, strides=(1,))
-    return words[starts + np.minimum(sizes, offset)] & _MASKS.take(sizes - offset, mode="clip")
+def _words(cells: Column, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The first bytes of each cell as a row of 64-bit numbers, with zeros past the cell's end."""
+    width = min(int(sizes.max()), _LONG - 1) // 8 + 1
+    windows = np.ndarray(len(cells.data) - _LONG, f"V{8 * width}", cells.data, strides=(1,))
+    words = windows[starts].view(np.uint64).reshape(-1, width)
+    words &= np.ascontiguousarray(_MASKS[:, :width]).take(sizes, axis=0, mode="clip")
+    return words
 
 
 def _equal(left: Column, left_rows: np.ndarray, right: Column, right_rows: np.ndarray) -> np.ndarray:
     left_starts, sizes = _spans(left, left_rows)
     right_starts, right_sizes = _spans(right, right_rows)
     same = sizes == right_sizes
-    sizes = sizes * same
-    for offset in range(0, min(sizes.max(), _LONG), 8):
-        same &= _words(left, left_starts, sizes, offset) == _words(right, right_starts, sizes, offset)
+    for differs in (_words(left, left_starts, sizes) ^ _words(right, right_starts, sizes)).T:
+        same &= differs == 0
     for place in np.flatnonzero(same & (sizes > _LONG)).tolist():
         same[place] = left[left_rows[place]] == right[right_rows[place]]
     return same

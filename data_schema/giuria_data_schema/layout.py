@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -29,13 +30,14 @@ class Layout:
     """As written. In a file without a header, this is its first row."""
     line: int
     comments: bool = False
-    prose_first: bool = False
-    """The first column holds sentences, which may well start with a hashtag."""
+    """The format has no header of its own, so one was looked for, and lines may be comments."""
+    first_column: Literal["plain", "prose", "hashes"] = "plain"
+    """Sentences may well start with a hashtag, and in some tables the ids start with #."""
 
 
 def name_key(name: str) -> str:
     """What the spellings of one column name have in common."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).lstrip("#").casefold())
 
 
 def is_familiar_header(cells: Sequence[str]) -> bool:
@@ -43,8 +45,11 @@ def is_familiar_header(cells: Sequence[str]) -> bool:
     return all(map(_WORDS.fullmatch, names)) and any(map(_FAMILIAR.fullmatch, names))
 
 
-def find_layout(grid: Grid, expected: Collection[str] = ()) -> Layout | None:
-    """None if the grid holds only comments and empty rows. `expected` are names that the header may hold."""
+def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Grid] | None:
+    """The layout and the rows below the header; None if there are only comments and empty rows.
+
+    `expected` are names that the header may hold.
+    """
     rows: dict[int, list[str]] = {}
     remarks: dict[int, list[str]] = {}
     for index in _first_rows(grid):
@@ -57,20 +62,31 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> Layout | None:
             break
     if not rows:
         return None
-    index, header = _find_header(rows, remarks, {name_key(name) for name in expected})
+    if grid.quoted_top and len(rows.get(0, ())) >= max(map(len, rows.values())):
+        index, header = 0, rows[0]
+    else:
+        index, header = _find_header(rows, remarks, set(map(name_key, expected)))
     body = [cells for row, cells in rows.items() if row > index]
     # R writes its row numbers with no name above them.
     if body and all(
         len(cells) == len(header) + 1 and cells[0] == str(n) and cells[-1] for n, cells in enumerate(body, 1)
     ):
         header = ["", *header]
-    prose_first = 2 * sum(" " in cells[0] for cells in body) > len(body) or "text" in header[0].lower()
-    return Layout(tuple(header), int(grid.lines[index]), comments=True, prose_first=prose_first)
+    layout = Layout(tuple(header), int(grid.lines[index]), comments=True)
+    if 2 * sum(" " in cells[0] for cells in body) > len(body) or name_key(header[0]).endswith("text"):
+        layout = replace(layout, first_column="prose")
+    elif 2 * sum(cells[0].startswith("#") for cells in body) > len(body):
+        layout = replace(layout, first_column="hashes")
+    return layout, Grid(grid.cells, grid.firsts[index + 1 :], grid.lines[index + 1 :])
 
 
 def _first_rows(grid: Grid) -> list[int]:
     sizes = np.diff(grid.cells.starts[grid.firsts] - grid.firsts)
     return np.flatnonzero(sizes)[:_MOST_PREAMBLE_ROWS].tolist()
+
+
+def _familiar_names(cells: Sequence[str]) -> int:
+    return sum(_FAMILIAR.fullmatch(cell) is not None for cell in cells)
 
 
 def _reach(cells: Sequence[str]) -> int:
@@ -98,9 +114,13 @@ def _find_header(
         if _reach(cells) >= width - 1 and (width < 3 or sum(map(bool, cells)) > 1)
     )
     first = next(full, min(rows))
-    # A title may hold separators, so a row of sentences gives way to a row of names below it.
+    # A title may hold separators, so a row of sentences gives way to a row of names below it. Group names
+    # above the header give way only to two familiar names, which a row of data is unlikely to have.
     familiar = [
-        i for i, cells in wide.items() if (i <= first or not plain(rows[first])) and is_familiar_header(cells)
+        i
+        for i, cells in wide.items()
+        if (i <= first or not plain(rows[first]) or (i == first + 1 and _familiar_names(cells) > 1))
+        and is_familiar_header(cells)
     ]
     familiar = [i for i in familiar if plain(rows[i])] or [i for i in familiar if _reach(rows[i]) >= width]
     if familiar:
@@ -116,26 +136,27 @@ def _find_header(
 
 
 def body_rows(grid: Grid, layout: Layout) -> np.ndarray:
-    """The rows below the header that are neither empty nor comments."""
-    kept = grid.lines > layout.line
+    """The rows that are neither empty nor comments."""
+    kept = np.ones(len(grid), bool)
     leads = np.frombuffer(grid.cells.data, np.uint8).take(grid.cells.starts.take(grid.firsts[:-1]))
     if np.any(leads <= 32):
         kept &= grid.filled(grid.firsts[:-1], grid.firsts[1:])
     if layout.comments:
         marked = np.flatnonzero(kept & ((leads == ord("#")) | (leads == ord("`"))))
-        widths = grid.firsts[marked + 1] - grid.firsts[marked]
-        alone = ~grid.filled(grid.firsts[marked] + 1, grid.firsts[marked + 1]) if len(marked) else marked
-        rows = zip(grid.cells.take(grid.firsts[marked]), widths.tolist(), alone.tolist(), strict=True)
-        kept[marked] = [not _is_comment(cell, width, lone, layout) for cell, width, lone in rows]
+        if len(marked):
+            widths = grid.firsts[marked + 1] - grid.firsts[marked]
+            rows = zip(grid.cells.take(grid.firsts[marked]), widths.tolist(), strict=True)
+            kept[marked] = [not _is_comment(cell, width, layout) for cell, width in rows]
     return np.flatnonzero(kept)
 
 
-def _is_comment(first: str, width: int, alone: bool, layout: Layout) -> bool:
+def _is_comment(first: str, width: int, layout: Layout) -> bool:
     """Ids and tweets start with # too: a comment is a line that does not look like the other rows."""
+    columns = len(layout.header)
     if first.startswith("`"):
-        return alone and first.startswith("```")
-    if len(layout.header) == 1:
-        return first.startswith("# ") and not layout.prose_first
-    if layout.prose_first:
-        return width == 1 or (width != len(layout.header) and first.startswith("# "))
-    return width == 1 or width > len(layout.header) or bool(_REMARK.match(first.rstrip()))
+        return width == 1 < columns and first.startswith("```")
+    if layout.first_column == "prose":
+        return width != columns and (width == 1 or first.startswith("# "))
+    if layout.first_column == "hashes" or columns == 1:
+        return _REMARK.match(first.rstrip()) is not None
+    return width == 1 or width > columns or _REMARK.match(first.rstrip()) is not None

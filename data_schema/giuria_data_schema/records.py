@@ -13,7 +13,7 @@ import numpy as np
 from .cells import Grid
 from .errors import Message, Problem, Refusal, excerpt
 from .layout import Layout, is_familiar_header
-from .limits import MOST_COLUMNS, Limits, too_large
+from .limits import MB, MOST_COLUMNS, Limits, too_large
 from .sheets import cell_text
 from .sources import not_a_table
 
@@ -50,6 +50,8 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
             records = [_record(value, line, name) for line, value in batch]
             keys.update(dict.fromkeys(chain.from_iterable(records)))
             names = tuple(islice(keys, MOST_COLUMNS + 1))
+            if len(names) * len(batch) * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
+                raise too_large(limits.unpacked_bytes, name)
             rows = [[_text(record.get(key)) for key in names] for record in records]
             yield Grid.of(rows, lines), Layout(names, 0)
     except RecursionError:
@@ -88,7 +90,7 @@ def _document(blocks: Iterable[bytes], name: str | None, limits: Limits) -> byte
     kept, values = [], 0
     for block in blocks:
         values += block.count(b",") + block.count(b"[") + block.count(b"{")
-        if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10_000_000):
+        if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
             raise too_large(limits.unpacked_bytes, name)
         kept.append(block)
     return b"".join(kept)

@@ -31,7 +31,7 @@ class Alignment:
 
     def overlap(self) -> float:
         """The share of all ids, the run's and the items', that both have: 1 only for a perfect match."""
-        shared = np.count_nonzero(self.covered)
+        shared = int(np.count_nonzero(self.covered))
         return shared / max(len(self.positions) + len(self.covered) - shared, 1)
 
 

@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 
 K = TypeVar("K")
 
-_SPARE_ROWS = 500_000
-"""A run may have this many rows too many and still be told what is wrong with them."""
+_SPARE_ROWS = 1_100_000
+"""A run may have this many rows too many, as when a spreadsheet is saved down to its last empty row."""
 _DIAGNOSED = 100_000
 _AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
 
@@ -193,13 +193,11 @@ def _id_problems(run: Alignment, items: Items) -> list[Problem]:
         unknown, missing = unknown[~spoiled], missing[: 0 if len(missing) <= spoiled.sum() else None]
     elif not run.covered.any():
         cause = Message(
-            "No id matches: the run has ids such as “%(found)s”, and the items have ids such as “%(wanted)s”.",
+            "No id matches: the run has ids such as “%(found)s”, and the items such as “%(wanted)s”.",
             found=excerpt(ids[0]),
             wanted=excerpt(items.ids[0]),
         )
-        fix = Message(
-            "Check that the run is for this test set, and that it keeps the ids as they were given."
-        )
+        fix = Message("Check that the run is for this test set, and keeps the ids as they were given.")
         return [Problem("no-id-matches", cause, fix, count=len(table))]
     if len(unknown):
         cause = Message("The id is not one of the items (rows: %(count)s).", count=len(unknown))

@@ -59,8 +59,8 @@ def _convert(most_memory: int) -> int:
         sys.stdout.write(json.dumps(_visible_sheets(sys.stdin.buffer.read())))
     except MemoryError:
         return TOO_LARGE
-    except CalamineError:
-        return UNREADABLE
+    except CalamineError as error:
+        return TOO_LARGE if "limit" in str(error) else UNREADABLE
     return 0
 
 

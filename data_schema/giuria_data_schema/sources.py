@@ -110,7 +110,7 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
             block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")
             # A lone CR ends lines in old Mac files. Among line feeds, it is a stray inside a text.
             block = block.replace(b"\r", b"\n" if block.count(b"\r") >= block.count(b"\n") else b" ")
-        block = block.replace(b"\0", "\ufffd".encode())
+        block = block.replace(b"\0", b" ")
         line += block.count(b"\n")
         yield block if block.endswith(b"\n") else block + b"\n"
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -237,10 +238,13 @@ def _without_blanks(content: Any, parent: str = "") -> Any:
         return content
     if parent == "where":
         return {key: "" if value is None else value for key, value in content.items()}
-    kept = {key: value for key, value in content.items() if value is not None and value != ""}
-    return {key: _without_blanks(value, key) for key, value in kept.items()}
+    given = {
+        key: value for key, value in content.items() if value not in (None, "") or key not in _known_keys()
+    }
+    return {key: _without_blanks(value, key) for key, value in given.items()}
 
 
+@cache
 def _known_keys() -> set[str]:
     return {key for model in _Model.__subclasses__() for key in model.model_fields}
 

@@ -65,6 +65,8 @@ def load_yaml(text: str, source: str) -> tuple[Any, Lines]:
     try:
         root = yaml.compose(text.rstrip("\x1a"), Loader=yaml.BaseLoader)
         return (build(root, ()) if root else {}), lines
+    except Refusal:
+        raise
     except RecursionError:
         raise TooLarge(too_large, source=source) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:

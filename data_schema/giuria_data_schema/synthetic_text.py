@@ -23,7 +23,7 @@ POLITICS = Domain(
     _list("Zorvani | Melturiani | Quirbesi | Tavrelli | Drumesi"),
     _list(
         "la riforma del porto | il bilancio comunale | la campagna elettorale | il nuovo decreto | "
-        "la tassa sui ponti | il programma del Partito del Faro | la lista Vento Nuovo | il voto di domenica | "
+        "la tassa sui ponti | il programma del Partito del Faro | la lista Vento Nuovo | il voto | "
         "la legge sulle case | il dibattito in aula | il piano dei trasporti | la proposta della giunta"
     ),
     _list("#elezioni | #voto | #decreto | #bilancio | #ventonuovo | #partitodelfaro | #politica | #riforma"),
@@ -77,11 +77,11 @@ _ANGRY = _list(
     "è un disastro | rovina tutto | è un pericolo per tutti | mi ha proprio stufato"
 )
 _OPENERS = _list(
-    "oggi | stamattina | ieri sera | ancora una volta | secondo me | a quanto pare | intanto | sinceramente | "
+    "oggi | stamattina | ieri sera | ancora una volta | secondo me | a quanto pare | intanto | davvero | "
     "da mesi | in città | dalle mie parti | ormai | anche stavolta | in fondo | per chi non lo sapesse"
 )
 _REMARKS = _list(
-    "si parla di nuovo di tutto, compreso | ho letto un articolo che spiega | in radio commentano | "
+    "hanno rinviato | ho letto un articolo che spiega | in radio commentano | "
     "nessuno ricorda | domani si discute | al bar criticano | resta da capire | il giornale racconta | "
     "molti aspettano | mio cugino difende"
 )

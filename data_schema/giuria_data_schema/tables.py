@@ -156,7 +156,7 @@ def read_table(
         table = replace(table, name=name) if name else table
     else:
         name = name or source_name(source)
-        table = concat(_within(_parts(source, name, limits, expected, keep), limits, most_rows))
+        table = concat(_parts(source, name, limits, expected, keep, most_rows))
         named = zip(table.layout.header, table.columns, strict=True)
         used = [place for place, (written, column) in enumerate(named) if written or not column.is_blank()]
         table = table.select(used) if len(used) < len(table.header) and not keep else table
@@ -215,41 +215,44 @@ def concat(tables: Iterable[Table]) -> Table:
     return Table(first.name, header, columns, np.frombuffer(lines, np.uint32), layout, tuple(flaws.values()))
 
 
-def _within(parts: Iterable[Table], limits: Limits, most_rows: int) -> Iterator[Table]:
-    rows = 0
-    for part in parts:
-        rows += len(part)
-        if rows > most_rows:
-            cause = Message(
-                "The file has over %(limit)s rows, far more than there are items.", limit=most_rows
-            )
-            raise TooLarge(Problem("too-many-rows", cause), source=part.name)
-        if rows * len(part.header) * _BYTES_PER_CELL > limits.unpacked_bytes:
-            raise too_large(limits.unpacked_bytes, part.name)
-        yield part
-
-
 def _parts(
-    source: Any, name: str, limits: Limits, expected: Collection[str], keep: Keep | None
+    source: Any,
+    name: str,
+    limits: Limits,
+    expected: Collection[str],
+    keep: Keep | None,
+    most_rows: int = sys.maxsize,
 ) -> Iterator[Table]:
     """The table in one or more consecutive parts."""
     layout = None
+    rows = cells = 0
     for grid, stated in _grids(source, name, limits, expected):
-        if len(grid) and grid.cells.starts[-1] > limits.cell_bytes:
-            longest = np.argmax(grid.cells.lengths())
-            if grid.cells.lengths()[longest] > limits.cell_bytes:
-                line = grid.lines[np.searchsorted(grid.firsts, longest, "right") - 1]
-                raise cell_too_large(limits.cell_bytes, int(line), name)
-        layout = stated if stated and stated.header else layout or find_layout(grid, expected)
+        _refuse_long_cells(grid, name, limits)
+        if (rows := rows + len(grid)) > most_rows:
+            cause = Message(
+                "The file has over %(limit)s rows, far more than there are items.", limit=most_rows
+            )
+            raise TooLarge(Problem("too-many-rows", cause), source=name)
+        layout = stated if stated and stated.header else layout
+        if layout is None and (found := find_layout(grid, expected)):
+            layout, grid = found
+        # Short rows are filled up to the header's width.
+        cells += max(len(grid.cells), len(grid) * len(layout.header) if layout else 0)
+        if cells * _BYTES_PER_CELL > limits.unpacked_bytes:
+            raise too_large(limits.unpacked_bytes, name)
         if layout:
-            yield _tabulate(grid, layout, name, limits, keep)
+            yield _tabulate(grid, layout, name, keep)
     if layout is None:
-        raise refuse(
-            "empty-file",
-            Message("The file is empty."),
-            Message("Check that it was saved in full."),
-            source=name,
-        )
+        fix = Message("Check that it was saved in full.")
+        raise refuse("empty-file", Message("The file is empty."), fix, source=name)
+
+
+def _refuse_long_cells(grid: Grid, name: str, limits: Limits) -> None:
+    if len(grid.cells.data) > limits.cell_bytes and len(
+        long := np.flatnonzero(grid.cells.lengths() > limits.cell_bytes)
+    ):
+        line = grid.lines[np.searchsorted(grid.firsts, long[0], "right") - 1]
+        raise cell_too_large(limits.cell_bytes, int(line), name)
 
 
 def _grids(
@@ -287,21 +290,16 @@ def _grids(
 
 
 def _names(layout: Layout) -> tuple[str, ...]:
-    cleaned = (name.strip(BLANKS) for name in Column.of(layout.header))
-    return tuple(
-        (name.lstrip("#" + BLANKS) if place == 1 else name) or f"column {place}"
-        for place, name in enumerate(cleaned, 1)
-    )
+    names = Column.of(layout.header)
+    return tuple(name.strip(BLANKS) or f"column {place}" for place, name in enumerate(names, 1))
 
 
-def _tabulate(grid: Grid, layout: Layout, name: str, limits: Limits, keep: Keep | None) -> Table:
+def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table:
     width = len(layout.header)
     if width > MOST_COLUMNS:
         cause = Message("The table has more than the limit of %(limit)s columns.", limit=MOST_COLUMNS)
         raise TooLarge(Problem("too-many-columns", cause, lines=(max(layout.line, 1),)), source=name)
     rows = body_rows(grid, layout)
-    if len(rows) * width * _BYTES_PER_CELL > limits.unpacked_bytes:
-        raise too_large(limits.unpacked_bytes, name)
     firsts, stops = grid.firsts.take(rows), grid.firsts.take(rows + 1)
     even = bool(np.all(stops - firsts == width))
     header = _names(layout)
@@ -325,19 +323,13 @@ def _tabulate(grid: Grid, layout: Layout, name: str, limits: Limits, keep: Keep 
 
 def _without_fillers(table: Table, *, whole: bool) -> Table:
     """Drops rows of invisible blanks, and the header where joining files has repeated it."""
-    first = table.columns[0]
-    fillers = []
-    if whole and not first.lengths().all():
-        fillers.append([""] * len(table.columns))
-    if table.layout.header[0].encode(errors="replace") + b"\0" in first.data and not any(
-        map(str.isdigit, "".join(table.layout.header))
-    ):
-        fillers.append(list(table.layout.header))
+    fillers = [("",) * len(table.columns)] if whole else []
+    if not any(map(str.isdigit, "".join(table.layout.header))):
+        fillers.append(table.layout.header)
     for filler in fillers:
-        sizes = (len(cell.encode(errors="replace")) for cell in filler)
-        alike = np.all(
-            [column.lengths() == size for column, size in zip(table.columns, sizes, strict=True)], axis=0
-        )
-        alike[alike] = [list(row) == filler for row in table.take(alike).rows()]
-        table = table.take(~alike) if alike.any() else table
+        suspects = np.flatnonzero(table.columns[0].first_bytes() == Column.of(filler[:1]).data[0])
+        for column, cell in zip(table.columns, filler, strict=True) if len(suspects) else ():
+            suspects = suspects[column.lengths()[suspects] == len(cell.encode(errors="replace"))]
+        if len(suspects) and (same := [row == filler for row in table.take(suspects).rows()]).count(True):
+            table = table.take(np.delete(np.arange(len(table)), suspects[same]))
     return table

@@ -41,7 +41,7 @@ def telling_stretch(codes: np.ndarray) -> Pattern | None:
     """A stretch of neighbours, at the start, at the end or in between, that is rich in one label."""
     total = len(codes)
     cuts = np.unique(np.linspace(0, total, 2_000).astype(int))
-    lows, highs = [np.zeros_like(cuts), cuts], [cuts, np.full_like(cuts, total)]
+    lows, highs = [np.zeros_like(cuts)], [cuts]
     for size in (1 << power for power in range(4, (total // 2).bit_length())):
         lows.append(np.arange(0, total - size, size // 2))
         highs.append(lows[-1] + size)
@@ -55,10 +55,9 @@ def telling_stretch(codes: np.ndarray) -> Pattern | None:
 
 def telling_rhythm(codes: np.ndarray) -> Pattern | None:
     """Labels that come in runs, take turns or repeat with a period: one label tells another nearby."""
-    groups = []
-    for lag in (lag for lag in _LAGS if lag < len(codes) // 4):
-        groups += _by_group(codes[lag:], codes[:-lag])
-    return _strongest(codes, groups)
+    lags = [lag for lag in _LAGS if lag < len(codes) // 4]
+    found = (_strongest(codes[lag:], _by_group(codes[lag:], codes[:-lag]), len(lags)) for lag in lags)
+    return max(filter(None, found), key=lambda pattern: pattern.strength, default=None)
 
 
 def telling_id_form(ids: Sequence[str], codes: np.ndarray) -> Pattern | None:
@@ -104,18 +103,22 @@ def _by_group(codes: np.ndarray, groups: np.ndarray) -> list[tuple[int, np.ndarr
     ]
 
 
-def _strongest(codes: np.ndarray, groups: list[tuple[int, np.ndarray, np.ndarray]]) -> Pattern | None:
+def _strongest(
+    codes: np.ndarray, groups: list[tuple[int, np.ndarray, np.ndarray]], tries: int = 1
+) -> Pattern | None:
     total, counts = len(codes), np.bincount(codes)
-    needed = _MARGIN + np.log(max(sum(len(sizes) for _, sizes, _ in groups) / 4, 1))
+    needed = _MARGIN + np.log(max(tries * sum(len(sizes) for _, sizes, _ in groups) / 4, 1))
     found = []
     for code, sizes, hits in groups:
+        # What a group leaves out is a group too, and the smaller of the two is the one to report.
+        sizes, hits = np.append(sizes, total - sizes), np.append(hits, counts[code] - hits)
         rest, other_hits = total - sizes, counts[code] - hits
         useful = hits / np.maximum(sizes, 1) - other_hits / np.maximum(rest, 1) >= _LEAST_DIFFERENCE
         gain = _surprise(counts[code], total) - _surprise(hits, sizes) - _surprise(other_hits, rest)
         strengths = np.where(useful, gain, 0)
         if len(strengths) and strengths[best := np.argmax(strengths)] > needed:
             found.append(Pattern(code, int(sizes[best]), int(hits[best]), round(float(strengths[best]), 6)))
-    return max(found, key=lambda pattern: (pattern.strength, pattern.hits / pattern.size), default=None)
+    return max(found, key=lambda pattern: (pattern.strength, -pattern.size), default=None)
 
 
 def _surprise(hits: np.ndarray, size: np.ndarray | int) -> np.ndarray:

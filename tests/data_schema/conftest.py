@@ -1,0 +1,15 @@
+import pytest
+
+from giuria_data_schema.synthetic import write_demo
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo task at a tenth of its size. Tests must not change it."""
+    return write_demo(tmp_path_factory.mktemp("demo"), scale=0.1)
+
+
+@pytest.fixture
+def tiny_pieces(monkeypatch):
+    """Reads files 64 bytes at a time, so that small tests cross many block boundaries."""
+    monkeypatch.setattr("giuria_data_schema.sources.PIECE", 64)
