@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.errors import quoted
 from giuria_scorer.tables import Column, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
 
@@ -51,6 +52,8 @@ def label(
         result = label_posts(model, posts, out, keywords=wanted, progress=progress, **settings)
     if result.resumed:
         click.echo(f"Resumed after {result.resumed:,} posts.", err=True)
+    if result.late_columns:
+        click.echo(f"Left out, because the first posts lack them: {quoted(result.late_columns)}.", err=True)
     if output_format == "json":
         click.echo(json.dumps(result.to_dict(), ensure_ascii=False, indent=2))
         return

@@ -34,6 +34,8 @@ class LabellingResult:
     labelled: int
     resumed: int
     labels: Mapping[str, int]
+    late_columns: tuple[str, ...]
+    """Keys of JSON Lines that first appear after the header was written, and are not in the output."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"labelled_by": "model"}
@@ -71,7 +73,8 @@ def label_posts(
         resumed = checkpoint.read
         if not checkpoint.size:
             checkpoint.append(Labelled(0, Counter(), job.header_line().encode()))
-        chunks = _chunks(chain([first], tables), job, resumed)
+        late: set[str] = set()
+        chunks = _chunks(chain([first], tables), job, resumed, late)
         opening = list(islice(chunks, CHUNKS_FOR_WORKERS))
         workers = workers or (cpu_count() if len(opening) == CHUNKS_FOR_WORKERS else 1)
         chunks = chain(opening, chunks)
@@ -91,7 +94,7 @@ def label_posts(
                     progress(checkpoint.read, total if total >= checkpoint.read else 0)
         checkpoint.finish()
     labels = dict(sorted(checkpoint.labels.items()))
-    return LabellingResult(checkpoint.read, checkpoint.labels.total(), resumed, labels)
+    return LabellingResult(checkpoint.read, checkpoint.labels.total(), resumed, labels, tuple(sorted(late)))
 
 
 def _check_paths(model_path: Path, posts: Path, out: Path) -> None:
@@ -103,8 +106,9 @@ def _check_paths(model_path: Path, posts: Path, out: Path) -> None:
         raise refuse("not-a-file", cause, source=str(posts))
 
 
-def _chunks(tables: Iterable[Table], job: Job, skipped: int) -> Iterator[Columns]:
+def _chunks(tables: Iterable[Table], job: Job, skipped: int, late: set[str]) -> Iterator[Columns]:
     for table in tables:
+        late.update(set(table.header) - set(map(table.find, job.header)))
         if skipped < len(table):
             blank = [""] * len(table)
             yield [(table.column(name) if table.find(name) else blank)[skipped:] for name in job.header]

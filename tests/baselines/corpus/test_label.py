@@ -75,6 +75,13 @@ def test_the_command_filters_by_target_and_keeps_old_labels(model, tmp_path, mon
     assert (tmp_path / "out.csv").read_text() == expected
 
 
+def test_a_key_that_appears_late_is_named(model, tmp_path):
+    lines = [{"text": "che bel mare " * 20}] * 20_000 + [{"text": "via", "place": "Roma"}]
+    (tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    result = label_posts(model, tmp_path / "posts.jsonl", tmp_path / "out.csv", workers=1)
+    assert (result.labelled, result.late_columns) == (20_001, ("place",))
+
+
 def test_resuming_needs_the_same_model_posts_and_settings(model, source, tmp_path):
     out = tmp_path / "out.csv"
     with pytest.raises(KeyboardInterrupt):
