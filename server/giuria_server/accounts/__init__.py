@@ -1,0 +1,1 @@
+"""People: passwords, sign-in, API tokens and administration."""

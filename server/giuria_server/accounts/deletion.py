@@ -1,0 +1,28 @@
+"""Deleting an account. Runs belong to teams and publications are frozen, so no ranking changes."""
+
+from sqlalchemy import select
+
+from ..audit.log import record
+from ..database import db, transaction
+from ..tasks import organisers
+from ..tasks.campaign import campaign_by_id
+from ..tasks.models import Organiser
+from ..teams import service as teams
+from ..teams.models import Membership
+from . import tokens
+from .models import User, new_key
+
+
+def delete_account(user: User) -> None:
+    organised = select(Organiser.task_id).filter_by(user_id=user.id, removed_at=None)
+    joined = select(Membership.task_id).filter_by(user_id=user.id, left_at=None)
+    with transaction():
+        for task_id in db.session.scalars(organised.order_by(Organiser.task_id)).all():
+            organisers.remove(campaign_by_id(task_id), user, user)
+        for task_id in db.session.scalars(joined.order_by(Membership.task_id)).all():
+            teams.leave(campaign_by_id(task_id), user)
+        tokens.revoke_all(user)
+        user.email = user.password_hash = user.oidc_subject = None
+        user.admin = user.creator = user.asked_to_create = False
+        user.name, user.session_key = "", new_key()
+        record(None, user, "account.deleted")

@@ -1,0 +1,83 @@
+"""Leaderboards, and the organiser's steps at the end of a phase."""
+
+from collections.abc import Callable
+
+from flask import Response
+
+from giuria_data_schema.errors import Message
+
+from ..accounts.models import User
+from ..errors import NotFound
+from ..results import boards, publishing
+from ..tasks.campaign import Campaign, campaign_by_id
+from ..web.access import Who, allow, current_user
+from . import schemas
+from .replies import reply, task_blueprint
+from .tasks import phase_info
+
+blueprint = task_blueprint("results")
+
+
+@blueprint.get("/tracks/<track>/leaderboard")
+@allow(Who.ANYONE)
+@blueprint.input(schemas.BoardOptions, location="query", arg_name="options")
+@blueprint.output(schemas.Leaderboard)
+def leaderboard(campaign: Campaign, track: str, options: schemas.BoardOptions) -> Response:
+    """One row for each counted run; none while scores are hidden."""
+    board = boards.board(campaign, track, options.phase or None, options.publication)
+    if options.format == "csv":
+        return Response(board.as_csv(), mimetype="text/csv")
+    return Response(board.as_json(), mimetype="application/json")
+
+
+@blueprint.get("/tracks/<track>/comparison")
+@allow(Who.ANYONE)
+@blueprint.input(schemas.BoardChoice, location="query", arg_name="options")
+@blueprint.output(schemas.Comparison)
+def comparison(campaign: Campaign, track: str, options: schemas.BoardChoice) -> Response:
+    """Rank ranges and pairwise tests of a published ranking."""
+    stored = boards.board(campaign, track, options.phase or None, options.publication).stored_test(
+        "comparison"
+    )
+    if stored is None:
+        raise NotFound(
+            Message("Tests are computed shortly after a ranking of two or more runs is published.")
+        )
+    return Response(stored, mimetype="application/json")
+
+
+def _take(step: Callable[[Campaign, User, str], object], campaign: Campaign, phase: str) -> Response:
+    step(campaign, current_user(), phase)
+    return reply(phase_info(campaign_by_id(campaign.id), phase))
+
+
+@blueprint.post("/phases/<phase>/close")
+@allow(Who.ORGANISER)
+@blueprint.output(schemas.PhaseInfo)
+def close(campaign: Campaign, phase: str) -> Response:
+    """Close a phase now."""
+    return _take(publishing.close, campaign, phase)
+
+
+@blueprint.post("/phases/<phase>/preview")
+@allow(Who.ORGANISER)
+@blueprint.output(schemas.PhaseInfo)
+def preview(campaign: Campaign, phase: str) -> Response:
+    """Show each team its own results before the ranking."""
+    return _take(publishing.show_own_results, campaign, phase)
+
+
+@blueprint.post("/phases/<phase>/publish")
+@allow(Who.ORGANISER)
+@blueprint.output(schemas.PhaseInfo)
+def publish(campaign: Campaign, phase: str) -> Response:
+    """Freeze and show a closed phase's rankings."""
+    return _take(publishing.publish, campaign, phase)
+
+
+@blueprint.post("/phases/<phase>/release")
+@allow(Who.ORGANISER)
+@blueprint.output(schemas.PhaseInfo)
+def release(campaign: Campaign, phase: str) -> Response:
+    """Give participants a published phase's gold."""
+    return _take(publishing.release_gold, campaign, phase)

@@ -1,0 +1,179 @@
+"""Sending runs, and the caller's team's runs."""
+
+from flask import Response, request
+from pydantic import ValidationError
+
+from giuria_data_schema.errors import Message, Problem, Refusal, refuse
+
+from .. import ratelimit
+from ..database import db
+from ..runs import batch, changes
+from ..runs.listing import ShownRun, shown, team_runs
+from ..runs.models import Run
+from ..runs.submission import Declaration, Upload, submit
+from ..storage import files
+from ..tasks.campaign import Campaign
+from ..teams.membership import team_of
+from ..web.access import Who, allow, current_team, current_user
+from ..web.forms import run_file
+from ..web.headers import download
+from ..web.problems import document, explain
+from . import schemas
+from .replies import binary, reply, task_blueprint
+
+blueprint = task_blueprint("runs")
+
+
+def _info(item: ShownRun) -> schemas.RunInfo:
+    run, score = item.run, item.score
+    return schemas.RunInfo(
+        id=run.key,
+        sha256=run.sha256,
+        score=score and score.value,
+        interval=score and [score.low, score.high],
+        track=run.track,
+        phase=run.phase,
+        filename=run.filename,
+        submitted_at=run.submitted_at,
+        status="withdrawn" if run.withdrawn_at else "scored" if run.disqualified is None else "disqualified",
+        counts=item.counts,
+        chosen=run.chosen,
+        official=item.official,
+        description=run.description,
+        external_data=run.external_data,
+        pretrained=run.pretrained,
+    )
+
+
+def _run_reply(campaign: Campaign, run: Run, status: int = 200) -> Response:
+    return reply(_info(shown(campaign, [run])[0]), status)
+
+
+def _sent() -> tuple[list[tuple[str, bytes]], Declaration]:
+    ratelimit.UPLOAD.spend(current_user().id)
+    sent = [run_file(upload) for upload in request.files.getlist("file")]
+    if not sent:
+        cause = Message("The request has no file.")
+        raise refuse(
+            "no-file", cause, Message("Send it as the multipart field “file”, as in curl -F file=@run.csv.")
+        )
+    try:
+        return sent, Declaration(**dict(schemas.RunDeclaration.model_validate(request.form.to_dict())))
+    except ValidationError as error:
+        causes = (
+            Message("%(key)s: %(cause)s", key=flaw["loc"][0], cause=flaw["msg"]) for flaw in error.errors()
+        )
+        raise Refusal(*(Problem("invalid-request", cause) for cause in causes)) from None
+
+
+@blueprint.post("/tracks/<track>/runs")
+@allow(Who.MEMBER, body="run")
+@blueprint.input(schemas.SendingOptions, location="query", arg_name="options")
+@blueprint.output(schemas.RunInfo, status_code=201)
+def send_run(campaign: Campaign, track: str, options: schemas.SendingOptions) -> Response:
+    """Send one run and get its verdict.
+
+    The same bytes again answer 200 with the first run and cost nothing. A dry run answers 200 too.
+    """
+    sent, declaration = _sent()
+    if len(sent) > 1:
+        raise refuse(
+            "several-files", Message("This call takes one file."), Message("Send several with POST /runs.")
+        )
+    upload = Upload(*sent[0])
+    receipt = submit(
+        campaign,
+        current_user(),
+        current_team(),
+        track,
+        upload,
+        phase=options.phase or None,
+        declaration=declaration,
+        dry_run=options.dry_run,
+    )
+    if receipt.run is None:
+        return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase))
+    return _run_reply(receipt.campaign, receipt.run, 201 if receipt.outcome == "accepted" else 200)
+
+
+@blueprint.post("/runs")
+@allow(Who.MEMBER, body="run")
+@blueprint.input(schemas.SendingOptions, location="query", arg_name="options")
+@blueprint.output(schemas.Verdicts)
+def send_runs(campaign: Campaign, options: schemas.SendingOptions) -> Response:
+    """Send several files or a zip, and get a verdict for each file and track.
+
+    Without `track`, each file's name, ids and columns decide.
+    """
+    sent, declaration = _sent()
+    sender = batch.entrant(
+        campaign, current_user(), current_team(), phase=options.phase or None, declaration=declaration
+    )
+    verdicts = batch.enter_all(
+        sender, batch.unpack_all(sent), request.form.getlist("track"), dry_run=options.dry_run
+    )
+    runs = batch.shown_runs(verdicts)
+    described = [
+        {
+            "file": verdict.upload.name,
+            "track": verdict.track,
+            "phase": verdict.receipt and verdict.receipt.phase,
+            "outcome": verdict.outcome,
+            "run": verdict.receipt and verdict.receipt.run and _info(runs[verdict.receipt.run.key]),
+            "problem": verdict.refusal and document(explain(verdict.refusal)),
+        }
+        for verdict in verdicts
+    ]
+    return reply(schemas.Verdicts.model_validate({"verdicts": described}))
+
+
+@blueprint.get("/runs")
+@allow(Who.USER)
+@blueprint.output(schemas.Runs)
+def list_runs(campaign: Campaign) -> Response:
+    """The caller's team's runs, oldest first."""
+    team = team_of(campaign, current_user())
+    runs = db.session.scalars(team_runs(team)).all() if team else []
+    return reply(schemas.Runs(runs=[_info(item) for item in shown(campaign, runs[::-1])]))
+
+
+@blueprint.get("/runs/<key>")
+@allow(Who.USER)
+@blueprint.output(schemas.RunInfo)
+def get_run(campaign: Campaign, key: str) -> Response:
+    """One of the team's runs."""
+    return _run_reply(campaign, changes.own_run(campaign, current_user(), key))
+
+
+@blueprint.get("/runs/<key>/file")
+@allow(Who.USER)
+@blueprint.doc(responses=binary("The file as it was sent", "*/*"))
+def get_run_file(campaign: Campaign, key: str) -> Response:
+    """Download one of the team's runs."""
+    run = changes.own_run(campaign, current_user(), key)
+    return download(files().read(run.sha256), run.filename)
+
+
+@blueprint.put("/runs/<key>/description")
+@allow(Who.USER)
+@blueprint.input(schemas.RunDeclaration, arg_name="given")
+@blueprint.output(schemas.RunInfo)
+def describe_run(campaign: Campaign, key: str, given: schemas.RunDeclaration) -> Response:
+    """Replace a run's description and declared resources."""
+    return _run_reply(campaign, changes.describe(campaign, current_user(), key, Declaration(**dict(given))))
+
+
+@blueprint.delete("/runs/<key>")
+@allow(Who.USER)
+@blueprint.output(schemas.RunInfo)
+def withdraw_run(campaign: Campaign, key: str) -> Response:
+    """Withdraw a run. Its slot is free again unless its score was shown."""
+    return _run_reply(campaign, changes.withdraw(campaign, current_user(), key))
+
+
+@blueprint.put("/runs/<key>/chosen")
+@allow(Who.USER)
+@blueprint.output(schemas.RunInfo)
+def choose_run(campaign: Campaign, key: str) -> Response:
+    """Choose the run that counts."""
+    return _run_reply(campaign, changes.choose(campaign, current_user(), key))

@@ -1,0 +1,227 @@
+"""What the API takes and gives. The served OpenAPI document is generated from these."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StrictBool, StringConstraints
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Interval = Annotated[list[float], Field(min_length=2, max_length=2, description="95% bootstrap interval")]
+
+
+class ProblemItem(BaseModel):
+    code: str
+    detail: str
+    count: int
+    lines: list[int]
+    examples: list[str]
+
+
+class ProblemDocument(BaseModel):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    problems: list[ProblemItem]
+
+
+class Credentials(BaseModel):
+    email: Line
+    password: Annotated[str, Field(max_length=1000)]
+    name: Annotated[str, Field(min_length=1, max_length=100)] = "API"
+
+
+class NewToken(BaseModel):
+    token: str
+
+
+class Account(BaseModel):
+    email: str
+    name: str
+
+
+class TaskSummary(BaseModel):
+    slug: str
+    title: str
+
+
+class Tasks(BaseModel):
+    tasks: list[TaskSummary]
+
+
+class TrackInfo(BaseModel):
+    name: str
+    title: str
+    label: str
+    labels: list[str]
+    metric: str
+    external_data: bool
+    pretrained: bool
+
+
+class PhaseInfo(BaseModel):
+    name: str
+    split: str
+    tracks: list[str]
+    status: Literal["upcoming", "waiting", "open", "closed"]
+    opens: datetime | None
+    closes: datetime | None
+    runs: int | None
+    runs_per_day: int | None
+    scores: Literal["hidden", "live"]
+    counts: Literal["all", "best", "last", "chosen"]
+    official: bool
+    publication: int | None
+    gold_released: bool
+
+
+class TaskInfo(TaskSummary):
+    terms: str | None
+    tracks: list[TrackInfo]
+    phases: list[PhaseInfo]
+
+
+class Consent(BaseModel):
+    accept_terms: StrictBool = False
+
+
+class NewTeam(Consent):
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+    affiliation: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = ""
+    description: Paragraph = ""
+
+
+class Joining(Consent):
+    invitation: Line
+
+
+class QuotaInfo(BaseModel):
+    track: str
+    phase: str
+    left: int | None = Field(description="Runs that can be sent now; null is no limit")
+    next_slot: datetime | None
+
+
+class TeamInfo(BaseModel):
+    id: str
+    name: str
+    affiliation: str
+    status: Literal["pending", "approved", "rejected"]
+    invitation: str
+    quotas: list[QuotaInfo]
+
+
+class RunDeclaration(BaseModel):
+    description: Paragraph = ""
+    external_data: Line = Field("", description="Other labelled data that the run used; empty if none")
+    pretrained: Line = Field("", description="Pretrained models and lexicons that it used; empty if none")
+
+
+class SendingOptions(BaseModel):
+    phase: str | None = Field(None, description="Without it, the run's ids decide")
+    dry_run: bool = Field(False, description="Check the file without spending a run")
+
+
+class RunInfo(BaseModel):
+    id: str
+    sha256: str
+    score: float | None = Field(description="Null while scores are hidden")
+    interval: Interval | None
+    track: str
+    phase: str
+    filename: str
+    submitted_at: datetime
+    status: Literal["scored", "withdrawn", "disqualified"]
+    counts: bool | None = Field(description="Null where it would tell a hidden score")
+    chosen: bool
+    official: bool
+    description: str
+    external_data: str
+    pretrained: str
+
+
+class Runs(BaseModel):
+    runs: list[RunInfo]
+
+
+class DryRun(BaseModel):
+    valid: Literal[True] = True
+    id: None = None
+    sha256: str
+    score: None = None
+    track: str
+    phase: str
+
+
+class FileVerdict(BaseModel):
+    file: str
+    track: str | None
+    phase: str | None
+    outcome: Literal["accepted", "repeated", "valid", "not_entered", "undecided", "refused"]
+    run: RunInfo | None
+    problem: ProblemDocument | None
+
+
+class Verdicts(BaseModel):
+    verdicts: list[FileVerdict]
+
+
+class BoardChoice(BaseModel):
+    phase: str | None = Field(None, description="By default, the latest that is visible")
+    publication: int | None = Field(None, description="By default, the latest")
+
+
+class BoardOptions(BoardChoice):
+    format: Literal["json", "csv"] = "json"
+
+
+class BoardRow(BaseModel):
+    rank: int | None = Field(description="Null for a baseline, and for a team that had access to the gold")
+    team: str
+    run: str
+    score: float
+    interval: Interval
+    baseline: bool
+    insider: bool
+    affiliation: str
+    description: str
+    external_data: str
+    pretrained: str
+    sha256: str
+    submitted_at: datetime
+
+
+class Leaderboard(BaseModel):
+    track: str
+    phase: str
+    metric: str
+    hidden: bool
+    publication: int | None
+    rows: list[BoardRow]
+
+
+class ComparedRun(BaseModel):
+    name: str
+    rank: int | None
+    score: float
+    interval: Interval
+    rank_interval: list[int] | None
+    ties_best: bool
+
+
+class ComparedPair(BaseModel):
+    a: str
+    b: str
+    difference: float
+    p: float
+    p_adjusted: float
+
+
+class Comparison(BaseModel):
+    metric: str
+    signature: str
+    runs: list[ComparedRun]
+    pairs: list[ComparedPair]

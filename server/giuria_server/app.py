@@ -1,0 +1,87 @@
+"""Assembles the site."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from importlib import import_module
+from importlib.metadata import version
+
+from apiflask import APIFlask
+from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from . import database, memory, monitoring, storage
+from .accounts import oidc
+from .api import routes as api
+from .database import db
+from .settings import Settings
+from .web import access, headers, pages, problems
+
+_VIEWS = (
+    "accounts.views",
+    "accounts.admin",
+    "accounts.oidc",
+    "tasks.views",
+    "tasks.console",
+    "authoring.creating",
+    "authoring.editing",
+    "teams.views",
+    "teams.console",
+    "runs.views",
+    "runs.console",
+    "results.views",
+    "results.console",
+    "gold.console",
+    "audit.console",
+    "console.views",
+    "monitoring",
+)
+
+
+def create_app(settings: Settings) -> Flask:
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    app = APIFlask(
+        "giuria_server",
+        title="Giuria",
+        version=version("giuria"),
+        spec_path="/api/v1/openapi.json",
+        docs_path=None,
+        json_errors=False,
+        static_folder="web/static",
+        static_url_path="/static",
+    )
+    app.config.update(
+        SETTINGS=settings,
+        SECRET_KEY=settings.secret(),
+        SESSION_COOKIE_NAME="giuria",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=settings.https,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        SEND_FILE_MAX_AGE_DEFAULT=3600,
+    )
+    if hops := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=hops)  # type: ignore[method-assign]
+    database.init_app(app, settings)
+    storage.init_app(app, settings)
+    oidc.init_app(app, settings)
+    for part in (memory, monitoring, access, headers, pages, problems, api):
+        part.init_app(app)
+    for name in _VIEWS:
+        app.register_blueprint(import_module(f"giuria_server.{name}").blueprint)
+    import_module("giuria_server.results.packing")  # A job that no view imports.
+    return app
+
+
+@contextmanager
+def open_site(settings: Settings) -> Iterator[Flask]:
+    """The site with its tables up to date, for code that runs outside a request."""
+    app = create_app(settings)
+    with app.app_context():
+        with db.engine.begin() as connection:
+            database.migrate(connection)
+        try:
+            yield app
+        finally:
+            db.session.close()
+            db.engine.dispose()

@@ -1,0 +1,75 @@
+"""Reading the audit log and the site's own faults."""
+
+from collections.abc import Sequence
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+from flask_babel import lazy_gettext as _l
+from sqlalchemy import select
+
+from giuria_data_schema.writing import csv_text
+
+from ..accounts.models import User
+from ..console.frame import console_blueprint
+from ..database import db
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow
+from ..web.headers import download
+from ..web.paging import page_of
+from .models import Entry, Incident
+
+blueprint = console_blueprint("audit_console")
+
+TOPICS = {
+    "task": _l("Task"),
+    "phase": _l("Phases"),
+    "gold": _l("Gold"),
+    "team": _l("Teams"),
+    "grant": _l("Exceptions"),
+    "run": _l("Runs"),
+    "terms": _l("Terms accepted"),
+    "data": _l("Downloads"),
+}
+
+
+def incidents(task_id: int | None) -> Sequence[Incident]:
+    return db.session.scalars(
+        select(Incident).filter_by(task_id=task_id).order_by(Incident.id.desc()).limit(20)
+    ).all()
+
+
+@blueprint.app_template_filter()
+def person(user: User | None) -> str:
+    return "" if user is None else user.email or f"#{user.id}"
+
+
+@blueprint.app_template_filter()
+def details(entry: Entry) -> str:
+    facts = {"person": person(entry.person), **entry.details}
+    return "; ".join(
+        f"{name}: {', '.join(value) if isinstance(value, list) else value}"
+        for name, value in facts.items()
+        if value
+    )
+
+
+def render_log(campaign: Campaign | None, template: str) -> ResponseReturnValue:
+    task_id = campaign.id if campaign else None
+    entries = select(Entry).filter_by(task_id=task_id).order_by(Entry.id.desc())
+    if (topic := request.args.get("topic")) in TOPICS:
+        entries = entries.where(Entry.action.startswith(f"{topic}."))
+    if request.args.get("format") == "csv":
+        found = db.session.scalars(entries.execution_options(yield_per=2000))
+        rows = ((entry.at.isoformat(), person(entry.actor), entry.action, details(entry)) for entry in found)
+        return download(
+            csv_text(("at", "who", "action", "details"), rows, spreadsheet_safe=True).encode(), "audit.csv"
+        )
+    return render_template(
+        template, campaign=campaign, page=page_of(entries), topics=TOPICS, incidents=incidents(task_id)
+    )
+
+
+@blueprint.get("/log")
+@allow(Who.ORGANISER)
+def log(campaign: Campaign) -> ResponseReturnValue:
+    return render_log(campaign, "audit/log.html")

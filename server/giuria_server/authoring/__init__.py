@@ -1,0 +1,1 @@
+"""Creating, editing, checking and launching a task."""

@@ -1,0 +1,106 @@
+"""A task's life up to its launch."""
+
+from collections.abc import Collection
+
+from sqlalchemy import delete
+from sqlalchemy.exc import IntegrityError
+
+from giuria_data_schema.checks import Finding, check_task
+from giuria_data_schema.errors import Message, Problem, Refusal
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.schedule import sharing_phases
+
+from ..accounts.models import User
+from ..audit.log import record
+from ..database import db, now, transaction
+from ..errors import Conflict
+from ..gold.models import GoldVersion
+from ..memory import remember
+from ..storage import files
+from ..tasks import organisers
+from ..tasks.campaign import Campaign, campaign_by_id, change_task, reconfiguring
+from ..tasks.models import Task
+
+
+def create(package: Package, organiser: User) -> Campaign:
+    """Store the package as a draft. It may have flaws; they only block the launch."""
+    spec = package.spec
+    stored = {path: files().put(package.file(path)) for path in sorted(spec.paths())}
+    task = Task(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
+    with transaction():
+        db.session.add(task)
+        try:
+            db.session.flush()
+        except IntegrityError:
+            cause = Message("This site already has a task with the short name “%(slug)s”.", slug=spec.slug)
+            raise Conflict("slug-taken", cause, Message("Choose another slug.")) from None
+        version = GoldVersion(task_id=task.id, number=1)
+        db.session.add(version)
+        db.session.flush()
+        task.gold_version = version.id
+        db.session.flush()
+        record(task.id, organiser, "task.created")
+        organisers.add(campaign_by_id(task.id), organiser, organiser)
+    return campaign_by_id(task.id)
+
+
+def findings(campaign: Campaign) -> list[Finding]:
+    return remember(("findings", campaign.id), campaign.content_key, lambda: check_task(campaign.package))
+
+
+def refuse_errors(found: Collection[Finding]) -> None:
+    def placed(finding: Finding) -> Problem:
+        problem = finding.problem
+        if not finding.source:
+            return problem
+        cause = Message("%(key)s: %(cause)s", key=finding.source, cause=problem.cause)
+        return Problem(problem.code, cause, problem.fix, problem.count, problem.lines, problem.examples)
+
+    if errors := [placed(finding) for finding in found if finding.level == "error"]:
+        raise Refusal(*errors)
+
+
+def sharing(package: Package) -> list[list[str]]:
+    return sorted(sorted(pair) for pair in sharing_phases(package))
+
+
+def require_unchanged(seen: str, current: Campaign) -> None:
+    if seen != current.content_key:
+        cause = Message("The task was changed since you opened this page.")
+        raise Conflict("changed-meanwhile", cause, Message("Reload the page and try again."))
+
+
+def launchable(package: Package) -> list[Finding]:
+    """The warnings of a package that has no errors."""
+    found = check_task(package)
+    refuse_errors(found)
+    return found
+
+
+def launch_acknowledged(campaign: Campaign, actor: User, acknowledged: Collection[str]) -> None:
+    """Launch a draft that has no errors, if `acknowledged` holds the key of every warning."""
+    found = findings(campaign)
+    refuse_errors(found)
+    if any(finding.key not in acknowledged for finding in found):
+        raise Conflict("warnings", Message("Acknowledge each warning before the launch."))
+    launch(campaign, actor, found)
+
+
+def launch(campaign: Campaign, actor: User, warnings: Collection[Finding]) -> None:
+    """Open a checked task to everyone."""
+    pairs = sharing(campaign.package)
+    with reconfiguring(campaign) as current:
+        require_unchanged(campaign.content_key, current)
+        if not current.launched:
+            change_task(campaign, launched_at=now(), sharing=pairs)
+            record(
+                campaign.id, actor, "task.launched", warnings=[finding.problem.code for finding in warnings]
+            )
+
+
+def discard(campaign: Campaign, actor: User) -> None:
+    with reconfiguring(campaign) as current:
+        if current.launched:
+            raise Conflict("launched", Message("A launched task cannot be deleted."))
+        db.session.execute(delete(Task).filter_by(id=campaign.id))
+        record(None, actor, "task.deleted", task=campaign.slug)

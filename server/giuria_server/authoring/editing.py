@@ -1,0 +1,250 @@
+"""Console pages that edit a task's settings, pages, tracks, phases and files."""
+
+from collections.abc import Callable, Mapping
+from itertools import count
+from typing import Any
+
+from flask import flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.spec import METRICS, dump_spec, package_path
+from giuria_scorer.metrics import metric_title
+
+from ..console.frame import console_blueprint
+from ..errors import Conflict, NotFound
+from ..storage import files
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import options, reported, saved, submitted, track_options
+from . import forms
+from .creating import zones
+from .revising import revise
+
+blueprint = console_blueprint("editing")
+
+Spec = dict[str, Any]
+Change = Callable[[Spec, dict[str, Any]], Mapping[str, str] | None]
+"""Changes the spec by the form's data, and returns any files that it stored."""
+
+
+def _edit(
+    campaign: Campaign, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
+) -> ResponseReturnValue:
+    if submitted(form):
+        with reported(form):
+            spec = campaign.spec.to_dict()
+            given = {name: value for name, value in form.data.items() if name not in ("csrf_token", "seen")}
+            added = change(spec, given) or {}
+            revise(
+                campaign, current_user(), spec.pop("yaml", spec), what=what, added=added, seen=form.seen.data
+            )
+            flash(_("Saved."))
+            return redirect(url_for(".contents"))
+    form.seen.data = form.seen.data or campaign.content_key
+    return render_template("authoring/form.html", campaign=campaign, form=form, heading=heading, **context)
+
+
+def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any]) -> dict[str, Any]:
+    """The entry that the form edits, made if it is new."""
+    name = existing or given.pop("name")
+    if existing is None and name in entries:
+        raise Conflict("name-taken", Message("The name “%(name)s” is already in use.", name=name))
+    return entries.setdefault(name, {})
+
+
+def _store_text(campaign: Campaign, path: str | None, body: str) -> tuple[str, dict[str, str]]:
+    if path and campaign.package.text(path).strip() == body:
+        return path, {}
+    path = path or next(path for n in count(1) if (path := f"pages/page-{n}.md") not in campaign.files)
+    return path, {path: files().put(f"{body}\n".encode())}
+
+
+@blueprint.get("/edit")
+@allow(Who.ORGANISER)
+def contents(campaign: Campaign) -> ResponseReturnValue:
+    return render_template("authoring/contents.html", campaign=campaign)
+
+
+@blueprint.route("/edit/settings", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def general(campaign: Campaign) -> ResponseReturnValue:
+    form = forms.SettingsForm(obj=campaign.spec)
+    form.timezone.choices = zones(campaign.spec.timezone)
+    return _edit(campaign, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
+
+
+@blueprint.route("/edit/terms", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def terms(campaign: Campaign) -> ResponseReturnValue:
+    def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
+        spec["terms"], added = _store_text(campaign, spec.get("terms"), given["body"])
+        return added
+
+    form = forms.TermsForm(body=campaign.spec.terms and campaign.package.text(campaign.spec.terms))
+    note = _("After a change, participants must accept the terms again before their next download.")
+    return _edit(campaign, form, _("Terms"), "terms", change, note=note)
+
+
+@blueprint.route("/edit/pages", methods=["GET", "POST"])
+@blueprint.route("/edit/pages/<id:number>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
+    title, path = (None, None) if number is None else _page(campaign, number)
+
+    def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
+        pages = spec.get("pages", {})
+        if given["title"] != title and given["title"] in pages:
+            raise Conflict(
+                "name-taken", Message("The name “%(name)s” is already in use.", name=given["title"])
+            )
+        new_path, added = _store_text(campaign, path, given["body"])
+        spec["pages"] = {given["title"] if old == title else old: file for old, file in pages.items()}
+        spec["pages"][given["title"]] = new_path
+        return added
+
+    form = forms.PageForm(title=title, body=path and campaign.package.text(path))
+    removal = number and url_for(".remove", kind="pages", name=number)
+    return _edit(campaign, form, title or _("New page"), "page", change, removal=removal)
+
+
+def _page(campaign: Campaign, number: int) -> tuple[str, str]:
+    pages = dict(enumerate(campaign.spec.pages.items(), 1))
+    if number not in pages:
+        raise NotFound
+    return pages[number]
+
+
+def _tables(campaign: Campaign) -> list[str]:
+    return sorted(path for path in campaign.files if not path.endswith(".md"))
+
+
+@blueprint.route("/edit/tracks", methods=["GET", "POST"])
+@blueprint.route("/edit/tracks/<name>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
+    campaign.require(track=name)
+    tracks, labels = campaign.spec.tracks, campaign.spec.labels
+
+    def change(spec: Spec, given: dict[str, Any]) -> None:
+        entry = _place(spec["tracks"], name, given)
+        if name is None:
+            model = campaign.spec.to_dict()["tracks"][given.pop("like")]
+            entry.update({key: model[key] for key in ("train", "context", "splits") if key in model})
+        entry.update(given)
+
+    form = forms.TrackForm(obj=tracks[name] if name else None)
+    form.label.choices = list(labels)
+    metrics = dict.fromkeys(
+        [*METRICS, *(f"f1:{value}" for label in labels.values() for value in label.values)]
+    )
+    form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
+    if name:
+        del form.name, form.like
+        form.train.choices = [path for path in _tables(campaign) if path not in campaign.spec.gold_paths()]
+    else:
+        del form.train
+        form.like.choices = track_options(campaign)
+    removal = name and url_for(".remove", kind="tracks", name=name)
+    return _edit(
+        campaign,
+        form,
+        tracks[name].title if name else _("New track"),
+        f"track {name or ''}",
+        change,
+        removal=removal,
+    )
+
+
+@blueprint.route("/edit/tracks/<track>/splits", methods=["GET", "POST"])
+@blueprint.route("/edit/tracks/<track>/splits/<name>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseReturnValue:
+    campaign.require(track=track)
+
+    def change(spec: Spec, given: dict[str, Any]) -> None:
+        conditions = [part.partition("=") for part in _listed(given["where"])]
+        if not all(sign for _column, sign, _value in conditions):
+            raise refuse("bad-filter", Message("Write the row filter as column=value."))
+        where = {column.strip(): value.strip() for column, _sign, value in conditions}
+        _place(spec["tracks"][track]["splits"], name, given).update(
+            given, where=where, slices=_listed(given["slices"])
+        )
+
+    form = forms.SplitForm()
+    if name:
+        now = campaign.package.split(track, name)
+        where = ", ".join(f"{column}={value}" for column, value in now.where.items())
+        form = forms.SplitForm(
+            data={"items": now.items, "gold": now.gold, "where": where, "slices": ", ".join(now.slices)}
+        )
+        del form.name
+    form.items.choices = form.gold.choices = _tables(campaign)
+    heading = f"{campaign.spec.tracks[track].title}: {name or _('New split')}"
+    return _edit(campaign, form, heading, f"split {track} {name or ''}", change)
+
+
+def _listed(typed: str) -> list[str]:
+    return [part.strip() for part in typed.split(",") if part.strip()]
+
+
+@blueprint.route("/edit/phases", methods=["GET", "POST"])
+@blueprint.route("/edit/phases/<name>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
+    campaign.require(phase=name)
+
+    def change(spec: Spec, given: dict[str, Any]) -> None:
+        _place(spec.setdefault("phases", {}), name, given).update(given)
+
+    form = forms.PhaseForm(obj=campaign.spec.phases[name] if name else None)
+    form.split.choices = list(dict.fromkeys(split for _track, split, _spec in campaign.spec.splits()))
+    if name:
+        del form.name
+    return _edit(
+        campaign,
+        form,
+        campaign.phase_title(name) if name else _("New phase"),
+        f"phase {name or ''}",
+        change,
+        note=_("The task's time zone is %(zone)s.", zone=campaign.spec.timezone),
+        removal=name and url_for(".remove", kind="phases", name=name),
+    )
+
+
+@blueprint.route("/edit/files", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="package")
+def file(campaign: Campaign) -> ResponseReturnValue:
+    def change(_spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
+        with saved(given["file"]) as upload:
+            return {package_path(given["path"] or f"data/{upload.name}"): files().put(upload)}
+
+    return _edit(campaign, forms.FileForm(), _("Add or replace a file"), "file", change)
+
+
+@blueprint.route("/edit/yaml", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def yaml(campaign: Campaign) -> ResponseReturnValue:
+    form = forms.YamlForm(body=dump_spec(campaign.spec))
+    note = _("Everything about the task, including labels and context, which have no form of their own.")
+    return _edit(
+        campaign,
+        form,
+        "task.yaml",
+        "task.yaml",
+        lambda spec, given: spec.update(yaml=given["body"]),
+        note=note,
+    )
+
+
+@blueprint.post("/edit/remove/<any(pages, tracks, phases):kind>/<name>")
+@allow(Who.ORGANISER)
+def remove(campaign: Campaign, kind: str, name: str) -> ResponseReturnValue:
+    spec = campaign.spec.to_dict()
+    key = _page(campaign, int(name))[0] if kind == "pages" and name.isdecimal() else name
+    if spec.get(kind, {}).pop(key, None) is None:
+        raise NotFound
+    revise(campaign, current_user(), spec, what=f"{kind}: {key} removed")
+    flash(_("Saved."))
+    return redirect(url_for(".contents"))

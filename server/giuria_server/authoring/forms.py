@@ -1,0 +1,107 @@
+"""The forms that edit a task. Field names are keys of task.yaml."""
+
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField, FileRequired
+from wtforms import BooleanField, HiddenField, IntegerField, SelectField
+from wtforms.validators import NumberRange, Optional
+
+from ..web.forms import Checkboxes, line, options, text
+
+_DATE_HELP = _l(
+    "Such as 2027-05-19 23:59, in the task's time zone, or followed by a zone or AoE. Empty is no limit."
+)
+_NAME_HELP = _l("For addresses and commands: letters, digits, - and _.")
+
+
+class EditForm(FlaskForm):
+    seen = HiddenField()
+    """The content key that the editor started from, so that a stale form undoes nobody's change."""
+
+
+class SettingsForm(EditForm):
+    title = line(_l("Title"))
+    language = line(_l("Language of the texts"), 16, description=_l("A code such as it or en."))
+    timezone = SelectField(_l("Time zone"))
+    registration = SelectField(
+        _l("Registration"),
+        choices=options({"approval": _l("Organisers approve each team"), "open": _l("Open to all")}),
+    )
+
+
+class TermsForm(EditForm):
+    body = text(_l("Text"), 500_000, required=True, rows=20, description=_l("In Markdown."))
+
+
+class PageForm(EditForm):
+    title = line(_l("Title"), 60)
+    body = text(_l("Text"), 500_000, required=True, rows=20, description=_l("In Markdown."))
+
+
+class TrackForm(EditForm):
+    name = line(_l("Short name"), 64, description=_NAME_HELP)
+    title = line(_l("Title"))
+    like = SelectField(_l("Start with the data of"))
+    label = SelectField(_l("Label"))
+    metric = SelectField(_l("Metric"))
+    train = Checkboxes(_l("Training files"))
+    external_data = BooleanField(_l("Allow other labelled data"))
+    pretrained = BooleanField(_l("Allow pretrained models and lexicons"), default=True)
+
+
+class SplitForm(EditForm):
+    name = line(_l("Short name"), 64, description=_NAME_HELP)
+    items = SelectField(_l("Items file"))
+    gold = SelectField(_l("Gold file"))
+    where = line(
+        _l("Row filter"),
+        500,
+        required=False,
+        description=_l("Such as dataset=test_politics. Empty takes every row."),
+    )
+    slices = line(
+        _l("Slices"),
+        500,
+        required=False,
+        description=_l("Gold columns to break scores down by, with commas between them."),
+    )
+
+
+class PhaseForm(EditForm):
+    name = line(_l("Short name"), 64, description=_NAME_HELP)
+    title = line(_l("Title"), required=False)
+    split = SelectField(_l("Split"), description=_l("The phase applies to every track that has this split."))
+    opens = line(_l("Opens"), required=False, description=_DATE_HELP)
+    closes = line(_l("Closes"), required=False, description=_DATE_HELP)
+    runs = IntegerField(_l("Runs for each team and track"), [Optional(), NumberRange(1, 1_000_000)])
+    runs_per_day = IntegerField(
+        _l("Runs a day for each team and track"), [Optional(), NumberRange(1, 1_000_000)]
+    )
+    scores = SelectField(
+        _l("Scores"), choices=options({"hidden": _l("Hidden until publication"), "live": _l("Live")})
+    )
+    counts = SelectField(
+        _l("Runs that count"),
+        choices=options(
+            {
+                "all": _l("All"),
+                "best": _l("The best"),
+                "last": _l("The last"),
+                "chosen": _l("The one that the team chooses"),
+            }
+        ),
+    )
+    official = BooleanField(_l("Official"), default=True)
+
+
+class FileForm(EditForm):
+    file = FileField(_l("File"), [FileRequired()])
+    path = line(
+        _l("Path in the package"),
+        required=False,
+        description=_l("An existing path replaces that file. Empty puts it under data/ with its own name."),
+    )
+
+
+class YamlForm(EditForm):
+    body = text("task.yaml", 1_000_000, required=True, rows=30)

@@ -1,0 +1,1 @@
+"""The participant's terminal client. It imports nothing of the site."""

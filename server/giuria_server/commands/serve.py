@@ -1,0 +1,91 @@
+"""`giuria serve` and `giuria worker`."""
+
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+from sqlalchemy import select
+
+from ..accounts.models import User
+from ..database import db
+from ..jobs.worker import work
+from ..settings import settings
+from .site import home_option, site_at
+
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
+)
+
+
+def serve_site(
+    home: Path, host: str, port: int, workers: int, *, jobs: bool, prepare: Callable[[], None]
+) -> None:
+    """Migrate, call `prepare` inside the site, and serve until stopped."""
+    from .. import serving  # gunicorn does not exist on Windows, where the other commands work.
+
+    try:
+        listener = serving.listen(host, port)
+    except OSError as error:
+        raise click.ClickException(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port."
+        ) from None
+    with site_at(home) as app:
+        config = settings()
+        shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        (config.home / "address").write_text(f"http://{shown}:{listener.getsockname()[1]}")
+        if config.metrics_token:
+            # Each worker counts in a file here, so that any of them can report for all.
+            counters = config.home / "cache" / "metrics" / str(listener.getsockname()[1])
+            shutil.rmtree(counters, ignore_errors=True)
+            counters.mkdir(parents=True)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
+        prepare()
+    serving.run(app, listener, workers, config.home if jobs else None)
+
+
+@click.command()
+@home_option()
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens the site to other machines."
+)
+@port_option
+@click.option(
+    "--workers",
+    type=click.IntRange(1),
+    default=2,
+    show_default=True,
+    envvar="WEB_CONCURRENCY",
+    help="Web processes.",
+)
+@click.option("--jobs/--no-jobs", default=True, show_default=True, help="Also run background jobs.")
+def serve(home: Path, host: str, port: int, workers: int, jobs: bool) -> None:
+    """Migrate the database, then run the site and its background jobs."""
+
+    def greet() -> None:
+        click.echo(f"Giuria is at {settings().address()}, with its state in {settings().home}")
+        if db.session.scalar(select(User.id).filter_by(admin=True).limit(1)) is None:
+            click.echo(
+                f"It has no administrator yet. Run: giuria user add EMAIL --admin --home {home}", err=True
+            )
+
+    serve_site(home, host, port, workers, jobs=jobs, prepare=greet)
+
+
+@click.command()
+@home_option()
+@click.option("--parent", type=int, hidden=True, help="Stop when this process is no longer the parent.")
+def worker(home: Path, parent: int | None) -> None:
+    """Run background jobs alone, for a site on several machines."""
+    stopping = threading.Event()
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda _signal, _frame: stopping.set())
+    # Uploads and boards come first when they share a machine with training.
+    os.nice(5)
+    with site_at(home) as app:
+        work(app, lambda: not stopping.is_set() and parent in (None, os.getppid()))
+    # A job's thread may be deep in native code. Its lease ends, and the job is run again.
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""The frame and front page of the organiser's console."""

@@ -1,0 +1,101 @@
+"""A synthetic campaign whose boards are filled by really running the baselines."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_baselines.training import run_baseline
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.synthetic import write_demo
+
+from .accounts import service as accounts
+from .accounts.models import User
+from .authoring import drafts
+from .database import now
+from .results import publishing
+from .runs import baselines
+from .runs.submission import Declaration, Upload, submit
+from .tasks.campaign import Campaign, campaign_by_id
+from .teams import service as teams
+
+ORGANISER = "organiser@example.org"
+NEWCOMER = "participant@example.org"
+
+_OFFICIAL_BASELINES = ("majority", "svm", "context-graph")
+_TEAMS = {
+    "Aquila": ("unigrams", "char-ngrams"),
+    "Borea": ("surface", "word-ngrams"),
+    "Cometa": ("random", "lemmas"),
+}
+"""Each synthetic team, with the baselines that stand in for its first and second system."""
+
+
+@dataclass(frozen=True)
+class _Systems:
+    """Trains each baseline once for each distinct training set and items."""
+
+    package: Package
+    trained: dict[object, bytes]
+
+    def run(self, name: str, track: str, split: str) -> bytes:
+        about = self.package.spec.tracks[track]
+        key = (
+            name,
+            tuple(about.train),
+            about.splits[split].model_dump_json(),
+            BASELINES[name].context and track,
+        )
+        if key not in self.trained:
+            self.trained[key] = run_baseline(name, self.package, track, split)
+        return self.trained[key]
+
+
+def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 1.0) -> Campaign:
+    """Write the package into `folder`, launch it, and play its evaluation through to publication."""
+    package = write_demo(folder, scale=scale)
+    organiser = accounts.create_user(ORGANISER, "Demo organiser")
+    accounts.make_admin(organiser)
+    campaign = drafts.create(package, organiser)
+    drafts.launch(campaign, organiser, drafts.launchable(package))
+    campaign, systems = campaign_by_id(campaign.id), _Systems(package, {})
+
+    def register(address: str, name: str) -> User:
+        user = accounts.create_user(address, f"Member of {name}")
+        teams.create(campaign, user, name, accepts_terms=True, affiliation="Synthetic team")
+        return user
+
+    register(NEWCOMER, "Newcomers")
+    members = {name: register(f"{name.lower()}@example.org", name) for name in _TEAMS}
+    boards = [(track, phase) for phase in campaign.phases for track in campaign.tracks_in(phase)]
+    for done, (track, phase) in enumerate(boards):
+        split, fitting = campaign.spec.phases[phase].split, fitting_baselines(package, track)
+        for name in (name for name in _OFFICIAL_BASELINES if name in fitting):
+            upload = Upload(f"{name}.csv", systems.run(name, track, split))
+            baselines.add(campaign, organiser, track, name, upload, BASELINES[name].summary)
+        for place, (team, names) in enumerate(_TEAMS.items()):
+            for number, name in enumerate(names, 1):
+                submit(
+                    campaign,
+                    members[team],
+                    teams.require_team(campaign, members[team]),
+                    track,
+                    Upload(f"{team}_{track}_run_{number}.csv", systems.run(name, track, split)),
+                    declaration=Declaration(f"The {name} baseline: {BASELINES[name].summary}."),
+                    at=now() - timedelta(days=len(names) - number, hours=3 * place + 1),
+                )
+        progress(done + 1, len(boards))
+    publishing.close(campaign, organiser, "evaluation")
+    publishing.publish(campaign, organiser, "evaluation")
+    return campaign
+
+
+def fresh_passwords() -> dict[str, str]:
+    passwords = {}
+    for address in (NEWCOMER, ORGANISER):
+        if user := accounts.find_user(address):
+            passwords[address] = secrets.token_urlsafe(9)
+            accounts.change_password(user, passwords[address])
+    return passwords

@@ -1,0 +1,48 @@
+"""Refusals that come from the campaign's rules rather than from a file's content."""
+
+from datetime import datetime
+
+from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge
+
+
+class Rejection(Refusal):
+    status = 400
+
+    def __init__(
+        self, code: str, cause: Message, fix: Message | None = None, *, retry_at: datetime | None = None
+    ) -> None:
+        super().__init__(Problem(code, cause, fix))
+        self.retry_at = retry_at
+
+
+class Unauthenticated(Rejection):
+    status = 401
+
+
+class Forbidden(Rejection):
+    status = 403
+
+
+class NotFound(Rejection):
+    status = 404
+
+    def __init__(self, cause: Message | None = None) -> None:
+        super().__init__("not-found", cause or Message("There is nothing at this address."))
+
+
+class Conflict(Rejection):
+    status = 409
+
+
+class Throttled(Rejection):
+    status = 429
+
+
+class Fault(Exception):
+    """Our own failure. Its cause may quote gold, so it must never be shown as a refusal."""
+
+
+def status_of(refusal: Refusal) -> int:
+    if isinstance(refusal, Rejection):
+        return refusal.status
+    return 413 if isinstance(refusal, TooLarge) else 422

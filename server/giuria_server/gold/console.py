@@ -1,0 +1,110 @@
+"""Console pages for correcting the gold and for reading earlier results."""
+
+import re
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField
+
+from ..console.frame import console_blueprint
+from ..errors import NotFound
+from ..results.standings import standings
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import line, reported, submitted, text
+from ..web.headers import download
+from . import correction, versions
+
+blueprint = console_blueprint("gold_console")
+
+
+class CorrectionForm(FlaskForm):
+    file = FileField(
+        _l("Corrected gold file"), description=_l("Leave it empty to change only the excluded items.")
+    )
+    exclude = text(
+        _l("Items to leave out of scoring"),
+        1_000_000,
+        description=_l("Their ids, one on each line. Runs that label them stay valid."),
+    )
+    reason = line(_l("Reason"), 500)
+
+
+@blueprint.route("/gold", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="package")
+def gold(campaign: Campaign) -> ResponseReturnValue:
+    paths = sorted(campaign.spec.gold_paths())
+    path = request.args.get("path") or next(iter(paths), "")
+    form = CorrectionForm(exclude="\n".join(correction.excluded_ids(campaign, path)))
+    if submitted(form):
+        with reported(form):
+            given = form.data
+            correction.propose(
+                campaign,
+                current_user(),
+                path,
+                reason=given["reason"],
+                gold=given["file"].read() if given["file"] else None,
+                exclude=list(dict.fromkeys(re.findall(r"\S(?:.*\S)?", given["exclude"]))),
+            )
+            return redirect(url_for(".proposal"))
+    return render_template(
+        "gold/gold.html",
+        campaign=campaign,
+        form=form,
+        paths=paths,
+        path=path,
+        versions=versions.applied(campaign),
+        proposal=versions.proposal(campaign),
+    )
+
+
+@blueprint.get("/gold/proposal")
+@allow(Who.ORGANISER)
+def proposal(campaign: Campaign) -> ResponseReturnValue:
+    version = versions.proposal(campaign)
+    if version is None:
+        return redirect(url_for(".gold"))
+    job = correction.preparation(campaign, version)
+    shifts = correction.preview(campaign, version.id) if job and job.state == "done" else None
+    return render_template("gold/proposal.html", campaign=campaign, version=version, job=job, shifts=shifts)
+
+
+@blueprint.post("/gold/proposal/<id:version_id>/apply")
+@allow(Who.ORGANISER)
+def apply(campaign: Campaign, version_id: int) -> ResponseReturnValue:
+    number = correction.apply(campaign, current_user(), version_id)
+    flash(_("Version %(number)s of the gold is in force, and every run is rescored.", number=number))
+    if any(facts.publication for facts in campaign.phases.values()):
+        flash(_("Published rankings stay as they are until you publish them again."))
+    return redirect(url_for(".gold"))
+
+
+@blueprint.post("/gold/proposal/discard")
+@allow(Who.ORGANISER)
+def discard(campaign: Campaign) -> ResponseReturnValue:
+    correction.discard(campaign, current_user())
+    return redirect(url_for(".gold"))
+
+
+@blueprint.get("/gold/versions/<id:number>")
+@allow(Who.ORGANISER)
+def version(campaign: Campaign, number: int) -> ResponseReturnValue:
+    found = next((one for one in versions.applied(campaign) if one.number == number), None)
+    if found is None:
+        raise NotFound
+    package = versions.package_at(campaign, found.id)
+    if path := request.args.get("path"):
+        if path not in package.spec.gold_paths():
+            raise NotFound
+        return download(package.file(path), path.rpartition("/")[2])
+    boards = {
+        (track, phase): standings(campaign, track, phase, found.id)
+        for phase in campaign.phases
+        for track in campaign.tracks_in(phase)
+    }
+    paths = sorted(package.spec.gold_paths())
+    return render_template("gold/version.html", campaign=campaign, version=found, boards=boards, paths=paths)

@@ -1,0 +1,221 @@
+"""Correcting the gold: propose a version, let a job rescore every run on it, look at the changes, apply."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Select, exists, func, literal, select
+
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.package import gold_exposed
+from giuria_data_schema.spec import parse_spec
+
+from ..accounts.models import User
+from ..audit.log import record
+from ..database import db, transaction, upsert
+from ..errors import Conflict, NotFound
+from ..jobs.models import Job
+from ..jobs.queue import Progress, enqueue, handler, latest
+from ..results.standings import Row, standings
+from ..runs.models import Predictions, Run, Score
+from ..runs.scoring import measure, unpack_codes
+from ..storage import files
+from ..tasks.campaign import Campaign, campaign_by_id, change_task, locked, reconfiguring, stored_package
+from .models import GoldVersion
+from .versions import proposal
+
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How one board would change."""
+
+    track: str
+    phase: str
+    relabelled: int
+    excluded: int
+    rows: list[tuple[Row | None, Row]]
+    """Each row that would stand, with the one that stood for the same run or, failing that, team."""
+
+
+def _corrected(campaign: Campaign, change: Mapping[str, Any]) -> tuple[Package, dict[str, str]]:
+    spec, excluded = campaign.spec.to_dict(), set(change["exclude"])
+    for track, split in _splits_of(campaign, change["path"]):
+        ids = campaign.package.items(track, split).ids if excluded else ()
+        spec["tracks"][track]["splits"][split]["exclude"] = [id for id in ids if id in excluded]
+    stored = {**campaign.files, change["path"]: change["file"]}
+    return stored_package(parse_spec(spec), stored), stored
+
+
+def _splits_of(campaign: Campaign, path: str) -> list[tuple[str, str]]:
+    return [(track, split) for track, split, spec in campaign.spec.splits() if spec.gold == path]
+
+
+def _boards_of(campaign: Campaign, path: str) -> list[tuple[str, str]]:
+    phases = campaign.spec.phases
+    return [
+        (track, name)
+        for track, split in _splits_of(campaign, path)
+        for name in phases
+        if phases[name].split == split
+    ]
+
+
+def excluded_ids(campaign: Campaign, path: str) -> list[str]:
+    ids = (id for _, _, split in campaign.spec.splits() if split.gold == path for id in split.exclude)
+    return list(dict.fromkeys(ids))
+
+
+def _checked(campaign: Campaign, change: Mapping[str, Any]) -> tuple[Package, dict[str, str]]:
+    path, splits = change["path"], _splits_of(campaign, change["path"])
+    if not splits:
+        raise NotFound(Message("The task has no such gold file."))
+    if any(campaign.files.get(public) == change["file"] for public in campaign.spec.public_paths()):
+        raise Refusal(gold_exposed(path))
+    package, stored = _corrected(campaign, change)
+    known = {id for track, split in splits for id in package.split(track, split).exclude}
+    if unknown := [id for id in change["exclude"] if id not in known]:
+        raise refuse(
+            "unknown-ids", Message("These ids are not among the items: %(ids)s.", ids=quoted(unknown, 5))
+        )
+    for track, split in splits:
+        package.gold(track, split)
+    return package, stored
+
+
+def propose(
+    campaign: Campaign,
+    actor: User,
+    path: str,
+    *,
+    reason: str,
+    gold: bytes | None = None,
+    exclude: Collection[str] = (),
+) -> None:
+    """Propose another file for `path`, or other items to leave out, in place of any earlier proposal."""
+    change = {
+        "path": path,
+        "file": campaign.files.get(path) if gold is None else files().put(gold),
+        "exclude": list(exclude),
+    }
+    _checked(campaign, change)
+    if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
+        raise refuse("no-change", Message("This is the gold that is already in force."))
+    with locked(campaign):
+        discard(campaign, actor)
+        version = GoldVersion(task_id=campaign.id, number=None, reason=reason, change=change)
+        db.session.add(version)
+        db.session.flush()
+        enqueue("rescore", {"version": version.id}, task_id=campaign.id, subject=str(version.id))
+        record(
+            campaign.id,
+            actor,
+            "gold.proposed",
+            path=path,
+            sha256=change["file"],
+            excluded=len(exclude),
+            reason=reason,
+        )
+
+
+def discard(campaign: Campaign, actor: User) -> None:
+    with locked(campaign):
+        if version := proposal(campaign):
+            db.session.delete(version)
+            db.session.flush()
+            record(campaign.id, actor, "gold.discarded", reason=version.reason)
+
+
+def _unscored(campaign: Campaign, version: int, *columns: Any) -> Select:
+    scored = exists().where(Score.run_id == Run.id, Score.gold_version == version).correlate(Run)
+    return select(*columns).select_from(Run).where(Run.task_id == campaign.id, ~scored)
+
+
+def _rescore(campaign: Campaign, version: GoldVersion, package: Package, progress: Progress) -> None:
+    """Give a score on the version to every run that lacks one. Runs on other gold files keep theirs."""
+    version_id, boards = version.id, _boards_of(campaign, version.change["path"])
+    total, done = db.session.scalar(_unscored(campaign, version_id, func.count())) or 0, 0
+    for track, phase in boards:
+        waiting = _unscored(campaign, version_id, Run.id).where(Run.track == track, Run.phase == phase)
+        ids = db.session.scalars(waiting).all()
+        for start in range(0, len(ids), _BATCH):
+            stored = select(Predictions.run_id, Predictions.codes).where(
+                Predictions.run_id.in_(ids[start : start + _BATCH])
+            )
+            scores = [
+                {
+                    "run_id": run_id,
+                    "gold_version": version_id,
+                    **measure(package, track, phase, unpack_codes(codes)),
+                }
+                for run_id, codes in db.session.execute(stored).all()
+            ]
+            with transaction():
+                db.session.execute(upsert(Score).on_conflict_do_nothing(), scores)
+            progress(done := done + len(scores), total)
+    kept = (Score.value, Score.sort_key, Score.low, Score.high, Score.confusion)
+    unchanged = _unscored(campaign, version_id, Run.id, literal(version_id), *kept)
+    unchanged = unchanged.join(
+        Score, (Score.run_id == Run.id) & (Score.gold_version == campaign.gold_version)
+    )
+    unchanged = unchanged.where(*((Run.track != track) | (Run.phase != phase) for track, phase in boards))
+    with transaction():
+        copy = upsert(Score).from_select([Score.run_id, Score.gold_version, *kept], unchanged)
+        db.session.execute(copy.on_conflict_do_nothing())
+
+
+@handler("rescore", lane="results")
+def _prepare(job: Job, progress: Progress) -> None:
+    campaign = campaign_by_id(job.task)
+    version = proposal(campaign)
+    if version and version.id == job.payload["version"]:
+        _rescore(campaign, version, _checked(campaign, version.change)[0], progress)
+
+
+def preparation(campaign: Campaign, version: GoldVersion) -> Job | None:
+    return latest(campaign.id, "rescore", str(version.id))
+
+
+def _ready(campaign: Campaign, version_id: int) -> GoldVersion:
+    version = proposal(campaign)
+    if version is None or version.id != version_id:
+        raise Conflict(
+            "other-proposal", Message("This correction was applied, discarded or replaced meanwhile.")
+        )
+    job = preparation(campaign, version)
+    if job is None or job.state != "done":
+        raise Conflict("rescoring", Message("The runs are still being rescored."))
+    return version
+
+
+def preview(campaign: Campaign, version_id: int) -> list[Shift]:
+    version = _ready(campaign, version_id)
+    package, _ = _checked(campaign, version.change)
+    _rescore(campaign, version, package, lambda _done, _total: None)
+    shifts = []
+    for track, phase in _boards_of(campaign, version.change["path"]):
+        split = campaign.spec.phases[phase].split
+        old, new = campaign.package.gold(track, split).codes, package.gold(track, split).codes
+        before = standings(campaign, track, phase, campaign.gold_version)
+        by_run, by_team = {row["run"]: row for row in before}, {row["team"]: row for row in before}
+        after = standings(campaign, track, phase, version.id)
+        rows = [(by_run.get(row["run"]) or by_team.get(row["team"]), row) for row in after]
+        relabelled = int(((old != new) & (old >= 0) & (new >= 0)).sum())
+        shifts.append(Shift(track, phase, relabelled, int((new < 0).sum()), rows))
+    return shifts
+
+
+def apply(campaign: Campaign, actor: User, version_id: int) -> int:
+    """Put the proposal in force, for every board at once, and return its number."""
+    with reconfiguring(campaign) as campaign:
+        version = _ready(campaign, version_id)
+        package, stored = _checked(campaign, version.change)
+        _rescore(campaign, version, package, lambda _done, _total: None)
+        replaced = db.session.get_one(GoldVersion, campaign.gold_version)
+        replaced.package = {"spec": campaign.spec.to_dict(), "files": dict(campaign.files)}
+        number = version.number = (replaced.number or 0) + 1
+        change_task(campaign, spec=package.spec.to_dict(), files=stored, gold_version=version.id)
+        record(campaign.id, actor, "gold.corrected", version=number, reason=version.reason)
+    return number

@@ -1,0 +1,73 @@
+"""Declaring and queueing jobs. A job is a row, so it is committed with its cause or not at all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import select
+
+from giuria_data_schema.errors import Message
+
+from ..database import db, now, transaction
+from ..errors import Conflict, NotFound
+from .models import Job
+
+Progress = Callable[[int, int], None]
+Work = Callable[[Job, Progress], dict[str, Any] | None]
+Lane = Literal["mail", "results", "learning"]
+"""Each lane has its own thread, so that training delays neither mail nor a publication."""
+
+
+@dataclass(frozen=True)
+class Handler:
+    work: Work
+    lane: Lane
+    attempts: int
+    confidential: bool
+
+
+HANDLERS: dict[str, Handler] = {}
+
+
+def handler(
+    kind: str, *, lane: Lane, attempts: int = 3, confidential: bool = False
+) -> Callable[[Work], Work]:
+    """Declare the work of a kind of job. It may run twice, so it must be idempotent.
+
+    A confidential job's payload is erased when the job ends.
+    """
+
+    def register(work: Work) -> Work:
+        HANDLERS[kind] = Handler(work, lane, attempts, confidential)
+        return work
+
+    return register
+
+
+def enqueue(kind: str, payload: dict[str, Any], *, task_id: int | None = None, subject: str = "") -> Job:
+    job = Job(kind=kind, payload=payload, task_id=task_id, subject=subject)
+    with transaction():
+        db.session.add(job)
+    return job
+
+
+def latest(task_id: int, kind: str, subject: str = "") -> Job | None:
+    found = select(Job).filter_by(task_id=task_id, kind=kind, subject=subject).order_by(Job.id.desc())
+    return db.session.scalar(found.limit(1))
+
+
+def retry(task_id: int, job_id: int) -> None:
+    with transaction():
+        job = db.session.get(Job, job_id)
+        if job is None or job.task_id != task_id:
+            raise NotFound
+        if job.state != "failed" or HANDLERS[job.kind].confidential:
+            raise Conflict("not-failed", Message("This job cannot be run again."))
+        job.state, job.attempts, job.due_at, job.error = "queued", 0, now(), ""
+
+
+def unfinished(task_id: int, kind: str | None = None) -> Sequence[Job]:
+    """The task's newest jobs that are waiting, running or failed."""
+    found = select(Job).where(Job.task_id == task_id, Job.state != "done")
+    found = found.where(Job.kind == kind) if kind else found
+    return db.session.scalars(found.order_by(Job.id.desc()).limit(30)).all()

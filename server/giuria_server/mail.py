@@ -1,0 +1,60 @@
+"""Optional mail. It is queued with the change that it reports, and sent by a job after the commit."""
+
+import smtplib
+import ssl
+from collections.abc import Iterable
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid, parseaddr
+
+from flask_babel import force_locale, gettext
+
+from giuria_data_schema.errors import Message
+
+from .accounts.models import User
+from .database import db, release_connection
+from .jobs.models import Job
+from .jobs.queue import Progress, enqueue, handler
+from .settings import settings
+
+
+def enabled() -> bool:
+    return settings().smtp_host is not None
+
+
+def send(users: Iterable[User], subject: Message, body: Message, *, task_id: int | None = None) -> None:
+    if not enabled():
+        return
+    for user in users:
+        with force_locale(user.language):
+            payload = {"user": user.id, "subject": subject.render(gettext), "body": body.render(gettext)}
+        enqueue("mail", payload, task_id=task_id)
+
+
+# smtplib directly, because Flask-Mail neither verifies the server's certificate nor sets a timeout.
+@handler("mail", lane="mail", attempts=6, confidential=True)
+def _deliver(job: Job, _progress: Progress) -> None:
+    config, user = settings(), db.session.get_one(User, job.payload["user"])
+    release_connection()
+    if not (user.email and config.smtp_host and config.mail_from):
+        return
+    message = EmailMessage()
+    message["From"] = config.mail_from
+    message["To"] = user.email
+    message["Subject"] = " ".join(job.payload["subject"].split())
+    message["Date"] = formatdate()
+    message["Message-ID"] = make_msgid(domain=parseaddr(config.mail_from)[1].rpartition("@")[2])
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(job.payload["body"], cte="quoted-printable")
+
+    tls = ssl.create_default_context()
+    server: smtplib.SMTP
+    if config.smtp_security == "tls":
+        server = smtplib.SMTP_SSL(config.smtp_host, config.smtp_port, timeout=20, context=tls)
+    else:
+        server = smtplib.SMTP(config.smtp_host, config.smtp_port, timeout=20)
+    with server:
+        if config.smtp_security == "starttls":
+            server.starttls(context=tls)
+        if config.smtp_user and config.smtp_password:
+            server.login(config.smtp_user, config.smtp_password.get_secret_value())
+        server.send_message(message)

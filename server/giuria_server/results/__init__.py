@@ -1,0 +1,1 @@
+"""What may be seen of the scores: boards, publication and release."""

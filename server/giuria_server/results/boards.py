@@ -1,0 +1,131 @@
+"""Boards as a viewer may see them, and their cached renderings."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from sqlalchemy import select
+
+from giuria_data_schema.errors import Message
+from giuria_data_schema.writing import csv_text
+from giuria_scorer.comparison import Comparison
+
+from ..database import db
+from ..errors import NotFound
+from ..memory import remember
+from ..storage import files
+from ..tasks.campaign import Campaign
+from .models import Publication
+from .standings import Row, standings
+from .visibility import Sight, default_phase, sight
+
+T = TypeVar("T")
+
+_CSV_COLUMNS = (
+    *("rank", "team", "run", "score", "interval_low", "interval_high", "baseline", "insider", "affiliation"),
+    *("description", "external_data", "pretrained", "sha256", "submitted_at"),
+)
+
+
+@dataclass(frozen=True)
+class Board:
+    """Nothing is read until it is asked for, so a cached board costs no query."""
+
+    campaign: Campaign
+    track: str
+    phase: str
+    sight: Sight
+    number: int | None
+    """The publication that is shown, if one is."""
+
+    @cached_property
+    def publication(self) -> Publication | None:
+        found = select(Publication).filter_by(task_id=self.campaign.id, phase=self.phase, number=self.number)
+        return db.session.scalars(found).one() if self.number else None
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        if not self.sight.board:
+            return []
+        if self.publication:
+            return self.publication.boards.get(self.track, [])
+        return standings(self.campaign, self.track, self.phase, self.sight.gold_version)
+
+    def stored_test(self, part: str) -> bytes | None:
+        """The publication's `comparison`, or its `scores` or `pairs` figure, once its job has run."""
+        digest = self.publication and self.publication.tests.get(self.track, {}).get(part)
+        return files().read(digest) if digest else None
+
+    def comparison(self) -> Comparison | None:
+        stored = self.stored_test("comparison")
+        return Comparison.from_dict(json.loads(stored)) if stored else None
+
+    def cached(self, form: Hashable, render: Callable[[], T]) -> T:
+        """A rendering, kept until anything in the task changes. The viewer's sight is part of its key."""
+        key = ("board", self.campaign.id, self.track, self.phase, self.number, self.sight, form)
+        return remember(key, self.campaign.revision, render)
+
+    def as_json(self) -> bytes:
+        def render() -> bytes:
+            about = {
+                "track": self.track,
+                "phase": self.phase,
+                "metric": self.campaign.spec.tracks[self.track].metric,
+            }
+            state = {"hidden": not self.sight.board, "publication": self.number}
+            return json.dumps({**about, **state, "rows": self.rows}, separators=(",", ":")).encode()
+
+        return self.cached("json", render)
+
+    def as_csv(self) -> bytes:
+        def render() -> bytes:
+            flat = (
+                {**row, "interval_low": row["interval"][0], "interval_high": row["interval"][1]}
+                for row in self.rows
+            )
+            cells = ([row[column] for column in _CSV_COLUMNS] for row in flat)
+            return csv_text(_CSV_COLUMNS, cells, spreadsheet_safe=True).encode()
+
+        return self.cached("csv", render)
+
+
+def board(
+    campaign: Campaign,
+    track: str,
+    phase: str | None = None,
+    number: int | None = None,
+    *,
+    organiser: bool = False,
+) -> Board:
+    campaign.require(track=track, phase=phase)
+    phase = phase or default_phase(campaign, track)
+    if phase is None:
+        raise NotFound(Message("This track has no phase."))
+    allowed = sight(campaign, phase, organiser=organiser)
+    if number is not None and not 1 <= number <= (allowed.publication or 0):
+        raise NotFound(Message("There is no such publication."))
+    return Board(campaign, track, phase, allowed, number or allowed.publication)
+
+
+def run_names(rows: Sequence[Row]) -> dict[str, str]:
+    """A distinct name for each run: its team's, numbered in order of upload where that has several."""
+    total, seen = Counter(row["team"] for row in rows), Counter[str]()
+    names = {}
+    for row in sorted(rows, key=lambda row: row["submitted_at"]):
+        seen[row["team"]] += 1
+        names[row["run"]] = f"{row['team']} ({seen[row['team']]})" if total[row["team"]] > 1 else row["team"]
+    clashes = Counter(names.values())
+    return {run: name if clashes[name] == 1 else f"{name} [{run[:6]}]" for run, name in names.items()}
+
+
+def across_tracks(boards: Sequence[Board]) -> list[tuple[Row, dict[str, Row]]]:
+    """Each team's best row in each track. Teams stand in order of name, since tracks do not add up."""
+    best: dict[tuple[bool, str], dict[str, Row]] = {}
+    for one in boards:
+        for row in one.rows:
+            best.setdefault((row["baseline"], row["team"]), {}).setdefault(one.track, row)
+    ordered = sorted(best, key=lambda entrant: (entrant[0], entrant[1].casefold()))
+    return [(next(iter(best[entrant].values())), best[entrant]) for entrant in ordered]

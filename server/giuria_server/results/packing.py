@@ -1,0 +1,117 @@
+"""The job that follows a publication: pairwise tests, figures and the results pack."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from giuria_data_schema.package import Task as Package
+from giuria_scorer.comparison import Comparison, compare_codes
+from giuria_scorer.figures import pairs_chart, render_figure, scores_chart
+from giuria_scorer.pack import PackRun, PackTeam, write_pack
+
+from ..database import db, release_connection
+from ..gold.versions import package_at
+from ..jobs.models import Job
+from ..jobs.queue import Progress, handler
+from ..runs.models import Predictions, Run
+from ..runs.scoring import unpack_codes
+from ..storage import files
+from ..tasks.campaign import campaign_by_id, locked
+from .boards import run_names
+from .models import Publication
+from .standings import Row
+
+TESTED_RUNS = 200
+"""Pairs grow with the square of the runs, so the tests cover the top of a longer board."""
+
+
+def _compare(package: Package, track: str, phase: str, rows: list[Row], progress: Progress) -> Comparison:
+    names, top = run_names(rows), rows[:TESTED_RUNS]
+    stored = (
+        select(Run.key, Predictions.codes).join(Predictions).where(Run.key.in_([row["run"] for row in top]))
+    )
+    runs = {names[key]: unpack_codes(codes) for key, codes in db.session.execute(stored)}
+    release_connection()
+    return compare_codes(
+        package.gold(track, package.spec.phases[phase].split),
+        runs,
+        package.spec.tracks[track].metric,
+        unranked=[names[row["run"]] for row in top if row["rank"] is None],
+        progress=progress,
+    )
+
+
+def _pack_runs(boards: Mapping[str, list[Row]], filenames: Mapping[str, str]) -> Iterator[PackRun]:
+    for track, rows in boards.items():
+        names = run_names(rows)
+        for row in rows:
+            yield PackRun(
+                id=row["run"],
+                track=track,
+                team=row["team"],
+                name=names[row["run"]],
+                file=files().read(row["sha256"]),
+                filename=filenames[row["run"]],
+                sha256=row["sha256"],
+                score=row["score"],
+                interval=(row["interval"][0], row["interval"][1]),
+                rank=row["rank"],
+                baseline=row["baseline"],
+                description=row["description"],
+                external_data=row["external_data"],
+                pretrained=row["pretrained"],
+                submitted_at=row["submitted_at"],
+            )
+
+
+@handler("publication", lane="results")
+def _complete(job: Job, progress: Progress) -> None:
+    campaign, publication = (
+        campaign_by_id(job.task),
+        db.session.get_one(Publication, job.payload["publication"]),
+    )
+    package, phase = package_at(campaign, publication.gold_version), publication.phase
+    boards, teams = publication.boards, [PackTeam(**team) for team in publication.teams]
+    comparisons: dict[str, Comparison] = {}
+    tests: dict[str, Any] = {}
+    for done, (track, rows) in enumerate(boards.items()):
+        if len(rows) < 2:
+            continue
+
+        def report(part: int, parts: int, done: int = done) -> None:
+            progress(done * parts + part, (len(boards) + 1) * parts)
+
+        comparison = comparisons[track] = _compare(package, track, phase, rows, report)
+        results = {run.name: run for run in comparison.runs}
+        tested = {key: results[name] for key, name in run_names(rows).items() if name in results}
+        tests[track] = {
+            "comparison": files().put(comparison.render("json").encode()),
+            "scores": files().put(render_figure(scores_chart(comparison), "svg")),
+            "pairs": files().put(render_figure(pairs_chart(comparison), "svg")),
+            "runs": {key: [run.rank_range, run.ties_best] for key, run in tested.items()},
+        }
+    with locked(campaign):
+        publication.tests = tests
+
+    filenames = dict(
+        db.session.execute(select(Run.key, Run.filename).filter_by(task_id=campaign.id, phase=phase)).all()
+    )
+    release_connection()
+    with tempfile.NamedTemporaryFile() as out:
+        runs = _pack_runs(boards, filenames)
+        write_pack(
+            out,
+            task=package,
+            phase=phase,
+            number=publication.number,
+            runs=runs,
+            teams=teams,
+            comparisons=comparisons,
+        )  # type: ignore[arg-type]
+        out.flush()
+        digest = files().put(Path(out.name))
+    with locked(campaign):
+        publication.pack = digest

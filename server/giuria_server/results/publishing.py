@@ -1,0 +1,178 @@
+"""Ending a phase: close it, show teams their own results, publish, release the gold."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import exists, select
+
+from giuria_data_schema.errors import Message
+from giuria_data_schema.spec import parse_spec
+
+from ..accounts.models import User
+from ..audit.log import record
+from ..database import db, now
+from ..errors import Conflict
+from ..jobs.queue import enqueue
+from ..runs.models import Run
+from ..tasks import schedule
+from ..tasks.announcements import announce
+from ..tasks.campaign import Campaign, change_task, mark_phase, reconfiguring
+from ..teams.models import Team
+from .models import Publication
+from .standings import standings
+
+
+def _require_launched(campaign: Campaign, phase: str) -> None:
+    campaign.require(phase=phase)
+    if not campaign.launched:
+        raise Conflict("draft", Message("The task is still a draft."))
+
+
+def close(campaign: Campaign, actor: User, phase: str) -> None:
+    """End the phase now. Its deadline becomes this moment, so extending the deadline opens it again."""
+    with reconfiguring(campaign) as campaign:
+        _require_launched(campaign, phase)
+        state, opens = schedule.status(campaign, phase), campaign.phases[phase].opens
+        if state == "upcoming":
+            cause = Message("The phase “%(phase)s” has not opened yet.", phase=campaign.phase_title(phase))
+            raise Conflict("not-open", cause)
+        if state == "closed":
+            return
+        end = max(now(), opens + timedelta(seconds=1)) if opens else now()
+        spec = campaign.spec.to_dict()
+        spec["phases"][phase]["closes"] = end.astimezone(ZoneInfo(campaign.spec.timezone)).isoformat(
+            " ", "seconds"
+        )
+        change_task(campaign, spec=parse_spec(spec).to_dict())
+        mark_phase(campaign, phase, closed=True)
+        record(campaign.id, actor, "phase.closed", phase=phase)
+
+
+def _has_team_runs(campaign: Campaign, phase: str) -> bool:
+    sent = exists().where(Run.task_id == campaign.id, Run.phase == phase, Run.team_id.is_not(None))
+    return bool(db.session.scalar(select(sent)))
+
+
+def entangled(campaign: Campaign, phase: str) -> list[str]:
+    """The other blind phases whose secrets would come out with this one's, directly or through each other.
+
+    An unofficial phase that nobody has entered has none to keep.
+    """
+    group = [phase]
+    for member in group:
+        group += [
+            other
+            for other in campaign.phases[member].sharers
+            if other not in group and schedule.is_blind(campaign, other)
+            if campaign.spec.phases[other].official or _has_team_runs(campaign, other)
+        ]
+    return group[1:]
+
+
+def _require_over(campaign: Campaign, phase: str, asked: str) -> None:
+    title = campaign.phase_title(phase)
+    fix = Message("Close it first.")
+    if phase != asked:
+        fix = Message("It scores some of the same items, so it must be over first.")
+    if schedule.status(campaign, phase) != "closed":
+        raise Conflict("still-open", Message("The phase “%(phase)s” is not closed.", phase=title), fix)
+    # Once results are out, a late run is unofficial, and nothing needs to wait for it.
+    if (end := schedule.last_late_slot(campaign, phase, now())) and not schedule.was_disclosed(
+        campaign, phase
+    ):
+        when = schedule.task_time(campaign, end)
+        cause = Message("A team has a late slot in “%(phase)s” until %(time)s.", phase=title, time=when)
+        raise Conflict("late-slot", cause, Message("Wait for it to end, or revoke it."))
+
+
+def _disclosable(campaign: Campaign, phase: str) -> list[str]:
+    """The phase and those that must come out with it, if all are over."""
+    _require_launched(campaign, phase)
+    group = [phase, *entangled(campaign, phase)]
+    for member in group:
+        _require_over(campaign, member, phase)
+    return group
+
+
+def show_own_results(campaign: Campaign, actor: User, phase: str) -> None:
+    with reconfiguring(campaign) as campaign:
+        for member in _disclosable(campaign, phase):
+            if schedule.is_blind(campaign, member) and not campaign.phases[member].previewed:
+                mark_phase(campaign, member, previewed=True)
+                record(campaign.id, actor, "phase.previewed", phase=member)
+                title = Message("%(phase)s: your results are ready", phase=campaign.phase_title(member))
+                announce(
+                    campaign, actor, title, Message("Each team can now see its own scores on its Runs page.")
+                )
+
+
+def publications(campaign: Campaign, phase: str) -> Sequence[Publication]:
+    """Newest first."""
+    found = select(Publication).filter_by(task_id=campaign.id, phase=phase)
+    return db.session.scalars(found.order_by(Publication.number.desc())).all()
+
+
+def publish(campaign: Campaign, actor: User, phase: str, note: str = "") -> list[Publication]:
+    """Freeze the phase's rankings, and those entangled with it. If nothing changed, the last one stands."""
+    with reconfiguring(campaign) as campaign:
+        return [_freeze(campaign, actor, member, note) for member in _disclosable(campaign, phase)]
+
+
+def _freeze(campaign: Campaign, actor: User, phase: str, note: str) -> Publication:
+    boards = {
+        track: standings(campaign, track, phase, campaign.gold_version) for track in campaign.tracks_in(phase)
+    }
+    named = {row["team"] for rows in boards.values() for row in rows if not row["baseline"]}
+    registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=campaign.id)
+    teams = [
+        team._asdict()
+        for team in db.session.execute(registered.order_by(Team.name_key))
+        if team.name in named
+    ]
+    last = next(iter(publications(campaign, phase)), None)
+    if last and (last.boards, last.teams, last.gold_version) == (boards, teams, campaign.gold_version):
+        return last
+    number = last.number + 1 if last else 1
+    publication = Publication(
+        task_id=campaign.id,
+        phase=phase,
+        number=number,
+        gold_version=campaign.gold_version,
+        note=note,
+        boards=boards,
+        teams=teams,
+    )
+    db.session.add(publication)
+    db.session.flush()
+    enqueue(
+        "publication", {"publication": publication.id}, task_id=campaign.id, subject=f"{phase} · {number}"
+    )
+    record(campaign.id, actor, "phase.published", phase=phase, number=number, note=note)
+    title = Message(
+        "%(phase)s: ranking no. %(number)s is published", phase=campaign.phase_title(phase), number=number
+    )
+    announce(campaign, actor, title, Message("It is on the Leaderboard page. %(note)s", note=note))
+    return publication
+
+
+def release_gold(campaign: Campaign, actor: User, phase: str) -> None:
+    with reconfiguring(campaign) as campaign:
+        _require_launched(campaign, phase)
+        if campaign.phases[phase].released:
+            return
+        for member in [phase, *entangled(campaign, phase)]:
+            if schedule.is_blind(campaign, member):
+                cause = Message(
+                    "The phase “%(phase)s” scores these items and is not published.",
+                    phase=campaign.phase_title(member),
+                )
+                raise Conflict("unpublished", cause, Message("Publish it before releasing the gold."))
+        _require_over(campaign, phase, phase)
+        for other in campaign.phases[phase].sharers:
+            if campaign.spec.phases[other].official:
+                _require_over(campaign, other, phase)
+        mark_phase(campaign, phase, released=True)
+        record(campaign.id, actor, "gold.released", phase=phase)
+        title = Message("%(phase)s: the gold is released", phase=campaign.phase_title(phase))
+        announce(campaign, actor, title, Message("It is now part of the download on the Data page."))

@@ -1,0 +1,75 @@
+"""How the leading teams' scores moved during a live phase."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from giuria_scorer.figures import render_figure
+from giuria_scorer.metrics import metric_title
+
+from ..database import db
+from ..runs.models import Run, Score
+from ..teams.models import Team
+from .boards import Board
+from .standings import eligible
+
+LEADERS = 10
+
+
+@dataclass(frozen=True)
+class Step:
+    team: str
+    at: datetime
+    score: float
+
+
+def has_timeline(board: Board) -> bool:
+    return board.sight.board and board.campaign.spec.phases[board.phase].scores == "live"
+
+
+def steps(board: Board) -> list[Step]:
+    """Each change in a leading team's standing score, oldest first."""
+    if not has_timeline(board):
+        return []
+    leaders = list(dict.fromkeys(row["team"] for row in board.rows if row["rank"]))[:LEADERS]
+    runs = eligible(
+        board.campaign, board.phase, board.sight.gold_version, Team.name, Run.submitted_at, Score.value
+    )
+    runs = runs.where(Run.track == board.track, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
+    keeps_best = board.campaign.spec.phases[board.phase].counts in ("all", "best")
+    standing: dict[str, float] = {}
+    found = []
+    for team, at, score in db.session.execute(runs):
+        if not keeps_best or team not in standing or score > standing[team]:
+            standing[team] = score
+            found.append(Step(team, at, score))
+    return found
+
+
+def chart(board: Board) -> bytes:
+    import altair as alt
+
+    spec, history = board.campaign.spec, steps(board)
+    last = {step.team: step for step in history}
+    # Times are written as if the task's zone were UTC, so the machine's own zone plays no part.
+    clock = [step.at.astimezone(ZoneInfo(spec.timezone)).strftime("%Y-%m-%dT%H:%M:%SZ") for step in history]
+    points = [{"team": s.team, "at": at, "score": s.score} for s, at in zip(history, clock, strict=True)]
+    ends = [{"team": team, "at": clock[-1], "score": step.score} for team, step in last.items()]
+    order = sorted(last, key=lambda team: -last[team].score)
+    encoding = {
+        "x": alt.X(
+            "at:T",
+            title=spec.timezone,
+            scale=alt.Scale(type="utc"),
+            axis=alt.Axis(format="%d/%m %H:%M", tickCount=5),
+        ),
+        "y": alt.Y(
+            "score:Q", title=metric_title(spec.tracks[board.track].metric), scale=alt.Scale(zero=False)
+        ),
+        "color": alt.Color("team:N", title=None, sort=order),
+    }
+    lines = alt.Chart({"values": points + ends}).mark_line(interpolate="step-after").encode(**encoding)
+    dots = alt.Chart({"values": points}).mark_circle(opacity=1).encode(**encoding)
+    return render_figure(
+        (lines + dots).properties(width=560, height=300).configure(background="white"), "svg"
+    )

@@ -1,0 +1,111 @@
+"""The public boards, and the pages that open with the gold's release."""
+
+from collections.abc import Callable
+from dataclasses import astuple
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from giuria_data_schema.writing import csv_text
+from giuria_scorer.metrics import metric_title
+
+from ..errors import NotFound
+from ..runs.changes import own_run
+from ..runs.listing import shown
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.headers import download, figure
+from ..web.pages import language
+from ..web.paging import PAGE_ROWS, Page, page_number
+from . import analysis, boards, timeline
+from .visibility import default_phase, sight
+
+blueprint = Blueprint("results", __name__, url_prefix="/tasks/<slug>")
+blueprint.add_app_template_global(sight)
+blueprint.add_app_template_global(metric_title)
+blueprint.add_app_template_global(boards.run_names)
+blueprint.add_app_template_global(timeline.has_timeline)
+
+
+def _asked_board(campaign: Campaign, track: str) -> boards.Board:
+    return boards.board(campaign, track, request.args.get("phase"), request.args.get("publication", type=int))
+
+
+def _page(board: boards.Board, template: str, context: Callable[[], dict[str, object]] = dict) -> str:
+    """The page around a board's content. That content is the same for every viewer, so it is cached."""
+
+    def render() -> Markup:
+        return Markup(render_template(template, campaign=board.campaign, board=board, **context()))
+
+    content = board.cached((template, language()), render)
+    return render_template("results/page.html", campaign=board.campaign, content=content)
+
+
+@blueprint.get("/leaderboard")
+@allow(Who.ANYONE)
+def leaderboard(campaign: Campaign) -> ResponseReturnValue:
+    campaign.require(phase=request.args.get("phase"))
+    phase = request.args.get("phase") or default_phase(campaign)
+    if phase is None:
+        return render_template("results/page.html", campaign=campaign, content=None)
+    every = [boards.board(campaign, track, phase) for track in campaign.tracks_in(phase)]
+    if len(every) == 1:
+        return _page(every[0], "results/board.html")
+    return _page(
+        every[0], "results/across.html", lambda: {"boards": every, "teams": boards.across_tracks(every)}
+    )
+
+
+@blueprint.get("/tracks/<track>/leaderboard")
+@allow(Who.ANYONE)
+def track_board(campaign: Campaign, track: str) -> ResponseReturnValue:
+    board = _asked_board(campaign, track)
+    if request.args.get("format") == "csv":
+        return download(board.as_csv(), f"{campaign.slug}_{track}_{board.phase}.csv")
+    return _page(board, "results/board.html")
+
+
+@blueprint.get("/tracks/<track>/timeline")
+@allow(Who.ANYONE)
+def track_timeline(campaign: Campaign, track: str) -> ResponseReturnValue:
+    board = _asked_board(campaign, track)
+    return _page(board, "results/timeline.html", lambda: {"steps": timeline.steps(board)})
+
+
+@blueprint.get("/tracks/<track>/<any(scores, pairs, timeline):name>.svg")
+@allow(Who.ANYONE)
+def track_figure(campaign: Campaign, track: str, name: str) -> ResponseReturnValue:
+    board = _asked_board(campaign, track)
+    if name == "timeline":
+        svg = board.cached(name, lambda: timeline.chart(board)) if timeline.has_timeline(board) else None
+    else:
+        svg = board.stored_test(name)
+    if svg is None:
+        raise NotFound
+    return figure(svg)
+
+
+@blueprint.get("/runs/<key>/errors")
+@allow(Who.USER)
+def errors(campaign: Campaign, key: str) -> ResponseReturnValue:
+    [item] = shown(campaign, [own_run(campaign, current_user(), key)])
+    if request.args.get("format") == "csv":
+        _count, every = analysis.mistakes(campaign, item, slice(None))
+        table = csv_text(("id", "text", "gold", "predicted"), map(astuple, every), spreadsheet_safe=True)
+        return download(table.encode(), f"errors_{key}.csv")
+    number = page_number()
+    count, found = analysis.mistakes(campaign, item, slice((number - 1) * PAGE_ROWS, number * PAGE_ROWS))
+    page = Page(found, number, count > number * PAGE_ROWS)
+    return render_template("results/errors.html", campaign=campaign, run=item.run, count=count, page=page)
+
+
+@blueprint.get("/runs/<key>/compare")
+@allow(Who.USER)
+def compare(campaign: Campaign, key: str) -> ResponseReturnValue:
+    [item] = shown(campaign, [own_run(campaign, current_user(), key)])
+    rival, rows = request.args.get("with"), boards.board(campaign, item.run.track, item.run.phase).rows
+    job = analysis.duel(campaign, item, rival) if rival else None
+    return render_template(
+        "results/compare.html", campaign=campaign, run=item.run, rows=rows, rival=rival, job=job
+    )

@@ -1,0 +1,53 @@
+"""The one place that decides what may be seen of a phase's results.
+
+Pages, charts, exports, mail and caches all ask `sight`. It looks at the schedule and at what the organisers
+have done, never at a run or at the gold.
+"""
+
+from dataclasses import dataclass
+
+from ..database import now
+from ..tasks import schedule
+from ..tasks.campaign import Campaign
+
+
+@dataclass(frozen=True)
+class Sight:
+    board: bool
+    """Everyone's scores."""
+    own_scores: bool
+    own_classes: bool
+    """A team's per-class scores and confusion matrices, which tell the gold's class counts."""
+    gold: bool
+    """The gold itself, and with it slices and errors."""
+    publication: int | None
+    """The frozen ranking that stands in for the running one."""
+    gold_version: int
+    """The version on which the scores that are shown were computed."""
+
+
+def sight(campaign: Campaign, phase: str, *, organiser: bool = False) -> Sight:
+    """`organiser` is true only in the console: elsewhere organisers see just what participants see."""
+    if organiser:
+        return Sight(True, True, True, True, None, campaign.gold_version)
+    facts, live = campaign.phases[phase], campaign.spec.phases[phase].scores == "live"
+    running = live and schedule.has_opened(campaign, phase, now()) and not schedule.is_held(campaign, phase)
+    published = facts.publication is not None
+    return Sight(
+        board=running or published,
+        own_scores=running or published or facts.previewed,
+        own_classes=published or facts.previewed or facts.released,
+        gold=facts.released,
+        publication=facts.publication,
+        gold_version=facts.published_gold or campaign.gold_version,
+    )
+
+
+def default_phase(campaign: Campaign, track: str | None = None) -> str | None:
+    """The latest phase whose board is visible, else the first."""
+    phases = [
+        phase for phase in schedule.in_order(campaign) if track is None or track in campaign.tracks_in(phase)
+    ]
+    return next(
+        (phase for phase in reversed(phases) if sight(campaign, phase).board), phases[0] if phases else None
+    )

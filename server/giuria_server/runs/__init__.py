@@ -1,0 +1,1 @@
+"""Runs: upload, scoring, quota, withdrawal and choice."""

@@ -1,0 +1,93 @@
+"""Baselines on the boards: uploaded by an organiser, or trained by a job."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select, update
+
+from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.runs import read_task_run
+
+from ..accounts.models import User
+from ..audit.log import record
+from ..database import db, now, release_connection
+from ..errors import NotFound
+from ..jobs.models import Job
+from ..jobs.queue import Progress, enqueue, handler, latest
+from ..storage import files
+from ..tasks.campaign import Campaign, campaign_by_id, locked
+from .changes import find_run
+from .models import Run
+from .scoring import measure
+from .submission import Upload, store_run
+
+
+def add(
+    campaign: Campaign, actor: User | None, track: str, name: str, upload: Upload, description: str = ""
+) -> None:
+    """Put a run on the board of each phase whose items it covers, in place of any baseline of that name."""
+    campaign.require(track=track)
+    rules = campaign.spec.phases
+    splits = list(dict.fromkeys(rules[phase].split for phase in campaign.phases_of(track)))
+    if not splits:
+        raise refuse("no-phase", Message("This track has no phase."))
+    split, codes = read_task_run(upload.table(campaign), campaign.package, track, splits, name=upload.name)
+    scores = {
+        phase: measure(campaign.package, track, phase, codes)
+        for phase in rules
+        if rules[phase].split == split
+    }
+    files().put(upload.data)
+    with locked(campaign) as current:
+        if current.edition == campaign.edition:
+            for phase, score in scores.items():
+                earlier = update(Run).filter_by(task_id=campaign.id, track=track, phase=phase, baseline=name)
+                db.session.execute(earlier.filter_by(withdrawn_at=None).values(withdrawn_at=now()))
+                facts = {"baseline": name, "description": description, "submitted_at": now()}
+                run = store_run(current, actor, track, phase, upload, codes, score, **facts)
+                record(
+                    campaign.id, actor, "baseline.added", baseline=name, track=track, phase=phase, run=run.key
+                )
+            return
+    add(current, actor, track, name, upload, description)
+
+
+def remove(campaign: Campaign, actor: User, key: str) -> None:
+    with locked(campaign):
+        run = find_run(campaign, key)
+        if run.baseline is None:
+            raise NotFound
+        run.withdrawn_at = now()
+        record(campaign.id, actor, "baseline.removed", baseline=run.baseline, run=key)
+
+
+def standing(campaign: Campaign) -> Sequence[Run]:
+    found = select(Run).filter_by(task_id=campaign.id, team_id=None, withdrawn_at=None)
+    return db.session.scalars(found.order_by(Run.track, Run.phase, Run.baseline)).all()
+
+
+def train(campaign: Campaign, actor: User, track: str, name: str) -> None:
+    """Queue a baseline for every split of the track that a phase scores."""
+    campaign.require(track=track)
+    if name not in fitting_baselines(campaign.package, track):
+        raise refuse("unfit-baseline", Message("The baseline “%(name)s” does not fit this track.", name=name))
+    with locked(campaign):
+        for split in dict.fromkeys(campaign.spec.phases[phase].split for phase in campaign.phases_of(track)):
+            subject = f"{name} · {track} · {split}"
+            if not ((earlier := latest(campaign.id, "baseline", subject)) and earlier.pending):
+                payload = {"name": name, "track": track, "split": split, "actor": actor.id}
+                enqueue("baseline", payload, task_id=campaign.id, subject=subject)
+
+
+@handler("baseline", lane="learning", attempts=2)
+def _train(job: Job, progress: Progress) -> dict[str, Any] | None:
+    from giuria_baselines.training import run_baseline
+
+    name, track, split = (job.payload[key] for key in ("name", "track", "split"))
+    campaign, actor = campaign_by_id(job.task), db.session.get(User, job.payload["actor"])
+    campaign.require(track=track)
+    release_connection()
+    upload = Upload(f"{name}.csv", run_baseline(name, campaign.package, track, split, progress=progress))
+    add(campaign, actor, track, name, upload, BASELINES[name].summary)
+    return None

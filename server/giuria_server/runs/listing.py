@@ -1,0 +1,53 @@
+"""A team's runs as the team may see them. Pages and the API show nothing but this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Select, select
+
+from ..database import db
+from ..results.standings import counted_keys
+from ..results.visibility import sight
+from ..tasks.campaign import Campaign
+from ..teams.models import Team
+from .changes import is_changeable
+from .models import Run, Score
+
+
+@dataclass(frozen=True)
+class ShownRun:
+    run: Run
+    score: Score | None
+    counts: bool | None
+    """None where the answer would tell something of a hidden score."""
+    official: bool
+    changeable: bool
+
+
+def team_runs(team: Team) -> Select:
+    return select(Run).filter_by(team_id=team.id).order_by(Run.id.desc())
+
+
+def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -> list[ShownRun]:
+    sights = {phase: sight(campaign, phase, organiser=organiser) for phase in {run.phase for run in runs}}
+    teams = {run.team_id for run in runs if run.team_id}
+    counted = {
+        phase: counted_keys(campaign, phase, allowed.gold_version, teams)
+        for phase, allowed in sights.items()
+        if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
+    }
+    visible = [run.id for run in runs if sights[run.phase].own_scores]
+    found = db.session.scalars(select(Score).where(Score.run_id.in_(visible))) if visible else ()
+    scores = {(score.run_id, score.gold_version): score for score in found}
+
+    def show(run: Run) -> ShownRun:
+        # A run sent after both a publication and a correction has a score on the new gold only.
+        score = scores.get((run.id, sights[run.phase].gold_version)) or scores.get(
+            (run.id, campaign.gold_version)
+        )
+        out = run.withdrawn_at or run.after_disclosure or run.disqualified is not None
+        counts = False if out else run.key in counted[run.phase] if run.phase in counted else None
+        official = campaign.spec.phases[run.phase].official and not run.after_disclosure
+        return ShownRun(run, score, counts, official, is_changeable(campaign, run))
+
+    return [show(run) for run in runs]

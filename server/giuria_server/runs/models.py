@@ -1,0 +1,67 @@
+import secrets
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from ..database import Base
+
+
+def new_run_key() -> str:
+    return secrets.token_hex(8)
+
+
+class Run(Base):
+    __tablename__ = "run"
+    __table_args__ = (
+        Index(None, "task_id", "phase", "track"),
+        Index(None, "team_id", "track", "phase", "sha256"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    """The public id. It is random, so it does not tell how many runs others have sent."""
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"))
+    team_id: Mapped[int | None] = mapped_column(ForeignKey("team.id"))
+    baseline: Mapped[str | None]
+    """The name of a baseline, which has no team."""
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("account.id"))
+    track: Mapped[str]
+    phase: Mapped[str]
+    sha256: Mapped[str]
+    filename: Mapped[str]
+    submitted_at: Mapped[datetime]
+    withdrawn_at: Mapped[datetime | None]
+    refunded: Mapped[bool] = mapped_column(default=False)
+    """Withdrawn before its score was shown, so it takes no slot."""
+    chosen: Mapped[bool] = mapped_column(default=False)
+    after_disclosure: Mapped[bool] = mapped_column(default=False)
+    """Sent to an official phase after results on its items were out, so it does not count."""
+    disqualified: Mapped[str | None]
+    description: Mapped[str] = mapped_column(default="")
+    external_data: Mapped[str] = mapped_column(default="")
+    pretrained: Mapped[str] = mapped_column(default="")
+
+
+class Predictions(Base):
+    """A run's labels in the order of the items, so that rescoring never depends on reading its file again."""
+
+    __tablename__ = "predictions"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
+    codes: Mapped[bytes]
+
+
+class Score(Base):
+    __tablename__ = "score"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
+    gold_version: Mapped[int] = mapped_column(
+        ForeignKey("gold_version.id", ondelete="CASCADE"), primary_key=True
+    )
+    value: Mapped[float]
+    sort_key: Mapped[float]
+    low: Mapped[float]
+    high: Mapped[float]
+    confusion: Mapped[list[Any]]

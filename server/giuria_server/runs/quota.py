@@ -1,0 +1,90 @@
+"""How many runs a team has left in a track and phase."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import bindparam, select
+
+from giuria_data_schema.errors import Message
+
+from ..database import db
+from ..errors import Conflict
+from ..tasks.campaign import Campaign
+from ..tasks.schedule import accepts, task_time
+from .models import Run
+
+_SPENT = select(Run.track, Run.phase, Run.submitted_at).where(Run.team_id == bindparam("team"), ~Run.refunded)
+_SPENT_IN = _SPENT.where(Run.track == bindparam("track"), Run.phase == bindparam("phase"))
+
+
+@dataclass(frozen=True)
+class Quota:
+    total_left: int | None
+    today_left: int | None
+    next_slot: datetime | None
+    """When the daily limit lifts, if that limit alone stands in the way."""
+
+    @property
+    def left(self) -> int | None:
+        """Runs that can be sent now. None is no limit."""
+        return min((count for count in (self.total_left, self.today_left) if count is not None), default=None)
+
+
+def _quota(
+    campaign: Campaign, team_id: int, track: str, phase: str, spent: Sequence[datetime], at: datetime
+) -> Quota:
+    rules, zone = campaign.spec.phases[phase], ZoneInfo(campaign.spec.timezone)
+    grants = [
+        given
+        for given in campaign.allowances.get(team_id, ())
+        if given.extra_runs and given.phase == phase and given.track in (None, track)
+    ]
+    extra = sum(given.extra_runs for given in grants)
+    total_left = None if rules.runs is None else max(rules.runs + extra - len(spent), 0)
+    if rules.runs_per_day is None:
+        return Quota(total_left, None, None)
+
+    # An extra run lifts the daily limit once, on whichever day it is used.
+    today, daily = at.astimezone(zone).date(), rules.runs_per_day
+    by_day = Counter(when.astimezone(zone).date() for when in spent)
+    since = min((given.granted_at for given in grants), default=at).astimezone(zone).date()
+    over = sum(max(count - daily, 0) for day, count in by_day.items() if day >= since)
+    today_left = max(daily - by_day[today], 0) + max(extra - over, 0)
+    tomorrow = datetime.combine(today + timedelta(days=1), time(), zone)
+    waits = today_left == 0 and total_left != 0 and accepts(campaign, team_id, track, phase, tomorrow)
+    return Quota(total_left, today_left, tomorrow if waits else None)
+
+
+def quotas(campaign: Campaign, team_id: int, at: datetime) -> dict[tuple[str, str], Quota]:
+    """The quota of each track and phase that takes the team's runs now."""
+    spent = defaultdict(list)
+    for track, phase, when in db.session.execute(_SPENT, {"team": team_id}):
+        spent[track, phase].append(when)
+    return {
+        (track, phase): _quota(campaign, team_id, track, phase, spent[track, phase], at)
+        for phase in campaign.phases
+        for track in campaign.tracks_in(phase)
+        if accepts(campaign, team_id, track, phase, at)
+    }
+
+
+def require_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> None:
+    rules = campaign.spec.phases[phase]
+    if rules.runs is None and rules.runs_per_day is None:
+        return
+    rows = db.session.connection().execute(_SPENT_IN, {"team": team_id, "track": track, "phase": phase})
+    quota = _quota(campaign, team_id, track, phase, [row.submitted_at for row in rows], at)
+    if quota.left != 0:
+        return
+    if quota.next_slot:
+        raise Conflict(
+            "quota",
+            Message("Your team has used today's runs in this track."),
+            Message("The next slot opens on %(time)s.", time=task_time(campaign, quota.next_slot)),
+            retry_at=quota.next_slot,
+        )
+    fix = Message("Withdraw one of them to send another.") if rules.scores == "hidden" else None
+    raise Conflict("quota", Message("Your team has used all its runs in this track and phase."), fix)

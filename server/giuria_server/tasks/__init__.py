@@ -1,0 +1,1 @@
+"""Hosted tasks: their state, schedule, pages, data and announcements."""

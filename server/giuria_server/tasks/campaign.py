@@ -1,0 +1,200 @@
+"""A hosted task as one immutable snapshot, and the lock under which it changes."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select, update
+
+from giuria_data_schema.errors import Message, excerpt, quoted
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.spec import TaskSpec, parse_spec
+
+from ..accounts.models import new_key
+from ..database import db, transaction
+from ..errors import NotFound
+from ..memory import remember
+from ..results.models import Publication
+from ..settings import settings
+from ..storage import files
+from ..teams.models import Grant
+from .models import Organiser, PhaseState, Task
+
+
+@dataclass(frozen=True)
+class PhaseFacts:
+    opens: datetime | None
+    closes: datetime | None
+    closed: bool
+    previewed: bool
+    released: bool
+    publication: int | None
+    """The number of the latest publication."""
+    published_gold: int | None
+    sharers: tuple[str, ...]
+    """The other phases that score some of the same items."""
+
+    @property
+    def disclosed(self) -> bool:
+        """Whether the organisers have handed out its results or its gold."""
+        return self.previewed or self.publication is not None or self.released
+
+
+class Allowance(NamedTuple):
+    phase: str
+    track: str | None
+    extra_runs: int
+    until: datetime | None
+    granted_at: datetime
+
+
+@dataclass(frozen=True)
+class Campaign:
+    id: int
+    slug: str
+    edition: str
+    revision: str
+    launched: bool
+    gold_version: int
+    content_key: str
+    """A hash of the spec and the files."""
+    files: Mapping[str, str]
+    package: Package
+    phases: Mapping[str, PhaseFacts]
+    organisers: frozenset[int]
+    allowances: Mapping[int, list[Allowance]]
+
+    @property
+    def spec(self) -> TaskSpec:
+        return self.package.spec
+
+    def tracks_in(self, phase: str) -> list[str]:
+        split = self.spec.phases[phase].split
+        return [name for name, track in self.spec.tracks.items() if split in track.splits]
+
+    def phases_of(self, track: str) -> list[str]:
+        return [
+            name for name, phase in self.spec.phases.items() if phase.split in self.spec.tracks[track].splits
+        ]
+
+    def phase_title(self, phase: str) -> str:
+        return self.spec.phases[phase].title or phase.replace("_", " ").capitalize()
+
+    def require(self, *, track: str | None = None, phase: str | None = None) -> None:
+        """Refuse a track or a phase that the task lacks, or a phase in which the track has no part."""
+        if track is not None and track not in self.spec.tracks:
+            names = quoted(self.spec.tracks)
+            cause = Message(
+                "There is no track “%(name)s”. The tracks are %(names)s.", name=excerpt(track), names=names
+            )
+            raise NotFound(cause)
+        phases = list(self.phases) if track is None else self.phases_of(track)
+        if phase is not None and phase not in phases:
+            names = quoted(phases)
+            cause = Message(
+                "There is no phase “%(name)s”. The phases are %(names)s.", name=excerpt(phase), names=names
+            )
+            raise NotFound(cause)
+
+
+def content_key(spec: Mapping[str, Any], stored: Mapping[str, str]) -> str:
+    return hashlib.sha256(json.dumps([spec, sorted(stored.items())]).encode()).hexdigest()
+
+
+def stored_package(spec: TaskSpec, stored: Mapping[str, str]) -> Package:
+    store = files()
+    return Package(spec, lambda path: store.path(stored[path]), settings().package_limits)
+
+
+def _snapshot(task_id: int) -> Campaign:
+    read = db.session.connection().execute
+    task = read(select(Task).filter_by(id=task_id)).one()
+    key = content_key(task.spec, task.files)
+    package = remember(("package", task_id), key, lambda: stored_package(parse_spec(task.spec), task.files))
+    states = {state.phase: state for state in read(select(PhaseState).filter_by(task_id=task_id))}
+    publications = select(Publication.phase, Publication.number, Publication.gold_version).filter_by(
+        task_id=task_id
+    )
+    published = {
+        phase: (number, gold) for phase, number, gold in read(publications.order_by(Publication.number))
+    }
+
+    def facts(phase: str) -> PhaseFacts:
+        state = states.get(phase)
+        done = (state.closed, state.previewed, state.released) if state else (False, False, False)
+        sharers = tuple(other for pair in task.sharing if phase in pair for other in pair if other != phase)
+        return PhaseFacts(*package.spec.window(phase), *done, *published.get(phase, (None, None)), sharers)
+
+    allowances: dict[int, list[Allowance]] = {}
+    for grant in read(select(Grant).filter_by(task_id=task_id)):
+        allowance = Allowance(grant.phase, grant.track, grant.extra_runs, grant.until, grant.granted_at)
+        allowances.setdefault(grant.team_id, []).append(allowance)
+    organisers = read(select(Organiser.user_id).filter_by(task_id=task_id, removed_at=None)).scalars()
+    return Campaign(
+        id=task_id,
+        slug=task.slug,
+        edition=task.edition,
+        revision=task.revision,
+        launched=task.launched_at is not None,
+        gold_version=task.gold_version,
+        content_key=key,
+        files=task.files,
+        package=package,
+        phases={phase: facts(phase) for phase in package.spec.phases},
+        organisers=frozenset(organisers),
+        allowances=allowances,
+    )
+
+
+_VERSIONS = (Task.id, Task.edition, Task.revision)
+_BY_SLUG = select(*_VERSIONS).where(Task.slug == bindparam("slug"))
+_BY_ID = select(*_VERSIONS).where(Task.id == bindparam("task"))
+_LOCK = (
+    update(Task).where(Task.id == bindparam("task")).values(revision=bindparam("new")).returning(*_VERSIONS)
+)
+
+
+def _current(statement: Any, **values: object) -> Campaign:
+    found = db.session.connection().execute(statement, values).first()
+    if found is None:
+        raise NotFound(Message("There is no such task."))
+    campaign = remember(("campaign", found.id), found.edition, lambda: _snapshot(found.id))
+    return replace(campaign, revision=found.revision)
+
+
+def find_campaign(slug: str) -> Campaign:
+    return _current(_BY_SLUG, slug=slug)
+
+
+def campaign_by_id(task_id: int) -> Campaign:
+    return _current(_BY_ID, task=task_id)
+
+
+@contextmanager
+def locked(campaign: Campaign) -> Iterator[Campaign]:
+    """A transaction in which nobody else changes the task. Yields the task as it is under the lock.
+
+    Updating the task's row takes the lock on both databases, and the new revision outdates cached boards.
+    """
+    with transaction():
+        yield _current(_LOCK, task=campaign.id, new=new_key())
+
+
+@contextmanager
+def reconfiguring(campaign: Campaign) -> Iterator[Campaign]:
+    """Like `locked`, for a change to something that a Campaign holds."""
+    with locked(campaign) as current:
+        yield current
+        change_task(campaign, edition=new_key())
+
+
+def change_task(campaign: Campaign, **values: object) -> None:
+    db.session.execute(update(Task).filter_by(id=campaign.id).values(values))
+
+
+def mark_phase(campaign: Campaign, phase: str, **facts: bool) -> None:
+    db.session.merge(PhaseState(task_id=campaign.id, phase=phase, **facts))

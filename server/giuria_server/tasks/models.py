@@ -1,0 +1,63 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from ..accounts.models import User, new_key
+from ..database import Base, now
+
+
+class Task(Base):
+    __tablename__ = "task"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    slug: Mapped[str] = mapped_column(unique=True)
+    edition: Mapped[str] = mapped_column(default=new_key)
+    """Changes with anything that a Campaign holds."""
+    revision: Mapped[str] = mapped_column(default=new_key)
+    """Changes with anything at all in the task."""
+    title: Mapped[str]
+    launched_at: Mapped[datetime | None]
+    gold_version: Mapped[int] = mapped_column(default=0)
+    """The id of the GoldVersion in force."""
+    spec: Mapped[dict[str, Any]]
+    files: Mapped[dict[str, Any]]
+    """Each path of the package, with the hash under which it is stored."""
+    sharing: Mapped[list[Any]] = mapped_column(default=list)
+    """Pairs of phases that score some of the same items."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class PhaseState(Base):
+    """What has been done to a phase. A phase to which nothing was done has no row."""
+
+    __tablename__ = "phase_state"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), primary_key=True)
+    phase: Mapped[str] = mapped_column(primary_key=True)
+    closed: Mapped[bool] = mapped_column(default=False)
+    previewed: Mapped[bool] = mapped_column(default=False)
+    released: Mapped[bool] = mapped_column(default=False)
+
+
+class Organiser(Base):
+    """The row outlives the role: who once had access to the gold is never ranked."""
+
+    __tablename__ = "organiser"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"), primary_key=True)
+    removed_at: Mapped[datetime | None]
+
+    user: Mapped[User] = relationship(lazy="joined")
+
+
+class Announcement(Base):
+    __tablename__ = "announcement"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    title: Mapped[str]
+    body: Mapped[str]

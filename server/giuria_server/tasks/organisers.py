@@ -1,0 +1,73 @@
+"""Who organises a task. People join by accepting an invitation, since a typed address proves nothing."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+
+from giuria_data_schema.errors import Message
+
+from .. import mail, signing
+from ..accounts.models import User
+from ..accounts.service import find_user, normal_email
+from ..audit.log import record
+from ..database import db, now
+from ..errors import Conflict, Forbidden, NotFound
+from ..settings import settings
+from ..teams.models import Membership, Team
+from .campaign import Campaign, campaign_by_id, reconfiguring
+from .models import Organiser
+
+_INVITATION_LIFE = timedelta(days=7)
+
+
+def people(campaign: Campaign) -> Sequence[User]:
+    return db.session.scalars(select(User).where(User.id.in_(campaign.organisers)).order_by(User.id)).all()
+
+
+def add(campaign: Campaign, actor: User | None, person: User) -> None:
+    with reconfiguring(campaign):
+        db.session.merge(Organiser(task_id=campaign.id, user_id=person.id, removed_at=None))
+        their_team = select(Membership.team_id).filter_by(task_id=campaign.id, user_id=person.id)
+        db.session.execute(update(Team).where(Team.id.in_(their_team)).values(insider=True))
+        record(campaign.id, actor, "organiser.added", person=person)
+
+
+def remove(campaign: Campaign, actor: User, person: User) -> None:
+    with reconfiguring(campaign) as campaign:
+        if person.id not in campaign.organisers:
+            raise NotFound
+        if len(campaign.organisers) == 1:
+            raise Conflict(
+                "last-organiser",
+                Message("“%(task)s” would be left without an organiser.", task=campaign.spec.title),
+                Message("Add a co-organiser first, or delete the task if it is a draft."),
+            )
+        db.session.get_one(Organiser, (campaign.id, person.id)).removed_at = now()
+        record(campaign.id, actor, "organiser.removed", person=person)
+
+
+def invite(campaign: Campaign, actor: User, address: str) -> str:
+    """The path at which the owner of the address can accept. It is also mailed if they have an account."""
+    token = signing.sign("organiser", [campaign.id, actor.id, normal_email(address), now().isoformat()])
+    path, person = f"/organise/{token}", find_user(address)
+    record(campaign.id, actor, "organiser.invited", person=person)
+    mail.send(
+        [person] if person else [],
+        Message("You are invited to organise %(task)s", task=campaign.spec.title),
+        Message("Accept within a week on this page:\n\n%(link)s", link=settings().address() + path),
+        task_id=campaign.id,
+    )
+    return path
+
+
+def read_invitation(token: str, user: User) -> tuple[Campaign, User]:
+    task_id, inviter_id, address, sent = signing.unsign("organiser", token, _INVITATION_LIFE)
+    campaign, role = campaign_by_id(task_id), db.session.get(Organiser, (task_id, user.id))
+    removed_since = role and role.removed_at and role.removed_at > datetime.fromisoformat(sent)
+    if inviter_id not in campaign.organisers or removed_since:
+        raise signing.expired()
+    if user.email != address:
+        cause = Message("This invitation is for %(address)s.", address=address)
+        raise Forbidden("other-account", cause, Message("Sign in or sign up with that address."))
+    return campaign, db.session.get_one(User, inviter_id)

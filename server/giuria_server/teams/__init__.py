@@ -1,0 +1,1 @@
+"""Teams, their members, and the exceptions that organisers make for them."""

@@ -1,0 +1,122 @@
+"""Console pages for teams."""
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from sqlalchemy import func, select
+from wtforms import IntegerField, SelectField
+from wtforms.validators import NumberRange, Optional
+
+from ..console.frame import console_blueprint
+from ..runs.models import Run
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import ReasonForm, line, options, phase_options, reported, submitted, track_options
+from ..web.pages import local_target, site_url
+from ..web.paging import page_of
+from . import oversight
+from .membership import get_team, members
+from .models import Team
+
+blueprint = console_blueprint("teams_console")
+
+
+class GrantForm(FlaskForm):
+    phase = SelectField(_l("Phase"))
+    track = SelectField(_l("Track"))
+    extra_runs = IntegerField(_l("Extra runs"), [Optional(), NumberRange(0, 1000)])
+    until = line(
+        _l("Late slot until"),
+        required=False,
+        description=_l("Such as 2027-05-19 23:59, in the task's time zone, or followed by a zone or AoE."),
+    )
+    reason = line(_l("Reason"), 500, description=_l("The team can read it."))
+
+
+class FreeForm(FlaskForm):
+    person = SelectField(_l("Person"), coerce=int)
+    reason = line(_l("Reason"), 500)
+
+
+@blueprint.get("/teams")
+@allow(Who.ORGANISER)
+def teams(campaign: Campaign) -> ResponseReturnValue:
+    runs = select(func.count()).where(Run.team_id == Team.id).scalar_subquery()
+    named = Team.name_key.contains(request.args.get("q", "").strip().casefold(), autoescape=True)
+    query = select(Team, runs).filter_by(task_id=campaign.id).where(named)
+    page = page_of(query.order_by(Team.status != "pending", Team.name_key))
+    people = members(*(team for team, _runs in page.rows))
+    return render_template("teams/console_list.html", campaign=campaign, page=page, people=people)
+
+
+@blueprint.route("/teams/<id:team_id>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
+    found, actor = get_team(campaign, team_id), current_user()
+    people = members(found)
+    grant, free, disqualify = (
+        GrantForm(prefix="grant"),
+        FreeForm(prefix="free"),
+        ReasonForm(prefix="disqualify"),
+    )
+    grant.phase.choices = phase_options(campaign, reversed(list(campaign.phases)))
+    grant.track.choices = options({"": _("Every track")}) + track_options(campaign)
+    free.person.choices = options(
+        {member.user_id: member.user.email for member in people if member.user.email}
+    )
+    for form in (grant, free, disqualify):
+        if not submitted(form):
+            continue
+        with reported(form):
+            given = form.data
+            if form is grant:
+                oversight.grant(
+                    campaign,
+                    actor,
+                    team_id,
+                    phase=given["phase"],
+                    track=given["track"] or None,
+                    extra_runs=given["extra_runs"] or 0,
+                    until=given["until"],
+                    reason=given["reason"],
+                )
+            elif form is free:
+                oversight.free_member(campaign, actor, given["person"], given["reason"])
+            else:
+                oversight.disqualify(campaign, actor, team_id, given["reason"])
+            flash(_("Saved."))
+            return redirect(url_for(".team", team_id=team_id))
+    return render_template(
+        "teams/console_team.html",
+        campaign=campaign,
+        team=found,
+        people=people,
+        grants=oversight.grants_of(found),
+        forms={"grant": grant, "free": free, "disqualify": disqualify},
+    )
+
+
+@blueprint.post("/teams/<id:team_id>/<any(approve, reject, reinstate):decision>")
+@allow(Who.ORGANISER)
+def decide(campaign: Campaign, team_id: int, decision: str) -> ResponseReturnValue:
+    if decision == "reinstate":
+        oversight.disqualify(campaign, current_user(), team_id, None)
+    else:
+        oversight.decide(campaign, current_user(), team_id, approved=decision == "approve")
+    return redirect(local_target(request.args.get("next", url_for(".team", team_id=team_id))))
+
+
+@blueprint.post("/teams/<id:team_id>/grants/<id:grant_id>/revoke")
+@allow(Who.ORGANISER)
+def revoke_grant(campaign: Campaign, team_id: int, grant_id: int) -> ResponseReturnValue:
+    oversight.revoke_grant(campaign, current_user(), team_id, grant_id)
+    return redirect(url_for(".team", team_id=team_id))
+
+
+@blueprint.post("/people/<id:user_id>/password-link")
+@allow(Who.ORGANISER)
+def password_link(campaign: Campaign, user_id: int) -> ResponseReturnValue:
+    person, path = oversight.vouch(campaign, current_user(), user_id)
+    return render_template("accounts/password_link.html", person=person, link=site_url() + path)

@@ -1,0 +1,66 @@
+"""Who is in which team, and whether that team may take part."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import bindparam, select
+
+from giuria_data_schema.errors import Message
+
+from ..accounts.models import User
+from ..database import db
+from ..errors import Forbidden, NotFound
+from ..tasks.campaign import Campaign
+from .models import Acceptance, Membership, Team
+
+_TEAM_OF = (
+    select(Team)
+    .join(Membership)
+    .where(Membership.task_id == bindparam("task"), Membership.user_id == bindparam("user"))
+    .where(Membership.left_at.is_(None))
+    .execution_options(populate_existing=True)
+)
+
+
+def team_of(campaign: Campaign, user: User | None) -> Team | None:
+    return user and db.session.scalar(_TEAM_OF, {"task": campaign.id, "user": user.id})
+
+
+def require_team(campaign: Campaign, user: User) -> Team:
+    team = team_of(campaign, user)
+    if team is None:
+        cause = Message("You are not in a team for this task.")
+        raise Forbidden("no-team", cause, Message("Create one, or open a teammate's invitation link."))
+    return team
+
+
+def get_team(campaign: Campaign, team_id: int) -> Team:
+    team = db.session.get(Team, team_id, populate_existing=True)
+    if team is None or team.task_id != campaign.id:
+        raise NotFound
+    return team
+
+
+def members(*teams: Team) -> Sequence[Membership]:
+    """Present and past members."""
+    found = select(Membership).where(Membership.team_id.in_([team.id for team in teams]))
+    return db.session.scalars(found.order_by(Membership.user_id)).all()
+
+
+def require_standing(team: Team) -> None:
+    if team.status == "pending":
+        raise Forbidden("not-approved", Message("Your team is waiting for the organisers' approval."))
+    if team.status == "rejected":
+        raise Forbidden("not-approved", Message("The organisers have not admitted your team."))
+    if team.disqualified is not None:
+        raise Forbidden(
+            "disqualified", Message("Your team is disqualified: %(reason)s", reason=team.disqualified)
+        )
+
+
+def terms_digest(campaign: Campaign) -> str:
+    return campaign.files[campaign.spec.terms] if campaign.spec.terms else ""
+
+
+def has_accepted_terms(campaign: Campaign, user: User) -> bool:
+    terms = terms_digest(campaign)
+    return not terms or db.session.get(Acceptance, (campaign.id, user.id, terms)) is not None

@@ -1,0 +1,66 @@
+from datetime import datetime
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from ..accounts.models import User, new_key
+from ..database import Base, now
+
+
+class Team(Base):
+    __tablename__ = "team"
+    __table_args__ = (UniqueConstraint("task_id", "name_key"), {"sqlite_autoincrement": True})
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    name_key: Mapped[str]
+    affiliation: Mapped[str] = mapped_column(default="")
+    description: Mapped[str] = mapped_column(default="")
+    status: Mapped[str]
+    """pending, approved or rejected."""
+    invitation: Mapped[str] = mapped_column(default=new_key, unique=True)
+    insider: Mapped[bool] = mapped_column(default=False)
+    """A member has had access to the gold. It is never unset."""
+    disqualified: Mapped[str | None]
+    """The reason, if the team is disqualified."""
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Membership(Base):
+    """One for each person and task. Once the team has a run, leaving keeps the row and bars other teams."""
+
+    __tablename__ = "membership"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"), primary_key=True, index=True)
+    team_id: Mapped[int] = mapped_column(ForeignKey("team.id", ondelete="CASCADE"), index=True)
+    left_at: Mapped[datetime | None]
+
+    user: Mapped[User] = relationship(lazy="joined")
+
+
+class Acceptance(Base):
+    __tablename__ = "acceptance"
+
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"), primary_key=True)
+    terms: Mapped[str] = mapped_column(primary_key=True)
+    """The hash of the text that was accepted."""
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Grant(Base):
+    """Extra runs or a late slot for one team, in one track or in all."""
+
+    __tablename__ = "team_grant"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
+    team_id: Mapped[int] = mapped_column(ForeignKey("team.id", ondelete="CASCADE"), index=True)
+    phase: Mapped[str]
+    track: Mapped[str | None]
+    extra_runs: Mapped[int]
+    until: Mapped[datetime | None]
+    reason: Mapped[str]
+    granted_at: Mapped[datetime] = mapped_column(default=now)

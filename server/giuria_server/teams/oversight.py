@@ -1,0 +1,133 @@
+"""What organisers decide about teams. Every decision is logged."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.times import parse_moment
+
+from .. import mail
+from ..accounts.models import User, new_key
+from ..accounts.service import password_path
+from ..audit.log import record
+from ..database import db, now
+from ..errors import Forbidden, NotFound
+from ..settings import settings
+from ..tasks.campaign import Campaign, locked, reconfiguring
+from ..tasks.models import Organiser
+from ..tasks.schedule import is_past
+from .membership import get_team, members
+from .models import Grant, Membership, Team
+
+
+def _tell(campaign: Campaign, team: Team, news: Message) -> None:
+    link = f"{settings().address()}/tasks/{campaign.slug}/team"
+    mail.send(
+        [member.user for member in members(team) if member.left_at is None],
+        Message("%(task)s: news for %(team)s", task=campaign.spec.title, team=team.name),
+        Message("%(body)s\n\n%(link)s", body=news, link=link),
+        task_id=campaign.id,
+    )
+
+
+def decide(campaign: Campaign, actor: User, team_id: int, *, approved: bool) -> Team:
+    with locked(campaign):
+        team, status = get_team(campaign, team_id), "approved" if approved else "rejected"
+        if team.status != status:
+            team.status = status
+            record(campaign.id, actor, f"team.{status}", team=team.name)
+            refused = Message("The organisers have not admitted your team.")
+            _tell(campaign, team, Message("Your team is approved.") if approved else refused)
+    return team
+
+
+def disqualify(campaign: Campaign, actor: User, team_id: int, reason: str | None) -> None:
+    """Take the team off the boards; without a reason, put it back. A publication changes only if renewed."""
+    with locked(campaign):
+        team = get_team(campaign, team_id)
+        team.disqualified = reason
+        if reason is None:
+            record(campaign.id, actor, "team.reinstated", team=team.name)
+            _tell(campaign, team, Message("Your team is no longer disqualified."))
+        else:
+            record(campaign.id, actor, "team.disqualified", team=team.name, reason=reason)
+            _tell(campaign, team, Message("Your team is disqualified: %(reason)s", reason=reason))
+
+
+def grant(
+    campaign: Campaign,
+    actor: User,
+    team_id: int,
+    *,
+    phase: str,
+    reason: str,
+    track: str | None = None,
+    extra_runs: int = 0,
+    until: str = "",
+) -> None:
+    end = parse_moment(until, campaign.spec.timezone, end_of_day=True) if until else None
+    if not extra_runs and end is None:
+        raise refuse("empty-grant", Message("Give a number of extra runs, the end of a late slot, or both."))
+    if is_past(end, now()):
+        raise refuse("past-slot", Message("The late slot would already be over."))
+    with reconfiguring(campaign) as campaign:
+        campaign.require(track=track, phase=phase)
+        team = get_team(campaign, team_id)
+        terms = {"phase": phase, "track": track, "extra_runs": extra_runs, "reason": reason}
+        db.session.add(Grant(task_id=campaign.id, team_id=team.id, until=end, **terms))
+        record(campaign.id, actor, "grant.given", person=None, team=team.name, until=until, **terms)
+        _tell(
+            campaign,
+            team,
+            Message("The organisers have made an exception for your team: %(reason)s", reason=reason),
+        )
+
+
+def grants_of(team: Team) -> Sequence[Grant]:
+    return db.session.scalars(select(Grant).filter_by(team_id=team.id).order_by(Grant.id)).all()
+
+
+def revoke_grant(campaign: Campaign, actor: User, team_id: int, grant_id: int) -> None:
+    with reconfiguring(campaign):
+        team, given = get_team(campaign, team_id), db.session.get(Grant, grant_id)
+        if given is None or given.team_id != team.id:
+            raise NotFound
+        db.session.delete(given)
+        record(campaign.id, actor, "grant.revoked", team=team.name, phase=given.phase, reason=given.reason)
+
+
+def _membership(campaign: Campaign, user_id: int) -> Membership:
+    membership = db.session.get(Membership, (campaign.id, user_id))
+    if membership is None:
+        raise NotFound
+    return membership
+
+
+def free_member(campaign: Campaign, actor: User, user_id: int, reason: str) -> None:
+    """Take a person out of their team and let them join another."""
+    with locked(campaign):
+        membership = _membership(campaign, user_id)
+        team = get_team(campaign, membership.team_id)
+        team.invitation = new_key()
+        record(campaign.id, actor, "member.freed", person=membership.user, team=team.name, reason=reason)
+        db.session.delete(membership)
+
+
+def may_vouch_for(task_id: int, person: User) -> bool:
+    """Whether the account has no part outside this task. A password link opens everything that it has."""
+    tasks = db.session.scalars(select(Membership.task_id).filter_by(user_id=person.id)).all()
+    organised = db.session.scalar(select(Organiser.task_id).filter_by(user_id=person.id).limit(1))
+    return list(tasks) == [task_id] and organised is None and not person.creates_tasks and bool(person.email)
+
+
+def vouch(campaign: Campaign, actor: User, user_id: int) -> tuple[User, str]:
+    """A password link for a participant, for when mail is off or does not arrive."""
+    person = _membership(campaign, user_id).user
+    if not may_vouch_for(campaign.id, person):
+        cause = Message("This account also has a part in other tasks, or organises one.")
+        raise Forbidden(
+            "not-yours", cause, Message("An administrator of the site can make its password link.")
+        )
+    record(campaign.id, actor, "password.link", person=person)
+    return person, password_path(person, campaign.id)

@@ -1,0 +1,132 @@
+"""What participants do with teams: create, join, describe and leave them."""
+
+import unicodedata
+
+from sqlalchemy import exists, select
+
+from giuria_data_schema.errors import Message, refuse
+
+from .. import mail
+from ..accounts.models import User, new_key
+from ..audit.log import record
+from ..database import db, now
+from ..errors import Conflict, Forbidden, NotFound
+from ..runs.models import Run
+from ..settings import settings
+from ..tasks import organisers
+from ..tasks.campaign import Campaign, locked, reconfiguring
+from ..tasks.models import Organiser
+from .membership import has_accepted_terms, members, require_team, terms_digest
+from .models import Acceptance, Membership, Team
+
+
+def _set_name(campaign: Campaign, team: Team, name: str) -> None:
+    name = " ".join(name.split())
+    if not name or not name.isprintable():
+        raise refuse("bad-team-name", Message("The team's name must be visible text."))
+    key = unicodedata.normalize("NFKC", name).casefold()
+    if db.session.scalar(select(Team.id).filter_by(task_id=campaign.id, name_key=key)) not in (None, team.id):
+        cause = Message("There is already a team called “%(name)s”.", name=name)
+        raise Conflict(
+            "name-taken", cause, Message("Ask its members for their invitation link, or choose another name.")
+        )
+    team.name, team.name_key = name, key
+
+
+def accept_terms(campaign: Campaign, user: User) -> None:
+    with locked(campaign):
+        if not has_accepted_terms(campaign, user):
+            db.session.add(Acceptance(task_id=campaign.id, user_id=user.id, terms=terms_digest(campaign)))
+            record(campaign.id, user, "terms.accepted", terms=terms_digest(campaign))
+
+
+def _enrol(campaign: Campaign, user: User, team: Team, accepts_terms: bool) -> None:
+    if not accepts_terms:
+        raise refuse("terms", Message("You must accept the task's terms to take part."))
+    earlier = db.session.get(Membership, (campaign.id, user.id), populate_existing=True)
+    if earlier and earlier.left_at is None:
+        raise Conflict("has-team", Message("You are already in a team for this task."))
+    if earlier and earlier.team_id != team.id:
+        cause = Message("Your earlier team has sent runs, so you cannot move to another.")
+        raise Conflict("team-fixed", cause, Message("Ask the organisers for an exception."))
+    if db.session.get(Organiser, (campaign.id, user.id)):
+        team.insider = True
+    db.session.add(team)
+    db.session.flush()
+    db.session.merge(Membership(task_id=campaign.id, user_id=user.id, team_id=team.id, left_at=None))
+    accept_terms(campaign, user)
+
+
+def create(
+    campaign: Campaign,
+    user: User,
+    name: str,
+    *,
+    accepts_terms: bool,
+    affiliation: str = "",
+    description: str = "",
+) -> Team:
+    with locked(campaign) as campaign:
+        if not campaign.launched:
+            raise Forbidden("draft", Message("Teams can register once the task is launched."))
+        status = "approved" if campaign.spec.registration == "open" else "pending"
+        team = Team(task_id=campaign.id, status=status, affiliation=affiliation, description=description)
+        _set_name(campaign, team, name)
+        _enrol(campaign, user, team, accepts_terms)
+        record(campaign.id, user, "team.created", team=team.name)
+        if status == "pending":
+            link = f"{settings().address()}/tasks/{campaign.slug}/console/teams"
+            mail.send(
+                organisers.people(campaign),
+                Message(
+                    "%(task)s: the team %(team)s asks to take part", task=campaign.spec.title, team=team.name
+                ),
+                Message("Answer on this page:\n\n%(link)s", link=link),
+                task_id=campaign.id,
+            )
+    return team
+
+
+def invited_team(campaign: Campaign, invitation: str) -> Team:
+    team = db.session.scalar(select(Team).filter_by(task_id=campaign.id, invitation=invitation))
+    if team is None:
+        raise NotFound(
+            Message("This invitation is no longer valid. Ask a member of the team for a new link.")
+        )
+    return team
+
+
+def join(campaign: Campaign, user: User, invitation: str, *, accepts_terms: bool) -> Team:
+    with locked(campaign) as campaign:
+        team = invited_team(campaign, invitation)
+        _enrol(campaign, user, team, accepts_terms)
+        record(campaign.id, user, "team.joined", team=team.name)
+    return team
+
+
+def describe(campaign: Campaign, user: User, name: str, affiliation: str, description: str) -> None:
+    with locked(campaign):
+        team = require_team(campaign, user)
+        earlier = team.name
+        _set_name(campaign, team, name)
+        team.affiliation, team.description = affiliation, description
+        record(campaign.id, user, "team.edited", team=team.name, was=earlier)
+
+
+def renew_invitation(campaign: Campaign, user: User) -> None:
+    with locked(campaign):
+        require_team(campaign, user).invitation = new_key()
+
+
+def leave(campaign: Campaign, user: User) -> None:
+    with reconfiguring(campaign):
+        team = require_team(campaign, user)
+        membership = db.session.get_one(Membership, (campaign.id, user.id))
+        team.invitation = new_key()
+        record(campaign.id, user, "team.left", team=team.name)
+        if db.session.scalar(select(exists().where(Run.team_id == team.id))):
+            membership.left_at = now()
+            return
+        db.session.delete(membership)
+        if not members(team):
+            db.session.delete(team)

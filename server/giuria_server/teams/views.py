@@ -1,0 +1,104 @@
+"""A participant's pages for their team."""
+
+from flask import Blueprint, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from wtforms import BooleanField
+from wtforms.validators import InputRequired
+
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import line, reported, submitted, text
+from ..web.pages import full_url
+from . import oversight, service
+from .membership import members, team_of
+
+blueprint = Blueprint("teams", __name__, url_prefix="/tasks/<slug>/team")
+
+
+class TeamForm(FlaskForm):
+    name = line(_l("Team name"), 80)
+    affiliation = line(_l("Affiliation"), required=False)
+    description = text(
+        _l("Description"), description=_l("For the organisers' overview paper. You can add it later.")
+    )
+
+
+class JoinForm(FlaskForm):
+    accept_terms = BooleanField(_l("I accept the terms"), [InputRequired()])
+
+
+class NewTeamForm(TeamForm, JoinForm):
+    pass
+
+
+@blueprint.route("", methods=["GET", "POST"])
+@allow(Who.USER)
+def home(campaign: Campaign) -> ResponseReturnValue:
+    team = team_of(campaign, current_user())
+    if team is None:
+        return _register(campaign)
+    form = TeamForm(obj=team)
+    if submitted(form):
+        with reported(form):
+            given = form.data
+            service.describe(
+                campaign, current_user(), given["name"], given["affiliation"], given["description"]
+            )
+            flash(_("Saved."))
+            return redirect(url_for(".home"))
+    return render_template(
+        "teams/team.html",
+        campaign=campaign,
+        team=team,
+        form=form,
+        members=[member.user for member in members(team) if member.left_at is None],
+        grants=oversight.grants_of(team),
+        invitation=full_url("teams.join", invitation=team.invitation),
+    )
+
+
+def _register(campaign: Campaign) -> ResponseReturnValue:
+    form = NewTeamForm()
+    if submitted(form):
+        with reported(form):
+            given = form.data
+            service.create(
+                campaign,
+                current_user(),
+                given["name"],
+                accepts_terms=given["accept_terms"],
+                affiliation=given["affiliation"],
+                description=given["description"],
+            )
+            return redirect(url_for(".home"))
+    return render_template("teams/register.html", campaign=campaign, form=form, team=None)
+
+
+@blueprint.route("/join/<invitation>", methods=["GET", "POST"])
+@allow(Who.USER)
+def join(campaign: Campaign, invitation: str) -> ResponseReturnValue:
+    team, form = service.invited_team(campaign, invitation), JoinForm()
+    if submitted(form):
+        with reported(form):
+            service.join(campaign, current_user(), invitation, accepts_terms=form.data["accept_terms"])
+            return redirect(url_for(".home"))
+    return render_template("teams/register.html", campaign=campaign, form=form, team=team)
+
+
+@blueprint.post("/invitation")
+@allow(Who.MEMBER)
+def renew_invitation(campaign: Campaign) -> ResponseReturnValue:
+    service.renew_invitation(campaign, current_user())
+    flash(_("The earlier link no longer works."))
+    return redirect(url_for(".home"))
+
+
+@blueprint.post("/leave")
+@allow(Who.MEMBER)
+def leave(campaign: Campaign) -> ResponseReturnValue:
+    service.leave(campaign, current_user())
+    flash(_("You have left the team."))
+    return redirect(url_for("tasks.overview"))

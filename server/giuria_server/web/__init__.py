@@ -1,0 +1,1 @@
+"""What every page and reply shares: access, errors, forms, headers and layout."""

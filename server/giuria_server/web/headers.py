@@ -1,0 +1,44 @@
+"""Headers that every reply carries, and those of downloads."""
+
+import io
+from pathlib import Path
+from typing import IO
+
+from flask import Flask, Response, send_file
+
+from ..settings import settings
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+    "object-src 'none'; frame-ancestors 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    # The same on every page, so that caching tells nothing about what lies behind it.
+    "Cache-Control": "private, no-store",
+}
+
+
+def init_app(app: Flask) -> None:
+    app.after_request(_add_headers)
+
+
+def _add_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+    if settings().https:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    return response
+
+
+def download(content: bytes | Path | IO[bytes], name: str) -> Response:
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    safe_name = "".join(c for c in name if c.isprintable()) or "download"
+    response = send_file(source, as_attachment=True, download_name=safe_name, etag=False, conditional=False)
+    for header in ("Cache-Control", "Expires", "Last-Modified", "Content-Encoding"):
+        response.headers.remove(header)
+    return response
+
+
+def figure(svg: bytes) -> Response:
+    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+    return Response(svg, mimetype="image/svg+xml", headers=policy)

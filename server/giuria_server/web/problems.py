@@ -1,0 +1,130 @@
+"""Errors as pages, or as RFC 9457 problem documents under /api."""
+
+from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from apiflask import APIFlask, HTTPError
+from flask import current_app, g, redirect, render_template, request, url_for
+from flask_wtf.csrf import CSRFError
+from sqlalchemy import exc
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
+
+from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, excerpt, refuse
+from giuria_data_schema.limits import size_text
+
+from ..api.schemas import ProblemDocument
+from ..audit.log import record_incident
+from ..database import db, now
+from ..errors import NotFound, Rejection, status_of
+from ..logs import log_error
+from ..storage import StorageError
+from .access import is_api
+
+RETRY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    refusal: Refusal
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def init_app(app: APIFlask) -> None:
+    for kind in (Exception, HTTPException):
+        app.register_error_handler(kind, _answer)
+    app.error_processor(_answer)
+
+
+def too_large(limit: int) -> TooLarge:
+    cause = Message("The upload is larger than the limit of %(limit)s.", limit=size_text(limit))
+    return TooLarge(Problem("too-large", cause, Message("Compress it, or leave out what is not needed.")))
+
+
+def explain(error: Exception) -> Failure:
+    """What to tell the caller. A fault of ours is recorded, and only its reference is told."""
+    if isinstance(error, Refusal):
+        headers = {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else {}
+        if isinstance(error, Rejection) and error.retry_at:
+            headers["Retry-After"] = str(int((error.retry_at - now()).total_seconds()) + 1)
+        return Failure(status_of(error), error, headers)
+    if isinstance(error, HTTPError):
+        return _invalid_request(error)
+    if isinstance(error, HTTPException):
+        return _http_failure(error)
+    if isinstance(error, StorageError | exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+        log_error("unavailable", error)
+        db.session.rollback()
+        refusal = refuse(
+            "unavailable",
+            Message("The site cannot reach its database or storage just now."),
+            Message("Try again in a few seconds. Sending the same run again never costs a second slot."),
+        )
+        return Failure(503, refusal, {"Retry-After": str(RETRY_SECONDS)})
+    task_id = g.campaign.id if "campaign" in g else None
+    reference = record_incident(
+        error, task_id=task_id, user_id=g.get("user_id"), place=request.endpoint or ""
+    )
+    return Failure(
+        500,
+        refuse(
+            "our-fault",
+            Message("Something failed on our side. Nothing was changed, and no run was spent."),
+            Message("The organisers can see the details under reference %(reference)s.", reference=reference),
+        ),
+    )
+
+
+def _invalid_request(error: HTTPError) -> Failure:
+    fields = error.detail.values() if isinstance(error.detail, dict) else ()
+    problems = [
+        Problem("invalid-request", Message("%(key)s: %(cause)s", key=excerpt(name), cause="; ".join(causes)))
+        for part in fields
+        for name, causes in part.items()
+    ]
+    unreadable = Problem("invalid-request", Message("The request could not be understood."))
+    return Failure(error.status_code, Refusal(*problems or [unreadable]))
+
+
+def _http_failure(error: HTTPException) -> Failure:
+    if error.code == 404:
+        return Failure(404, NotFound())
+    if isinstance(error, RequestEntityTooLarge):
+        return Failure(413, too_large(g.body_limit))
+    if isinstance(error, CSRFError):
+        cause = Message("This form is out of date, or was not sent from this site.")
+        return Failure(400, refuse("csrf", cause, Message("Go back, reload the page and send it again.")))
+    allowed = {"Allow": ", ".join(error.valid_methods or ())} if isinstance(error, MethodNotAllowed) else {}
+    refusal = refuse("invalid-request", Message("The request could not be understood."))
+    return Failure(error.code or 400, refusal, allowed)
+
+
+def document(failure: Failure) -> ProblemDocument:
+    problems = [
+        {"code": p.code, "detail": p.render(), "count": p.count, "lines": p.lines, "examples": p.examples}
+        for p in failure.refusal.problems
+    ]
+    return ProblemDocument.model_validate(
+        {
+            "type": "about:blank",
+            "title": HTTPStatus(failure.status).phrase,
+            "status": failure.status,
+            "detail": str(failure.refusal),
+            "problems": problems,
+        }
+    )
+
+
+def _answer(error: Exception) -> Response:
+    failure = explain(error)
+    if is_api() or request.endpoint == "monitoring.health":
+        body, mimetype = document(failure).model_dump_json(), "application/problem+json"
+    elif failure.status == 401:
+        back = request.full_path.rstrip("?") if request.method == "GET" else None
+        return redirect(url_for("accounts.sign_in", next=back))
+    else:
+        if failure.status >= 500:
+            g.user = None  # The database may be what failed.
+        body, mimetype = render_template("web/error.html", failure=failure), "text/html"
+    return current_app.response_class(body, failure.status, failure.headers, mimetype)

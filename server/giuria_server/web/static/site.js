@@ -1,0 +1,76 @@
+// Every page works without this script. It adds dark mode, local times, sorting and self-refreshing pages.
+"use strict";
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const followTheme = () => (document.documentElement.dataset.bsTheme = dark.matches ? "dark" : "light");
+followTheme();
+dark.addEventListener("change", followTheme);
+
+function annotateTime(element) {
+  const language = document.documentElement.lang;
+  const when = new Date(element.dateTime);
+  const note = element.appendChild(document.createElement("small"));
+  // The Swedish format is the year-first one that the site uses.
+  const clock = when.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
+  const local = element.textContent.startsWith(clock) ? [] : [`${document.body.dataset.yourTime} ${clock}`];
+  const unit = (count, name) => count.toLocaleString(language, { style: "unit", unit: name, unitDisplay: "narrow" });
+  const draw = () => {
+    const left = Math.floor((when - Date.now()) / 1000);
+    const parts = [[86400, Infinity, "day"], [3600, 24, "hour"], [60, 60, "minute"], [1, 60, "second"]]
+      .filter(([size]) => left >= size)
+      .slice(0, 3)
+      .map(([size, most, name]) => unit(Math.floor(left / size) % most, name));
+    const counting = "countdown" in element.dataset && parts.length > 0;
+    const texts = counting ? [...local, `${document.body.dataset.timeLeft} ${parts.join(" ")}`] : local;
+    note.textContent = texts.length ? `(${texts.join("; ")})` : "";
+    if (counting) setTimeout(draw, 1000);
+  };
+  draw();
+}
+
+function makeSortable(table) {
+  const headers = [...table.tHead.rows[0].cells];
+  headers.forEach((header, column) => {
+    const button = document.createElement("button");
+    button.type = "button";
+    button.append(...header.childNodes);
+    header.append(button);
+    button.addEventListener("click", () => {
+      const numeric = header.classList.contains("number");
+      const first = numeric && !header.classList.contains("rank") ? "descending" : "ascending";
+      const order = header.ariaSort === first ? (first === "ascending" ? "descending" : "ascending") : first;
+      const sign = order === "ascending" ? 1 : -1;
+      const key = (row) => row.cells[column].dataset.value ?? row.cells[column].textContent.trim();
+      const rows = [...table.tBodies[0].rows].sort((one, other) => {
+        if (!numeric) return sign * key(one).localeCompare(key(other));
+        const [a, b] = [one, other].map((row) => parseFloat(key(row)));
+        return isNaN(a) || isNaN(b) ? isNaN(a) - isNaN(b) : sign * (a - b);
+      });
+      headers.forEach((each) => (each.ariaSort = each === header ? order : null));
+      table.tBodies[0].append(...rows);
+    });
+  });
+}
+
+function enhance(root) {
+  root.querySelectorAll("time[datetime]").forEach(annotateTime);
+  root.querySelectorAll("table.sortable").forEach(makeSortable);
+}
+
+// A region marked data-live is fetched again, unless the viewer is using it. When it is gone, its work is done.
+function keepLive(region) {
+  setTimeout(async () => {
+    const reply = document.hidden || region.contains(document.activeElement) ? null : await fetch(location.href).catch(() => null);
+    if (!reply?.ok) return keepLive(region);
+    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(region.id);
+    if (!fresh?.dataset.live) return location.replace(location.href);
+    region.replaceWith(fresh);
+    enhance(fresh);
+    keepLive(fresh);
+  }, 1000 * region.dataset.live);
+}
+
+addEventListener("DOMContentLoaded", () => {
+  enhance(document);
+  document.querySelectorAll("[data-live]").forEach(keepLive);
+});

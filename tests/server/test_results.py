@@ -1,0 +1,214 @@
+"""Ranking, baselines, corrections of the gold, publication and exports."""
+
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+
+from .harness import G2, IDS, R, S, Z, attached, run_file
+
+LIVE = {"evaluation": {"split": "test", "scores": "live"}}
+
+
+def page_rows(page):
+    return [
+        [cell.get_text(" ", strip=True) for cell in row.select("td, th")]
+        for row in page.html.select("tbody tr")
+    ]
+
+
+def test_page_api_and_export_agree_on_ranks_and_ties(site):
+    site.host(phases=LIVE)
+    for name, run in (("Dea", Z), ("Bea", R), ("Ada", S), ("Cia", R)):
+        site.team(name).send(run)
+    public = site.person()
+    expected = [(1, "Ada", 0.828571), (2, "Bea", 0.777778), (2, "Cia", 0.777778), (4, "Dea", 0.4)]
+    assert public.ranking() == expected
+    shown = page_rows(public.open("tracks/a/leaderboard"))
+    assert [row[:3] for row in shown] == [[str(rank), team, f"{score:.4f}"] for rank, team, score in expected]
+    exported = csv.DictReader(io.StringIO(public.api("GET", "tracks/a/leaderboard?format=csv").text))
+    assert [(int(row["rank"]), row["team"], round(float(row["score"]), 6)) for row in exported] == expected
+
+
+def test_tracks_have_their_own_boards(site, clock):
+    clock("2027-05-10T10:00:00Z")
+    site.host(phases=LIVE)
+    ada = site.team("Ada")
+    assert ada.send(R, "a").json["id"] != ada.send(Z, "b").json["id"]
+    assert (ada.ranking("a"), ada.ranking("b")) == ([(1, "Ada", 0.777778)], [(1, "Ada", 0.4)])
+    assert page_rows(ada.open("leaderboard")) == [["Ada", "(1) 0.7778", "(1) 0.4000"]]
+
+
+def test_no_process_serves_a_stale_board(make_site):
+    one, other = make_site(), make_site()
+    organiser = one.host(phases=LIVE)
+    ada, reader = one.team("Ada"), other.person()
+    assert reader.board() == []
+    ada.send(R)
+    assert reader.ranking() == [(1, "Ada", 0.777778)]
+    ada.open("team").press("Save", name="Lovelace")
+    assert "Lovelace" in reader.open("tracks/a/leaderboard").text
+    organiser.open(f"console/teams/{ada.team}").press(
+        "Disqualify the team", {"disqualify-reason": "Two accounts"}
+    )
+    assert reader.board() == []
+    assert "Two accounts" in ada.send(S).json["detail"]
+    organiser.open(f"console/teams/{ada.team}").press("Reinstate")
+    assert len(reader.board()) == 1
+
+
+def test_a_disqualified_run_gives_way_to_the_next_best(site):
+    organiser = site.host(phases={"evaluation": LIVE["evaluation"] | {"counts": "best"}})
+    ada = site.team("Ada")
+    ada.send(R)
+    best = ada.send(S).json["id"]
+    organiser.open(f"console/runs/{best}").press("Disqualify this run", reason="Labelled by hand")
+    assert ada.ranking() == [(1, "Ada", 0.777778)]
+    assert "Labelled by hand" in ada.open(f"runs/{best}").text
+
+
+def test_baselines_stand_marked_without_rank_or_quota(site):
+    organiser = site.host(phases={"evaluation": LIVE["evaluation"] | {"runs": 1, "counts": "best"}})
+    site.team("Ada").send(R)
+    for name, run in (("strong", S), ("weak", R), ("weak", Z)):
+        organiser.open("console/baselines").press("Put on the board", name=name, file=attached(run_file(run)))
+    assert organiser.ranking() == [(None, "strong", 0.828571), (1, "Ada", 0.777778), (None, "weak", 0.4)]
+    assert [row["baseline"] for row in organiser.board()] == [True, False, True]
+
+
+def test_baselines_are_trained_by_a_job_and_reach_the_boards(site):
+    organiser = site.host(phases=LIVE)
+    page = organiser.open("console/baselines").press(
+        "Train the ticked baselines", baseline=["a/majority", "b/svm"]
+    )
+    assert page.text.count("waiting") == 2
+    site.work()
+    assert [row["team"] for track in "ab" for row in organiser.board(track)] == ["majority", "svm"]
+    assert organiser.post("console/baselines/train", baseline="a/context-graph").status == 422
+
+
+def test_a_correction_is_previewed_and_then_applied_in_one_step(site):
+    organiser = site.host(phases={"evaluation": LIVE["evaluation"] | {"runs": 1}})
+    ada, bea = site.team("Ada"), site.team("Bea")
+    ada.send(R), bea.send(S)
+    before = ada.runs()[0]
+    preview = organiser.correct(G2)
+    assert page_rows(preview)[:2] == [
+        ["Ada", "2", "▴ 1", "0.7778", "1.0000"],
+        ["Bea", "1", "▾ 2", "0.8286", "0.6250"],
+    ]
+    assert ada.ranking() == [(1, "Bea", 0.828571), (2, "Ada", 0.777778)]
+
+    site.team("Cia").send(S)
+    preview.press("Apply and rescore every run")
+    assert ada.ranking() == [(1, "Ada", 1.0), (2, "Bea", 0.625), (2, "Cia", 0.625)]
+    assert ada.runs()[0]["submitted_at"] == before["submitted_at"]
+    assert ada.send(Z).status_code == 409
+    assert page_rows(organiser.open("console/gold/versions/1"))[0] == ["1", "Bea", "0.8286"]
+    assert site.team("Dea").send(R).json["score"] == 1
+
+
+def test_a_correction_leaves_other_boards_as_they_are(site):
+    organiser = site.host(phases={"practice": {"split": "dev", "scores": "live"}, **LIVE})
+    ada = site.team("Ada")
+    ada.send(ada.open("samples/a/dev.csv").response.data)
+    before = ada.board(phase="practice")
+    organiser.correct(G2).press("Apply and rescore every run")
+    assert ada.board(phase="practice") == before != []
+
+
+def test_a_version_can_exclude_items_without_invalidating_runs(site, tmp_path):
+    organiser = site.host(phases=LIVE)
+    ada = site.team("Ada")
+    ada.send(R)
+    assert organiser.correct(exclude="nobody").status == 422
+    assert organiser.correct("120000").status == 422
+    organiser.correct(exclude=IDS[1]).press("Apply and rescore every run")
+    assert ada.ranking() == [(1, "Ada", 1.0)]
+    score = ada.send(S).json["score"]
+
+    (tmp_path / "task.zip").write_bytes(organiser.open("console/package.zip").response.data)
+    (tmp_path / "s.csv").write_bytes(run_file(S))
+    offline = site.command(
+        "score", "--task", "task.zip", "--track", "a", "s.csv", "--format", "json", cwd=tmp_path
+    )
+    assert json.loads(offline.stdout)["score"] == score
+
+
+def test_a_publication_is_frozen_and_a_correction_is_a_new_one(site):
+    organiser = site.host()
+    ada, bea = site.team("Ada"), site.team("Bea")
+    ada.send(R), bea.send(S)
+    organiser.finish()
+    first = ada.api("GET", "tracks/a/leaderboard?format=csv").data
+    assert organiser.step("publish").json["publication"] == 1
+
+    organiser.correct(G2).press("Apply and rescore every run")
+    ada.open("team").press("Save", name="Lovelace")
+    assert "deleted" in bea.open("/account").press("Delete my account", {"delete-sure": "y"}).text
+    assert ada.api("GET", "tracks/a/leaderboard?format=csv").data == first
+    assert ada.runs()[0]["score"] == pytest.approx(7 / 9)
+    assert organiser.open("console/edit/phases/evaluation").press("Save", closes="2099-01-01").status == 409
+
+    assert organiser.step("publish").json["publication"] == 2
+    assert ada.ranking() == [(1, "Lovelace", 1.0), (2, "Bea", 0.625)]
+    assert ada.runs()[0]["score"] == 1
+    assert ada.api("GET", "tracks/a/leaderboard?format=csv&publication=1").data == first
+
+
+def test_the_pack_recomputes_offline_and_stays_with_the_organisers(site, tmp_path):
+    organiser = site.host()
+    ada = site.team("Ada")
+    ada.open("team").press("Save", affiliation="Università di Prova")
+    own = ada.send(R, form={"description": "An SVM"}).json["id"]
+    rival = site.team("Bea").send(S).json["id"]
+    organiser.finish()
+    assert "being computed" in ada.open("tracks/a/leaderboard").text
+    (tmp_path / "task.zip").write_bytes(organiser.open("console/package.zip").response.data)
+    organiser.correct(G2).press("Apply and rescore every run")
+
+    board = ada.open("tracks/a/leaderboard")
+    assert page_rows(board)[0][-1] == "† 1–2"
+    assert [ada.open(image["src"]).response.mimetype for image in board.html.select("img")] == [
+        "image/svg+xml"
+    ] * 2
+    assert ada.api("GET", "tracks/a/comparison").json["pairs"][0]["difference"] == pytest.approx(
+        0.828571 - 7 / 9, abs=1e-6
+    )
+
+    assert ada.open("console/phases/evaluation/packs/1.zip").status == 403
+    pack = organiser.open("console/phases/evaluation/packs/1.zip").response.data
+    assert "Università di Prova" in zipfile.ZipFile(io.BytesIO(pack)).read("teams.csv").decode()
+    (tmp_path / "pack.zip").write_bytes(pack)
+    checked = site.command("recompute", "pack.zip", "task.zip", cwd=tmp_path)
+    assert checked.returncode == 0, checked.stderr
+    assert "0.8286" in checked.stdout
+
+    assert ada.open(f"runs/{own}/compare?with={rival}").status == 403
+    organiser.step("release")
+    ada.open(f"runs/{own}/compare?with={rival}")
+    site.work()
+    compared = ada.open(f"runs/{own}/compare?with={rival}").text
+    assert "Yours minus the other -0.0508" in compared
+    assert "Both are right 4 Only yours is right 1 Only the other is right 1" in compared
+
+
+@pytest.mark.parametrize("name", ['Università, "Città"', "=1+1", "<b>bold</b>"])
+def test_a_teams_words_stay_text(site, name):
+    organiser = site.host(phases=LIVE)
+    team = site.team(name, email="ada")
+    run = team.send(R, name="<i>.csv", form={"description": name}).json["id"]
+    [row] = csv.DictReader(io.StringIO(team.api("GET", "tracks/a/leaderboard?format=csv").text))
+    assert row["team"] == row["description"] == (f"'{name}" if name.startswith("=") else name)
+    pages = [
+        team.open(path)
+        for path in ("leaderboard", "tracks/a/leaderboard", "tracks/a/timeline", f"runs/{run}")
+    ]
+    for page in [*pages, *(organiser.open(f"console/{path}") for path in ("teams", "runs", "log"))]:
+        assert name in page.text
+        assert not page.html.select("b, i")
+    chart = team.open("tracks/a/timeline.svg").response.text
+    assert "<b>" not in chart
+    assert name[1:2] in chart
