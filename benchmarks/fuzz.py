@@ -1,4 +1,4 @@
-"""Fuzzes the table, run, gold and package readers for a bounded time.
+"""Fuzzes the table, run, gold and package readers for a bounded CPU time.
 
     python -m benchmarks.fuzz [--seconds 120] [--seed 0]
 
@@ -13,6 +13,7 @@ import argparse
 import gzip
 import io
 import json
+import os
 import sys
 import tempfile
 import time
@@ -158,6 +159,11 @@ def try_package(data: bytes) -> None:
         write_participant_package(task, io.BytesIO(), splits=["dev"], released=["dev"])
 
 
+def cpu_seconds() -> float:
+    """Of this process and of those that read its workbooks."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def fuzz(seconds: float, seed: int) -> int:
     random, tables, workbook = Random(seed), text_tables(), workbook_parts()
     archives = [gzip.compress(tables[0]), zipped({"a/run.csv": tables[0], "a/.DS_Store": b"x"})]
@@ -182,7 +188,7 @@ def fuzz(seconds: float, seed: int) -> int:
     while sum(spent.values()) < seconds:
         name = min(spent, key=spent.__getitem__)  # Every reader gets the same time.
         attempt, make = cases[name]
-        data, started, finding = make(), time.perf_counter(), ""
+        data, started, finding = make(), cpu_seconds(), ""
         try:
             try:
                 attempt(data)
@@ -195,7 +201,7 @@ def fuzz(seconds: float, seed: int) -> int:
             finding = (
                 f"{type(error).__name__} at {Path(where.filename).name}:{where.lineno} {str(error)[:30]}"
             )
-        took = time.perf_counter() - started
+        took = cpu_seconds() - started
         spent[name] += took
         finding = finding or ("slow" if took > SLOW_SECONDS else "")
         if finding and len(data) < len(findings.get(key := f"{name}: {finding}", data + b" ")):

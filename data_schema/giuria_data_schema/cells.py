@@ -20,6 +20,8 @@ BLANKS = " \t\n\r\v\f\x1a\x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufef
 )
 _CELLS_AT_ONCE = 1 << 16
 _BYTES_AT_ONCE = 1 << 20
+_SHORT_CELL = 64
+"""Up to this many bytes, copying a cell byte by byte in NumPy beats slicing it in Python."""
 
 
 class Column(Sequence[str]):
@@ -89,6 +91,9 @@ class Column(Sequence[str]):
         sizes = np.maximum(self.starts[rows + 1] - origins, 1)
         starts = np.zeros(len(rows) + 1, np.intp)
         np.cumsum(sizes, out=starts[1:])
+        if starts[-1] > _SHORT_CELL * len(rows):
+            spans = map(slice, origins.tolist(), (origins + sizes).tolist())
+            return Column(b"".join([*map(self.data.__getitem__, spans), PADDING]), starts)
         shifts = origins - starts[:-1]
         cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()
         parts = []

@@ -170,18 +170,18 @@ def _tsv_dialect(blocks: Iterator[bytes], sample: bytes) -> Dialect:
     """Tweets are often written raw, and a reader that honours their quotes merges their rows."""
     rows = _sample_rows(sample, Dialect(b"\t", "never"))
     header = next((row for row in rows if END in row and not row.startswith(b"# ")), b"")
-    even, raw, begun = True, False, False
+    even, begun = True, False
     for block in blocks:
         # A line that starts with # and holds a quote may be the end of a quoted tweet.
         block = re.sub(rb'\n#[^\t\n"]*(?=\n)', b"", b"\n" + block)
         rows_only = re.sub(rb"\n#[^\t\n]*(?=\n)", b"", block)
         start = 0 if begun else max(rows_only.find(header.replace(END, b"\t")), 0)
-        raw = raw or _LONE_QUOTE.search(rows_only, start) is not None
+        # A quoting writer doubles such a quote, except R, which also quotes the header.
+        if _LONE_QUOTE.search(rows_only, start) and not header.rstrip(END + b" ").endswith(b'"'):
+            return Dialect(b"\t", "never")
         grid = _grid(_mark(block, Dialect(b"\t", "never"))[0], 1)[0]
         widths = np.diff(grid.firsts)[grid.filled(grid.firsts[:-1], grid.firsts[1:])]
         if not begun and len(widths):
             widths, begun = widths[np.argmax(widths > 1) :], True
         even = even and bool(np.all(widths == header.count(END) + 1))
-    if raw and not header.rstrip(END).endswith(b'"'):
-        return Dialect(b"\t", "never")
     return Dialect(b"\t", "in-cell" if even else "anywhere")

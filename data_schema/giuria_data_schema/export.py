@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
@@ -88,36 +88,46 @@ def _public_tables(task: Task, spec: TaskSpec) -> dict[str, Table]:
         kept[path][:] = True
     for _, _, split in spec.splits():
         kept[split.items][rows_where(tables[split.items], split.where)] = True
-    # Each track's context follows its own ids: another track may use the same numbers for other posts.
-    for name, track in spec.tracks.items():
-        if track.context is None:
-            continue
-        given = [
-            *(tables[path] for path in track.train),
-            *(task.item_table(name, split) for split in track.splits),
-        ]
-        others = task.track(name).splits.keys() - track.splits.keys()
-        ids = _cells(given, spec.columns.id)
-        posts = [tables[path] for path in track.context.posts]
-        masks = [_among(table.column(spec.columns.id), ids) for table in posts]
-        for table, mask in zip(posts, masks, strict=True):
-            kept[table.name] |= mask
-        node = track.context.author or spec.columns.id
-        shown = _cells([*given, *map(Table.take, posts, masks)], node)
-        unseen = [
-            *(task.item_table(name, split) for split in others),
-            *map(Table.take, posts, (~mask for mask in masks)),
-        ]
-        withheld = _cells(unseen, node) - shown
-        for path in track.context.edge_paths():
-            ends = tables[path].column("source"), tables[path].column("target")
-            private = _among(ends[0], withheld) | _among(ends[1], withheld)
-            kept[path] |= ~private
+    for track in spec.tracks:
+        for path, rows in _context_rows(task, spec, track, tables):
+            kept[path] |= rows
     return {
         path: table.take(kept[path])
         for path, table in tables.items()
         if not kept[path].all() or _is_container(task.file(path))
     }
+
+
+def _context_rows(
+    task: Task, spec: TaskSpec, track: str, tables: Mapping[str, Table]
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Of each context table, the rows of the track's training data and open splits."""
+    about, id_column = spec.tracks[track], spec.columns.id
+    if about.context is None:
+        return
+    given = [
+        *(tables[path] for path in about.train),
+        *(task.item_table(track, split) for split in about.splits),
+    ]
+    closed = [
+        task.item_table(track, split) for split in task.track(track).splits if split not in about.splits
+    ]
+    ids = _cells(given, id_column)
+    for path in about.context.posts:
+        rows = _among(tables[path].column(id_column), ids)
+        given.append(tables[path].take(rows))
+        closed += [tables[path].take(~rows)] if closed else []
+        yield path, rows
+    node = about.context.author or id_column
+    shown = _cells(given, node)
+    withheld = _cells(closed, node) - shown
+    for path in about.context.edge_paths():
+        source, target = tables[path].column("source"), tables[path].column("target")
+        if closed:
+            theirs = _among(source, shown) | _among(target, shown)
+            yield path, theirs & ~_among(source, withheld) & ~_among(target, withheld)
+        else:
+            yield path, np.ones(len(source), bool)
 
 
 def _is_container(file: Path) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -20,6 +20,7 @@ MOST_LABELS = 5_000
 BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
+"""Fifteen digits and then zeros, as a spreadsheet leaves them; not a counter from a round number."""
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 _MISSING_VALUES = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
 
@@ -80,7 +81,7 @@ def read_gold(
         table = table.headless(["id", "label"])
         spellings, places = table.columns[1].factorised()
     labels = _found_labels(spellings, table)
-    codes = _codes(spellings, labels)[places]
+    codes = label_codes(spellings, labels)[places]
     if where:
         rows = rows_where(table, where)
         table, codes = table.take(rows), codes[rows]
@@ -107,10 +108,15 @@ def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
     return np.flatnonzero(kept)
 
 
-def label_codes(cells: Column, labels: Sequence[str]) -> np.ndarray:
+def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """For each cell the index of its label, or BLANK, or UNDECLARED."""
-    spellings, places = cells.factorised()
-    return _codes(spellings, labels)[places]
+    match = label_matcher(labels)
+
+    @lru_cache(maxsize=4 * MOST_LABELS)
+    def code(cell: str) -> int:
+        return BLANK if not cell else UNDECLARED if (index := match(cell)) is None else index
+
+    return np.fromiter(map(code, cells), np.int8 if len(labels) < 128 else np.int16, len(cells))
 
 
 def label_problems(table: Table, cells: Column, codes: np.ndarray, labels: Sequence[str]) -> list[Problem]:
@@ -143,11 +149,8 @@ def id_problems(table: Table, index: IdIndex) -> list[Problem]:
     if b"+" in ids.data and re.search(rb"(?<![^\0])%s\0" % EXPONENT_ID.encode(), ids.data):
         rows = np.flatnonzero([re.fullmatch(EXPONENT_ID, cell) is not None for cell in ids])
         return [damaged_ids(table, ids, rows)]
-    if (
-        len(ids[0]) > 16
-        and all(_ROUNDED_ID.fullmatch(id) for id in ids[:100] if len(id) > 16)
-        and len(ids) > 2
-    ):
+    long = [id for id in ids[:100] if len(id) > 16]
+    if len(long) > 2 and all(map(_ROUNDED_ID.fullmatch, long)):
         return [damaged_ids(table, ids, np.flatnonzero(ids.lengths() > 16))]
     problems = empty_ids(table, np.flatnonzero(ids.first_bytes() == 0))
     repeated = index.repeated_rows()
@@ -180,7 +183,7 @@ def repeated_ids(table: Table, ids: Column, repeats: np.ndarray, originals: np.n
     """`originals` are the earlier rows of the first few `repeats`."""
     cause = Message("An id is repeated (extra rows: %(count)s).", count=len(repeats))
     problem = table.problem("repeated-id", cause, Message("Keep one row for each id."), repeats[:SHOWN], ids)
-    lines = sorted({*table.lines[originals].tolist(), *problem.lines})
+    lines = sorted({*map(table.line, originals), *problem.lines})
     return replace(problem, count=len(repeats), lines=tuple(lines))
 
 
@@ -249,11 +252,3 @@ def distinct_labels(spellings: Sequence[str]) -> tuple[str, ...]:
     if numbers and _MISSING_VALUES.issuperset(found.keys() - numbers):
         return tuple(sorted(numbers, key=int))
     return tuple(found[key] for key in sorted(found))
-
-
-def _codes(spellings: Sequence[str], labels: Sequence[str]) -> np.ndarray:
-    match = label_matcher(labels)
-    codes = (
-        BLANK if not cell else UNDECLARED if (code := match(cell)) is None else code for cell in spellings
-    )
-    return np.fromiter(codes, np.int8 if len(labels) < 128 else np.int16, len(spellings))

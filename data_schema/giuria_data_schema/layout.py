@@ -157,6 +157,5 @@ def _is_comment(first: str, width: int, layout: Layout) -> bool:
         return width == 1 < columns and first.startswith("```")
     if layout.first_column == "prose":
         return width != columns and (width == 1 or first.startswith("# "))
-    if layout.first_column == "hashes" or columns == 1:
-        return _REMARK.match(first.rstrip()) is not None
-    return width == 1 or width > columns or _REMARK.match(first.rstrip()) is not None
+    too_wide = width > columns and layout.first_column != "hashes"
+    return width == 1 < columns or too_wide or _REMARK.match(first.rstrip()) is not None

@@ -8,7 +8,7 @@ from .errors import Message, Problem, TooLarge
 
 MB = 1_000_000
 GB = 1_000 * MB
-PIECE = 1 << 19
+PIECE = 1 << 18
 """How many bytes are read at a time."""
 MOST_COLUMNS = 2_000
 

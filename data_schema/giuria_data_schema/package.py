@@ -197,8 +197,7 @@ def _load_folder(folder: Path, limits: Limits) -> Task:
     if not locate(SPEC_FILE).is_file():
         raise _no_spec(str(folder))
     spec = parse_spec(_read_text(locate(SPEC_FILE), SPEC_FILE))
-    # os.path.isfile, unlike Path.is_file, also answers for a path that is too long.
-    files = {path: locate(path).stat() for path in sorted(spec.paths()) if os.path.isfile(locate(path))}  # noqa: PTH113
+    files = {path: locate(path).stat() for path in sorted(spec.paths()) if locate(path).is_file()}
     if sum(file.st_size for file in files.values()) > limits.package_bytes:
         raise too_large(limits.package_bytes, str(folder))
     for gold in spec.gold_paths() & files.keys():

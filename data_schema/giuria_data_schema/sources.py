@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -86,8 +87,9 @@ def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: 
         unpacked = partial(archives.member_pieces, archive, files[0], name)
     else:
         return plain
-    for _ in _counted(unpacked(), limits, name):
-        pass
+    if limits.unpacked_bytes < sys.maxsize:
+        for _ in _counted(unpacked(), limits, name):
+            pass
     if next(unpacked(), b"").startswith((b"PK\x03\x04", _GZIP, _OLD_OFFICE)):
         return open_content(b"".join(unpacked()), name, limits, depth + 1)
     return unpacked

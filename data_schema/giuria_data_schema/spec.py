@@ -75,7 +75,7 @@ def _listed(value: object) -> object:
 
 Text = Annotated[str, Field(min_length=1, max_length=1000)]
 Name = Annotated[str, AfterValidator(_name)]
-PackagePath = Annotated[Text, AfterValidator(package_path)]
+PackagePath = Annotated[str, Field(max_length=500), AfterValidator(package_path)]
 Paths = Annotated[list[PackagePath], BeforeValidator(_listed)]
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Moment = Annotated[Text, BeforeValidator(_spelled)]

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -40,13 +41,18 @@ class Table:
     name: str
     header: tuple[str, ...]
     columns: tuple[Column, ...]
-    lines: np.ndarray
+    line_offsets: np.ndarray
+    """Each row's line less its position. In most files that is one number, and it is then stored once."""
     layout: Layout
     flaws: tuple[Problem, ...] = ()
     """What `read_table` refuses, kept here when a run's problems are to be listed all at once."""
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.line_offsets)
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        return self.line_offsets + np.arange(len(self))
 
     def find(self, name: str) -> str | None:
         """The header's spelling of a name. Letter case, spaces, - and _ do not matter."""
@@ -60,7 +66,7 @@ class Table:
         return self.columns[require_column(self.header, name, self.name)]
 
     def line(self, row: int) -> int:
-        return int(self.lines[row])
+        return int(self.line_offsets[row]) + range(len(self))[row]
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*self.columns, strict=True)
@@ -73,7 +79,9 @@ class Table:
         rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         return replace(
-            self, columns=tuple(column.take(rows) for column in self.columns), lines=self.lines[rows]
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            line_offsets=_offsets(self.line_offsets[rows] + rows),
         )
 
     def select(self, places: Iterable[int]) -> Table:
@@ -95,7 +103,7 @@ class Table:
     def headless(self, names: Sequence[str] = ()) -> Table:
         """The table of a file that turns out to have no header: what was taken for one is its first row."""
         top = tuple(Column.of([cell]) for cell in self.layout.header)
-        first = replace(self, columns=top, lines=np.array([self.layout.line]))
+        first = replace(self, columns=top, line_offsets=np.array([self.layout.line]))
         layout = Layout((*names, *[""] * len(top))[: len(top)], 0)
         return replace(concat([first, self]), header=_names(layout), layout=layout)
 
@@ -104,7 +112,7 @@ class Table:
     ) -> Problem:
         """A problem of these rows, with their first lines and their first distinct cells in `shown`."""
         cells = dict.fromkeys(shown.take(rows[:1000])) if shown is not None else ()
-        lines = tuple(dict.fromkeys(self.lines[rows[:SHOWN]].tolist()))
+        lines = tuple(dict.fromkeys(map(self.line, rows[:SHOWN])))
         return Problem(code, cause, fix, len(rows), lines, tuple(map(excerpt, list(cells)[:SHOWN])))
 
 
@@ -189,30 +197,45 @@ def concat(tables: Iterable[Table]) -> Table:
     if second is None:
         return first
     builders: dict[tuple[str, int], tuple[str, str, ColumnBuilder]] = {}
-    lines = bytearray()
+    offsets: list[tuple[int, np.ndarray]] = []
+    rows = 0
     flaws: dict[str, Problem] = {}
     for table in chain([first, second], tables):
         seen: Counter[str] = Counter()
         for name, written, column in zip(table.header, table.layout.header, table.columns, strict=True):
             seen[key := name_key(name)] += 1
             builder = builders.setdefault((key, seen[key]), (name, written, ColumnBuilder()))[2]
-            builder.fill(len(lines) // 4)
+            builder.fill(rows)
             try:
                 builder.add(column)
             except OverflowError:
                 raise too_large(1 << 32, table.name) from None
-        lines += table.lines.astype(np.uint32).data
+        offsets.append((rows, table.line_offsets))
+        rows += len(table)
         for flaw in table.flaws:
             old = flaws.get(flaw.code, replace(flaw, count=0, lines=()))
             flaws[flaw.code] = replace(
                 old, count=old.count + flaw.count, lines=(old.lines + flaw.lines)[:SHOWN]
             )
     for _, _, builder in builders.values():
-        builder.fill(len(lines) // 4)
+        builder.fill(rows)
     header, as_written, built = zip(*builders.values(), strict=True)
     columns = tuple(builder.build() for builder in built)
     layout = replace(first.layout, header=as_written)
-    return Table(first.name, header, columns, np.frombuffer(lines, np.uint32), layout, tuple(flaws.values()))
+    return Table(first.name, header, columns, _joined(offsets, rows), layout, tuple(flaws.values()))
+
+
+def _offsets(lines: np.ndarray) -> np.ndarray:
+    offsets = lines - np.arange(len(lines))
+    return np.broadcast_to(offsets[:1].copy(), len(lines)) if np.all(offsets == offsets[:1]) else offsets
+
+
+def _joined(parts: Sequence[tuple[int, np.ndarray]], rows: int) -> np.ndarray:
+    """The line offsets of a table, from those of its parts and the row at which each part starts."""
+    ends = {int(end) - start for start, part in parts if len(part) for end in (part.min(), part.max())}
+    if len(ends) == 1:
+        return np.broadcast_to(ends.pop(), rows)
+    return np.concatenate([part - start for start, part in parts])
 
 
 def _parts(
@@ -311,7 +334,7 @@ def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table
         name,
         tuple(header[place] for place in places),
         tuple(grid.cells.take(column).trimmed() for column in cells),
-        grid.lines.take(rows),
+        _offsets(grid.lines.take(rows)),
         replace(layout, header=tuple(layout.header[place] for place in places)),
     )
     if not even and len(long := np.flatnonzero(grid.filled(np.minimum(firsts + width, stops), stops))):

@@ -12,6 +12,7 @@ from .errors import Message, excerpt, refuse
 _MOMENT = re.compile(
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
     r"(?:[T\s,]+(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:\.\d+)?)?)?"
+    r"(?:\s*(?P<half>[ap])\.?m\.?(?!\w))?"
     r"\s*(?P<zone>\S+)?",
     re.IGNORECASE | re.ASCII,
 )
@@ -54,7 +55,10 @@ def parse_moment(text: str, timezone: str, *, end_of_day: bool = False) -> datet
     try:
         day = date(int(found["year"]), int(found["month"]), int(found["day"]))
         if found["hour"]:
-            clock = time(int(found["hour"]), int(found["minute"]), int(found["second"] or 0))
+            hour = int(found["hour"])
+            if found["half"]:
+                hour = {12: 0}.get(hour, hour) + 12 * (found["half"] in "pP")
+            clock = time(hour, int(found["minute"]), int(found["second"] or 0))
         else:
             clock = time(23, 59, 59) if end_of_day else time()
         local = datetime.combine(day, clock, zone)

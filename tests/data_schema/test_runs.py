@@ -241,7 +241,8 @@ def test_file_names_suggest_tracks(demo, name, tracks):
 
 def test_scoring_imports_nothing_heavy():
     program = (
-        "import sys, giuria_data_schema as d; d.read_run(b'id,x\\na,1', d.read_gold(b'id,label\\na,1').items);"
+        "import sys, giuria_data_schema as d;"
+        "d.read_run(b'id,x\\na,1', d.read_gold(b'id,label\\na,1').items);"
         "print(*{'pydantic', 'yaml', 'pandas', 'bs4', 'python_calamine'} & set(sys.modules))"
     )
     assert (
