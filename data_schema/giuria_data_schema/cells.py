@@ -93,7 +93,7 @@ class Column(Sequence[str]):
         np.cumsum(sizes, out=starts[1:])
         if starts[-1] > _SHORT_CELL * len(rows):
             spans = map(slice, origins.tolist(), (origins + sizes).tolist())
-            return Column(b"".join([*map(self.data.__getitem__, spans), PADDING]), starts)
+            return Column(b"".join([*(self.data[span] for span in spans), PADDING]), starts)
         shifts = origins - starts[:-1]
         cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()
         parts = []

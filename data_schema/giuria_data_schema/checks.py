@@ -55,7 +55,7 @@ def _checks(task: Task) -> Iterator[Check]:
         for t, name, s in spec.splits()
     }
     for track, split in distinct.values():
-        checks = [_items, leaks.training_overlap]
+        checks = [_items, leaks.training_overlap, leaks.live_overlap]
         if task.split(track, split).gold:
             checks += [_gold, leaks.labels_left, leaks.telling_order]
         yield from (partial(check, task, track, split) for check in checks)

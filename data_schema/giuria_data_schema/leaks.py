@@ -16,6 +16,8 @@ from .sources import utf8
 from .tables import Table
 from .texts import normalised_text
 
+_REMOVE_TEXTS = Message("Remove them from one of the two, unless such repeats are natural in this data.")
+
 
 def gold_copies(task: Task) -> Iterator[Finding]:
     """Files for participants that are a gold file, and pages that quote most of one."""
@@ -140,9 +142,36 @@ def training_overlap(task: Task, track: str, split: str) -> Iterator[Finding]:
             cause = Message(
                 "Texts of items are also in %(train)s (items: %(count)s).", train=path, count=len(rows)
             )
-            fix = Message("Remove them from one of the two, unless such repeats are natural in this data.")
             yield Finding(
-                "warning", table.problem("text-overlap", cause, fix, rows, items.index.ids), table.name
+                "warning",
+                table.problem("text-overlap", cause, _REMOVE_TEXTS, rows, items.index.ids),
+                table.name,
+            )
+
+
+def live_overlap(task: Task, track: str, split: str) -> Iterator[Finding]:
+    """Items of a hidden phase whose texts a live phase scores under other ids."""
+    phases = task.spec.phases.values()
+    if not any(phase.split == split and phase.scores == "hidden" for phase in phases):
+        return
+    table, ids = task.item_table(track, split), task.items(track, split).index.ids
+    own = list(zip(ids, _texts(task, table), strict=False))
+    live = {phase.split for phase in phases if phase.scores == "live"} - {split}
+    for other, name, _ in task.spec.splits():
+        if name not in live:
+            continue
+        theirs = set(
+            zip(task.items(other, name).ids, _texts(task, task.item_table(other, name)), strict=False)
+        )
+        known = {text for _, text in theirs} - {""}
+        if len(rows := np.flatnonzero([item[1] in known and item not in theirs for item in own])):
+            cause = Message(
+                "Texts of items are also in “%(split)s”, whose scores are live (items: %(count)s).",
+                split=name,
+                count=len(rows),
+            )
+            yield Finding(
+                "warning", table.problem("text-overlap", cause, _REMOVE_TEXTS, rows, ids), table.name
             )
 
 

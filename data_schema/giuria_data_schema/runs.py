@@ -160,6 +160,10 @@ def _run_codes(run: Alignment, items: Items) -> np.ndarray:
     table = run.table
     if not len(table):
         raise Refusal(no_rows(), source=table.name)
+    if len(table.header) == 1 and run.overlap() < 1:
+        cause = Message("The run has only one column, and it needs two: ids and labels.")
+        fix = Message("Write each item's id and label on a line, with a comma or a tab between them.")
+        raise refuse("one-column", cause, fix, source=table.name)
     problems = [*table.flaws, *(_id_problems(run, items) if run.overlap() < 1 else [])]
     try:
         cells = label_cells(run, items)

@@ -138,19 +138,21 @@ def _refuse_other_formats(head: bytes, name: str | None) -> None:
 def _whole_lines(pieces: Iterable[bytes], limits: Limits) -> Iterator[bytes | None]:
     """The same bytes, cut only between lines. None stands for a line that is too long to wait for."""
     pending: list[bytes] = []
+    unbroken = 0
     for piece in pieces:
-        opening = pending[0] if pending and pending[0] else piece
-        # UTF-16 cannot be cut at a byte, and a JSON document may well be one line.
-        wide = opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        cut = 0 if wide else piece.rfind(b"\n") + 1 or (piece.rfind(b"\r", 0, -1) + 1) * (len(piece) == PIECE)
-        if cut and len(piece) == PIECE:
+        opening = pending[0] if pending else piece
+        wide = opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # It cannot be cut at a byte.
+        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+        # A JSON document may well be one line, so there it is the commas that show that cells end.
+        in_json = opening.lstrip(codecs.BOM_UTF8 + b" ").startswith((b"[", b"{"))
+        unbroken = 0 if cut or (in_json and b"," in piece) else unbroken + len(piece)
+        if unbroken > _CELLS_IN_LONGEST_LINE * limits.cell_bytes:
+            yield None
+        if cut and not wide and len(piece) == PIECE:
             yield b"".join([*pending, piece[:cut]])
             pending = [piece[cut:]] if cut < len(piece) else []
-            continue
-        pending.append(piece)
-        endless = (len(pending) - 2) * PIECE > _CELLS_IN_LONGEST_LINE * limits.cell_bytes
-        if endless and not wide and not opening.lstrip(codecs.BOM_UTF8 + b" ").startswith((b"[", b"{")):
-            yield None
+        else:
+            pending.append(piece)
     if pending:
         yield b"".join(pending)
 

@@ -14,7 +14,7 @@ from giuria_data_schema.tables import read_table
 
 from .files import codes, refusal, unzipped, xlsx, zipcrypto, zipped
 
-SMALL = Limits(unpacked_bytes=20 * MB, archive_files=3)
+SMALL = Limits(unpacked_bytes=20 * MB, archive_files=3, cell_bytes=100_000)
 GZIP_OF_1_MB = gzip.compress(b"1,0\n" * 250_000)
 
 
@@ -38,6 +38,7 @@ BOMBS = {
     "gzip in a zip": lambda: zipped({"run.gz": GZIP_OF_1_MB * 500}),
     "xlsx": lambda: with_sheet_xml(b"<sheetData>", b" " * 24 * MB + b"<sheetData>"),
     "xlsx with one far cell": lambda: with_sheet_xml(b'r="B2"', b'r="XFD1048576"'),
+    "one endless JSON value": lambda: gzip.compress(b'[{"a": "' + b"a" * 19 * MB),
     "many files": lambda: zipped({f"{n}.csv": "a" for n in range(4)}),
     "many columns": lambda: b"a," * 5_000 + b"a\n",
     "json values": lambda: gzip.compress(b'{"a":[' + b"[]," * 400_000 + b"[]]}"),
