@@ -10,7 +10,7 @@ from apiflask import APIFlask
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from . import database, memory, monitoring, storage
+from . import database, memory, migrations, monitoring, storage
 from .accounts import oidc
 from .api import routes as api
 from .database import db
@@ -74,13 +74,13 @@ def create_app(settings: Settings) -> Flask:
 
 
 @contextmanager
-def open_site(settings: Settings) -> Iterator[Flask]:
+def open_site(settings: Settings, *, upgrade: bool = True) -> Iterator[Flask]:
     """The site with its tables up to date, for code that runs outside a request."""
     app = create_app(settings)
     with app.app_context():
-        with db.engine.begin() as connection:
-            database.migrate(connection)
         try:
+            if upgrade:
+                migrations.upgrade()
             yield app
         finally:
             db.session.close()

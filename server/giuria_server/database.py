@@ -1,8 +1,10 @@
-"""The database: connections, column types, transactions and migration."""
+"""The database: connections, column types and transactions."""
 
+import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar
@@ -16,7 +18,12 @@ from .settings import Settings
 
 db = SQLAlchemy(session_options={"expire_on_commit": False})
 
-_MIGRATION_LOCK = 0x676975726961
+_WAIT_SECONDS = 30
+"""How long a request waits for a lock or a connection before it is told to try again."""
+
+# A machine that vanishes closes no connection. By default PostgreSQL would keep its locks, and we would
+# wait for its answers, for two hours.
+_KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
 
 
 def now() -> datetime:
@@ -65,30 +72,53 @@ class Base(DeclarativeBase):
 
 
 def init_app(app: Flask, settings: Settings) -> None:
-    url = sa.URL.create("sqlite", database=str(settings.home / "giuria.db"))
-    if settings.database_url:
-        url = sa.make_url(settings.database_url)
+    url = settings.database
     sqlite = url.get_backend_name() == "sqlite"
     # Bound values can be gold or password hashes, so errors must not repeat them.
-    options: dict[str, Any] = {"hide_parameters": True}
+    options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": _WAIT_SECONDS}
     if sqlite:
-        options |= {"connect_args": {"timeout": 30}, "pool_size": 16, "max_overflow": -1}
+        options |= {"connect_args": {"timeout": _WAIT_SECONDS}, "pool_size": 16, "max_overflow": -1}
+        _create_sqlite(Path(url.database or ""))
     else:
-        url = url.set(drivername="postgresql+psycopg")
-        options |= {"connect_args": {"connect_timeout": 5}, "pool_pre_ping": True, "pool_size": 8}
-        options |= {"max_overflow": 4}
+        ours = {"connect_timeout": 5, "tcp_user_timeout": _WAIT_SECONDS * 1000, **_KEEPALIVES}
+        options["connect_args"] = {name: value for name, value in ours.items() if name not in url.query}
+        options |= {"pool_pre_ping": True, "pool_size": settings.database_connections, "max_overflow": 0}
     app.config["SQLALCHEMY_ENGINES"] = {"default": {"url": url, **options}}
     db.init_app(app)
     # SQLite makes a waiting writer sleep and poll; queueing this process's threads is fairer and quicker.
     app.extensions["giuria.writer"] = threading.Lock() if sqlite else nullcontext()
-    if sqlite:
-        with app.app_context():
-            sa.event.listen(db.engine, "connect", _prepare_sqlite)
+    with app.app_context():
+        sa.event.listen(db.engine, "connect", _prepare_sqlite if sqlite else _prepare_postgresql)
+
+
+def _create_sqlite(path: Path) -> None:
+    """Put an empty database in place, private and already in WAL mode, unless there is one.
+
+    Changing the journal mode ignores the busy timeout, so processes that start together must not try it.
+    """
+    if path.exists():
+        return
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+        with closing(sqlite3.connect(draft.name)) as connection:
+            connection.execute("PRAGMA journal_mode=WAL")
+        with suppress(FileExistsError):
+            path.hardlink_to(draft.name)
 
 
 def _prepare_sqlite(connection: Any, _record: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in (
+        *("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"),
+        "journal_size_limit=67108864",  # The log grows during a backup, and would never shrink again.
+    ):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgresql(connection: Any, _record: object) -> None:
+    # Set here, because connection poolers refuse such options when a connection starts.
+    chosen = {f"tcp_{name}": value for name, value in _KEEPALIVES.items()}
+    chosen |= {"lock_timeout": _WAIT_SECONDS * 1000, "tcp_user_timeout": _WAIT_SECONDS * 1000}
+    connection.execute("; ".join(f"SET {name} = {value}" for name, value in chosen.items()))
+    connection.commit()
 
 
 @contextmanager
@@ -119,17 +149,3 @@ def upsert(model: type[Base]) -> Any:
     from sqlalchemy.dialects import postgresql, sqlite
 
     return (sqlite if db.engine.name == "sqlite" else postgresql).insert(model)
-
-
-def migrate(connection: sa.Connection, revision: str = "head") -> None:
-    """Upgrade the tables, under a lock, inside the connection's transaction."""
-    from alembic import command
-    from alembic.config import Config
-
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
-    else:
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    command.upgrade(config, revision)

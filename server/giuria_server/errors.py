@@ -42,6 +42,10 @@ class Fault(Exception):
     """Our own failure. Its cause may quote gold, so it must never be shown as a refusal."""
 
 
+class SetupError(Exception):
+    """The site cannot be opened, saved or restored as it is set up. The text is for whoever runs it."""
+
+
 def status_of(refusal: Refusal) -> int:
     if isinstance(refusal, Rejection):
         return refusal.status

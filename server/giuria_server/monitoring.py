@@ -2,10 +2,20 @@
 
 import hmac
 import os
+import shutil
 import time
+from pathlib import Path
 
 from flask import Blueprint, Flask, Response, g, request
-from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest, multiprocess
+from prometheus_client import (
+    REGISTRY,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    generate_latest,
+    multiprocess,
+    values,
+)
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_LATEST
 from sqlalchemy import func, select
@@ -26,6 +36,15 @@ _SECONDS = Histogram("giuria_request_seconds", "Time to answer a request.", ["en
 def init_app(app: Flask) -> None:
     app.before_request(_start)
     app.after_request(_finish)
+
+
+def count_across_workers(folder: Path) -> None:
+    """Make each process forked from this one count in a file, so that any of them can report for all."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    # The library looked for that variable when it was imported, which was before the folder was known.
+    values.ValueClass = values.get_value_class()
 
 
 def _start() -> None:

@@ -1,18 +1,39 @@
 """gunicorn, with a job worker beside it."""
 
+import logging
 import os
+import resource
 import socket
+import struct
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
+from gunicorn.glogging import Logger
 
-THREADS = 32
-"""A slow upload holds one thread and nothing else, so each worker has many."""
+from .logs import capture_libraries
+
+THREADS = 256
+"""A slow upload holds one thread and nothing else, so a worker may have many. Each starts when needed."""
+_OPEN_FILES = 8192
+
+
+class _Logger(Logger):
+    """gunicorn's own lines quote paths and headers, so they too go through our log."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
+        # Without the wrappers in between, a record names the code that really wrote it.
+        for level in (logging.WARNING, logging.ERROR, logging.CRITICAL):
+            name = logging.getLevelName(level).lower()
+            setattr(self, name, getattr(self.error_log, name))
 
 
 class _Application(BaseApplication):
@@ -25,7 +46,14 @@ class _Application(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Callable[..., Any]:
-        return self._app
+        return self._answer
+
+    def _answer(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
+        # gunicorn ends a body silently when its sender goes away. Without this promise that the body ends
+        # by itself, Werkzeug checks the length, and half a form is not taken for the whole.
+        if environ.get("CONTENT_LENGTH"):
+            environ.pop("wsgi.input_terminated", None)
+        return self._app(environ, start_response)
 
 
 class _Supervisor(Arbiter):
@@ -54,9 +82,23 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run(
-    app: Callable[..., Any], listener: socket.socket, workers: int, jobs_home: Path | None = None
+    app: Callable[..., Any],
+    listener: socket.socket,
+    workers: int,
+    jobs_home: Path | None = None,
+    stall_seconds: int = 60,
 ) -> None:
     """Serve until stopped. The caller must hold no database connection, since this forks."""
+    capture_libraries()
+    # gunicorn's threads wait for a silent client for ever. Connections inherit these from the listener.
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", stall_seconds, 0))
+    # A worker takes 1,000 connections, and would die at the usual limit of 1,024 open files.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (max(soft, min(_OPEN_FILES, hard) if hard > 0 else _OPEN_FILES), hard)
+        )
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
@@ -65,6 +107,7 @@ def run(
         "keepalive": 5,
         "graceful_timeout": 20,
         "loglevel": "warning",
+        "logger_class": _Logger,
         # ProxyFix alone decides whose forwarding headers to believe.
         "forwarded_allow_ips": "",
         "control_socket_disable": True,

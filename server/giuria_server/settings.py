@@ -1,18 +1,33 @@
 """Settings, read from GIURIA_* environment variables. docs/settings.md describes each."""
 
+import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import sqlalchemy as sa
 from flask import current_app
-from pydantic import AliasChoices, Field, PositiveInt, SecretStr, model_validator
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PositiveInt,
+    SecretStr,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from giuria_data_schema.limits import GB, MB, Limits
 
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+
+Size = Annotated[PositiveInt, BeforeValidator(lambda size: int(TypeAdapter(ByteSize).validate_python(size)))]
+"""Bytes, also written as 50MB."""
 
 
 class Settings(BaseSettings):
@@ -21,23 +36,25 @@ class Settings(BaseSettings):
     )
 
     home: Path = Path("giuria-home")
-    database_url: str | None = Field(None, validation_alias=AliasChoices("DATABASE_URL"))
+    database_url: str | None = Field(None, validation_alias="DATABASE_URL", repr=False)
+    database_connections: Annotated[int, Field(ge=2)] = 10
     storage: str | None = None
     secret_key: Annotated[SecretStr, Field(min_length=16)] | None = None
-    url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
+    url: str | None = None
     proxies: Annotated[int, Field(ge=0)] | None = None
     site_name: str = "Giuria"
     rate_limits: bool = True
     metrics_token: SecretStr | None = None
 
-    run_bytes: PositiveInt = 50 * MB
-    unpacked_bytes: PositiveInt = 200 * MB
+    run_bytes: Size = 50 * MB
+    unpacked_bytes: Size = 200 * MB
     archive_files: PositiveInt = 100
-    package_bytes: PositiveInt = 4 * GB
-    cell_bytes: PositiveInt = 1 * MB
+    package_bytes: Size = 4 * GB
+    cell_bytes: Size = 1 * MB
+    stall_seconds: PositiveInt = 60
 
     smtp_host: str | None = None
-    smtp_port: int = 587
+    smtp_port: Annotated[int, Field(ge=1, le=65535)] = 587
     smtp_security: Literal["starttls", "tls", "none"] = "starttls"
     smtp_user: str | None = None
     smtp_password: SecretStr | None = None
@@ -48,16 +65,47 @@ class Settings(BaseSettings):
     oidc_client_secret: SecretStr | None = None
     oidc_name: str = "OpenID Connect"
 
+    @field_validator("url")
+    @classmethod
+    def _origin(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[^/\s?#@]+/?", url.lower()):
+            raise ValueError("Give a scheme and a host, without a path, as in https://tasks.example.org")
+        return url and url.lower()
+
+    @field_validator("database_url")
+    @classmethod
+    def _supported(cls, address: str | None) -> str | None:
+        if address is None:
+            return None
+        with suppress(sa.exc.ArgumentError, ValueError):
+            url = sa.make_url(address)
+            if url.get_backend_name() in ("postgres", "postgresql"):
+                return address
+            if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+                return address
+        raise ValueError("Give postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.smtp_host and not self.mail_from:
             raise ValueError("GIURIA_SMTP_HOST needs GIURIA_MAIL_FROM, the sender's address")
         if self.oidc_issuer and not self.oidc_client_id:
             raise ValueError("GIURIA_OIDC_ISSUER needs GIURIA_OIDC_CLIENT_ID")
-        if "://" in (self.storage or "") and not self.secret_key:
+        if "://" in (self.storage or "").removeprefix("file://") and not self.secret_key:
             raise ValueError("GIURIA_STORAGE is remote: set the same GIURIA_SECRET_KEY on every machine")
         self.home = self.home.expanduser().resolve()
+        if self.storage and "://" not in self.storage.removeprefix("file://"):
+            self.storage = str(Path(self.storage.removeprefix("file://")).expanduser().resolve())
         return self
+
+    @property
+    def database(self) -> sa.URL:
+        if not self.database_url:
+            return sa.URL.create("sqlite", database=str(self.home / "giuria.db"))
+        url = sa.make_url(self.database_url)
+        if url.drivername == "sqlite":
+            return url.set(database=str(Path(url.database or "").resolve()))
+        return url.set(drivername="postgresql+psycopg")
 
     @property
     def run_limits(self) -> Limits:
@@ -90,10 +138,16 @@ class Settings(BaseSettings):
             with tempfile.NamedTemporaryFile("w", dir=self.home) as draft:
                 draft.write(secrets.token_urlsafe(48))
                 draft.flush()
+                os.fsync(draft.fileno())
                 # Linking never overwrites, so processes that start together agree on one secret.
                 with suppress(FileExistsError):
                     file.hardlink_to(draft.name)
         return file.read_text()
+
+
+def variable(field: str) -> str:
+    """The environment variable that holds a setting."""
+    return "DATABASE_URL" if field.upper() == "DATABASE_URL" else f"GIURIA_{field.upper()}"
 
 
 def settings() -> Settings:

@@ -1,7 +1,6 @@
 """`giuria serve` and `giuria worker`."""
 
 import os
-import shutil
 import signal
 import threading
 from collections.abc import Callable
@@ -13,7 +12,10 @@ from sqlalchemy import select
 from ..accounts.models import User
 from ..database import db
 from ..jobs.worker import work
+from ..logs import capture_libraries
+from ..monitoring import count_across_workers
 from ..settings import settings
+from ..storage import staged
 from .site import home_option, site_at
 
 port_option = click.option(
@@ -25,6 +27,8 @@ def serve_site(
     home: Path, host: str, port: int, workers: int, *, jobs: bool, prepare: Callable[[], None]
 ) -> None:
     """Migrate, call `prepare` inside the site, and serve until stopped."""
+    if os.name == "nt":
+        raise click.ClickException("The site runs on Linux and macOS. On Windows, run it in WSL.")
     from .. import serving  # gunicorn does not exist on Windows, where the other commands work.
 
     try:
@@ -38,13 +42,11 @@ def serve_site(
         shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         (config.home / "address").write_text(f"http://{shown}:{listener.getsockname()[1]}")
         if config.metrics_token:
-            # Each worker counts in a file here, so that any of them can report for all.
-            counters = config.home / "cache" / "metrics" / str(listener.getsockname()[1])
-            shutil.rmtree(counters, ignore_errors=True)
-            counters.mkdir(parents=True)
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
+            count_across_workers(config.home / "cache" / "metrics" / str(listener.getsockname()[1]))
+        # A store that takes no files should stop the start, and not the first upload.
+        staged().put(b"")
         prepare()
-    serving.run(app, listener, workers, config.home if jobs else None)
+    serving.run(app, listener, workers, config.home if jobs else None, config.stall_seconds)
 
 
 @click.command()
@@ -67,6 +69,10 @@ def serve(home: Path, host: str, port: int, workers: int, jobs: bool) -> None:
 
     def greet() -> None:
         click.echo(f"Giuria is at {settings().address()}, with its state in {settings().home}")
+        if host not in ("127.0.0.1", "::1", "localhost") and not settings().url:
+            click.echo(
+                "Set GIURIA_URL to the site's public address, or mailed links will not work.", err=True
+            )
         if db.session.scalar(select(User.id).filter_by(admin=True).limit(1)) is None:
             click.echo(
                 f"It has no administrator yet. Run: giuria user add EMAIL --admin --home {home}", err=True
@@ -86,6 +92,7 @@ def worker(home: Path, parent: int | None) -> None:
     # Uploads and boards come first when they share a machine with training.
     os.nice(5)
     with site_at(home) as app:
+        capture_libraries()
         work(app, lambda: not stopping.is_set() and parent in (None, os.getppid()))
-    # A job's thread may be deep in native code. Its lease ends, and the job is run again.
+    # A job's thread may be deep in native code. The job was handed back, and is run again.
     os._exit(0)

@@ -1,17 +1,21 @@
 """How a command opens the site."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 from flask import Flask
 from pydantic import ValidationError
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from ..app import open_site
-from ..settings import Settings
+from ..errors import SetupError
+from ..settings import Settings, variable
 from ..storage import StorageError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -29,28 +33,37 @@ def home_option(default: str = "giuria-home") -> Callable[[Command], Command]:
 
 
 def read_settings(home: Path) -> Settings:
+    known = [variable(field) for field in Settings.model_fields]
+    for name in sorted(os.environ.keys() - set(known)):
+        if name.startswith("GIURIA_") and (close := get_close_matches(name, known, n=1, cutoff=0.87)):
+            click.echo(f"Warning: {name} is not a setting. Did you mean {close[0]}?", err=True)
     try:
         return Settings(home=home)  # type: ignore[call-arg]
     except ValidationError as error:
-        names = ("".join(f"GIURIA_{str(name).upper()}: " for name in flaw["loc"]) for flaw in error.errors())
+        names = ("".join(f"{variable(str(name))}: " for name in flaw["loc"][:1]) for flaw in error.errors())
         causes = (flaw["msg"].removeprefix("Value error, ") for flaw in error.errors())
         raise click.ClickException("\n".join(map(str.__add__, names, causes))) from None
 
 
+def _require_extra(what: str, module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise click.ClickException(f'{what} needs an extra: run pip install ".[{extra}]" in a clone.')
+
+
 @contextmanager
-def site_at(home: Path) -> Iterator[Flask]:
+def site_at(where: Path | Settings, *, upgrade: bool = True) -> Iterator[Flask]:
+    """Open the site, and turn what is wrong with its set-up into a message."""
+    config = where if isinstance(where, Settings) else read_settings(where)
+    if config.database.drivername != "sqlite":
+        _require_extra("PostgreSQL", "psycopg", "postgres")
+    if (config.storage or "").startswith("s3://"):
+        _require_extra("S3 storage", "s3fs", "s3")
     try:
-        with open_site(read_settings(home)) as app:
+        with open_site(config, upgrade=upgrade) as app:
             yield app
-    except ArgumentError:
-        raise click.ClickException("DATABASE_URL is not a SQLite or PostgreSQL address.") from None
-    except OperationalError as error:
-        raise click.ClickException(f"The database cannot be reached: {error.orig}") from None
+    except SetupError as error:
+        raise click.ClickException(str(error)) from None
+    except DBAPIError as error:
+        raise click.ClickException(f"The database cannot be used: {error.orig}") from None
     except StorageError as error:
-        raise click.ClickException(f"The file storage cannot be reached: {error.__cause__}") from None
-    except ModuleNotFoundError as error:
-        if error.name != "psycopg":
-            raise
-        raise click.ClickException(
-            'PostgreSQL needs an extra: run pip install ".[postgres]" in a clone.'
-        ) from None
+        raise click.ClickException(f"The file storage cannot be used: {error.__cause__}") from None

@@ -25,6 +25,11 @@ LEASE = timedelta(seconds=30)
 _HEARTBEAT_SECONDS = 2
 _POLL_SECONDS = 0.3
 _SWEEP_SECONDS = 3600
+_LONGEST_OUTAGE = timedelta(hours=6)
+"""For a job older than this, an unreachable store counts as a failure: its file may be gone for good."""
+
+_held: dict[int, int] = {}
+"""The jobs that this process is running, with their attempts."""
 
 
 def _change(job_id: int, attempts: int, /, **values: Any) -> bool:
@@ -32,6 +37,11 @@ def _change(job_id: int, attempts: int, /, **values: Any) -> bool:
     mine = (Job.id == job_id, Job.attempts == attempts, Job.state.in_(("queued", "running")))
     with transaction():
         return db.session.scalar(update(Job).where(*mine).values(values).returning(Job.id)) is not None
+
+
+def _hand_back(job_id: int, attempts: int, wait: timedelta) -> None:
+    """Queue a job again without using up an attempt, since it did not fail by its own fault."""
+    _change(job_id, attempts, state="queued", attempts=attempts - 1, due_at=now() + wait)
 
 
 def _claim(lane: Lane | None) -> Job | None:
@@ -59,9 +69,11 @@ def _lease(app: Flask, job_id: int, attempts: int) -> Iterator[Progress]:
 
     heart = threading.Thread(target=beat, daemon=True)
     heart.start()
+    _held[job_id] = attempts
     try:
         yield report
     finally:
+        _held.pop(job_id, None)
         finished.set()
         heart.join()
 
@@ -82,7 +94,7 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
     job = _claim(lane)
     if job is None:
         return False
-    job_id, attempts, kind, task_id = job.id, job.attempts, job.kind, job.task_id
+    job_id, attempts, kind, task_id, created = job.id, job.attempts, job.kind, job.task_id, job.created_at
     handler = HANDLERS[kind]
     ended: dict[str, Any] = {"payload": {}} if handler.confidential else {}
     if attempts > handler.attempts:
@@ -91,15 +103,12 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
     try:
         with _lease(app, job_id, attempts) as progress:
             result = handler.work(job, progress)
-    except (StorageError, OperationalError) as error:
-        # An outage is not the job's fault, so it does not use up an attempt.
-        db.session.rollback()
-        log_error("job", error, kind=kind, job=job_id)
-        _change(job_id, attempts, state="queued", attempts=attempts - 1, due_at=now() + timedelta(seconds=5))
     except Exception as error:
         db.session.rollback()
         log_error("job", error, kind=kind, job=job_id)
-        if isinstance(error, Refusal):
+        if isinstance(error, StorageError | OperationalError) and now() - created < _LONGEST_OUTAGE:
+            _hand_back(job_id, attempts, timedelta(seconds=5))
+        elif isinstance(error, Refusal):
             _change(job_id, attempts, state="failed", error=str(error), **ended)
         elif attempts < handler.attempts:
             _change(job_id, attempts, state="queued", due_at=now() + timedelta(seconds=4**attempts))
@@ -112,8 +121,8 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
     return True
 
 
-def _serve_lane(app: Flask, lane: Lane) -> None:
-    while True:
+def _serve_lane(app: Flask, lane: Lane, keep_going: Callable[[], bool]) -> None:
+    while keep_going():
         with _surviving(app):
             if run_next(app, lane):
                 continue
@@ -122,7 +131,7 @@ def _serve_lane(app: Flask, lane: Lane) -> None:
 
 def work(app: Flask, keep_going: Callable[[], bool]) -> None:
     for lane in get_args(Lane):
-        threading.Thread(target=_serve_lane, args=(app, lane), daemon=True).start()
+        threading.Thread(target=_serve_lane, args=(app, lane, keep_going), daemon=True).start()
     next_sweep = time.monotonic()
     while keep_going():
         if time.monotonic() >= next_sweep:
@@ -131,3 +140,6 @@ def work(app: Flask, keep_going: Callable[[], bool]) -> None:
                 ratelimit.sweep()
                 staged().sweep(now() - timedelta(days=2))
         time.sleep(0.5)
+    with _surviving(app):
+        for job_id, attempts in _held.copy().items():
+            _hand_back(job_id, attempts, timedelta())
