@@ -72,7 +72,9 @@ def test_the_sites_scores_equal_the_commands(site, shared, tmp_path, slug, basel
         assert made.returncode == 0, made.stderr
         assert team.send(run.read_bytes(), name).status_code == 201
         result = json.loads(
-            site.command("score", "--task", package, "--track", name, run, "--format", "json").stdout
+            site.command(
+                "score", "--task", package, "--track", name, run, "--interval", "--format", "json"
+            ).stdout
         )
         offline[name] = (result["score"], result["interval"])
     organiser.finish()

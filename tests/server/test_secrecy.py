@@ -65,7 +65,7 @@ def everything_seen(folder, gold, runs):
         headers = [(name, value) for name, value in reply.headers if name not in ("Date", "Set-Cookie")]
         text = f"{reply.request.path} {reply.status_code} {headers} {body}"
         text = re.sub(r'(csrf_token[^>]*value=)"[^"]*"|[0-9a-f]{64}|\b[0-9a-f]{16}\b', "", text)
-        return text.replace(ada.invitation, "")
+        return text.replace(ada.invitation, "").replace(key, "")
 
     return [*map(blurred, replies), mail]
 

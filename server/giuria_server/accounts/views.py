@@ -139,7 +139,7 @@ def set_password(token: str) -> ResponseReturnValue:
 @allow(Who.USER)
 def account() -> ResponseReturnValue:
     user, new_token = current_user(), None
-    forms = {
+    forms: dict[str, FlaskForm] = {
         "name": NameForm(prefix="name", obj=user),
         "password": ChangePasswordForm(prefix="password"),
         "token": TokenForm(prefix="token"),

@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIFlask
 from flask import current_app
 
-from ..web.access import Who
+from ..web.access import Who, access_of
 from . import accounts, results, runs, tasks
 from .schemas import DryRun, ProblemDocument, RunDeclaration
 
@@ -44,7 +44,7 @@ def _complete(spec: Any) -> Any:
         for method in operations.keys() & {method.lower() for method in rule.methods or ()}:
             operation = operations[method]
             operation["operationId"] = rule.endpoint.replace(".", "_")
-            if current_app.view_functions[rule.endpoint].access.who is not Who.ANYONE:  # type: ignore[attr-defined]
+            if (access := access_of(rule.endpoint)) and access.who is not Who.ANYONE:
                 operation["security"] = [{"token": []}]
             errors = {code: {"description": text, "content": content} for code, text in _ERRORS.items()}
             operation["responses"] = {

@@ -29,8 +29,8 @@ def _info(item: ShownRun) -> schemas.RunInfo:
     return schemas.RunInfo(
         id=run.key,
         sha256=run.sha256,
-        score=score and score.value,
-        interval=score and [score.low, score.high],
+        score=score.value if score else None,
+        interval=[score.low, score.high] if score else None,
         track=run.track,
         phase=run.phase,
         filename=run.filename,

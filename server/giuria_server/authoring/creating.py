@@ -73,7 +73,7 @@ class ColumnsForm(FlaskForm):
         ),
     )
     language = line(_l("Language of the texts"), 16, default="it", description=_l("A code such as it or en."))
-    timezone = SelectField(_l("Time zone"), choices=lambda: zones(), default="Europe/Rome")
+    timezone = SelectField(_l("Time zone"), default="Europe/Rome")
     practice = IntegerField(
         _l("Share of the training data to cut for a practice phase, in per cent"),
         [Optional(), NumberRange(0, 50)],
@@ -113,13 +113,14 @@ def new() -> ResponseReturnValue:
 @allow(Who.CREATOR)
 def columns(ticket: str) -> ResponseReturnValue:
     held, form = signing.unsign(f"new-task-{current_user().id}", ticket, timedelta(days=1)), ColumnsForm()
+    form.timezone.choices = options(zones())
     test, gold = held["test"]["header"], held["gold"]["header"]
     for name, header, fallback in (
         ("id_column", test, 0),
         ("text_column", test, -1),
         ("label_column", gold, -1),
     ):
-        form[name].choices = header
+        form[name].choices = options(header)
         usual = (column for column in header if column.lower() in _USUAL_NAMES[name])
         form[name].data = form[name].data or next(usual, header[fallback])
     if submitted(form):

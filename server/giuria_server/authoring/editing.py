@@ -71,7 +71,7 @@ def contents(campaign: Campaign) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def general(campaign: Campaign) -> ResponseReturnValue:
     form = forms.SettingsForm(obj=campaign.spec)
-    form.timezone.choices = zones(campaign.spec.timezone)
+    form.timezone.choices = options(zones(campaign.spec.timezone))
     return _edit(campaign, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
 
 
@@ -135,14 +135,16 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
         entry.update(given)
 
     form = forms.TrackForm(obj=tracks[name] if name else None)
-    form.label.choices = list(labels)
+    form.label.choices = options(list(labels))
     metrics = dict.fromkeys(
         [*METRICS, *(f"f1:{value}" for label in labels.values() for value in label.values)]
     )
     form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
     if name:
         del form.name, form.like
-        form.train.choices = [path for path in _tables(campaign) if path not in campaign.spec.gold_paths()]
+        form.train.choices = options(
+            path for path in _tables(campaign) if path not in campaign.spec.gold_paths()
+        )
     else:
         del form.train
         form.like.choices = track_options(campaign)
@@ -180,7 +182,7 @@ def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseRe
             data={"items": now.items, "gold": now.gold, "where": where, "slices": ", ".join(now.slices)}
         )
         del form.name
-    form.items.choices = form.gold.choices = _tables(campaign)
+    form.items.choices = form.gold.choices = options(_tables(campaign))
     heading = f"{campaign.spec.tracks[track].title}: {name or _('New split')}"
     return _edit(campaign, form, heading, f"split {track} {name or ''}", change)
 
@@ -199,7 +201,7 @@ def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
         _place(spec.setdefault("phases", {}), name, given).update(given)
 
     form = forms.PhaseForm(obj=campaign.spec.phases[name] if name else None)
-    form.split.choices = list(dict.fromkeys(split for _track, split, _spec in campaign.spec.splits()))
+    form.split.choices = options(split for _track, split, _spec in campaign.spec.splits())
     if name:
         del form.name
     return _edit(

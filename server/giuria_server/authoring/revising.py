@@ -55,9 +55,8 @@ def revise(
             raise Conflict(
                 "pending-correction", Message("Apply or discard the proposed gold correction first.")
             )
-        entered = set(
-            db.session.execute(select(Run.track, Run.phase).filter_by(task_id=current.id).distinct()).all()
-        )
+        boards = select(Run.track, Run.phase).filter_by(task_id=current.id).distinct()
+        entered = {(track, phase) for track, phase in db.session.execute(boards)}
         _keep_scores(current, package, entered)
         _keep_results(current, spec)
         _keep_secrets(current, spec, pairs, {phase for _, phase in entered})

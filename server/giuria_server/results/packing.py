@@ -100,18 +100,12 @@ def _complete(job: Job, progress: Progress) -> None:
         db.session.execute(select(Run.key, Run.filename).filter_by(task_id=campaign.id, phase=phase)).all()
     )
     release_connection()
-    with tempfile.NamedTemporaryFile() as out:
-        runs = _pack_runs(boards, filenames)
-        write_pack(
-            out,
-            task=package,
-            phase=phase,
-            number=publication.number,
-            runs=runs,
-            teams=teams,
-            comparisons=comparisons,
-        )  # type: ignore[arg-type]
-        out.flush()
-        digest = files().put(Path(out.name))
+    with tempfile.TemporaryDirectory() as folder:
+        path, runs, number = Path(folder, "pack.zip"), _pack_runs(boards, filenames), publication.number
+        with path.open("wb") as out:
+            write_pack(
+                out, task=package, phase=phase, number=number, runs=runs, teams=teams, comparisons=comparisons
+            )
+        digest = files().put(path)
     with locked(campaign):
         publication.pack = digest

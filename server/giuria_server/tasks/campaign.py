@@ -127,7 +127,8 @@ def _snapshot(task_id: int) -> Campaign:
         state = states.get(phase)
         done = (state.closed, state.previewed, state.released) if state else (False, False, False)
         sharers = tuple(other for pair in task.sharing if phase in pair for other in pair if other != phase)
-        return PhaseFacts(*package.spec.window(phase), *done, *published.get(phase, (None, None)), sharers)
+        number, gold = published.get(phase, (None, None))
+        return PhaseFacts(*package.spec.window(phase), *done, number, gold, sharers)
 
     allowances: dict[int, list[Allowance]] = {}
     for grant in read(select(Grant).filter_by(task_id=task_id)):

@@ -22,7 +22,7 @@ _TEAM_OF = (
 
 
 def team_of(campaign: Campaign, user: User | None) -> Team | None:
-    return user and db.session.scalar(_TEAM_OF, {"task": campaign.id, "user": user.id})
+    return db.session.scalar(_TEAM_OF, {"task": campaign.id, "user": user.id}) if user else None
 
 
 def require_team(campaign: Campaign, user: User) -> Team:

@@ -58,6 +58,10 @@ def allow(who: Who, *, body: Body = "form") -> Callable[[View], View]:
     return declare
 
 
+def access_of(endpoint: str) -> Access | None:
+    return getattr(current_app.view_functions[endpoint], "access", None)
+
+
 class _RowId(IntegerConverter):
     def __init__(self, url_map: Any) -> None:
         super().__init__(url_map, max=2**31 - 1)
@@ -125,7 +129,7 @@ def body_limit(body: Body) -> int:
 def _guard() -> None:
     if request.endpoint is None or request.endpoint in LIBRARY_ROUTES:
         return
-    access: Access | None = getattr(current_app.view_functions[request.endpoint], "access", None)
+    access = access_of(request.endpoint)
     if access is None:
         raise NotFound
     arguments = request.view_args or {}

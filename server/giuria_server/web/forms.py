@@ -40,8 +40,9 @@ def text(
     return TextAreaField(label, checks, filters=[_tidy], render_kw={"rows": rows}, **more)
 
 
-def options(labels: Mapping[Any, Any]) -> list[SelectChoice]:
-    """A field's choices, from each value's label."""
+def options(values: Mapping[Any, Any] | Iterable[str]) -> list[SelectChoice]:
+    """A field's choices, from its values, or from each value's label."""
+    labels = values if isinstance(values, Mapping) else {value: value for value in values}
     return [SelectChoice(value, label) for value, label in labels.items()]
 
 

@@ -30,7 +30,7 @@ _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "striketh
 
 def init_app(app: Flask) -> None:
     features = Path(app.root_path).glob("*/templates")
-    app.jinja_loader = PrefixLoader({folder.parent.name: FileSystemLoader(folder) for folder in features})  # type: ignore[assignment]
+    app.jinja_loader = PrefixLoader({folder.parent.name: FileSystemLoader(folder) for folder in features})
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     Babel(app, locale_selector=language)
     Bootstrap5(app)

@@ -22,7 +22,7 @@ def page_number() -> int:
     return min(max(request.args.get("page", 1, type=int), 1), 10**6)
 
 
-def page_of(query: Select[Any]) -> Page:
+def page_of(query: Select) -> Page:
     """The page that the request asks for, as objects if the query selects one, else as rows."""
     number = page_number()
     result = db.session.execute(query.offset((number - 1) * PAGE_ROWS).limit(PAGE_ROWS + 1))

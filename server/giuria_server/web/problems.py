@@ -32,9 +32,8 @@ class Failure:
 
 
 def init_app(app: APIFlask) -> None:
-    for kind in (Exception, HTTPException):
+    for kind in (Exception, HTTPError):
         app.register_error_handler(kind, _answer)
-    app.error_processor(_answer)
 
 
 def too_large(limit: int) -> TooLarge:

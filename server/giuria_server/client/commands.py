@@ -1,0 +1,184 @@
+"""`giuria login`, `logout`, `download`, `submit` and `leaderboard`."""
+
+import json
+import platform
+import tempfile
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from giuria_scorer.tables import MISSING, Column, ResultTable, as_text, decimal
+from giuria_scorer.terminal import format_option, progress_bar
+
+from .connection import Connection, Refused, connect, login_file, printable, site_address
+
+site_option = click.option(
+    "--site", envvar="GIURIA_SITE", metavar="URL", help="[default: where you logged in]"
+)
+task_option = click.option(
+    "--task", metavar="SLUG", help="The task's short name. [default: the site's only task]"
+)
+phase_option = click.option("--phase", metavar="NAME", help="The phase, if not the obvious one.")
+
+
+@click.command()
+@click.argument("site")
+@click.option("--email", help="Asked for if not given.")
+@click.option("--token", envvar="GIURIA_TOKEN", help="A token from your account page, instead of a password.")
+def login(site: str, email: str | None, token: str | None) -> None:
+    """Sign in to a site, and keep a revocable token for the other commands."""
+    url = site_address(site)
+    if token is None:
+        credentials = {
+            "email": email or click.prompt("Email", err=True),
+            "password": click.prompt("Password", hide_input=True, err=True),
+            "name": f"giuria login on {platform.node()}"[:100],
+        }
+        token = Connection(url).call("POST", "tokens", json=credentials).json()["token"]
+    connection = Connection(url, token.strip())
+    account = connection.call("GET", "me").json()
+    connection.save()
+    click.echo(f"Logged in to {url} as {printable(account['email'])}.")
+
+
+@click.command()
+def logout() -> None:
+    """Revoke the saved token and forget it."""
+    with suppress(Refused):  # It was already revoked.
+        connect().call("DELETE", "tokens", "current")
+    login_file().unlink()
+    click.echo("Logged out.")
+
+
+@click.command()
+@task_option
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder. [default: the task's name]"
+)
+@site_option
+def download(task: str | None, out: Path | None, site: str | None) -> None:
+    """Fetch a task's data and starter kit."""
+    connection = connect(site)
+    slug = connection.task(task)
+    out = out or Path(Path(slug).name)
+    # A participant's task.yaml must not replace an organiser's, which names the gold.
+    if (out / "task.yaml").exists() and not (out / "STARTER.md").exists():
+        raise click.ClickException(
+            f"{out} holds a task package that was not downloaded. Choose another --out."
+        )
+    reply = connection.call("GET", "tasks", slug, "data", stream=True)
+    with tempfile.TemporaryFile() as file, progress_bar("Downloading") as progress:
+        for piece in reply.iter_content(1 << 20):
+            file.write(piece)
+            progress(file.tell(), int(reply.headers.get("Content-Length", 0)))
+        with zipfile.ZipFile(file) as archive:
+            archive.extractall(out)
+    click.echo(f"The data is in {out}. Start with {out / 'STARTER.md'}.")
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, type=click.Path(path_type=Path))
+@task_option
+@click.option(
+    "--track",
+    "tracks",
+    multiple=True,
+    metavar="NAME",
+    help="Repeatable. [default: names, ids and columns decide]",
+)
+@phase_option
+@click.option("--description", default="", help="What the system does.")
+@click.option("--external-data", default="", help="Other labelled data that it used.")
+@click.option("--pretrained", default="", help="Pretrained models and lexicons that it used.")
+@click.option("--dry-run", is_flag=True, help="Check the files without spending a run.")
+@site_option
+@format_option()
+def submit(
+    runs: tuple[Path, ...],
+    task: str | None,
+    tracks: tuple[str, ...],
+    phase: str | None,
+    dry_run: bool,
+    site: str | None,
+    output_format: str,
+    **declaration: str,
+) -> None:
+    """Send runs, or a zip of them, and print each verdict."""
+    connection = connect(site)
+    reply = connection.call(
+        "POST",
+        *("tasks", connection.task(task), "runs"),
+        files=[("file", (run.name, run.read_bytes())) for run in runs],
+        data={"track": tracks, **declaration},
+        params={"phase": phase, "dry_run": int(dry_run)},
+    ).json()
+    if output_format == "json":
+        click.echo(json.dumps(reply, indent=2))
+    else:
+        for verdict in reply["verdicts"]:
+            click.echo(printable(_verdict_line(verdict)), err=verdict["problem"] is not None)
+    if any(verdict["problem"] for verdict in reply["verdicts"]):
+        raise SystemExit(1)
+
+
+def _verdict_line(verdict: dict[str, Any]) -> str:
+    place = ", ".join(filter(None, (verdict["track"], verdict["phase"])))
+    start = f"{verdict['file']} ({place})" if place else verdict["file"]
+    if problem := verdict["problem"]:
+        hint = " Use --track." if verdict["outcome"] == "undecided" else ""
+        return f"{start}: refused. " + "\n".join(item["detail"] for item in problem["problems"]) + hint
+    if run := verdict["run"]:
+        state = "accepted" if verdict["outcome"] == "accepted" else "already received"
+        score = "the score is hidden" if run["score"] is None else f"score {run['score']:.6f}"
+        return f"{start}: {state} as run {run['id']}; {score}."
+    return f"{start}: " + (
+        "valid; not submitted." if verdict["outcome"] == "valid" else "blank labels; not entered."
+    )
+
+
+@click.command()
+@task_option
+@click.option("--track", metavar="NAME", help="[default: every track]")
+@phase_option
+@site_option
+@format_option("text", "json", "csv")
+def leaderboard(
+    task: str | None, track: str | None, phase: str | None, site: str | None, output_format: str
+) -> None:
+    """Print a task's leaderboards."""
+    connection = connect(site)
+    slug = connection.task(task)
+    tracks = [track]
+    if track is None:
+        phases = connection.call("GET", "tasks", slug).json()["phases"]
+        tracks = list(
+            dict.fromkeys(name for one in phases if phase in (None, one["name"]) for name in one["tracks"])
+        )
+    if not tracks or (output_format != "text" and len(tracks) > 1):
+        raise click.UsageError(
+            "Name one track with --track." if tracks else f"The task has no phase {phase}."
+        )
+    for name in map(str, tracks):
+        options = {"phase": phase, "format": "csv" if output_format == "csv" else "json"}
+        reply = connection.call("GET", "tasks", slug, "tracks", name, "leaderboard", params=options)
+        click.echo(_board_text(reply.json()) if output_format == "text" else reply.content.decode().rstrip())
+
+
+def _board_text(board: dict[str, Any]) -> str:
+    title = printable(f"{board['track']}, {board['phase']}")
+    if not board["rows"]:
+        return f"{title}: {'scores are hidden' if board['hidden'] else 'no run yet'}.\n"
+    columns = [Column("Rank"), Column("Team", numeric=False), Column(board["metric"]), Column("95% interval")]
+    rows = [
+        [
+            str(row["rank"] or MISSING),
+            printable(row["team"]) + " (baseline)" * row["baseline"],
+            decimal(row["score"]),
+            "–".join(map(decimal, row["interval"])),
+        ]
+        for row in board["rows"]
+    ]
+    return f"{title}\n{as_text(ResultTable(columns, [rows]))}"

@@ -1,0 +1,65 @@
+"""The participant's commands against gunicorn."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from .harness import DEV_IDS, GIURIA, R, S, run_file, write_task
+
+PASSWORD = "correct horse"
+
+
+@pytest.fixture
+def terminal(site, tmp_path):
+    def run(*arguments, typed=""):
+        env = site.env(GIURIA_LOGIN_FILE=str(tmp_path / "login.json"))
+        # Without a terminal of its own, the password prompt reads standard input.
+        options = {"input": typed, "capture_output": True, "text": True, "start_new_session": True}
+        return subprocess.run([*GIURIA, *arguments], cwd=tmp_path, env=env, **options)
+
+    return run
+
+
+def test_the_starter_kits_commands_work_as_written(site, serve, terminal, tmp_path):
+    site.host(phases={"practice": {"split": "dev", "scores": "live", "runs": 2}})
+    site.person().open("/signup").press("Sign up", email="ada@example.org", password=PASSWORD)
+    ada, server = site.team("Ada"), serve(site, "--no-jobs")
+    assert "giuria login" in terminal("download").stderr
+    assert terminal("login", server.url, typed="ada@example.org\nwrong\n").returncode == 1
+
+    commands = ada.open("data").html.pre.text.replace("http://localhost", server.url).splitlines()
+    done = [terminal(*shlex.split(line)[1:], typed=f"ada@example.org\n{PASSWORD}\n") for line in commands]
+    assert [step.returncode for step in done] == [0] * 6, [step.stderr for step in done]
+    assert f"{ada.runs()[0]['score']:.4f}" in done[-1].stdout
+    assert all(line in (tmp_path / "six" / "STARTER.md").read_text() for line in commands)
+    assert (tmp_path / "login.json").stat().st_mode & 0o077 == 0
+
+    for name, labels in (("good.csv", R), ("bad.csv", "120000"), ("third.csv", S)):
+        (tmp_path / name).write_bytes(run_file(labels, DEV_IDS))
+    assert "--track" in terminal("submit", "good.csv").stderr
+    sent = terminal("submit", "--track", "a", "good.csv", "bad.csv", "third.csv")
+    assert sent.returncode == 1
+    assert "score 0.777778" in sent.stdout
+    assert "Line 3" in sent.stderr
+    assert "used all its runs" in sent.stderr
+    assert (
+        json.loads(terminal("leaderboard", "--track", "a", "--format", "json").stdout)["rows"] == ada.board()
+    )
+
+    write_task(tmp_path / "own")
+    assert terminal("download", "--out", "own").returncode == 1
+
+    token = json.loads((tmp_path / "login.json").read_text())["token"]
+    assert terminal("logout").returncode == 0
+    assert "revoked" in terminal("login", server.url, "--token", token).stderr
+
+
+def test_the_client_imports_no_web_or_learning_stack():
+    code = "import sys, giuria_server.client.commands; print(*{name.split('.')[0] for name in sys.modules})"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {"flask", "sqlalchemy", "pandas", "sklearn"}.isdisjoint(loaded)

@@ -1,0 +1,110 @@
+"""OpenID Connect, against a local provider."""
+
+import threading
+import time
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from authlib.oauth2.rfc7636 import create_s256_code_challenge
+from flask import Flask, request
+from joserfc import jwt
+from joserfc.jwk import KeySet, RSAKey
+from werkzeug.serving import make_server
+
+KEY, OTHER_KEY = (RSAKey.generate_key(2048, {"kid": "only"}) for _ in range(2))
+
+
+@pytest.fixture
+def provider():
+    app = Flask("provider")
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    state = SimpleNamespace(issuer=f"http://127.0.0.1:{server.port}", asked={}, claims={}, key=KEY)
+
+    @app.get("/.well-known/openid-configuration")
+    def discovery():
+        endpoints = {
+            f"{name}_endpoint": f"{state.issuer}/{name}" for name in ("authorization", "token", "userinfo")
+        }
+        return {"issuer": state.issuer, "jwks_uri": f"{state.issuer}/keys", **endpoints}
+
+    @app.get("/keys")
+    def keys():
+        return KeySet([KEY]).as_dict()
+
+    @app.post("/token")
+    def token():
+        proof = create_s256_code_challenge(request.form["code_verifier"])
+        if request.authorization.password != "client-secret" or proof != state.asked["code_challenge"]:
+            return {"error": "invalid_grant"}, 400
+        issued = int(time.time())
+        claims = {
+            "iss": state.issuer,
+            "aud": "giuria",
+            "iat": issued,
+            "exp": issued + 60,
+            "nonce": state.asked["nonce"],
+        }
+        signed = jwt.encode({"alg": "RS256", "kid": "only"}, claims | state.claims, state.key)
+        return {"access_token": "access", "token_type": "Bearer", "id_token": signed}
+
+    @app.get("/userinfo")
+    def userinfo():
+        return {"sub": "1", "email": "from-userinfo@example.org"}
+
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield state
+    server.shutdown()
+
+
+@pytest.fixture
+def site(make_site, provider):
+    return make_site(oidc_issuer=provider.issuer, oidc_client_id="giuria", oidc_client_secret="client-secret")
+
+
+def sign_in(person, provider, state=None, **claims):
+    sent_to = urlsplit(person.client.get("/oidc/start?next=/account").location)
+    provider.asked, provider.claims = dict(parse_qsl(sent_to.query)), {"sub": "1", **claims}
+    assert provider.asked["redirect_uri"] == "http://localhost/oidc/finish"
+    return person.open(f"/oidc/finish?code=granted&state={state or provider.asked['state']}")
+
+
+def test_the_subject_names_the_account_whatever_its_address_becomes(site, provider):
+    assert "Continue with OpenID Connect" in site.person().open("/login").text
+    assert "ada@example.org" in sign_in(site.person(), provider, email="Ada@example.org").text
+    assert "ada@example.org" in sign_in(site.person(), provider, email="renamed@example.org").text
+
+
+def test_the_address_may_come_from_the_userinfo_of_the_same_subject(site, provider):
+    assert sign_in(site.person(), provider, sub="2").status == 403
+    assert "from-userinfo@example.org" in sign_in(site.person(), provider).text
+
+
+@pytest.mark.parametrize(
+    "flaw",
+    [{"state": "forged"}, {"nonce": "replayed"}, {"aud": "another"}, {"iss": "http://elsewhere"}, {"exp": 1}],
+)
+def test_a_flawed_reply_signs_nobody_in(site, provider, flaw):
+    visitor = site.person()
+    assert sign_in(visitor, provider, email="ada@example.org", **flaw).status == 403
+    assert visitor.open("/account").path.startswith("/login")
+
+
+def test_a_token_signed_with_another_key_signs_nobody_in(site, provider):
+    provider.key = OTHER_KEY
+    assert sign_in(site.person(), provider, email="ada@example.org").status == 403
+
+
+def test_an_existing_account_is_connected_only_by_its_owner(site, provider):
+    ada = site.person()
+    ada.open("/signup").press("Sign up", email="ada@example.org", password="correct horse")
+    assert sign_in(site.person(), provider, email="ada@example.org", email_verified=True).status == 409
+    sign_in(ada, provider, email="ada@university.example.org")
+    assert "ada@example.org" in sign_in(site.person(), provider, email="ada@university.example.org").text
+
+    site.person("invited")
+    assert sign_in(site.person(), provider, sub="2", email="invited@example.org").status == 409
+    assert (
+        sign_in(site.person(), provider, sub="2", email="invited@example.org", email_verified=True).status
+        == 200
+    )
