@@ -125,10 +125,12 @@ def _snapshot(task_id: int) -> Campaign:
 
     def facts(phase: str) -> PhaseFacts:
         state = states.get(phase)
-        done = (state.closed, state.previewed, state.released) if state else (False, False, False)
+        closed, previewed, released = (
+            (state.closed, state.previewed, state.released) if state else [False] * 3
+        )
         sharers = tuple(other for pair in task.sharing if phase in pair for other in pair if other != phase)
         number, gold = published.get(phase, (None, None))
-        return PhaseFacts(*package.spec.window(phase), *done, number, gold, sharers)
+        return PhaseFacts(*package.spec.window(phase), closed, previewed, released, number, gold, sharers)
 
     allowances: dict[int, list[Allowance]] = {}
     for grant in read(select(Grant).filter_by(task_id=task_id)):
