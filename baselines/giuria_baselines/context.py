@@ -74,7 +74,7 @@ class ContextGraph(Calibrated):
         return np.stack([self.text_.predict_log_proba(posts), *others], axis=1)
 
     def _verdict(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        known = evidence[:, 1:].any(axis=(1, 2))[:, None]
+        known = np.any(evidence[:, 1:], axis=(1, 2)).reshape(-1, 1)
         logs, shifts = super()._verdict(evidence)
         return np.where(known, logs, evidence[:, 0]), np.where(known, shifts, head_of(self.text_).shifts_)
 

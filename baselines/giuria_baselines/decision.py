@@ -13,7 +13,7 @@ from giuria_data_schema.errors import Message, refuse
 from giuria_scorer.metrics import metric_value
 
 _RIDGE = 0.25
-_SHIFTS = np.array(sorted(np.linspace(-4, 4, 81), key=abs))  # of equally good shifts, the smallest wins
+_SHIFTS = np.arange(-40, 41) / 10
 
 
 class Blend:
@@ -46,6 +46,17 @@ class Blend:
         return log_softmax(np.einsum("psc,s->pc", evidence, self.weights) + self.bias, axis=1)
 
 
+def _confusions(truth: np.ndarray, label: int, rival: np.ndarray, lead: np.ndarray) -> np.ndarray:
+    """[shifts x gold x predicted], where a post goes to `label` once the shift makes its lead positive."""
+    classes = truth.shape[1]
+    leaving = np.zeros((len(_SHIFTS) + 1, classes, classes))
+    np.add.at(leaving, (np.searchsorted(_SHIFTS, -lead, "right"), rival), truth)
+    gone = leaving.cumsum(axis=0)
+    counts = gone[-1] - gone[:-1]
+    counts[:, label] += gone[:-1].sum(axis=1)
+    return counts.transpose(0, 2, 1)
+
+
 def best_shifts(logs: np.ndarray, truth: np.ndarray, metric: str, labels: list[str]) -> np.ndarray:
     """What to add to each class's log-probability so that the largest gives the best metric.
 
@@ -59,8 +70,9 @@ def best_shifts(logs: np.ndarray, truth: np.ndarray, metric: str, labels: list[s
         others = logs + shifts
         others[:, label] = -np.inf
         rival, lead = others.argmax(axis=1), logs[:, label] - others.max(axis=1)
-        counts = [truth.T @ np.eye(classes)[np.where(lead + shift > 0, label, rival)] for shift in _SHIFTS]
-        shifts[label] = _SHIFTS[np.argmax(metric_value(metric, np.array(counts), labels))]
+        values = metric_value(metric, _confusions(truth, label, rival, lead), labels)
+        best = _SHIFTS[values >= np.max(values) - 1e-12]
+        shifts[label] = best[np.abs(best).argmin()]
     return shifts
 
 

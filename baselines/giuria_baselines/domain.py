@@ -22,6 +22,7 @@ from giuria_baselines.progress import step
 _SAMPLE = 500
 _FEWEST = 20  # posts; fewer say nothing of their domain
 _ROUNDS = 200
+_MOST_DOUBT = 0.75  # the pull when every new post can be told from the training posts
 
 
 def estimated_balance(logs: np.ndarray, trained_on: np.ndarray) -> np.ndarray:
@@ -71,7 +72,7 @@ class CrossDomain(Calibrated):
         both = np.vstack([self.sample_, self._sample(posts)])
         new = np.arange(len(both)) >= len(self.sample_)
         teller = TunedLinear("logistic", (1,), seed=self.seed).fit(Standardised().fit_transform(both), new)
-        doubt = max(0, roc_auc_score(new, teller.held_out_[:, 1]) - 0.5)
+        doubt = _MOST_DOUBT * max(0, 2 * roc_auc_score(new, teller.held_out_[:, 1]) - 1)
         self.balance_ = (1 - doubt) * estimated_balance(logs, self.trained_on_) + doubt / len(self.classes_)
         self.bias_ = _bias_towards(logs, self.balance_)
         self.shifts_ = self._shifts_for(log_softmax(logs + self.bias_, axis=1))

@@ -4,22 +4,21 @@ The whole graph, with its millions of edges to accounts that wrote no post, stay
 gets only the projection on the authors, pruned to each one's nearest neighbours.
 """
 
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import chain, pairwise
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from giuria_baselines.progress import tracked
-from giuria_data_schema.tables import Table
+from giuria_data_schema.cells import Column, ColumnBuilder
+from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.tables import Table, stream_table
 
-ENDS = ("source", "target")
+_ENDS = ("source", "target")
 NEIGHBOURS = 20
 DIMENSIONS = 32
 _WITNESSES = 30  # authors that stand for each popular account; all pairs of its followers would be quadratic
@@ -38,6 +37,37 @@ class AuthorGraph:
     embedding: np.ndarray
 
 
+def stream_edges(path: Path) -> Iterator[Table]:
+    return stream_table(path, rows=100_000, expected=_ENDS)
+
+
+class _Nodes:
+    """Numbers millions of names without making a Python string of each: the authors first, then the rest."""
+
+    def __init__(self, authors: Sequence[str]):
+        # pandas writes a column of numbers that has gaps with .0 after each.
+        floats = [f"{author}.0" if author.isdigit() else author for author in authors]
+        self._known = IdIndex(Column.of([*authors, *floats, ""]))
+        self._meaning = np.array([*range(len(authors)), *range(len(authors)), -1], np.int32)
+        self._others = ColumnBuilder()
+        self.authors = len(authors)
+
+    def tickets(self, names: Column) -> np.ndarray:
+        """Stand-ins for the names' numbers, which are known only when all names are in. Blank is -1."""
+        found = self._known.find(names)
+        tickets, others = self._meaning[found], np.flatnonzero(found < 0)
+        tickets[others] = self.authors + len(self._others) + np.arange(len(others))
+        self._others.add(names.take(others) if len(others) < len(names) else names)
+        return tickets
+
+    def numbers(self) -> np.ndarray:
+        """The number that each ticket stands for."""
+        others = self._others.build()
+        first = IdIndex(others).find(others)
+        numbers = np.cumsum(first == np.arange(len(first)), dtype=np.int32)[first] + (self.authors - 1)
+        return np.concatenate([np.arange(self.authors), numbers, [-1]], dtype=np.int32)
+
+
 def read_edges(
     files: Mapping[str, Iterable[Iterable[Table]]], authors: Sequence[str]
 ) -> dict[str, sparse.csr_matrix]:
@@ -45,23 +75,26 @@ def read_edges(
 
     Each file comes as a stream of tables. An edge counts once, however many rows or files repeat it.
     """
-    numbers: dict[str, int] = defaultdict(count(len(authors)).__next__, zip(authors, count()))
-    # pandas writes a column of numbers that has gaps with .0 after each.
-    numbers.update({f"{author}.0": numbers[author] for author in authors if author.isdigit()} | numbers)
-    ends = {kind: (array("i"), array("i")) for kind in files}
+    nodes = _Nodes(authors)
+    tickets = {kind: [np.empty((2, 0), np.int32)] for kind in files}
     for kind in tracked(list(files), 0.5):
-        for tables in files[kind]:
-            for table in tables:
-                for column, nodes in zip(ENDS, ends[kind], strict=True):
-                    nodes.extend(map(numbers.__getitem__, table.column(column)))
-    blank = numbers.get("", -1)
-    matrices = {}
-    for kind, pair in ends.items():
-        source, target = map(np.asarray, pair)
-        real = (source != target) & (source != blank) & (target != blank)
+        for table in chain.from_iterable(files[kind]):
+            tickets[kind].append(np.array([nodes.tickets(table.column(end)) for end in _ENDS]))
+    numbers = nodes.numbers()
+    del nodes
+    size, matrices = numbers.max() + 1, {}
+    for kind in files:
+        source, target = numbers[np.hstack(tickets.pop(kind))]
+        real = (source != target) & (source >= 0) & (target >= 0)
         edges = (np.ones(real.sum(), bool), (source[real], target[real]))
-        matrices[kind] = sparse.csr_matrix(edges, shape=(len(numbers), len(numbers))).astype(np.float32)
+        matrices[kind] = sparse.csr_matrix(edges, shape=(size, size)).astype(np.float32)
     return matrices
+
+
+def _unit_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
+    lengths = np.sqrt(np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel())
+    scaled = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return sparse.csr_matrix((scaled, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _profiles(edges: sparse.spmatrix, authors: np.ndarray) -> sparse.csr_matrix:
@@ -76,7 +109,7 @@ def _profiles(edges: sparse.spmatrix, authors: np.ndarray) -> sparse.csr_matrix:
     degree = np.bincount(touched.indices, minlength=edges.shape[1])
     touched, degree = touched[:, degree > 1], degree[degree > 1]
     touched.data *= np.log1p(len(authors) / degree)[touched.indices]
-    return normalize(touched, copy=False) if touched.nnz else touched
+    return _unit_rows(touched)
 
 
 def _projection(profiles: sparse.csr_matrix, seed: int) -> sparse.csr_matrix:
@@ -87,20 +120,20 @@ def _projection(profiles: sparse.csr_matrix, seed: int) -> sparse.csr_matrix:
     chosen = np.random.default_rng(seed).random(witnesses.nnz) * np.repeat(degree, degree) < _WITNESSES
     witnesses.data *= chosen
     witnesses.eliminate_zeros()
-    sources, targets, weights = array("i"), array("i"), array("f")
+    targets, weights = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
     for start in range(0, size, _BLOCK):
         block = profiles[start : start + _BLOCK] @ witnesses
-        for author, (first, last) in enumerate(pairwise(block.indptr.tolist()), start):
-            others, values = block.indices[first:last], block.data[first:last]
-            others, values = others[others != author], values[others != author]
-            if len(others) > NEIGHBOURS:
-                nearest = np.argpartition(values, -NEIGHBOURS)[-NEIGHBOURS:]
-                others, values = others[nearest], values[nearest]
-            sources.extend([author] * len(others))
-            targets.extend(others.tolist())
-            weights.extend(values.tolist())
-    nearest_of = sparse.csr_matrix((weights, (sources, targets)), (size, size), np.float32)
-    return nearest_of.maximum(nearest_of.T)
+        for first, last in pairwise(block.indptr.tolist()):
+            values, most = block.data[first:last], NEIGHBOURS + 1  # an author is usually among their own
+            nearest = np.argpartition(values, -most)[-most:] if len(values) > most else np.arange(len(values))
+            targets.append(block.indices[first:last][nearest])
+            weights.append(values[nearest])
+    source, target = np.repeat(np.arange(size), list(map(len, targets[1:]))), np.concatenate(targets)
+    others = source != target
+    pruned = sparse.csr_matrix(
+        (np.concatenate(weights)[others], (source[others], target[others])), (size, size)
+    )
+    return pruned.maximum(pruned.T)
 
 
 def _network(similar: sparse.csr_matrix) -> nx.Graph:
@@ -121,6 +154,15 @@ def _communities(network: nx.Graph, size: int, seed: int) -> np.ndarray:
     return communities
 
 
+def _embedding(similar: sparse.csr_matrix, seed: int) -> np.ndarray:
+    """Random vectors, averaged over the neighbours a few times (FastRP): near authors end up near."""
+    vectors = np.random.default_rng(seed).standard_normal((similar.shape[0], DIMENSIONS), np.float32)
+    for _ in range(4):
+        vectors = similar @ vectors + similar.max(axis=1).toarray() * vectors
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors
+
+
 def author_communities(edges: sparse.spmatrix, authors: np.ndarray, *, seed: int = 0) -> np.ndarray:
     """Each author's community, or -1 for one who has no link or contact in common with another."""
     similar = _projection(_profiles(edges, np.asarray(authors, int)), seed)
@@ -132,17 +174,12 @@ def author_graph(
 ) -> AuthorGraph:
     """Reduce the matrices of `read_edges`."""
     size = len(authors)
-    profiles = _profiles(sum(edges.values()), np.arange(size))
-    similar = _projection(profiles, seed)
+    similar = _projection(_profiles(sum(edges.values()), np.arange(size)), seed)
     network = _network(similar)
     pagerank = np.zeros(size)
     for author, rank in nx.pagerank(network).items():
         pagerank[author] = rank * len(network)
     degrees = [matrix.getnnz(axis)[:size] for matrix in edges.values() for axis in (0, 1)]
-    embedding = np.zeros((size, 0))
-    if dimensions := min(DIMENSIONS, *profiles.shape):
-        vectors, strengths, _ = randomized_svd(profiles, dimensions, n_iter=2, random_state=seed)
-        embedding = vectors * strengths
     links = {kind: matrix[:size, :size] for kind, matrix in edges.items()}
     return AuthorGraph(
         authors=list(authors),
@@ -150,5 +187,5 @@ def author_graph(
         similar=similar,
         communities=_communities(network, size, seed),
         centrality=np.log1p(np.column_stack([pagerank, *degrees])),
-        embedding=embedding,
+        embedding=_embedding(similar, seed),
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from giuria_baselines.posts import encodable
 from giuria_baselines.registry import require_extra
 from giuria_data_schema.errors import Message, excerpt, refuse
 
@@ -42,7 +43,7 @@ def tokeniser_of(name: str) -> Any:
 
 def token_ids(tokeniser: Any, texts: list[str]) -> list[list[int]]:
     limit = min(MAX_TOKENS, tokeniser.model_max_length)
-    sequences = tokeniser(texts, truncation=True, max_length=limit)["input_ids"]
+    sequences = tokeniser(list(map(encodable, texts)), truncation=True, max_length=limit)["input_ids"]
     return [sequence or [tokeniser.pad_token_id] for sequence in sequences]
 
 

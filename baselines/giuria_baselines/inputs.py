@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from giuria_baselines.context import Context
-from giuria_baselines.graphs import ENDS, author_graph, read_edges
+from giuria_baselines.graphs import author_graph, read_edges, stream_edges
 from giuria_baselines.metadata import kind_of
 from giuria_baselines.posts import cells_of
 from giuria_baselines.sources import keys_of
@@ -15,7 +15,7 @@ from giuria_data_schema.errors import Refusal
 from giuria_data_schema.gold import label_codes, label_problems
 from giuria_data_schema.layout import name_key
 from giuria_data_schema.package import Task
-from giuria_data_schema.tables import Table, read_table, stream_table
+from giuria_data_schema.tables import Table, read_table
 
 
 def posts_of(task: Task, track: str, table: Table) -> pd.DataFrame:
@@ -95,8 +95,7 @@ def describe_context(task: Task, track: str, frames: Sequence[pd.DataFrame], see
     graph = None
     if authors and spec.edges:
         files = {
-            kind: [stream_table(task.file(path), rows=100_000, expected=ENDS) for path in paths]
-            for kind, paths in spec.edges.items()
+            kind: [stream_edges(task.file(path)) for path in paths] for kind, paths in spec.edges.items()
         }
         graph = author_graph(read_edges(files, authors), authors, seed=seed)
     metadata = [str(name) for name in others if name not in descriptions]

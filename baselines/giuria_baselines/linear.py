@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from math import ceil
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -20,14 +21,14 @@ _SMOOTHING = 10  # imaginary posts that hold each feature, shared out among the 
 
 def _telling(X: sparse.csr_matrix, codes: np.ndarray) -> np.ndarray:
     """Each feature's largest naive Bayes log-count ratio of a class to the rest; rows stay about 1 long."""
-    rows = np.repeat(codes, np.diff(X.indptr))
+    lengths = np.diff(X.indptr)
     everywhere = np.bincount(X.indices, minlength=X.shape[1])
     ratios = np.zeros(X.shape[1])
-    present = np.unique(rows)
+    present = np.unique(codes[lengths > 0])
     if len(present) < 2:
         return ratios + 1
     for code in present[1:] if len(present) == 2 else present:
-        inside = np.bincount(X.indices[rows == code], minlength=X.shape[1])
+        inside = np.bincount(X.indices[np.repeat(codes == code, lengths)], minlength=X.shape[1])
         share = inside.sum() / X.nnz
         odds = (inside / share + _SMOOTHING) / ((everywhere - inside) / (1 - share) + _SMOOTHING)
         np.maximum(ratios, np.abs(np.log(odds)), out=ratios)
@@ -38,6 +39,7 @@ class TunedLinear(Calibrated):
     """A linear SVM or logistic regression with balanced classes, its cost chosen by cross-validation.
 
     Costs are tried in rising order until the held-out loss stops falling, as the high ones are the slowest.
+    On a large training set, only as many folds are run as hold out `enough` posts.
     `naive_bayes` scales sparse features by how well each tells the classes apart, as in NBSVM.
     """
 
@@ -48,6 +50,7 @@ class TunedLinear(Calibrated):
         *,
         naive_bayes: bool = False,
         folds: int = 5,
+        enough: int = 15_000,
         metric: str = "macro_f1",
         seed: int = 0,
     ):
@@ -55,19 +58,22 @@ class TunedLinear(Calibrated):
         self.costs = costs
         self.naive_bayes = naive_bayes
         self.folds = folds
+        self.enough = enough
         self.metric = metric
         self.seed = seed
 
     def _fit(self, X: Any, codes: np.ndarray) -> np.ndarray:
         X = sparse.csr_matrix(X) if sparse.issparse(X) else np.asarray(X, float)
-        folds = stratified_folds(codes, self.folds, self.seed)
-        best_loss, best = np.inf, np.empty(0)
+        needed = ceil(self.folds * self.enough / len(codes))
+        folds = stratified_folds(codes, self.folds, self.seed)[:needed]
+        rows = np.concatenate([held for _, held in folds])
+        best_loss, best = np.inf, np.empty((0, 0, 0))
         for cost in tracked(self.costs):
-            evidence = np.zeros((len(codes), 1, len(self.classes_)))
+            evidence = np.full((len(codes), 1, len(self.classes_)), np.nan)
             for train, held in tracked(folds, 1):
                 weights, bias = self._solve(X[train], codes[train], cost)
                 evidence[held, 0] = X[held] @ weights + bias
-            loss = Blend(evidence, codes).loss
+            loss = Blend(evidence[rows], codes[rows]).loss
             if loss > best_loss * 0.998:
                 break
             best_loss, best, self.cost_ = loss, evidence, cost

@@ -26,7 +26,7 @@ def kind_of(cells: Sequence[str]) -> str:
     sample = distinct[:_SAMPLE]
     if not sample or np.isfinite(_numbers(sample)).mean() > 0.8:
         return "number"
-    if np.isfinite(legible_moments(sample, likely_order(sample))).mean() > 0.8:
+    if np.isfinite(legible_moments(sample[:10], likely_order(sample))).mean() >= 0.8:
         return "date"
     wordy = np.mean([len(cell.split()) for cell in sample]) >= 3
     return "prose" if wordy and len(distinct) > _CATEGORIES else "category"

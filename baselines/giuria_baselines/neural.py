@@ -49,7 +49,7 @@ class _Network(Calibrated):
         require_extra("neural")
         import torch
 
-        vars(self).pop("_trained", None)
+        self.__dict__.pop("_trained", None)
         sequences = self._sequences(posts)
         train, held = stratified_folds(codes, _HELD_OUT, self.seed)[0]
         train = train if len(train) else held
@@ -151,6 +151,9 @@ class BiLSTM(_Network):
         from torch import nn
 
         vectors, hidden = self.vectors_.vectors_, 64
+        # Word vectors share a large common part, which would drown their differences.
+        vectors = vectors - vectors.mean(axis=0)
+        vectors[0] = 0
         return nn.ModuleDict(
             {
                 "words": nn.Embedding.from_pretrained(torch.tensor(vectors / (vectors.std() or 1))),
@@ -197,7 +200,7 @@ class Transformer(_Network):
         self.seed = seed
 
     def _fit(self, posts: Posts, codes: np.ndarray) -> np.ndarray:
-        vars(self).pop("_tokeniser", None)
+        self.__dict__.pop("_tokeniser", None)
         return super()._fit(posts, codes)
 
     @cached_property

@@ -20,7 +20,7 @@ class Trie:
     """Numbers the n-grams of integer sequences.
 
     `levels[n - 1]` has one key for each n-gram: the number of its first n - 1 symbols, times `_BASE`, plus
-    its last symbol. So no n-gram is ever built as a string. A trie that lacks a level learns it on first use.
+    its last symbol. So no n-gram is ever built as a string. A trie learns from the first sequences it counts.
     """
 
     def __init__(self, shortest: int, longest: int):
@@ -40,15 +40,16 @@ class Trie:
         numbers = np.zeros(len(symbols), np.int64)
         limit = offsets[1:][owners]
         rows, columns, width = [], [], 0
-        for size in range(1, self.longest + 1):
+        learning = not self.levels
+        for size in range(1, (self.longest if learning else len(self.levels)) + 1):
             alive = (last < limit) & (numbers >= 0) & (ends[last] >= 0)
             last, limit = last[alive], limit[alive]
             keys = numbers[alive] * _BASE + ends[last]
-            if len(self.levels) < size:
+            if learning:
                 numbers, level = pd.factorize(keys)
                 self.levels.append(level)
             else:
-                numbers = self._lookups[size - 1].get_indexer(keys)
+                numbers = self._lookups[size - 1].get_indexer(pd.Index(keys, copy=False))
             if size >= self.shortest:
                 rows.append(owners[last[numbers >= 0]])
                 columns.append((numbers[numbers >= 0] + width).astype(np.int32))
@@ -101,7 +102,7 @@ class Ngrams(TransformerMixin, BaseEstimator):
         self.trie_ = Trie(self.shortest, self.longest)
         self.kept_: np.ndarray | None = None
         self.words_: list[str] | None = None
-        vars(self).pop("_word_numbers", None)
+        self.__dict__.pop("_word_numbers", None)
         counts = self._count(texts_of(posts))
         frequency = np.bincount(counts.indices, minlength=counts.shape[1])
         if self.min_posts > 1:

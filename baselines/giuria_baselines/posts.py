@@ -13,7 +13,7 @@ Posts = pd.DataFrame | pd.Series | np.ndarray | Sequence[str]
 
 
 def _as_text(cells: Sequence[object]) -> list[str]:
-    return [cell if isinstance(cell, str) else "" if pd.isna(cell) else str(cell) for cell in cells]  # type: ignore[call-overload]
+    return [cell if isinstance(cell, str) else "" if pd.isna(cell) else str(cell) for cell in cells]
 
 
 def texts_of(posts: Posts) -> list[str]:
@@ -23,6 +23,11 @@ def texts_of(posts: Posts) -> list[str]:
     if isinstance(posts, pd.DataFrame):
         return cells_of(posts, "text")
     return _as_text(list(posts))
+
+
+def encodable(text: str) -> str:
+    """Without the halves of emoji that cutting a tweet short leaves, which compiled tokenisers reject."""
+    return text.encode(errors="ignore").decode()
 
 
 def cells_of(posts: Posts, column: str | None) -> list[str]:

@@ -16,19 +16,23 @@ from sklearn.base import BaseEstimator, clone
 from giuria_baselines.linear import Standardised, TunedLinear
 from giuria_baselines.posts import Posts, Stateless, cells_of
 
+_UNKNOWN = {"0", "nan", "none", "null", "[deleted]"}
+
 
 def keys_of(posts: Posts, column: str | None) -> list[str]:
     """Ids of authors or groups; blank where unknown, which exports also write as 0 or nan.
 
     A column of numbers with gaps comes out of pandas with `.0` after each.
     """
-    keys = (cell.strip().removesuffix(".0") for cell in cells_of(posts, column))
-    return ["" if key.lower() in ("0", "nan", "none", "null", "[deleted]") else key for key in keys]
+    cells = cells_of(posts, column)
+    keys = {cell: cell.strip().removesuffix(".0") for cell in set(cells)}
+    keys = {cell: "" if key.lower() in _UNKNOWN else key for cell, key in keys.items()}
+    return [keys[cell] for cell in cells]
 
 
 def _rows(posts: Posts, column: str, keys: Sequence[str]) -> np.ndarray:
     """Where each post's key is in `keys`, or -1."""
-    return pd.Index(keys, dtype=object).get_indexer(pd.Index(keys_of(posts, column), dtype=object))
+    return pd.Index(list(keys), dtype=object).get_indexer(pd.Index(keys_of(posts, column), dtype=object))
 
 
 class Neighbours(BaseEstimator):
@@ -45,7 +49,7 @@ class Neighbours(BaseEstimator):
         *,
         links: sparse.spmatrix | None = None,
         communities: np.ndarray | None = None,
-        smoothing: float = 4,
+        smoothing: float = 10,
     ):
         self.column = column
         self.authors = authors
@@ -94,7 +98,9 @@ class Learned(BaseEstimator):
         evidence = np.zeros((len(codes), classes))
         self.model_ = None
         if len(np.unique(codes[known])) == classes:
-            self.model_ = TunedLinear(costs=(0.01, 0.1), seed=self.seed).fit(X, codes[known])
+            self.model_ = TunedLinear(costs=(0.01, 0.1), enough=len(codes), seed=self.seed).fit(
+                X, codes[known]
+            )
             self.prior_ = np.log(np.bincount(codes[known]) / known.sum())
             evidence[known] = self.model_.held_out_ - self.prior_
         self.classes_ = classes

@@ -90,6 +90,8 @@ def _read(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         raise ValueError("an attribute would hide a method")
     if content.get("n_jobs") or content.get("memory"):
         raise ValueError("a model may not start processes or name a folder to write in")
+    if kind == "Trie" and not content["levels"]:
+        raise ValueError("an untrained trie would go on learning for as long as the file says")
     instance = object.__new__(cls)
     vars(instance).update({key: _read(part, arrays) for key, part in content.items()})
     return instance

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from giuria_baselines.posts import Posts, Stateless, texts_of
+from giuria_baselines.posts import Posts, Stateless, encodable, texts_of
 from giuria_baselines.progress import tracked
 from giuria_baselines.registry import require_extra
 from giuria_data_schema.errors import Message, excerpt, refuse
@@ -67,7 +67,7 @@ def _pipeline(name: str) -> tuple[Any, dict[str, _Parse]]:
 
 def _parses(posts: Posts, name: str) -> list[_Parse]:
     pipeline, known = _pipeline(name)
-    texts = [text[:_CHARACTERS] for text in texts_of(posts)]
+    texts = [encodable(text[:_CHARACTERS]) for text in texts_of(posts)]
     parses = {text: known[text] for text in texts if text in known}
     new = [text for text in dict.fromkeys(texts) if text not in parses]
     for start in tracked(range(0, len(new), _BATCH)):

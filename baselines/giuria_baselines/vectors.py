@@ -34,6 +34,8 @@ def _read_vectors(path: Path, version: float) -> Any:
                 first, second = file.readline(1 << 16), file.readline(1 << 16)
             if first.startswith(_FASTTEXT):
                 return load_facebook_vectors(str(path))
+            if len(first.split()) < 2:
+                raise ValueError("the first line is neither the sizes nor a word with its vector")
             header = len(first.split()) == 2
             numbers = second.partition(b" ")[2].strip()
             binary = header and not (numbers and set(numbers) <= set(b"0123456789+-.eE "))
@@ -60,7 +62,7 @@ class WordVectors(TransformerMixin, BaseEstimator):
 
     def fit(self, posts: Posts, y: object = None) -> Self:
         require_extra("neural")
-        vars(self).pop("_numbers", None)
+        self.__dict__.pop("_numbers", None)
         words = split_words(texts_of(posts), TOKEN)
         found = self._from_file(Path(self.path), words.vocabulary) if self.path else self._learn(words)
         self.words_ = list(found)

@@ -1,0 +1,155 @@
+"""Every baseline's macro-F1 on real corpora, with its interval. Rewrites the tables in docs/baselines.md.
+
+GIURIA_CORPORA names the folder of task packages. Training takes about half an hour of CPU; with GIURIA_RUNS
+set to a folder, runs are kept there, and an interrupted measurement goes on from them.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+
+import click
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+from benchmarks.harness import Row
+from giuria_baselines import BASELINES, Options, fitting_baselines, train_baseline
+from giuria_baselines.inputs import posts_of, training_posts
+from giuria_data_schema.package import Task, load_task
+from giuria_scorer.api import compare
+from giuria_scorer.comparison import RunResult
+
+DEFAULT = False
+ROOT = Path(__file__).parents[1]
+CORPORA = Path(os.environ.get("GIURIA_CORPORA", ROOT.parent / "shared" / "data"))
+TRACKS = {
+    "IronITA": ("ironita2018", "irony"),
+    "Telegram": ("hate-it", "textual"),
+    "HateCheck": ("hate-it", "cross-domain"),
+    "Reddit": ("reddit-misogyny", "contextual"),
+}
+PLAIN, NOISE = "plain scikit-learn", "context-graph, context shuffled"
+
+Results = dict[str, dict[str, RunResult]]  # corpus -> baseline -> result
+
+
+class Aim(Row):
+    """A score, and as its peer the least that meets the aim."""
+
+    @property
+    def ratio(self) -> None:
+        return None
+
+    @property
+    def met(self) -> bool:
+        return self.peer is not None and self.ours >= self.peer
+
+
+def plain_run(task: Task, track: str) -> bytes:
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    (posts, labels), items = (
+        training_posts(task, track),
+        posts_of(task, track, task.item_table(track, "test")),
+    )
+    model = make_pipeline(make_union(words, characters), LinearSVC(random_state=0)).fit(posts["text"], labels)
+    run = {task.spec.columns.id: items.index, task.track(track).label: model.predict(items["text"])}
+    return pd.DataFrame(run).to_csv(index=False).encode()
+
+
+def noise_run(package: str, track: str) -> bytes:
+    """context-graph where each post has been given the context of another."""
+    with tempfile.TemporaryDirectory() as scratch:
+        original, shuffled = load_task(CORPORA / package), Path(scratch) / "context.csv"
+        (path,), id_column = original.track(track).context.posts, original.spec.columns.id
+        context = pd.DataFrame(original.table(path).to_dict())
+        context[id_column] = np.random.default_rng(0).permutation(context[id_column])
+        context.to_csv(shuffled, index=False)
+        task = Task(original.spec, lambda name: shuffled if name == path else original.locate(name))
+        return train_baseline("context-graph", task, track).run
+
+
+def make_run(name: str, corpus: str, folder: Path) -> Path:
+    package, track = TRACKS[corpus]
+    path, task = folder / f"{corpus} {name}.csv", load_task(CORPORA / package)
+    if not path.exists():
+        click.echo(f"quality: {name} on {corpus}", err=True)
+        if name in (PLAIN, NOISE):
+            run = plain_run(task, track) if name == PLAIN else noise_run(package, track)
+        else:
+            lexicon = CORPORA / "hurtlex" / f"hurtlex_{task.spec.language.upper()}.tsv"
+            options = Options(lexicon=lexicon if name == "surface" and lexicon.exists() else None)
+            run = train_baseline(name, task, track, options=options).run
+        path.write_bytes(run)
+    return path
+
+
+def measure(corpus: str, folder: Path, quick: bool) -> dict[str, RunResult]:
+    package, track = TRACKS[corpus]
+    task = load_task(CORPORA / package)
+    names = [name for name in fitting_baselines(task, track) if not (quick and BASELINES[name].extra)]
+    names += [PLAIN, *[NOISE] * ("context-graph" in names)]
+    runs = {name: make_run(name, corpus, folder) for name in names}
+    return {run.name: run for run in compare(runs=runs, task=task, track=track, split="test").runs}
+
+
+def aims(results: Results) -> Iterator[Aim]:
+    def aim(work: str, ours: float, least: float) -> Aim:
+        return Aim(work, ours, least, unit="macro-F1", peer_name="the aim")
+
+    def gain(corpus: str, name: str, over: str) -> float:
+        return results[corpus][name].score - results[corpus][over].score
+
+    gains = [gain(corpus, "svm", PLAIN) for corpus in ("IronITA", "Telegram", "Reddit")]
+    yield aim("svm over plain scikit-learn: mean of IronITA, Telegram and Reddit", fmean(gains), 0.02)
+    yield aim("svm over plain scikit-learn: the worst of the three", min(gains), -0.01)
+    yield aim("context-graph on Reddit", results["Reddit"]["context-graph"].score, 0.73)
+    yield aim("context-graph over svm on Reddit", gain("Reddit", "context-graph", "svm"), 0.03)
+    yield aim("context-graph over svm, with the context shuffled", gain("Reddit", NOISE, "svm"), -0.01)
+    # Which baseline is our best was settled by cross-validation, not by picking from these results.
+    best = (
+        ("ensemble", "Telegram", 0.73),
+        ("cross-domain", "HateCheck", 0.6),
+        ("ensemble", "IronITA", 0.731),
+    )
+    for name, corpus, least in best:
+        if name in results[corpus]:
+            yield aim(f"{name} on {corpus}", results[corpus][name].score, least)
+
+
+def tables(results: Results) -> str:
+    def cell(name: str, corpus: str) -> str:
+        if run := results[corpus].get(name):
+            return f"{run.score:.3f} [{run.interval[0]:.3f}, {run.interval[1]:.3f}]"
+        return "no context" if name.startswith("context-graph") else "not measured"
+
+    scores = [["Baseline", *TRACKS], ["---"] * (1 + len(TRACKS))]
+    for name in (*BASELINES, NOISE, PLAIN):
+        scores.append(
+            [f"`{name}`" if name in BASELINES else name, *(cell(name, corpus) for corpus in TRACKS)]
+        )
+    verdicts = [["Aim", "At least", "Measured", "Verdict"], ["---"] * 4]
+    for aim in aims(results):
+        verdicts.append([aim.work, f"{aim.peer:.3f}", f"{aim.ours:.3f}", "met" if aim.met else "**missed**"])
+    return "\n".join("".join(f"| {' | '.join(row)} |\n" for row in table) for table in (scores, verdicts))
+
+
+def run(quick: bool) -> Iterator[Row]:
+    """`quick` leaves out the baselines that need an extra, and leaves the docs alone."""
+    if not CORPORA.is_dir():
+        raise click.ClickException("Set GIURIA_CORPORA to the folder of corpora; see docs/baselines.md.")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(os.environ.get("GIURIA_RUNS", scratch))
+        folder.mkdir(parents=True, exist_ok=True)
+        results = {corpus: measure(corpus, folder, quick) for corpus in TRACKS}
+    if not quick:
+        page = ROOT / "docs" / "baselines.md"
+        between = r"(?s)(?<=<!-- quality -->\n).*(?=<!-- /quality -->)"
+        page.write_text(re.sub(between, tables(results), page.read_text("utf-8")), "utf-8")
+    yield from aims(results)
