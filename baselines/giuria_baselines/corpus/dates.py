@@ -19,6 +19,7 @@ _CLOCK = re.compile(
     r"(?:[T\s,]+|^)(?:(?:alle|ore|at)\s+)*\d\d?(?::\d\d|\.\d\d(?=\.\d\d\b|$))(?:[:.]\d\d(?:[.,]\d+)?)?"
     r"(?:\s*[AaPp]\.?[Mm]\.?)?(?:\s*(?:Z|[A-Z]{3,4})\b)?(?:\s*[+-]\d\d(?::?\d\d)?)?"
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _EITHER_WAY = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ]\d\d(?:\d\d)?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _ITALIAN_MONTHS = (
@@ -93,9 +94,12 @@ def _day_first(spellings: Sequence[str]) -> bool:
 
 
 def _parse(spelling: str, day_first: bool) -> date:
-    swap = day_first and bool(_EITHER_WAY.fullmatch(spelling))
-    # The default year is out of range, so that a date without a year is refused.
-    day = _PARSER.parse(spelling, datetime(1904, 1, 1), ignoretz=True, dayfirst=swap).date()  # noqa: DTZ001
+    if _ISO.fullmatch(spelling):  # the commonest form, and slow in the general parser
+        day = date.fromisoformat(spelling)
+    else:
+        swap = day_first and bool(_EITHER_WAY.fullmatch(spelling))
+        # The default year is out of range, so that a date without a year is refused.
+        day = _PARSER.parse(spelling, datetime(1904, 1, 1), ignoretz=True, dayfirst=swap).date()  # noqa: DTZ001
     if day.year not in YEARS:
         raise ValueError(spelling)
     return day
