@@ -19,6 +19,19 @@ from giuria_data_schema.id_index import IdIndex
 from giuria_data_schema.tables import Table, stream_table
 
 _ENDS = ("source", "target")
+NOBODY = (
+    "",
+    "0",
+    "nan",
+    "NaN",
+    "NA",
+    "N/A",
+    "#N/A",
+    "None",
+    "null",
+    "NULL",
+    "[deleted]",
+)  # in place of an id
 NEIGHBOURS = 20
 DIMENSIONS = 32
 _WITNESSES = 30  # authors that stand for each popular account; all pairs of its followers would be quadratic
@@ -47,13 +60,13 @@ class _Nodes:
     def __init__(self, authors: Sequence[str]):
         # pandas writes a column of numbers that has gaps with .0 after each.
         floats = [f"{author}.0" if author.isdigit() else author for author in authors]
-        self._known = IdIndex(Column.of([*authors, *floats, ""]))
-        self._meaning = np.array([*range(len(authors)), *range(len(authors)), -1], np.int32)
+        self._known = IdIndex(Column.of([*authors, *floats, *NOBODY]))
+        self._meaning = np.array([*range(len(authors)), *range(len(authors)), *[-1] * len(NOBODY)], np.int32)
         self._others = ColumnBuilder()
         self.authors = len(authors)
 
     def tickets(self, names: Column) -> np.ndarray:
-        """Stand-ins for the names' numbers, which are known only when all names are in. Blank is -1."""
+        """Stand-ins for the names' numbers, which are known only when all names are in. Nobody is -1."""
         found = self._known.find(names)
         tickets, others = self._meaning[found], np.flatnonzero(found < 0)
         tickets[others] = self.authors + len(self._others) + np.arange(len(others))

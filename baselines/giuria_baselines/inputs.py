@@ -12,7 +12,7 @@ from giuria_baselines.metadata import kind_of
 from giuria_baselines.posts import cells_of
 from giuria_baselines.sources import keys_of
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold import label_codes, label_problems
+from giuria_data_schema.gold import label_codes, label_problems, no_rows
 from giuria_data_schema.layout import name_key
 from giuria_data_schema.package import Task
 from giuria_data_schema.tables import Table, read_table
@@ -34,7 +34,7 @@ def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list
     texts = table.column(table.find(task.spec.columns.text) or table.find("text") or task.spec.columns.text)
     cells = table.column(table.find(label) or table.find("label") or label)
     codes = label_codes(cells, values)
-    if problems := label_problems(table, cells, codes, values):
+    if problems := label_problems(table, cells, codes, values) if len(table) else [no_rows()]:
         raise Refusal(*problems, source=table.name)
     # With no id, these posts can never be joined to the context of one of the task's own.
     posts = pd.DataFrame({"text": list(texts)}, index=pd.Index([""] * len(texts), dtype=object), dtype=object)

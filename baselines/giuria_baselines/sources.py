@@ -13,10 +13,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
+from giuria_baselines.graphs import NOBODY
 from giuria_baselines.linear import Standardised, TunedLinear
 from giuria_baselines.posts import Posts, Stateless, cells_of
-
-_UNKNOWN = {"0", "nan", "none", "null", "[deleted]"}
 
 
 def keys_of(posts: Posts, column: str | None) -> list[str]:
@@ -26,7 +25,7 @@ def keys_of(posts: Posts, column: str | None) -> list[str]:
     """
     cells = cells_of(posts, column)
     keys = {cell: cell.strip().removesuffix(".0") for cell in set(cells)}
-    keys = {cell: "" if key.lower() in _UNKNOWN else key for cell, key in keys.items()}
+    keys = {cell: "" if key in NOBODY else key for cell, key in keys.items()}
     return [keys[cell] for cell in cells]
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import count
+from unicodedata import normalize
 
 import numpy as np
 from scipy import sparse
@@ -44,8 +45,8 @@ def _encode(texts: Iterable[str], split: Callable[[str], list[str]]) -> Sequence
 
 
 def split_chunks(texts: Iterable[str]) -> Sequences:
-    """What stands between spaces, in lower case."""
-    return _encode(map(str.lower, texts), str.split)
+    """What stands between spaces, in lower case, with each accented letter as one character."""
+    return _encode((normalize("NFC", text).lower() for text in texts), str.split)
 
 
 def split_words(texts: Iterable[str], pattern: re.Pattern[str] = WORD) -> Sequences:

@@ -58,8 +58,9 @@ def test_extra_training_files_serve_where_the_track_allows_them(giuria, task, tm
     (tmp_path / "more.tsv").write_text("Text\tLabel\n" + "casa sereno\tNO\ncasa orribile\tYes\n" * 5)
     run = giuria("baseline svm --task task --track open --extra-train more.tsv")
     assert score(run.encode(), task=task, track="open").score > 0.6
-    (tmp_path / "more.tsv").write_text("text,label\ncasa,no\nmare,2\n")
-    assert "Line 3" in giuria("baseline svm --task task --track open --extra-train more.tsv", 1)
+    for rows, cause in (("casa,no\nmare,2\n", "Line 3"), ("", "no rows")):
+        (tmp_path / "more.tsv").write_text(f"text,label\n{rows}")
+        assert cause in giuria("baseline svm --task task --track open --extra-train more.tsv", 1)
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_dropping_a_source_equals_training_without_it(trained, training):
 
 def test_edges_count_once_and_blank_ends_not_at_all():
     first, second = (
-        read_table(b"source,target\n" + rows) for rows in (b"7,x\n07,7\n7,7\n,x\n", b"7.0,x\nx,b\n")
+        read_table(b"source,target\n" + rows) for rows in (b"7,x\n07,7\n7,7\n,x\nb,NaN\n", b"7.0,x\nx,b\n")
     )
     edges = read_edges({"friends": [[first], [second]], "replies": []}, ["b", "7"])
     assert edges["friends"].toarray().tolist() == [[0, 0, 0, 0], [0, 0, 0, 1], [0, 1, 0, 0], [1, 0, 0, 0]]

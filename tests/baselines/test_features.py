@@ -80,6 +80,11 @@ def test_a_file_that_is_no_lexicon_is_refused(content, cause):
         read_lexicon(content)
 
 
+def test_an_accent_matches_however_it_is_encoded():
+    lexicon = read_lexicon("lemma,category\nvilta\u0300,x\n".encode())
+    assert lexicon.counts(["viltà", "vilta\u0300", "vilta"], "zz").toarray().tolist() == [[1], [1], [0]]
+
+
 def test_hurtlex_has_its_categories(shared):
     lexicon = read_lexicon(shared / "data/hurtlex/hurtlex_IT.tsv")
     assert len(lexicon.categories) == 17
