@@ -30,7 +30,7 @@ _ITALIAN_DAYS = "lunedì martedì mercoledì giovedì venerdì sabato domenica"
 
 class _Names(parser.parserinfo):
     MONTHS = [  # noqa: RUF012
-        (*names, name, name[:3])
+        (*names, name, name[:3])  # type: ignore[misc]
         for names, name in zip(parser.parserinfo.MONTHS, _ITALIAN_MONTHS.split(), strict=True)
     ]
     JUMP = [*parser.parserinfo.JUMP, *_ITALIAN_DAYS.split()]  # noqa: RUF012
