@@ -32,6 +32,8 @@ _VIEWS = (
     "results.views",
     "results.console",
     "gold.console",
+    "judgments.console",
+    "corpus.console",
     "audit.console",
     "console.views",
     "monitoring",

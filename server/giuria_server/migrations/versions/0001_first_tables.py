@@ -197,6 +197,45 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "corpus_report",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("page", sa.LargeBinary(), nullable=True),
+        sa.Column("labelled", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["job.id"], name=op.f("fk_corpus_report_job_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"], ["task.id"], name=op.f("fk_corpus_report_task_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_corpus_report")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_corpus_report_task_id"), "corpus_report", ["task_id"], unique=False)
+    op.create_table(
+        "judgment_set",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("agreement", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["job_id"], ["job.id"], name=op.f("fk_judgment_set_job_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"], ["task.id"], name=op.f("fk_judgment_set_task_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_judgment_set")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_judgment_set_task_id"), "judgment_set", ["task_id"], unique=False)
+    op.create_table(
         "membership",
         sa.Column("task_id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -290,6 +329,20 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_team_grant_task_id"), "team_grant", ["task_id"], unique=False)
     op.create_index(op.f("ix_team_grant_team_id"), "team_grant", ["team_id"], unique=False)
+    op.create_table(
+        "decision",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("set_id", sa.Integer(), nullable=False),
+        sa.Column("item", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["set_id"], ["judgment_set.id"], name=op.f("fk_decision_set_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_decision")),
+    )
+    op.create_index(op.f("ix_decision_set_id"), "decision", ["set_id"], unique=False)
     op.create_table(
         "predictions",
         sa.Column("run_id", sa.Integer(), nullable=False),

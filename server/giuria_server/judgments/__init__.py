@@ -1,0 +1,1 @@
+"""Gold from annotators' judgments: agreement, adjudication, and the gold version that results."""
