@@ -173,7 +173,7 @@ def _tsv_dialect(blocks: Iterator[bytes], sample: bytes) -> Dialect:
     even, begun = True, False
     for block in blocks:
         # A line that starts with # and holds a quote may be the end of a quoted tweet.
-        block = re.sub(rb'\n#[^\t\n"]*(?=\n)', b"", b"\n" + block)
+        block = re.sub(rb'\n(?:#|```)[^\t\n"]*(?=\n)', b"", b"\n" + block)
         rows_only = re.sub(rb"\n#[^\t\n]*(?=\n)", b"", block)
         start = 0 if begun else max(rows_only.find(header.replace(END, b"\t")), 0)
         # A quoting writer doubles such a quote, except R, which also quotes the header.

@@ -220,7 +220,20 @@ def _id_problems(run: Alignment, items: Items) -> list[Problem]:
         problems.append(
             Problem("missing-id", cause, Message("Add one row for each item."), len(missing), (), examples)
         )
+        problems += _swallowed_rows(table, items.index.ids.take(missing[:SHOWN]))
     return problems
+
+
+def _swallowed_rows(table: Table, missing: Sequence[str]) -> list[Problem]:
+    """Whether a missing item's row lies inside another row's cell, between two stray quotes."""
+    line_start = re.compile(rb"\n(?:%s)[,;|\t ]" % b"|".join(re.escape(id.encode()) for id in missing))
+    for column in table.columns:
+        if found := line_start.search(column.data):
+            row = np.searchsorted(column.starts, [found.start()], "right") - 1
+            cause = Message("A quotation mark opens a cell here that takes in the rows below it.")
+            fix = Message("Leave the text out of the run, or write it with a CSV library.")
+            return [table.problem("open-quote", cause, fix, row)]
+    return []
 
 
 def _damaged(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:

@@ -55,6 +55,7 @@ def test_rows_are_matched_by_id(run):
         ("id,text,guess\n11,a,1\n22,b,0\n33,c,0", ["ambiguous-label"]),
         ("a,b,hs\n11,22,1\n22,33,0\n33,11,0", ["ambiguous-id"]),
         ("id\n11\n22\n33", ["no-label-column"]),
+        ('id,text,hs\n11,"a,1\n22,b",0\n33,c,0', ["missing-id", "open-quote"]),
         ("1\n0\n0", ["one-column"]),
         ("id,hs\n11,\n22,\n33,", ["blank-labels"]),
         ("id,hs\n1,1\n2,0\n3,0", ["no-id-matches"]),

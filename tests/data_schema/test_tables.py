@@ -107,6 +107,7 @@ def test_lines_are_physical():
         ('1\t"a\nb"\t0\n2\t"c\td"\t0\n', ["a\nb", "c\td"]),
         ('1\t"a\t0\n\n# note\n2\tc"\t1\n', ['"a', 'c"']),
         ('1\t"a\n2\tsay "b" now"\t1\n', ['"a', 'say "b" now"']),
+        ('1\t"a\t0\n2\tc"\t1\n```\n', ['"a', 'c"']),
         ("1\ta\rb\t0\n2\tc\t0\n", ["a b", "c"]),
     ],
 )
