@@ -1,6 +1,76 @@
-"""Console pages for corpus."""
+"""Console pages for corpus reports."""
 
+from flask import Response, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from ..audit.log import record
 from ..console.frame import console_blueprint
-from . import models  # noqa: F401
+from ..errors import NotFound
+from ..storage import files
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import reported, submitted
+from ..web.headers import download
+from ..web.paging import page_of
+from . import reports
+from .forms import FORMS
 
 blueprint = console_blueprint("corpus_console")
+
+# A report's scripts are inline. The sandbox gives them an origin of their own, away from the site's session.
+_REPORT_POLICY = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+@blueprint.get("/corpus")
+@allow(Who.ORGANISER)
+def index(campaign: Campaign) -> ResponseReturnValue:
+    return render_template("corpus/index.html", campaign=campaign, page=page_of(reports.of_task(campaign)))
+
+
+@blueprint.route("/corpus/new/<any(task, table, baseline):source>", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="package")
+def new(campaign: Campaign, source: str) -> ResponseReturnValue:
+    form = FORMS[source]()
+    possible = form.offer(campaign)
+    if submitted(form):
+        with reported(form):
+            reports.create(campaign, current_user(), form.recipe())
+            return redirect(url_for(".index"))
+    return render_template("corpus/new.html", campaign=campaign, form=form, source=source, possible=possible)
+
+
+@blueprint.get("/corpus/<id:report_id>")
+@allow(Who.ORGANISER)
+def view(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+    page = reports.html(reports.find(campaign, report_id))
+    return Response(page, mimetype="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
+
+
+@blueprint.get("/corpus/<id:report_id>/report.html")
+@allow(Who.ORGANISER)
+def report_file(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+    page = reports.html(reports.find(campaign, report_id))
+    record(campaign.id, current_user(), "corpus.downloaded", report=report_id)
+    return download(page, f"{campaign.slug}_report_{report_id}.html")
+
+
+@blueprint.get("/corpus/<id:report_id>/labelled.csv")
+@allow(Who.ORGANISER)
+def labelled_file(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+    report = reports.find(campaign, report_id)
+    if report.labelled is None:
+        raise NotFound
+    record(campaign.id, current_user(), "corpus.downloaded", report=report_id, sha256=report.labelled)
+    return download(files().open(report.labelled), f"{campaign.slug}_model_labelled_{report_id}.csv")
+
+
+@blueprint.post("/corpus/<id:report_id>/delete")
+@allow(Who.ORGANISER)
+def delete(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+    reports.delete(reports.find(campaign, report_id), current_user())
+    flash(_("The report is deleted."))
+    return redirect(url_for(".index"))

@@ -1,6 +1,175 @@
 """Console pages for judgments."""
 
+from pathlib import Path
+
+from flask import flash, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+
+from giuria_scorer.tables import decimal
+
+from ..audit.log import record
 from ..console.frame import console_blueprint
-from . import models  # noqa: F401
+from ..errors import NotFound
+from ..gold import correction, versions
+from ..storage import files
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import reported, submitted
+from ..web.headers import download, figure
+from ..web.paging import page_of
+from . import adjudication, forms, proposing, sets
+from .models import JudgmentSet
 
 blueprint = console_blueprint("judgments_console")
+
+
+def _render(page: str, campaign: Campaign, found: JudgmentSet, **more: object) -> str:
+    outcome = sets.outcome(found)
+    return render_template(f"judgments/{page}.html", campaign=campaign, found=found, outcome=outcome, **more)
+
+
+@blueprint.route("/judgments", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="run")
+def index(campaign: Campaign) -> ResponseReturnValue:
+    form = forms.UploadForm()
+    if submitted(form):
+        with reported(form):
+            found = sets.create(campaign, current_user(), form.reading(campaign))
+            return redirect(url_for(".summary", set_id=found.id))
+    page = page_of(sets.of_task(campaign))
+    return render_template("judgments/index.html", campaign=campaign, form=form, page=page)
+
+
+@blueprint.get("/judgments/<id:set_id>")
+@allow(Who.ORGANISER)
+def summary(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    return _render("summary", campaign, sets.find(campaign, set_id))
+
+
+@blueprint.get("/judgments/<id:set_id>/agreement")
+@allow(Who.ORGANISER)
+def agreement(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    return _render("agreement", campaign, sets.find(campaign, set_id), decimal=decimal)
+
+
+@blueprint.get("/judgments/<id:set_id>/agreement.<any(svg, csv):kind>")
+@allow(Who.ORGANISER)
+def agreement_file(campaign: Campaign, set_id: int, kind: str) -> ResponseReturnValue:
+    measured = sets.find(campaign, set_id).agreement
+    if not measured:
+        raise NotFound
+    if kind == "svg":
+        return figure(files().read(measured["chart"]))
+    return download(files().read(measured["csv"]), "agreement.csv")
+
+
+@blueprint.route("/judgments/<id:set_id>/settings", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="run")
+def change(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    found = sets.find(campaign, set_id)
+    form = forms.settings_form(found.settings)
+    if submitted(form):
+        with reported(form):
+            sets.revise(found, current_user(), form.reading(campaign, found.settings))
+            return redirect(url_for(".summary", set_id=set_id))
+    return _render("settings", campaign, found, form=form)
+
+
+@blueprint.post("/judgments/<id:set_id>/delete")
+@allow(Who.ORGANISER)
+def delete(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    sets.delete(sets.find(campaign, set_id), current_user())
+    flash(_("The judgments and their decisions are deleted."))
+    return redirect(url_for(".index"))
+
+
+def _to_item(set_id: int, number: int | None, previous: int | None = None) -> ResponseReturnValue:
+    if number is None:
+        return redirect(url_for(".decisions", set_id=set_id))
+    texts = request.args.get("texts")
+    return redirect(url_for(".item", set_id=set_id, number=number, texts=texts, previous=previous))
+
+
+@blueprint.get("/judgments/<id:set_id>/items")
+@allow(Who.ORGANISER)
+def settle(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    """Go to the item whose id is `q`, or else to the first unsettled one after `previous`."""
+    outcome = sets.outcome(sets.find(campaign, set_id))
+    if wanted := request.args.get("q", "").strip():
+        return _to_item(set_id, adjudication.number_of(outcome, wanted))
+    previous = request.args.get("previous", type=int)
+    return _to_item(set_id, adjudication.next_unsettled(outcome, (previous or 0) + 1), previous)
+
+
+@blueprint.route("/judgments/<id:set_id>/items/<id:number>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def item(campaign: Campaign, set_id: int, number: int) -> ResponseReturnValue:
+    found = sets.find(campaign, set_id)
+    outcome = sets.outcome(found)
+    id = adjudication.item_at(outcome, number)
+    if request.method == "POST":
+        given = request.form
+        if given["file"] != outcome.reading.file:
+            raise adjudication.changed_meanwhile()
+        label = given.get("label") or None
+        adjudication.decide(found, current_user(), id, given["layer"], label, was=given["was"])
+        following = adjudication.next_unsettled(sets.outcome(found), number) if label else number
+        return _to_item(set_id, following, None if following == number else number)
+    texts = adjudication.texts_of(campaign, outcome, id) if request.args.get("texts") else None
+    questions = adjudication.questions_on(outcome, number)
+    return _render("item", campaign, found, item=id, number=number, questions=questions, texts=texts)
+
+
+@blueprint.get("/judgments/keys.js")
+@allow(Who.ORGANISER)
+def keys(campaign: Campaign) -> ResponseReturnValue:
+    return send_file(Path(__file__).with_name("keys.js"))
+
+
+@blueprint.get("/judgments/<id:set_id>/decisions")
+@allow(Who.ORGANISER)
+def decisions(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    found = sets.find(campaign, set_id)
+    return _render("decisions", campaign, found, page=page_of(adjudication.decisions_of(found)))
+
+
+@blueprint.get("/judgments/<id:set_id>/gold.csv")
+@allow(Who.ORGANISER)
+def gold_file(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    gold = sets.outcome(sets.find(campaign, set_id)).gold
+    record(campaign.id, current_user(), "judgments.downloaded", set=set_id, items=len(gold.labels))
+    return download(gold.to_csv().encode(), "gold_incomplete.csv" if gold.disputes else "gold.csv")
+
+
+@blueprint.route("/judgments/<id:set_id>/version", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def version(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+    found, paths = sets.find(campaign, set_id), sorted(campaign.spec.gold_paths())
+    outcome, path = sets.outcome(found), request.args.get("path") or next(iter(paths), "")
+    suggested = proposing.suggested_layers(campaign, outcome, path) if paths else {}
+    why = _("Built from the judgments in %(name)s", name=outcome.reading.name)
+    form = forms.version_form(suggested, outcome.gold.layers, why)
+    if submitted(form):
+        with reported(form):
+            given = form.data
+            proposing.propose(
+                campaign,
+                current_user(),
+                outcome,
+                path,
+                {name: layer for name in suggested if (layer := given[f"column-{name}"])},
+                reason=given["reason"],
+                ignore_others=given["ignore_others"],
+            )
+            return redirect(url_for("gold_console.proposal"))
+    return _render(
+        "version",
+        campaign,
+        found,
+        form=form,
+        paths=paths,
+        path=path,
+        proposal=versions.proposal(campaign),
+        excluded=[id for id in correction.excluded_ids(campaign, path) if id in outcome.gold.labels],
+    )

@@ -1,0 +1,153 @@
+"""A form for each source of posts. They share the fields that add views."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField, FileRequired, MultipleFileField
+from werkzeug.datastructures import FileStorage
+from wtforms import BooleanField, IntegerField, SelectField
+from wtforms.validators import NumberRange, ValidationError
+
+from giuria_baselines.registry import BASELINES, fitting_baselines
+
+from ..judgments.forms import listed
+from ..storage import staged
+from ..tasks.campaign import Campaign
+from ..web.forms import line, options, saved
+from .recipe import Recipe, Upload
+
+_UPLOADS = ("posts", "keywords", "edges", "boundaries", "reference", "lexicon")
+_COLUMNS = ("text", "label", "time", "author", "target", "dates", "model_labelled")
+
+
+class ReportForm(FlaskForm):
+    title = line(_l("Title"), required=False)
+    positive = line(
+        _l("Positive label"),
+        required=False,
+        description=_l("The class to study; several with commas. By default 1, “yes” or the like."),
+    )
+
+    boundaries = MultipleFileField(
+        _l("Boundaries"), description=_l("TopoJSON or GeoJSON. Each file gives a map of the posts' places.")
+    )
+    edges = MultipleFileField(
+        _l("Edges between authors"), description=_l("Tables of source and target, for the communities.")
+    )
+    reference = FileField(
+        _l("Reference corpus"), description=_l("Texts, or words with counts, to measure weirdness against.")
+    )
+    authors = BooleanField(_l("List single authors, by pseudonym. Such a report must not be published."))
+    author_threshold = IntegerField(
+        _l("List the authors with more positive posts than"), [NumberRange(0, 10**6)], default=2
+    )
+    lexicon = FileField(_l("Lexicon"), description=_l("A HurtLex file, for those authors' categories."))
+
+    text = line(_l("Column of the texts"), required=False)
+    label = line(_l("Column of the labels"), required=False)
+    time = line(_l("Column of the dates"), required=False)
+    dates = SelectField(
+        _l("How to read 01/02/2024"),
+        choices=options(
+            {"": _l("As the other dates tell"), "day-first": _l("1 February"), "month-first": _l("2 January")}
+        ),
+    )
+    author = line(_l("Column of the authors"), required=False)
+    target = line(_l("Column of the target groups"), required=False)
+    places = line(_l("Columns of the places"), required=False, description=_l("Separate them with commas."))
+
+    def validate_authors(self, field: BooleanField) -> None:
+        if self.data["lexicon"] and not field.data:
+            raise ValidationError(_("The lexicon serves only the list of authors. Tick this, or send none."))
+
+    def offer(self, campaign: Campaign) -> bool:
+        """Fill in the choices, and say whether the task has any."""
+        return True
+
+    def origin(self) -> dict[str, Any]:
+        """Where the posts come from, with a title for the report."""
+        return {"title": self.data["posts"].filename}
+
+    def recipe(self) -> Recipe:
+        """Stages the uploads."""
+        given, origin = self.data, self.origin()
+        columns = {name: given.get(name) for name in _COLUMNS}
+        columns |= {name: listed(given[name]) for name in ("positive", "places")}
+        return Recipe(
+            **origin | {"title": given["title"] or origin["title"][:200]},
+            uploads={role: held for role in _UPLOADS if (held := _staged(given.get(role)))},
+            columns={name: value for name, value in columns.items() if value},
+            authors=given["authors"],
+            author_threshold=given["author_threshold"],
+        )
+
+
+def _staged(sent: FileStorage | list[FileStorage] | None) -> list[Upload]:
+    held: list[Upload] = []
+    for upload in filter(None, sent if isinstance(sent, list) else [sent]):
+        with saved(upload) as path:
+            held.append((staged().put(path), (upload.filename or "")[-200:]))
+    return held
+
+
+class TaskForm(ReportForm):
+    part = SelectField(_l("Posts"), description=_l("They come with the track's context and edges."))
+
+    def offer(self, campaign: Campaign) -> bool:
+        self.parts = {}
+        for name, track in campaign.spec.tracks.items():
+            if track.train:
+                self.parts[f"{name}/"] = _("%(track)s: training data", track=track.title)
+            for split in (split for split, spec in track.splits.items() if spec.gold):
+                self.parts[f"{name}/{split}"] = _(
+                    "%(track)s: %(split)s, with its gold", track=track.title, split=split
+                )
+        self.part.choices = options(self.parts)
+        return bool(self.parts)
+
+    def origin(self) -> dict[str, Any]:
+        track, split = self.part.data.split("/")
+        return {"title": self.parts[self.part.data], "track": track, "split": split}
+
+
+class TableForm(ReportForm):
+    posts = FileField(_l("Posts"), [FileRequired()], description=_l("A table with texts and labels."))
+    model_labelled = BooleanField(
+        _l("A model made these labels"), description=_l("Files that Giuria labelled say so themselves.")
+    )
+
+
+class LabellingForm(ReportForm):
+    posts = FileField(_l("Posts"), [FileRequired()], description=_l("A table with texts."))
+    baseline = SelectField(_l("Baseline"), default="svm")
+    track = SelectField(_l("Track whose training data it learns from"))
+    keywords = FileField(
+        _l("Keywords"), description=_l("Optional. A table of target and keyword; other posts are left out.")
+    )
+    label = None  # type: ignore[assignment]
+
+    def offer(self, campaign: Campaign) -> bool:
+        tracks = {name: track.title for name, track in campaign.spec.tracks.items() if track.train}
+        fitting = {name for track in tracks for name in fitting_baselines(campaign.package, track)}
+        self.track.choices = options(tracks)
+        self.baseline.choices = options(
+            {
+                name: f"{name} ({_('takes minutes')})" if baseline.slow else name
+                for name, baseline in BASELINES.items()
+                if name in fitting
+            }
+        )
+        return bool(fitting)
+
+    def origin(self) -> dict[str, Any]:
+        given = self.data
+        title = _(
+            "%(file)s, labelled by %(baseline)s", file=given["posts"].filename, baseline=given["baseline"]
+        )
+        return {"title": title, "track": given["track"], "baseline": given["baseline"]}
+
+
+FORMS: Mapping[str, type[ReportForm]] = {"task": TaskForm, "table": TableForm, "baseline": LabellingForm}

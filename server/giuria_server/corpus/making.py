@@ -1,0 +1,109 @@
+"""Making a report. Only the job imports this, for it loads the learning stack."""
+
+from pathlib import Path
+from typing import Any
+
+from giuria_baselines.corpus.boundaries import read_boundaries
+from giuria_baselines.corpus.columns import find_column, need_column
+from giuria_baselines.corpus.exploration import Exploration, explore_corpus
+from giuria_baselines.corpus.posts import Corpus, read_corpus
+from giuria_baselines.corpus.tasks import task_corpus
+from giuria_baselines.corpus.vocabulary import read_reference
+from giuria_baselines.labelling.keywords import read_keywords
+from giuria_baselines.labelling.stream import label_posts
+from giuria_baselines.lexicon import read_lexicon
+from giuria_baselines.storage import save_model
+from giuria_baselines.training import train_baseline
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.writing import csv_text
+
+from ..jobs.queue import Progress
+from ..storage import staged
+from .recipe import Recipe
+
+
+def explore(
+    recipe: Recipe, package: Package, folder: Path, progress: Progress
+) -> tuple[Exploration, Path | None]:
+    """The report's figures, and the file in `folder` that has the posts which a baseline labelled."""
+    # What may be refused comes before the long work.
+    extras = {
+        "boundaries": [
+            read_boundaries(staged().read(digest), name=name)
+            for digest, name in recipe.uploads.get("boundaries", ())
+        ],
+        "reference": recipe.single("reference", read_reference),
+        "lexicon": recipe.single("lexicon", read_lexicon),
+    }
+    edges: list[Any] = recipe.tables("edges")
+    labelled = None
+    if recipe.baseline:
+        labelled = _label(recipe, package, folder, progress)
+        progress = _stretch(progress, 80, 100)
+        corpus = read_corpus(
+            labelled, name=recipe.uploads["posts"][0][1], **{**recipe.columns, "label": "label"}
+        )
+    elif "posts" in recipe.uploads:
+        corpus = read_corpus(recipe.tables("posts")[0], **recipe.columns)
+    else:
+        corpus, own_edges = _track_corpus(recipe, package, folder)
+        edges += own_edges
+    exploration = explore_corpus(
+        corpus,
+        title=recipe.title,
+        edges=edges,
+        organisers=recipe.authors,
+        author_threshold=recipe.author_threshold,
+        language=package.spec.language,
+        progress=progress,
+        **extras,
+    )
+    return exploration, labelled
+
+
+def _stretch(progress: Progress, start: int, end: int) -> Progress:
+    """The progress of one step, which goes from `start` to `end` per cent of the whole."""
+    return lambda done, total: progress(start + (end - start) * done // total if total else start, 100)
+
+
+def _track_corpus(recipe: Recipe, package: Package, folder: Path) -> tuple[Corpus, list[Path]]:
+    if recipe.split:
+        package = _training_on_split(package, recipe.track, recipe.split, folder / "split.csv")
+    return task_corpus(package, recipe.track, **recipe.columns)
+
+
+def _training_on_split(package: Package, track: str, split: str, file: Path) -> Package:
+    """The package as if the split's scored items, with their gold columns, were the track's training data."""
+    items, gold = package.item_table(track, split), package.gold_table(track, split)
+    # Where both files have a column, such as a label left blank for participants, the gold's counts.
+    columns = {name: cells for name, cells in items.to_dict().items() if not gold.find(name)} | gold.to_dict()
+    rows = zip(zip(*columns.values(), strict=True), package.gold(track, split).codes, strict=True)
+    file.write_bytes(csv_text(list(columns), (row for row, code in rows if code >= 0)).encode())
+    spec, name = package.spec.to_dict(), f"{split}-with-gold.csv"
+    spec["tracks"][track]["train"] = [name]
+    return Package(
+        parse_spec(spec), lambda path: file if path == name else package.locate(path), package.limits
+    )
+
+
+def _label(recipe: Recipe, package: Package, folder: Path, progress: Progress) -> Path:
+    [table] = recipe.tables("posts")
+    text = need_column(table, "text", recipe.columns.get("text"))
+    for role in ("time", "author"):
+        find_column(table, role, recipe.columns.get(role))
+    keywords = recipe.single("keywords", read_keywords)
+    # Streaming reads fewer formats than the site accepts, and has no limit on what a file unpacks to.
+    posts, model, out = folder / "posts.csv", folder / f"{recipe.baseline}.model", folder / "labelled.csv"
+    posts.write_bytes(csv_text(table.header, table.rows()).encode(errors="replace"))
+    del table
+    split = next(iter(package.track(recipe.track).splits))
+    trained = train_baseline(
+        recipe.baseline, package, recipe.track, split, progress=_stretch(progress, 0, 40)
+    )
+    save_model(trained.model, model)
+    # One process, so that the site keeps its other cores.
+    label_posts(
+        model, posts, out, text=text, keywords=keywords, workers=1, progress=_stretch(progress, 40, 80)
+    )
+    return out

@@ -1,0 +1,40 @@
+"""What a report is made from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from giuria_data_schema.tables import Table, read_table
+
+from ..settings import settings
+from ..storage import staged
+
+Upload = Sequence[str]
+"""A staged file's hash and its name."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The posts are uploaded, or else the track's: those of `split`, or without one its training data."""
+
+    title: str
+    track: str = ""
+    split: str = ""
+    baseline: str = ""
+    """Trained on the track, it labels the uploaded posts."""
+    uploads: Mapping[str, Sequence[Upload]] = field(default_factory=dict)
+    """By role: posts, keywords, edges, boundaries, reference and lexicon."""
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """Options of `read_corpus`."""
+    authors: bool = False
+    author_threshold: int = 2
+
+    def tables(self, role: str) -> list[Table]:
+        limits, expected = settings().package_limits, ("text", "label", "lemma", "source", "word")
+        return [
+            read_table(staged().path(digest), name=name, limits=limits, expected=expected)
+            for digest, name in self.uploads.get(role, ())
+        ]
+
+    def single(self, role: str, read: Callable[[Table], Any]) -> Any:
+        return next(map(read, self.tables(role)), None)

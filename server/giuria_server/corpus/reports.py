@@ -1,0 +1,96 @@
+"""Keeping corpus reports, and the job that makes them."""
+
+import gzip
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Select, select, update
+
+from giuria_baselines.registry import fitting_baselines
+from giuria_data_schema.errors import Message, refuse
+
+from ..accounts.models import User
+from ..audit.log import record
+from ..database import db, release_connection, transaction
+from ..errors import NotFound
+from ..jobs.models import Job
+from ..jobs.queue import Progress, enqueue, handler
+from ..judgments.refusals import without_options
+from ..storage import files
+from ..tasks.campaign import Campaign, campaign_by_id
+from .models import CorpusReport
+from .recipe import Recipe
+
+
+def of_task(campaign: Campaign) -> Select:
+    return select(CorpusReport).filter_by(task_id=campaign.id).order_by(CorpusReport.id.desc())
+
+
+def find(campaign: Campaign, report_id: int) -> CorpusReport:
+    report = db.session.get(CorpusReport, report_id)
+    if report is None or report.task_id != campaign.id:
+        raise NotFound
+    return report
+
+
+def html(report: CorpusReport) -> bytes:
+    if report.page is None:
+        raise NotFound(Message("This report has not been made yet."))
+    return gzip.decompress(report.page)
+
+
+def create(campaign: Campaign, actor: User, recipe: Recipe) -> None:
+    if recipe.baseline and recipe.baseline not in fitting_baselines(campaign.package, recipe.track):
+        cause = Message("The baseline “%(name)s” does not fit this track.", name=recipe.baseline)
+        raise refuse("unfit-baseline", cause)
+    with transaction():
+        report = CorpusReport(task_id=campaign.id, title=recipe.title)
+        db.session.add(report)
+        db.session.flush()
+        report.job = enqueue("corpus", {"report": report.id, "recipe": asdict(recipe)}, task_id=campaign.id)
+        record(
+            campaign.id,
+            actor,
+            "corpus.requested",
+            report=report.id,
+            title=recipe.title,
+            track=recipe.track,
+            split=recipe.split,
+            baseline=recipe.baseline,
+            authors=recipe.authors,
+        )
+
+
+def delete(report: CorpusReport, actor: User) -> None:
+    with transaction():
+        if report.job and not report.job.pending:
+            db.session.delete(report.job)
+        db.session.delete(report)
+        record(report.task_id, actor, "corpus.deleted", report=report.id, title=report.title)
+
+
+@handler("corpus", lane="learning", attempts=2)
+def _make(job: Job, progress: Progress) -> None:
+    from .making import explore
+
+    mine = CorpusReport.id == job.payload["report"]
+    if db.session.scalar(select(CorpusReport.id).where(mine)) is None:
+        return
+    recipe, campaign = Recipe(**job.payload["recipe"]), campaign_by_id(job.task)
+    release_connection()
+    with without_options(), tempfile.TemporaryDirectory() as folder:
+        exploration, labelled = explore(recipe, campaign.package, Path(folder), progress)
+        stored = labelled and files().put(labelled)
+    summary: dict[str, Any] = {
+        "posts": exploration.views["posts"],
+        "labelled_by": exploration.views["labelled_by"],
+        "gold": bool(recipe.split),
+        "authors": recipe.authors,
+    }
+    page = gzip.compress(exploration.to_html().encode(errors="replace"), 6)
+    with transaction():
+        db.session.execute(
+            update(CorpusReport).where(mine).values(summary=summary, page=page, labelled=stored)
+        )

@@ -1,0 +1,125 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flask_babel import gettext as _
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField, FileRequired
+from wtforms import BooleanField, FloatField, SelectField, StringField
+from wtforms.validators import NumberRange, ValidationError
+from wtforms.widgets import NumberInput
+
+from giuria_data_schema.scheme import label_key
+
+from ..storage import files
+from ..tasks.campaign import Campaign
+from ..web.forms import line, options, run_file
+from .reading import Reading, scheme_labels
+
+_LISTS = ("annotators", "layers", "order")
+_PLAIN = ("scheme", "threshold", "test_layer", "off_topic", "item", "annotator", "repeated", "settled")
+
+
+def listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+class SettingsForm(FlaskForm):
+    file = FileField(_l("File of judgments"), description=_l("Leave it empty to keep the present one."))
+    scheme = SelectField(
+        _l("Label scheme"),
+        choices=options(
+            {
+                "task": _l("This task's"),
+                "ihsc": "Italian Hate Speech Corpus",
+                "": _l("None: take the labels from the file"),
+            }
+        ),
+        default="task",
+    )
+    questions = FileField(
+        _l("Test questions"),
+        description=_l("Optional. Items with their right label, to test the annotators."),
+    )
+    threshold = FloatField(
+        _l("Drop annotators who get less than this right, in per cent"),
+        [NumberRange(0, 100)],
+        default=Reading.threshold,
+        widget=NumberInput(step="any"),
+    )
+    test_layer = line(
+        _l("Layer that the questions test"),
+        required=False,
+        description=_l("Needed only if their column is not named after it."),
+    )
+    off_topic = line(
+        _l("What marks an item as off topic"),
+        required=False,
+        description=_l("A label, or COLUMN=VALUE. The label “off topic” always does."),
+    )
+    item = line(_l("Column of the ids"), required=False)
+    annotator = line(
+        _l("Column of the annotators' names"), required=False, description=_l("With one row a judgment.")
+    )
+    annotators = line(
+        _l("The annotators' columns"),
+        2000,
+        required=False,
+        description=_l("With one column an annotator. Separate them with commas."),
+    )
+    layers = line(_l("Layers"), 2000, required=False, description=_l("Separate them with commas."))
+    order = line(
+        _l("Labels from lowest to highest"),
+        2000,
+        required=False,
+        description=_l("For ordinal agreement on every layer. Separate them with commas."),
+    )
+    repeated = SelectField(
+        _l("When an annotator gave an item two labels"),
+        choices=options(
+            {"refuse": _l("Refuse the file"), "first": _l("Keep the first"), "last": _l("Keep the last")}
+        ),
+    )
+    settled = BooleanField(_l("The file has no annotators: one row an item, one column a layer"))
+
+    def validate_order(self, field: StringField) -> None:
+        labels = listed(field.data or "")
+        if labels and len(set(map(label_key, labels))) < max(2, len(labels)):
+            raise ValidationError(_("Give two labels or more, each once."))
+
+    def reading(self, campaign: Campaign, earlier: Mapping[str, Any] = {}) -> Reading:
+        """Stores the uploads. A file that was not sent stays as it is in the `earlier` settings."""
+        given, values = self.data, dict(earlier)
+        for field, name in (("file", "name"), ("questions", "questions_name")):
+            if given[field]:
+                values[name], content = run_file(given[field])
+                values[field] = files().put(content)
+        values |= {name: given[name] for name in _PLAIN} | {name: listed(given[name]) for name in _LISTS}
+        return Reading(**values | {"labels": scheme_labels(campaign, given["scheme"])})
+
+
+class UploadForm(SettingsForm):
+    file = FileField(
+        _l("File of judgments"),
+        [FileRequired()],
+        description=_l("One row a judgment (item, annotator, label), or one column an annotator."),
+    )
+
+
+def settings_form(stored: Mapping[str, Any]) -> SettingsForm:
+    shown = {name: stored[name] for name in _PLAIN} | {name: ", ".join(stored[name]) for name in _LISTS}
+    return SettingsForm(data=shown)
+
+
+def version_form(suggested: Mapping[str, str], layers: Sequence[str], why: str) -> FlaskForm:
+    """A field `column-NAME` for each label column of a gold file."""
+    choices = options({"": _("Keep its labels"), **{layer: layer for layer in layers}})
+    fields: dict[str, Any] = {
+        f"column-{name}": SelectField(
+            _("Layer for the column “%(name)s”", name=name), choices=choices, default=layer
+        )
+        for name, layer in suggested.items()
+    }
+    fields["ignore_others"] = BooleanField(_("Ignore judged items that are not in this file"))
+    fields["reason"] = line(_("Reason"), 500, default=why)
+    return type("VersionForm", (FlaskForm,), fields)()

@@ -1,0 +1,158 @@
+"""Sets of judgments: keeping them, the gold that they give, and the job that measures their agreement."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from sqlalchemy import Select, select, update
+
+from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_scorer.judgments.agreement import measure_agreement
+from giuria_scorer.judgments.gold import BuiltGold, build_gold, check_decisions
+from giuria_scorer.judgments.layers import LayerSummary, summarise_layers
+from giuria_scorer.judgments.reading import Judgments
+from giuria_scorer.judgments.reliability import Questions
+
+from ..accounts.models import User, new_key
+from ..audit.log import record
+from ..database import db, release_connection, transaction
+from ..errors import NotFound
+from ..jobs.models import Job
+from ..jobs.queue import Progress, enqueue, handler
+from ..memory import remember
+from ..storage import files
+from ..tasks.campaign import Campaign
+from .models import Decision, JudgmentSet
+from .reading import Reading
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a set's votes and decisions give, as of one revision."""
+
+    reading: Reading
+    judgments: Judgments
+    questions: Questions | None
+    gold: BuiltGold
+
+    @cached_property
+    def layers(self) -> LayerSummary | None:
+        """The distributions of the settled items' labels."""
+        if not self.gold.labels:
+            return None
+        table = self.gold.to_csv().encode()
+        return summarise_layers(table, layers=self.gold.layers, scheme=self.judgments.scheme)
+
+
+def of_task(campaign: Campaign) -> Select:
+    return select(JudgmentSet).filter_by(task_id=campaign.id).order_by(JudgmentSet.id.desc())
+
+
+def find(campaign: Campaign, set_id: int) -> JudgmentSet:
+    found = db.session.get(JudgmentSet, set_id)
+    if found is None or found.task_id != campaign.id:
+        raise NotFound
+    return found
+
+
+def outcome(found: JudgmentSet) -> Outcome:
+    def build() -> Outcome:
+        reading = Reading(**found.settings)
+        judgments, questions = remember(("judgments", found.id), repr(reading), reading.read)
+        gold = build_gold(
+            judgments, questions=questions, threshold=reading.threshold / 100, decisions=_decisions(found)
+        )
+        return Outcome(reading, judgments, questions, gold)
+
+    return remember(("judged gold", found.id), found.revision, build)
+
+
+def _decisions(found: JudgmentSet) -> dict[tuple[str, str], str]:
+    rows = select(Decision.item, Decision.layer, Decision.label).filter_by(set_id=found.id)
+    return {(item, layer): label for item, layer, label in db.session.execute(rows)}
+
+
+def lock(found: JudgmentSet) -> None:
+    """Within a transaction: keep others from changing the set, and read it as it is now."""
+    renewal = update(JudgmentSet).filter_by(id=found.id).values(revision=new_key()).returning(JudgmentSet.id)
+    if db.session.scalar(renewal) is None:
+        raise NotFound
+    db.session.refresh(found)
+
+
+def create(campaign: Campaign, actor: User, reading: Reading) -> JudgmentSet:
+    reading.read()
+    found = JudgmentSet(task_id=campaign.id, settings=asdict(reading))
+    with transaction():
+        db.session.add(found)
+        db.session.flush()
+        _start(found, actor, reading, "judgments.added")
+    return found
+
+
+def revise(found: JudgmentSet, actor: User, reading: Reading) -> None:
+    """Read other files, or the same ones in another way. The decisions stay, so they must still fit."""
+    judgments, _ = reading.read()
+    with transaction():
+        lock(found)
+        decisions = _decisions(found)
+        try:
+            fitting = check_decisions(judgments, decisions)
+        except Refusal as refusal:
+            raise _unfit(refusal.problems[0].cause) from None
+        if fitting != decisions:
+            raise _unfit(Message("Layers or labels that were decided are now spelled in another way."))
+        found.settings, found.agreement = asdict(reading), {}
+        _start(found, actor, reading, "judgments.changed")
+
+
+def _unfit(cause: Message) -> Refusal:
+    fix = Message("Take back the decisions that no longer fit, or add the file as a new set.")
+    return refuse("decisions-unfit", cause, fix)
+
+
+def _start(found: JudgmentSet, actor: User, reading: Reading, action: str) -> None:
+    _forget_failure(found)
+    found.job = None if reading.settled else enqueue("agreement", {"set": found.id}, task_id=found.task_id)
+    record(
+        found.task_id,
+        actor,
+        action,
+        set=found.id,
+        file=reading.name,
+        sha256=reading.file,
+        scheme=reading.scheme,
+        questions=reading.questions,
+        threshold=reading.questions and reading.threshold,
+    )
+
+
+def _forget_failure(found: JudgmentSet) -> None:
+    """Or the console's front page would go on offering to try it again."""
+    if found.job and found.job.state == "failed":
+        db.session.delete(found.job)
+
+
+def delete(found: JudgmentSet, actor: User) -> None:
+    with transaction():
+        lock(found)
+        _forget_failure(found)
+        db.session.delete(found)
+        record(found.task_id, actor, "judgments.deleted", set=found.id, file=found.settings["name"])
+
+
+@handler("agreement", lane="learning", attempts=2)
+def _measure(job: Job, progress: Progress) -> None:
+    mine = (JudgmentSet.id == job.payload["set"], JudgmentSet.job_id == job.id)
+    stored = db.session.scalar(select(JudgmentSet.settings).where(*mine))
+    if stored is None:
+        return
+    release_connection()
+    agreement = measure_agreement(Reading(**stored).read()[0], progress=progress)
+    measured = {
+        "layers": [layer.to_dict() for layer in agreement.layers],
+        "resamples": agreement.resamples,
+        "chart": files().put(agreement.file_bytes("agreement.svg")),
+        "csv": files().put(agreement.file_bytes("agreement.csv")),
+    }
+    with transaction():
+        db.session.execute(update(JudgmentSet).where(*mine).values(agreement=measured))
