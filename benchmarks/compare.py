@@ -19,13 +19,15 @@ from benchmarks.labelled_files import write_files
 
 PEER = Path(__file__).parent / "peers" / "compstats_compare.py"
 RESAMPLES = 10_000
+# CompStats takes the runs one by one, so a few tell how long all would take.
+PEER_RUNS = 5
 
 
 def run(quick: bool) -> Iterator[Row]:
-    yield measure(40, 4_400, peer_resamples=200 if quick else 2_000, target=20)
+    yield measure(40, 4_400, peer_resamples=1_000 if quick else RESAMPLES, target=20)
     if not quick:
-        yield measure(40, 4_400, peer_resamples=1_000, classes=14)
-        yield replace(measure(200, 100_000, peer_resamples=100, target=50), max_bytes=2e9)
+        yield measure(40, 4_400, peer_resamples=RESAMPLES, classes=14)
+        yield replace(measure(200, 100_000, peer_resamples=1_000, target=50), max_bytes=2e9)
 
 
 def measure(
@@ -40,14 +42,16 @@ def measure(
         row = Row(work, ours.seconds, target=target, ours_bytes=ours.peak_bytes)
         if not python:
             return replace(row, note="no peer: pip install CompStats, or set COMPSTATS_PYTHON")
-        peer = time_process([python, PEER, str(peer_resamples), str(classes), gold, *paths])
+        peer = time_process([python, PEER, *map(str, (peer_resamples, PEER_RUNS, classes)), gold, *paths])
     trial = json.loads(peer.output)
-    if not math.isclose(json.loads(ours.output)["runs"][0]["score"], trial["best"]):
-        raise RuntimeError("The best scores differ, so their times mean nothing.")
+    scores = {run["name"]: run["score"] for run in json.loads(ours.output)["runs"]}
+    if not all(math.isclose(scores[Path(path).stem], score) for path, score in trial["scores"].items()):
+        raise RuntimeError("The scores differ, so their times mean nothing.")
+    resampling = (trial["drawing"] + trial["scoring"] * runs / PEER_RUNS) * RESAMPLES / peer_resamples
     return replace(
         row,
-        peer=peer.seconds - trial["all_trials"] + trial["seconds"] * RESAMPLES / peer_resamples,
+        peer=peer.seconds - trial["all_trials"] + resampling,
         peer_name="CompStats",
         peer_bytes=peer.peak_bytes,
-        note=f"its time extrapolated from {peer_resamples:,} resamples, its memory as measured at those",
+        note=f"measured on {PEER_RUNS} runs × {peer_resamples:,} resamples, its time extrapolated",
     )

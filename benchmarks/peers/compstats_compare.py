@@ -1,7 +1,7 @@
-"""CompStats with a NumPy metric: compstats_compare.py RESAMPLES CLASSES GOLD RUN...
+"""CompStats with a NumPy metric: compstats_compare.py RESAMPLES TIMED_RUNS CLASSES GOLD RUN...
 
-It computes each run's interval and its p-value against the best run, on one core and then on all. It
-prints the quicker time, and the time of all its trials, so that start-up is not extrapolated with them.
+It reads every run, then computes the intervals of the first few and their p-values against the best, on one
+core and on all. It prints the quicker trial's time in parts, so that each can be extrapolated as it grows.
 """
 
 import json
@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from CompStats.interface import Perf
 
-resamples, classes = map(int, sys.argv[1:3])
-gold = pd.read_csv(sys.argv[3], index_col="id")["label"]
+resamples, timed_runs, classes = map(int, sys.argv[1:4])
+gold = pd.read_csv(sys.argv[4], index_col="id")["label"]
 runs = {
-    path: pd.read_csv(path, index_col="id")["label"].reindex(gold.index).to_numpy() for path in sys.argv[4:]
+    path: pd.read_csv(path, index_col="id")["label"].reindex(gold.index).to_numpy() for path in sys.argv[5:]
 }
 
 
@@ -25,15 +25,17 @@ def macro_f1(true, predicted):
 
 
 def trial(samples, jobs):
+    some = dict(list(runs.items())[:timed_runs])
     start = time.perf_counter()
     perf = Perf(
-        gold.to_numpy(), score_func=macro_f1, num_samples=samples, n_jobs=jobs, use_tqdm=False, **runs
+        gold.to_numpy(), score_func=macro_f1, num_samples=samples, n_jobs=jobs, use_tqdm=False, **some
     )
+    drawn = time.perf_counter()
     results = perf.statistic, perf.ci, perf.difference().p_value()
-    return time.perf_counter() - start, max(results[0].values())
+    return {"drawing": drawn - start, "scoring": time.perf_counter() - drawn, "scores": results[0]}
 
 
 start = time.perf_counter()
 trial(2, -1)  # starts the worker processes
-seconds, best = min(trial(resamples, jobs) for jobs in (1, -1))
-print(json.dumps({"seconds": seconds, "all_trials": time.perf_counter() - start, "best": best}))
+quicker = min((trial(resamples, jobs) for jobs in (1, -1)), key=lambda times: times["scoring"])
+print(json.dumps(quicker | {"all_trials": time.perf_counter() - start}))
