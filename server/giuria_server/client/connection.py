@@ -54,7 +54,8 @@ class Connection:
                 )
             except requests.RequestException as error:
                 raise click.ClickException(
-                    f"{self.url} cannot be reached ({type(error).__name__})."
+                    f"{self.url} cannot be reached ({type(error).__name__}). Check the address, or try "
+                    "again in a moment: sending the same run again never costs a second slot."
                 ) from None
         kind = reply.headers.get("Content-Type", "")
         if kind.startswith("application/problem+json"):
