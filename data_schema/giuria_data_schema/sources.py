@@ -19,6 +19,7 @@ Pieces = Callable[[], Iterator[bytes]]
 
 _ZIP, _GZIP, _OLD_OFFICE = b"PK", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 _CELLS_IN_LONGEST_LINE = 16
+_CONTROLS = bytes([*range(9), *range(14, 26)])
 _OTHER_FORMATS = (
     (rb"(?i:\s*<(!doctype html|html|head|body|!--|script|meta|table|div))", Message("a web page")),
     (rb"\s*<\?xml", Message("an XML document")),
@@ -104,9 +105,7 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
         if number == 0:
             _refuse_other_formats(raw.removeprefix(codecs.BOM_UTF8)[:1000], name)
         block = utf8(raw)
-        if number == 0 and len(re.findall(rb"[\0-\x08\x0e-\x19]", block[:1000])) > max(
-            2, len(block[:1000]) // 20
-        ):
+        if number == 0 and len(block) - len(block.translate(None, _CONTROLS)) > max(2, len(block) // 20):
             raise not_a_table(Message("binary data, or UTF-16 without its byte-order mark"), name)
         if b"\r" in block:
             block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")

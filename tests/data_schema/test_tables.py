@@ -146,6 +146,7 @@ def test_columns_are_found_whatever_their_case():
         (b"id,label\n1,0\n2,0,91\n", "extra-cells", "Line 3"),
         (b"\n<html><body>Sign in", "not-a-table", "web page"),
         (b"%PDF-1.7", "not-a-table", "PDF"),
+        (b"9" * 1_000 + bytes(range(256)) * 20, "not-a-table", "binary"),
         (bytes(range(256)), "not-a-table", "binary"),
         (zipped({"[Content_Types].xml": "<a/>", "word/document.xml": "<a/>"}), "not-a-table", "office"),
         (b'{"id": 1}\n{"id": 2,\n', "bad-json", "not valid JSON"),
