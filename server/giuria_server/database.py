@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -85,6 +86,10 @@ def init_app(app: Flask, settings: Settings) -> None:
         options |= {"pool_pre_ping": True, "pool_size": settings.database_connections, "max_overflow": 0}
     app.config["SQLALCHEMY_ENGINES"] = {"default": {"url": url, **options}}
     db.init_app(app)
+    # The extension would start an event loop after every request, to close async sessions that we never open.
+    app.teardown_appcontext_funcs = [
+        end for end in app.teardown_appcontext_funcs if not iscoroutinefunction(end)
+    ]
     # SQLite makes a waiting writer sleep and poll; queueing this process's threads is fairer and quicker.
     app.extensions["giuria.writer"] = threading.Lock() if sqlite else nullcontext()
     with app.app_context():

@@ -3,6 +3,7 @@
 import hmac
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 
 import sqlalchemy as sa
 from flask import current_app
@@ -23,6 +24,16 @@ class RateWindow(Base):
     ends_at: Mapped[datetime]
 
 
+@cache
+def _counting(_database: str) -> sa.Executable:
+    """Count a hit, in a new window if the last one is over. Building it costs more than running it."""
+    start, over = upsert(RateWindow), RateWindow.ends_at <= sa.bindparam("now")
+    hits = sa.case((over, 1), else_=RateWindow.hits + 1)
+    ends_at = sa.case((over, start.excluded.ends_at), else_=RateWindow.ends_at)
+    counted = start.on_conflict_do_update(index_elements=["key"], set_={"hits": hits, "ends_at": ends_at})
+    return counted.returning(RateWindow.hits, RateWindow.ends_at)
+
+
 @dataclass(frozen=True)
 class Rate:
     name: str
@@ -38,17 +49,9 @@ class Rate:
         if not settings().rate_limits:
             return
         moment = now()
-        start = upsert(RateWindow).values(key=self._key(who), hits=1, ends_at=moment + self.period)
-        over = RateWindow.ends_at <= moment
-        counted = start.on_conflict_do_update(
-            index_elements=["key"],
-            set_={
-                "hits": sa.case((over, 1), else_=RateWindow.hits + 1),
-                "ends_at": sa.case((over, start.excluded.ends_at), else_=RateWindow.ends_at),
-            },
-        )
+        given = {"key": self._key(who), "hits": 1, "ends_at": moment + self.period, "now": moment}
         with transaction():
-            hits, ends_at = db.session.execute(counted.returning(RateWindow.hits, RateWindow.ends_at)).one()
+            hits, ends_at = db.session.connection().execute(_counting(db.engine.name), given).one()
         if hits > self.most:
             wait = int((ends_at - moment).total_seconds()) + 1
             raise Throttled(

@@ -212,3 +212,13 @@ def test_a_teams_words_stay_text(site, name):
     chart = team.open("tracks/a/timeline.svg").response.text
     assert "<b>" not in chart
     assert name[1:2] in chart
+
+
+def test_a_shared_page_keeps_each_viewers_own_role_and_token(site):
+    organiser = site.host(phases=LIVE)
+    viewers = [organiser, site.team("Ada"), site.team("Bea"), site.person()]
+    pages = [viewer.open("tracks/a/leaderboard") for viewer in viewers]
+    assert ["Console" in page.text for page in pages] == [True, False, False, False]
+    assert ["Sign out" in page.text for page in pages] == [True, True, True, False]
+    assert ["Sign in" in page.press("Sign out").text for page in pages[:3]] == [True] * 3
+    assert not any(viewer.email in page.response.text for viewer in viewers[:3] for page in pages)

@@ -63,10 +63,14 @@ class Board:
         stored = self.stored_test("comparison")
         return Comparison.from_dict(json.loads(stored)) if stored else None
 
+    @property
+    def key(self) -> Hashable:
+        """What a cache knows the board by. The viewer's sight is part of it."""
+        return ("board", self.campaign.id, self.track, self.phase, self.number, self.sight)
+
     def cached(self, form: Hashable, render: Callable[[], T]) -> T:
-        """A rendering, kept until anything in the task changes. The viewer's sight is part of its key."""
-        key = ("board", self.campaign.id, self.track, self.phase, self.number, self.sight, form)
-        return remember(key, self.campaign.revision, render)
+        """A rendering, kept until anything in the task changes."""
+        return remember((self.key, form), self.campaign.revision, render)
 
     def as_json(self) -> bytes:
         def render() -> bytes:

@@ -1,9 +1,10 @@
 """Which runs count, and how they rank. Nothing here asks who is looking: that is `boards`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any, TypedDict
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
 from giuria_scorer.ranking import ranks
 
@@ -36,16 +37,16 @@ _PREFERENCE: dict[str, tuple[Any, ...]] = {
 }
 
 
-def _scored(gold_version: int, *columns: Any) -> Select:
-    on_version = (Score.run_id == Run.id) & (Score.gold_version == gold_version)
+def _scored(*columns: Any) -> Select:
+    on_version = (Score.run_id == Run.id) & (Score.gold_version == bindparam("gold_version"))
     return select(*columns).select_from(Run).join(Score, on_version).outerjoin(Team, Team.id == Run.team_id)
 
 
-def eligible(campaign: Campaign, phase: str, gold_version: int, *columns: Any) -> Select:
-    """The runs of the phase that could count."""
-    return _scored(gold_version, *columns).where(
-        Run.task_id == campaign.id,
-        Run.phase == phase,
+def eligible(*columns: Any) -> Select:
+    """The runs of a phase that could count. `in_phase` runs it."""
+    return _scored(*columns).where(
+        Run.task_id == bindparam("task"),
+        Run.phase == bindparam("phase"),
         Run.withdrawn_at.is_(None),
         Run.disqualified.is_(None),
         ~Run.after_disclosure,
@@ -53,25 +54,30 @@ def eligible(campaign: Campaign, phase: str, gold_version: int, *columns: Any) -
     )
 
 
-def _counted(
-    campaign: Campaign, phase: str, gold_version: int, among: ColumnElement[bool], *columns: Any
-) -> Select:
-    rule = campaign.spec.phases[phase].counts
+def in_phase(
+    query: Select, campaign: Campaign, phase: str, gold_version: int, **more: object
+) -> Sequence[Any]:
+    values = {"task": campaign.id, "phase": phase, "gold_version": gold_version, **more}
+    return db.session.connection().execute(query, values).all()
+
+
+def _counted(rule: str, among: ColumnElement[bool], *columns: Any) -> Select:
     if rule == "all":
-        return eligible(campaign, phase, gold_version, *columns).where(among)
-    place = func.row_number().over(
-        partition_by=(Run.track, Run.team_id, Run.baseline), order_by=_PREFERENCE[rule]
-    )
-    placed = eligible(campaign, phase, gold_version, Run.id, place.label("place")).where(among).subquery()
-    return _scored(gold_version, *columns).join(placed, placed.c.id == Run.id).where(placed.c.place == 1)
+        return eligible(*columns).where(among)
+    entrant = (Run.track, Run.team_id, Run.baseline)
+    place = func.row_number().over(partition_by=entrant, order_by=_PREFERENCE[rule])
+    placed = eligible(Run.id, place.label("place")).where(among).subquery()
+    return _scored(*columns).join(placed, placed.c.id == Run.id).where(placed.c.place == 1)
 
 
-def counted_keys(campaign: Campaign, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
-    return set(db.session.scalars(_counted(campaign, phase, gold_version, Run.team_id.in_(teams), Run.key)))
+# Statements are built once, since building these costs more than running them.
+@cache
+def _keys_query(rule: str) -> Select:
+    return _counted(rule, Run.team_id.in_(bindparam("teams", expanding=True)), Run.key)
 
 
-def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> list[Row]:
-    """Best first; among equals, the earlier run."""
+@cache
+def _board_query(rule: str) -> Select:
     columns = (
         *(
             Team.name,
@@ -85,8 +91,18 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
         ),
         *(Run.description, Run.external_data, Run.pretrained, Run.sha256, Run.submitted_at),
     )
-    query = _counted(campaign, phase, gold_version, Run.track == track, *columns)
-    found = db.session.connection().execute(query.order_by(Score.sort_key.desc(), Run.id)).all()
+    return _counted(rule, Run.track == bindparam("track"), *columns).order_by(Score.sort_key.desc(), Run.id)
+
+
+def counted_keys(campaign: Campaign, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
+    query = _keys_query(campaign.spec.phases[phase].counts)
+    return {key for (key,) in in_phase(query, campaign, phase, gold_version, teams=list(teams))}
+
+
+def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> list[Row]:
+    """Best first; among equals, the earlier run."""
+    query = _board_query(campaign.spec.phases[phase].counts)
+    found = in_phase(query, campaign, phase, gold_version, track=track)
     rows: list[Row] = [
         {
             "rank": None,

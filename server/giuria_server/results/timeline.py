@@ -7,11 +7,10 @@ from zoneinfo import ZoneInfo
 from giuria_scorer.figures import render_figure
 from giuria_scorer.metrics import metric_title
 
-from ..database import db
 from ..runs.models import Run, Score
 from ..teams.models import Team
 from .boards import Board
-from .standings import eligible
+from .standings import eligible, in_phase
 
 LEADERS = 10
 
@@ -32,14 +31,12 @@ def steps(board: Board) -> list[Step]:
     if not has_timeline(board):
         return []
     leaders = list(dict.fromkeys(row["team"] for row in board.rows if row["rank"]))[:LEADERS]
-    runs = eligible(
-        board.campaign, board.phase, board.sight.gold_version, Team.name, Run.submitted_at, Score.value
-    )
+    runs = eligible(Team.name, Run.submitted_at, Score.value)
     runs = runs.where(Run.track == board.track, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
     keeps_best = board.campaign.spec.phases[board.phase].counts in ("all", "best")
     standing: dict[str, float] = {}
     found = []
-    for team, at, score in db.session.execute(runs):
+    for team, at, score in in_phase(runs, board.campaign, board.phase, board.sight.gold_version):
         if not keeps_best or team not in standing or score > standing[team]:
             standing[team] = score
             found.append(Step(team, at, score))

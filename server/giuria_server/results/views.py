@@ -18,6 +18,7 @@ from ..web.access import Who, allow, current_user
 from ..web.headers import download, figure
 from ..web.pages import language
 from ..web.paging import PAGE_ROWS, Page, page_number
+from ..web.sharing import shared_page
 from . import analysis, boards, timeline
 from .visibility import default_phase, sight
 
@@ -32,14 +33,17 @@ def _asked_board(campaign: Campaign, track: str) -> boards.Board:
     return boards.board(campaign, track, request.args.get("phase"), request.args.get("publication", type=int))
 
 
-def _page(board: boards.Board, template: str, context: Callable[[], dict[str, object]] = dict) -> str:
-    """The page around a board's content. That content is the same for every viewer, so it is cached."""
+def _page(board: boards.Board, template: str, context: Callable[[], dict[str, object]] = dict) -> bytes:
+    """The page around a board's content, which is the same for every viewer."""
 
-    def render() -> Markup:
+    def content() -> Markup:
         return Markup(render_template(template, campaign=board.campaign, board=board, **context()))
 
-    content = board.cached((template, language()), render)
-    return render_template("results/page.html", campaign=board.campaign, content=content)
+    def page() -> str:
+        cached = board.cached((template, language()), content)
+        return render_template("results/page.html", campaign=board.campaign, content=cached)
+
+    return shared_page(board.campaign, (board.key, template), page)
 
 
 @blueprint.get("/leaderboard")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, bindparam, select
 
 from ..database import db
 from ..results.standings import counted_keys
@@ -12,6 +12,8 @@ from ..tasks.campaign import Campaign
 from ..teams.models import Team
 from .changes import is_changeable
 from .models import Run, Score
+
+_SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -
         if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
     }
     visible = [run.id for run in runs if sights[run.phase].own_scores]
-    found = db.session.scalars(select(Score).where(Score.run_id.in_(visible))) if visible else ()
+    found = db.session.scalars(_SCORES, {"runs": visible}) if visible else ()
     scores = {(score.run_id, score.gold_version): score for score in found}
 
     def show(run: Run) -> ShownRun:

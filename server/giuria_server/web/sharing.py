@@ -1,0 +1,32 @@
+"""Whole pages that many viewers share, such as boards on deadline night."""
+
+import secrets
+from collections.abc import Callable, Hashable
+
+from flask import g, request, session
+from flask_wtf.csrf import generate_csrf
+
+from ..memory import remember
+from ..tasks.campaign import Campaign
+from .access import organises, viewer
+from .pages import language
+
+_TOKEN_PLACE = secrets.token_hex(16)
+
+
+def shared_page(campaign: Campaign, key: Hashable, render: Callable[[], str]) -> bytes:
+    """A page that holds nothing of its viewer but their role, language and CSRF token."""
+    if "_flashes" in session:
+        return render().encode()
+
+    def around_the_token() -> list[bytes]:
+        g.csrf_token = _TOKEN_PLACE  # Flask-WTF uses the request's token if it finds one here.
+        try:
+            return render().encode().split(_TOKEN_PLACE.encode())
+        finally:
+            del g.csrf_token
+
+    user = viewer()
+    role = user and (user.admin, organises(campaign))
+    parts = remember((key, role, language()), (campaign.revision, request.full_path), around_the_token)
+    return generate_csrf().encode().join(parts) if len(parts) > 1 else parts[0]
