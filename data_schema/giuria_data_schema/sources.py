@@ -105,7 +105,7 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
         if number == 0:
             _refuse_other_formats(raw.removeprefix(codecs.BOM_UTF8)[:1000], name)
         block = utf8(raw)
-        if number == 0 and len(block) - len(block.translate(None, _CONTROLS)) > max(2, len(block) // 20):
+        if number == 0 and len(block) - len(block.translate(None, _CONTROLS)) > max(2, len(raw) // 20):
             raise not_a_table(Message("binary data, or UTF-16 without its byte-order mark"), name)
         if b"\r" in block:
             block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")
