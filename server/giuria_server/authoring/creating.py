@@ -71,6 +71,7 @@ class ColumnsForm(FlaskForm):
         choices=options(
             {"blank": _l("Blank"), "haspeede3": "HaSpeeDe 3", "ihsc": "Italian Hate Speech Corpus"}
         ),
+        description=_l("Blank makes one track. The others start from that campaign's tracks and labels."),
     )
     language = line(_l("Language of the texts"), 16, default="it", description=_l("A code such as it or en."))
     timezone = SelectField(_l("Time zone"), default="Europe/Rome")
