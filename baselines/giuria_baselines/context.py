@@ -1,9 +1,9 @@
 """The text's score, stacked with what is known of a post, its author and the author's place in the graphs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -78,12 +78,11 @@ class ContextGraph(Calibrated):
         logs, shifts = super()._verdict(evidence)
         return np.where(known, logs, evidence[:, 0]), np.where(known, shifts, head_of(self.text_).shifts_)
 
-    def without(self, names: Collection[str]) -> Self:
-        """The model that training without these sources would give. Only the blend is fitted again."""
-        evidence, codes = self._training
-        kept = [0, *(number for number, name in enumerate(self.sources_, 1) if name not in names)]
-        model = copy(self)
-        model.sources_ = {name: source for name, source in self.sources_.items() if name not in names}
-        model._training = evidence[:, kept], codes
-        model._calibrate(*model._training)
-        return model
+    def predict_using(self, posts: Posts, subsets: Iterable[Collection[str]]) -> Iterator[np.ndarray]:
+        """The labels that training with only each subset of the sources would give, just after `fit`."""
+        (held_out, codes), evidence, reduced = self._training, self._evidence(posts), copy(self)
+        for names in subsets:
+            kept = [0, *(number for number, name in enumerate(self.sources_, 1) if name in names)]
+            reduced._calibrate(held_out[:, kept], codes)
+            logs, shifts = reduced._verdict(evidence[:, kept])
+            yield self.classes_[np.argmax(logs + shifts, axis=1)]

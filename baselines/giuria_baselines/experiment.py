@@ -10,7 +10,7 @@ import pandas as pd
 
 from giuria_baselines.context import ContextGraph
 from giuria_baselines.corpus.dates import DateOrder
-from giuria_baselines.findings import Ablation, Experiment, has_named_features, strongest_features
+from giuria_baselines.findings import SCHEMES, Ablation, Experiment, has_named_features, strongest_features
 from giuria_baselines.folds import Fold, grouped_folds, growing_folds, stratified_folds
 from giuria_baselines.inputs import describe_context, join_context, training_posts
 from giuria_baselines.moments import read_moments
@@ -23,33 +23,52 @@ from giuria_baselines.training import fit_for
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.gold import Gold, Items
 from giuria_data_schema.package import Task
+from giuria_data_schema.tables import require_column
 from giuria_scorer.comparison import Comparison, compare_codes
 from giuria_scorer.intervals import RESAMPLES
 
 
-def _split_column(task: Task, track: str, posts: pd.DataFrame, by: str, column: str | None) -> pd.DataFrame:
-    """The training posts' authors or times, from the context or from a column of the training files."""
-    context = task.spec.tracks[track].context
-    column = column or (getattr(context, by) if context else None)
+def _folds(
+    task: Task,
+    track: str,
+    posts: pd.DataFrame,
+    by: str,
+    column: str | None,
+    dates: DateOrder | None,
+    folds: int,
+    seed: int,
+) -> list[Fold]:
+    table, rules = task.train_table(track), task.track(track)
+    if by == "stratified":
+        return stratified_folds(np.array(table.column(rules.label)), folds, seed)
+    if by not in SCHEMES:
+        raise ValueError(f"`by` is one of {', '.join(SCHEMES)}, not {by!r}.")
+    column = column or getattr(rules.context, by, None)
     if column is None:
         raise refuse(
             "no-split-column",
             Message("Track %(track)s does not say which column holds the %(by)s.", track=track, by=by),
             Message("Choose a track with context, or name a column of the training data with --column."),
         )
-    cells = cells_of(posts, column) if column in posts else list(task.train_table(track).column(column))
-    return pd.DataFrame({by: cells}, dtype=object)
+    known = pd.DataFrame(
+        table.to_dict()
+        | {name: cells_of(posts, name)[: len(table)] for name in map(str, posts) if not table.find(name)}
+    )
+    column = known.columns[require_column(list(known.columns), column, table.name)]
+    if by == "time":
+        return growing_folds(read_moments(cells_of(known, column), table.line, dates), folds)
+    authors = keys_of(known, column)
+    return grouped_folds(authors, folds, seed) if any(authors) else []
 
 
-def _variants(model: Any) -> Iterator[tuple[str, Any]]:
-    """A context model with only its text, and with each source alone and missing."""
+def _variants(model: Any, items: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """A context model's labels with no source, with all, and with each alone and missing."""
     if isinstance(model, ContextGraph):
         sources = set(model.sources_)
-        yield "text", model.without(sources)
-        yield "all", model
+        subsets = {"text": set(), "all": sources}
         for source in model.sources_:
-            yield f"+{source}", model.without(sources - {source})
-            yield f"-{source}", model.without({source})
+            subsets |= {f"+{source}": {source}, f"-{source}": sources - {source}}
+        yield from zip(subsets, model.predict_using(items, subsets.values()), strict=True)
 
 
 def _ablation(variants: Comparison, sources: Sequence[str]) -> list[Ablation]:
@@ -89,16 +108,7 @@ def run_experiment(
         (posts,) = join_context(task, track, posts)
     own = len(task.train_table(track))
 
-    splits: list[Fold]
-    if by == "stratified":
-        splits = stratified_folds(labels[:own], folds, options.seed)
-    elif by == "author":
-        splits = grouped_folds(
-            keys_of(_split_column(task, track, posts[:own], by, column), by), folds, options.seed
-        )
-    else:
-        cells = cells_of(_split_column(task, track, posts[:own], by, column), by)
-        splits = growing_folds(read_moments(cells, task.train_table(track).line, dates), folds)
+    splits = _folds(task, track, posts, by, column, dates, folds, options.seed)
     if not splits or not all(len(train) for train, _ in splits):
         raise refuse(
             "no-folds",
@@ -122,8 +132,8 @@ def run_experiment(
                 model = fit_for(name, setting, posts.iloc[train], labels[train], items)
                 truth[held] = codes.get_indexer(pd.Index(labels[held]))
                 runs[name][held] = codes.get_indexer(model.predict(items))
-                for variant, reduced in _variants(model):
-                    variants[variant][held] = codes.get_indexer(reduced.predict(items))
+                for variant, predicted in _variants(model, items):
+                    variants[variant][held] = codes.get_indexer(pd.Index(predicted))
             if features and has_named_features(model):
                 strongest[name] = strongest_features(build(name, setting).fit(posts, labels), features)
 

@@ -87,8 +87,14 @@ def describe_context(task: Task, track: str, frames: Sequence[pd.DataFrame], see
     """The context of the joined frames, of which the first holds the training posts."""
     spec = task.spec.tracks[track].context
     assert spec is not None
-    others = [name for name in frames[0] if name not in ("text", spec.author, spec.time, *spec.groups)]
-    descriptions = [str(name) for name in others if kind_of(cells_of(frames[0], str(name))) == "prose"]
+    declared = ("text", spec.author, spec.time, *spec.groups)
+    # A column that the items lack could only mislead, and may be the training label under another name.
+    others = [
+        name
+        for name in map(str, frames[0])
+        if name not in declared and all(any(cells_of(frame, name)) for frame in frames)
+    ]
+    descriptions = [name for name in others if kind_of(cells_of(frames[0], name)) == "prose"]
     # Authors of other splits count too, so that a saved model knows them.
     everyone = pd.concat([*frames, _context_table(task, track)])
     authors = sorted(set(keys_of(everyone, spec.author)) - {""})
@@ -98,5 +104,5 @@ def describe_context(task: Task, track: str, frames: Sequence[pd.DataFrame], see
             kind: [stream_edges(task.file(path)) for path in paths] for kind, paths in spec.edges.items()
         }
         graph = author_graph(read_edges(files, authors), authors, seed=seed)
-    metadata = [str(name) for name in others if name not in descriptions]
+    metadata = [name for name in others if name not in descriptions]
     return Context(spec.author, spec.time, spec.groups, metadata, descriptions, graph)

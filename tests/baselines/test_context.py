@@ -58,6 +58,13 @@ def test_labels_left_in_the_context_are_not_used(folder, trained):
     assert run_baseline("context-graph", load_task(folder), "contextual") == trained.run
 
 
+def test_a_column_that_only_training_posts_have_is_not_used(folder, trained):
+    labels = pd.read_csv(folder / "train.csv", dtype=str).rename(columns={"hate": "verdict"})
+    context = pd.read_csv(folder / "context.csv", dtype=str)
+    context.merge(labels, how="left").to_csv(folder / "context.csv", index=False)
+    assert run_baseline("context-graph", load_task(folder), "contextual") == trained.run
+
+
 def test_context_as_pandas_saves_it_gives_the_same_run(folder, trained):
     context = pd.read_csv(folder / "context.csv", dtype={"tweet": str, "user": float})
     context.rename(columns=str.upper).sample(frac=1).to_csv(folder / "context.csv", index=False, sep=";")
@@ -112,11 +119,10 @@ def test_context_cannot_give_random_labels_away():
 
 def test_dropping_a_source_equals_training_without_it(trained, training):
     posts, labels, _ = training
-    dropped = {"communities", "similar authors", "embedding"}
-    sources = {name: source for name, source in trained.model.sources.items() if name not in dropped}
-    expected = clone(trained.model).set_params(sources=sources).fit(posts, labels).predict_proba(posts)
-    np.testing.assert_allclose(trained.model.without(dropped).predict_proba(posts), expected)
-    assert not np.allclose(trained.model.predict_proba(posts), expected)
+    sources = {name: trained.model.sources[name] for name in ("metadata", "group thread")}
+    expected = clone(trained.model).set_params(sources=sources).fit(posts, labels).predict(posts)
+    (reduced,) = trained.model.predict_using(posts, [sources])
+    assert list(reduced) == list(expected) != list(trained.model.predict(posts))
 
 
 def test_edges_count_once_and_blank_ends_not_at_all():
