@@ -1,2 +1,2 @@
-web: giuria serve --host 0.0.0.0 --port ${PORT:-8000} --no-jobs
+web: giuria serve --host 0.0.0.0 --port $PORT --no-jobs
 worker: giuria worker

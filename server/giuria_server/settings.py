@@ -126,8 +126,12 @@ class Settings(BaseSettings):
 
     def address(self) -> str:
         """Where the site is reached. Never taken from a request, whose Host header anyone can forge."""
-        served = self.home / "address"
-        return (self.url or (served.read_text() if served.exists() else DEFAULT_ADDRESS)).rstrip("/")
+        return self.url.rstrip("/") if self.url else self.served()
+
+    def served(self) -> str:
+        """Where `giuria serve` last listened."""
+        file = self.home / "address"
+        return file.read_text() if file.exists() else DEFAULT_ADDRESS
 
     def secret(self) -> str:
         """The configured secret, or the one generated in the home folder at first use."""

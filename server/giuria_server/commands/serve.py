@@ -68,7 +68,8 @@ def serve(home: Path, host: str, port: int, workers: int, jobs: bool) -> None:
     """Migrate the database, then run the site and its background jobs."""
 
     def greet() -> None:
-        click.echo(f"Giuria is at {settings().address()}, with its state in {settings().home}")
+        public = f". Its public address is {settings().address()}" if settings().url else ""
+        click.echo(f"Giuria is at {settings().served()}, with its state in {settings().home}{public}")
         if host not in ("127.0.0.1", "::1", "localhost") and not settings().url:
             click.echo(
                 "Set GIURIA_URL to the site's public address, or mailed links will not work.", err=True
