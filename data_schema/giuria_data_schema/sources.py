@@ -118,13 +118,11 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
 
 def utf8(data: bytes) -> bytes:
     """The same text in UTF-8, whatever it was saved in."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        from bs4.dammit import UnicodeDammit  # Slow to import, and UTF-8 needs no converting.
+    if data.isascii():  # Nothing to convert, and the import is a third of the time that a small run takes.
+        return data
+    from bs4.dammit import UnicodeDammit
 
-        return (UnicodeDammit(data, user_encodings=["cp1252", "latin-1"]).unicode_markup or "").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
+    return (UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or "").encode()
 
 
 def _refuse_other_formats(head: bytes, name: str | None) -> None:
