@@ -94,6 +94,8 @@ class Column(Sequence[str]):
         if starts[-1] > _SHORT_CELL * len(rows):
             spans = map(slice, origins.tolist(), (origins + sizes).tolist())
             return Column(b"".join([*(self.data[span] for span in spans), PADDING]), starts)
+        if len(rows) and (size := sizes.max()) == sizes.min():  # As ids and labels often are.
+            return Column(self._windows(f"V{size}")[origins].tobytes() + PADDING, starts)
         shifts = origins - starts[:-1]
         cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()
         parts = []
@@ -102,6 +104,10 @@ class Column(Sequence[str]):
             places += np.arange(starts[low], starts[high])
             parts.append(source.take(places).tobytes())
         return Column(b"".join([*parts, PADDING]), starts)
+
+    def _windows(self, dtype: str) -> np.ndarray:
+        """The bytes from each position on, as one value of that type."""
+        return np.ndarray(len(self.data) - len(PADDING) + 1, dtype, self.data, strides=(1,))
 
     def trimmed(self) -> Column:
         """The cells without blanks around them."""
@@ -113,9 +119,24 @@ class Column(Sequence[str]):
 
     def factorised(self) -> tuple[list[str], np.ndarray]:
         """The distinct cells in order of appearance, and for each row its place among them."""
+        if len(self) > _CELLS_AT_ONCE and self.starts[-1] <= 3 * len(self) and self.lengths().max() <= 2:
+            return self._factorised_pairs()
         places: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(places.__getitem__, self), np.int32, len(self))
         return list(places), codes
+
+    def _factorised_pairs(self) -> tuple[list[str], np.ndarray]:
+        """Labels such as 0 and 1 fit in two bytes, which index a table without a Python object for each."""
+        distinct: list[str] = []
+        table, codes = np.full(1 << 16, -1, np.int32), np.empty(len(self), np.int32)
+        for low in range(0, len(self), _CELLS_AT_ONCE):
+            pairs = self._windows("<u2")[self.starts[:-1][low : low + _CELLS_AT_ONCE]]
+            pairs[pairs & 0xFF == 0] = 0  # An empty cell's second byte belongs to the next.
+            for pair in dict.fromkeys(pairs[table[pairs] < 0].tolist()):
+                table[pair] = len(distinct)
+                distinct.append(pair.to_bytes(2, "little").rstrip(END).decode())
+            codes[low : low + len(pairs)] = table[pairs]
+        return distinct, codes
 
 
 class ColumnBuilder:
