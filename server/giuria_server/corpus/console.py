@@ -14,7 +14,8 @@ from ..web.forms import reported, submitted
 from ..web.headers import download
 from ..web.paging import page_of
 from . import reports
-from .forms import FORMS
+from .forms import report_form
+from .models import CorpusReport
 
 blueprint = console_blueprint("corpus_console")
 
@@ -28,19 +29,38 @@ _REPORT_POLICY = (
 @blueprint.get("/corpus")
 @allow(Who.ORGANISER)
 def index(campaign: Campaign) -> ResponseReturnValue:
-    return render_template("corpus/index.html", campaign=campaign, page=page_of(reports.of_task(campaign)))
+    page = page_of(reports.of_task(campaign))
+    return render_template(
+        "corpus/index.html", campaign=campaign, page=page, failed_recipe=reports.failed_recipe
+    )
 
 
 @blueprint.route("/corpus/new/<any(task, table, baseline):source>", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
 def new(campaign: Campaign, source: str) -> ResponseReturnValue:
-    form = FORMS[source]()
+    return _ask(campaign, source)
+
+
+@blueprint.route("/corpus/<id:report_id>/again", methods=["GET", "POST"])
+@allow(Who.ORGANISER, body="package")
+def again(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+    report = reports.find(campaign, report_id)
+    earlier = reports.failed_recipe(report)
+    if earlier is None:
+        raise NotFound
+    return _ask(campaign, earlier.source, report)
+
+
+def _ask(campaign: Campaign, source: str, failed: CorpusReport | None = None) -> ResponseReturnValue:
+    form = report_form(source, reports.failed_recipe(failed) if failed else None)
     possible = form.offer(campaign)
     if submitted(form):
         with reported(form):
-            reports.create(campaign, current_user(), form.recipe())
+            reports.create(campaign, current_user(), form.recipe(), failed)
             return redirect(url_for(".index"))
-    return render_template("corpus/new.html", campaign=campaign, form=form, source=source, possible=possible)
+    return render_template(
+        "corpus/new.html", campaign=campaign, form=form, source=source, possible=possible, failed=failed
+    )
 
 
 @blueprint.get("/corpus/<id:report_id>")

@@ -1,6 +1,7 @@
 """A form for each source of posts. They share the fields that add views."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from flask_babel import gettext as _
@@ -24,6 +25,9 @@ _COLUMNS = ("text", "label", "time", "author", "target", "dates", "model_labelle
 
 
 class ReportForm(FlaskForm):
+    earlier: Recipe | None = None
+    """The recipe of a failed report, whose uploads stay unless others are sent."""
+
     title = line(_l("Title"), required=False)
     positive = line(
         _l("Positive label"),
@@ -63,22 +67,28 @@ class ReportForm(FlaskForm):
         if self.data["lexicon"] and not field.data:
             raise ValidationError(_("The lexicon serves only the list of authors. Tick this, or send none."))
 
+    def posts_name(self) -> str:
+        upload = self.data["posts"]
+        return self.earlier.uploads["posts"][0][1] if self.earlier and not upload else upload.filename
+
     def offer(self, campaign: Campaign) -> bool:
         """Fill in the choices, and say whether the task has any."""
         return True
 
     def origin(self) -> dict[str, Any]:
         """Where the posts come from, with a title for the report."""
-        return {"title": self.data["posts"].filename}
+        return {"title": self.posts_name()}
 
     def recipe(self) -> Recipe:
         """Stages the uploads."""
         given, origin = self.data, self.origin()
         columns = {name: given.get(name) for name in _COLUMNS}
         columns |= {name: listed(given[name]) for name in ("positive", "places")}
+        sent = {role: held for role in _UPLOADS if (held := _staged(given.get(role)))}
         return Recipe(
             **origin | {"title": given["title"] or origin["title"][:200]},
-            uploads={role: held for role in _UPLOADS if (held := _staged(given.get(role)))},
+            own_title=bool(given["title"]),
+            uploads={**(self.earlier.uploads if self.earlier else {}), **sent},
             columns={name: value for name, value in columns.items() if value},
             authors=given["authors"],
             author_threshold=given["author_threshold"],
@@ -125,7 +135,7 @@ class LabellingForm(ReportForm):
     baseline = SelectField(_l("Baseline"), default="svm")
     track = SelectField(_l("Track whose training data it learns from"))
     keywords = FileField(
-        _l("Keywords"), description=_l("Optional. A table of target and keyword; other posts are left out.")
+        _l("Keywords"), description=_l("A table of target and keyword; other posts are left out.")
     )
     label = None  # type: ignore[assignment]
 
@@ -144,10 +154,24 @@ class LabellingForm(ReportForm):
 
     def origin(self) -> dict[str, Any]:
         given = self.data
-        title = _(
-            "%(file)s, labelled by %(baseline)s", file=given["posts"].filename, baseline=given["baseline"]
-        )
+        title = _("%(file)s, labelled by %(baseline)s", file=self.posts_name(), baseline=given["baseline"])
         return {"title": title, "track": given["track"], "baseline": given["baseline"]}
 
 
-FORMS: Mapping[str, type[ReportForm]] = {"task": TaskForm, "table": TableForm, "baseline": LabellingForm}
+_FORMS: Mapping[str, type[ReportForm]] = {"task": TaskForm, "table": TableForm, "baseline": LabellingForm}
+
+
+def report_form(source: str, earlier: Recipe | None = None) -> ReportForm:
+    """An empty form, or one filled in from the recipe of a failed report."""
+    if earlier is None:
+        return _FORMS[source]()
+    shown = {
+        name: ", ".join(value) if isinstance(value, list) else value
+        for name, value in earlier.columns.items()
+    }
+    shown |= {"part": f"{earlier.track}/{earlier.split}", "title": earlier.title if earlier.own_title else ""}
+    form = _FORMS[source](data=asdict(earlier) | shown)
+    form.earlier = earlier
+    if "posts" in form:
+        form["posts"].validators, form["posts"].flags.required = [], False
+    return form

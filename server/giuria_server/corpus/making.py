@@ -1,5 +1,6 @@
 """Making a report. Only the job imports this, for it loads the learning stack."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from giuria_baselines.storage import save_model
 from giuria_baselines.training import train_baseline
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.tables import read_table
 from giuria_data_schema.writing import csv_text
 
 from ..jobs.queue import Progress
@@ -24,9 +26,9 @@ from .recipe import Recipe
 
 
 def explore(
-    recipe: Recipe, package: Package, folder: Path, progress: Progress
-) -> tuple[Exploration, Path | None]:
-    """The report's figures, and the file in `folder` that has the posts which a baseline labelled."""
+    recipe: Recipe, package: Package, folder: Path, keep: Callable[[bytes], None], progress: Progress
+) -> Exploration:
+    """The report's figures. Posts that a baseline labels go to `keep` first, in case the rest fails."""
     # What may be refused comes before the long work.
     extras = {
         "boundaries": [
@@ -37,19 +39,21 @@ def explore(
         "lexicon": recipe.single("lexicon", read_lexicon),
     }
     edges: list[Any] = recipe.tables("edges")
-    labelled = None
     if recipe.baseline:
-        labelled = _label(recipe, package, folder, progress)
-        progress = _stretch(progress, 80, 100)
-        corpus = read_corpus(
-            labelled, name=recipe.uploads["posts"][0][1], **{**recipe.columns, "label": "label"}
+        labelled = read_table(
+            _label(recipe, package, folder, progress),
+            name=recipe.uploads["posts"][0][1],
+            limits=package.limits,
         )
+        keep(csv_text(labelled.header, labelled.rows(), spreadsheet_safe=True).encode(errors="replace"))
+        progress = _stretch(progress, 80, 100)
+        corpus = read_corpus(labelled, **{**recipe.columns, "label": "label"})
     elif "posts" in recipe.uploads:
         corpus = read_corpus(recipe.tables("posts")[0], **recipe.columns)
     else:
         corpus, own_edges = _track_corpus(recipe, package, folder)
         edges += own_edges
-    exploration = explore_corpus(
+    return explore_corpus(
         corpus,
         title=recipe.title,
         edges=edges,
@@ -59,7 +63,6 @@ def explore(
         progress=progress,
         **extras,
     )
-    return exploration, labelled
 
 
 def _stretch(progress: Progress, start: int, end: int) -> Progress:

@@ -18,6 +18,8 @@ class Recipe:
     """The posts are uploaded, or else the track's: those of `split`, or without one its training data."""
 
     title: str
+    own_title: bool = False
+    """Whether the organiser typed it."""
     track: str = ""
     split: str = ""
     baseline: str = ""
@@ -28,6 +30,10 @@ class Recipe:
     """Options of `read_corpus`."""
     authors: bool = False
     author_threshold: int = 2
+
+    @property
+    def source(self) -> str:
+        return "baseline" if self.baseline else "table" if "posts" in self.uploads else "task"
 
     def tables(self, role: str) -> list[Table]:
         limits, expected = settings().package_limits, ("text", "label", "lemma", "source", "word")

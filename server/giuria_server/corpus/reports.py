@@ -3,6 +3,7 @@
 import gzip
 import tempfile
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from giuria_data_schema.errors import Message, refuse
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..database import db, release_connection, transaction
+from ..database import db, now, release_connection, transaction
 from ..errors import NotFound
 from ..jobs.models import Job
 from ..jobs.queue import Progress, enqueue, handler
@@ -41,12 +42,22 @@ def html(report: CorpusReport) -> bytes:
     return gzip.decompress(report.page)
 
 
-def create(campaign: Campaign, actor: User, recipe: Recipe) -> None:
+def failed_recipe(report: CorpusReport) -> Recipe | None:
+    """What a failed report was to be made from, for as long as its uploads are sure to be still staged."""
+    if report.job and report.job.state == "failed" and now() - report.created_at < timedelta(days=1):
+        return Recipe(**report.job.payload["recipe"])
+    return None
+
+
+def create(campaign: Campaign, actor: User, recipe: Recipe, replacing: CorpusReport | None = None) -> None:
     if recipe.baseline and recipe.baseline not in fitting_baselines(campaign.package, recipe.track):
         cause = Message("The baseline “%(name)s” does not fit this track.", name=recipe.baseline)
         raise refuse("unfit-baseline", cause)
     with transaction():
         report = CorpusReport(task_id=campaign.id, title=recipe.title)
+        if replacing:
+            report.created_at = replacing.created_at  # Its uploads are that old.
+            delete(replacing, actor)
         db.session.add(report)
         db.session.flush()
         report.job = enqueue("corpus", {"report": report.id, "recipe": asdict(recipe)}, task_id=campaign.id)
@@ -80,17 +91,20 @@ def _make(job: Job, progress: Progress) -> None:
         return
     recipe, campaign = Recipe(**job.payload["recipe"]), campaign_by_id(job.task)
     release_connection()
+
+    def store(**values: object) -> None:
+        with transaction():
+            db.session.execute(update(CorpusReport).where(mine).values(values))
+
+    def keep(labelled: bytes) -> None:
+        store(labelled=files().put(labelled))
+
     with without_options(), tempfile.TemporaryDirectory() as folder:
-        exploration, labelled = explore(recipe, campaign.package, Path(folder), progress)
-        stored = labelled and files().put(labelled)
+        exploration = explore(recipe, campaign.package, Path(folder), keep, progress)
     summary: dict[str, Any] = {
         "posts": exploration.views["posts"],
         "labelled_by": exploration.views["labelled_by"],
         "gold": bool(recipe.split),
         "authors": recipe.authors,
     }
-    page = gzip.compress(exploration.to_html().encode(errors="replace"), 6)
-    with transaction():
-        db.session.execute(
-            update(CorpusReport).where(mine).values(summary=summary, page=page, labelled=stored)
-        )
+    store(summary=summary, page=gzip.compress(exploration.to_html().encode(errors="replace"), 6))

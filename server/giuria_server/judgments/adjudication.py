@@ -1,8 +1,9 @@
 """Settling items one by one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from string import ascii_lowercase, digits
 
 import numpy as np
 from sqlalchemy import Select, select
@@ -25,6 +26,9 @@ from ..tasks.campaign import Campaign
 from . import sets
 from .models import Decision, JudgmentSet
 from .sets import Outcome
+
+_PAGE_KEYS = "bost"
+"""Back, off topic, skip and text."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,24 @@ def questions_on(outcome: Outcome, number: int) -> list[Question]:
         for layer, votes in voters.items()
     ]
     return sorted(questions, key=lambda question: question.doubt is None)
+
+
+def shortcuts(questions: Sequence[Question]) -> dict[tuple[str, str], str]:
+    """A key for each label of the layers in doubt or decided: its own first character, if that is free.
+
+    Numbering the buttons instead would make the key 1 choose the label 0.
+    """
+    asked = [each for each in questions if each.doubt or each.decision]
+    choices = [(each.layer, label) for each in asked for label in each.voters]
+    initials = {label[0].lower() for _, label in choices}
+    free = set(ascii_lowercase + digits) - set(_PAGE_KEYS)
+    spare = iter(sorted(free - initials - set(digits)))
+    keys = {(OFF_TOPIC, "yes"): "o"}
+    for layer, label in (choice for choice in choices if choice not in keys):
+        own = label[0].lower() if not label[:2].isdecimal() or len(label) == 1 else ""
+        keys[layer, label] = own if own in free else next(spare, "")
+        free.discard(own)
+    return keys
 
 
 def decide(found: JudgmentSet, actor: User, item: str, layer: str, label: str | None, *, was: str) -> None:

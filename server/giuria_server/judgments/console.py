@@ -24,9 +24,11 @@ from .models import JudgmentSet
 blueprint = console_blueprint("judgments_console")
 
 
-def _render(page: str, campaign: Campaign, found: JudgmentSet, **more: object) -> str:
+def _render(template: str, campaign: Campaign, found: JudgmentSet, **more: object) -> str:
     outcome = sets.outcome(found)
-    return render_template(f"judgments/{page}.html", campaign=campaign, found=found, outcome=outcome, **more)
+    return render_template(
+        f"judgments/{template}.html", campaign=campaign, found=found, outcome=outcome, **more
+    )
 
 
 @blueprint.route("/judgments", methods=["GET", "POST"])
@@ -118,7 +120,8 @@ def item(campaign: Campaign, set_id: int, number: int) -> ResponseReturnValue:
         return _to_item(set_id, following, None if following == number else number)
     texts = adjudication.texts_of(campaign, outcome, id) if request.args.get("texts") else None
     questions = adjudication.questions_on(outcome, number)
-    return _render("item", campaign, found, item=id, number=number, questions=questions, texts=texts)
+    shown = {"questions": questions, "keys": adjudication.shortcuts(questions), "texts": texts}
+    return _render("item", campaign, found, item=id, number=number, **shown)
 
 
 @blueprint.get("/judgments/keys.js")
@@ -146,7 +149,8 @@ def gold_file(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def version(campaign: Campaign, set_id: int) -> ResponseReturnValue:
     found, paths = sets.find(campaign, set_id), sorted(campaign.spec.gold_paths())
-    outcome, path = sets.outcome(found), request.args.get("path") or next(iter(paths), "")
+    outcome = sets.outcome(found)
+    path = request.args.get("path") or proposing.likeliest_file(campaign, outcome)
     suggested = proposing.suggested_layers(campaign, outcome, path) if paths else {}
     why = _("Built from the judgments in %(name)s", name=outcome.reading.name)
     form = forms.version_form(suggested, outcome.gold.layers, why)

@@ -39,8 +39,9 @@ class SettingsForm(FlaskForm):
     )
     questions = FileField(
         _l("Test questions"),
-        description=_l("Optional. Items with their right label, to test the annotators."),
+        description=_l("Items with their right label, to test the annotators."),
     )
+    no_questions = BooleanField(_l("Stop using the present test questions"))
     threshold = FloatField(
         _l("Drop annotators who get less than this right, in per cent"),
         [NumberRange(0, 100)],
@@ -90,12 +91,15 @@ class SettingsForm(FlaskForm):
     def reading(self, campaign: Campaign, earlier: Mapping[str, Any] = {}) -> Reading:
         """Stores the uploads. A file that was not sent stays as it is in the `earlier` settings."""
         given, values = self.data, dict(earlier)
+        if given.get("no_questions"):
+            values |= {"questions": None, "questions_name": ""}
         for field, name in (("file", "name"), ("questions", "questions_name")):
             if given[field]:
                 values[name], content = run_file(given[field])
                 values[field] = files().put(content)
         values |= {name: given[name] for name in _PLAIN} | {name: listed(given[name]) for name in _LISTS}
-        return Reading(**values | {"labels": scheme_labels(campaign, given["scheme"])})
+        values["labels"] = scheme_labels(campaign, given["scheme"])
+        return Reading(**values)
 
 
 class UploadForm(SettingsForm):
@@ -104,11 +108,15 @@ class UploadForm(SettingsForm):
         [FileRequired()],
         description=_l("One row a judgment (item, annotator, label), or one column an annotator."),
     )
+    no_questions = None  # type: ignore[assignment]
 
 
 def settings_form(stored: Mapping[str, Any]) -> SettingsForm:
     shown = {name: stored[name] for name in _PLAIN} | {name: ", ".join(stored[name]) for name in _LISTS}
-    return SettingsForm(data=shown)
+    form = SettingsForm(data=shown)
+    if not stored["questions"]:
+        del form["no_questions"]
+    return form
 
 
 def version_form(suggested: Mapping[str, str], layers: Sequence[str], why: str) -> FlaskForm:

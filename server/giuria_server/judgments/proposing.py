@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from giuria_data_schema.errors import SHOWN, Message, excerpt, quoted, refuse
+from giuria_data_schema.errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import broken_constraints, label_key, match_label
 from giuria_data_schema.spec import LabelSpec
 from giuria_data_schema.writing import csv_text
@@ -16,6 +16,23 @@ from ..tasks.campaign import Campaign
 from .sets import Outcome
 
 _BINARY = {"no": "0", "yes": "1", "0": "no", "1": "yes"}
+
+
+def likeliest_file(campaign: Campaign, outcome: Outcome) -> str:
+    """The gold file that scores most of the judged items, if the task has any."""
+
+    def shared(path: str) -> int:
+        try:
+            return len(_scored_ids(campaign, path).intersection(outcome.judgments.items))
+        except Refusal:  # A draft's files may be flawed.
+            return -1
+
+    return max(sorted(campaign.spec.gold_paths()), key=shared, default="")
+
+
+def _scored_ids(campaign: Campaign, path: str) -> set[str]:
+    splits = [(track, name) for track, name, split in campaign.spec.splits() if split.gold == path]
+    return {id for split in splits for id in campaign.package.items(*split).ids}
 
 
 def suggested_layers(campaign: Campaign, outcome: Outcome, path: str) -> dict[str, str]:
@@ -67,8 +84,7 @@ def propose(
     _require_constraints(
         spec.labels, {ids[row]: {n: cells[n][row] for n in cells} for row in sorted(changed)}
     )
-    splits = [(track, name) for track, name, split in spec.splits() if split.gold == path]
-    scored = {id for split in splits for id in campaign.package.items(*split).ids}
+    scored = _scored_ids(campaign, path)
     exclude = [*correction.excluded_ids(campaign, path), *(id for id in gold.off_topic if id in scored)]
     separator = "\t" if path.lower().endswith(".tsv") else ","
     content = csv_text(table.header, table.rows(), separator=separator).encode() if changed else None
