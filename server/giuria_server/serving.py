@@ -15,12 +15,15 @@ from typing import Any
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
+from gunicorn.util import close_graceful
+from gunicorn.workers.gthread import ThreadWorker
 
 from .logs import capture_libraries
 
 THREADS = 256
 """A slow upload holds one thread and nothing else, so a worker may have many. Each starts when needed."""
 _OPEN_FILES = 8192
+_LINGER_SECONDS = 60
 
 
 class _Logger(Logger):
@@ -34,6 +37,22 @@ class _Logger(Logger):
         for level in (logging.WARNING, logging.ERROR, logging.CRITICAL):
             name = logging.getLevelName(level).lower()
             setattr(self, name, getattr(self.error_log, name))
+
+
+class _Worker(ThreadWorker):
+    """Waits for a closing connection in that connection's own thread, and discards what still arrives.
+
+    gunicorn would wait in its main loop, holding up everyone, and then reset a client that is still sending.
+    That client would never see why its upload was refused.
+    """
+
+    def handle(self, conn: Any) -> Any:
+        goes_on = super().handle(conn)
+        if not goes_on:
+            with suppress(OSError):
+                close_graceful(conn.sock.dup(), _LINGER_SECONDS, sys.maxsize)
+                conn.sock.shutdown(socket.SHUT_RDWR)
+        return goes_on
 
 
 class _Application(BaseApplication):
@@ -102,7 +121,7 @@ def run(
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
-        "worker_class": "gthread",
+        "worker_class": _Worker,
         "threads": THREADS,
         "keepalive": 5,
         "graceful_timeout": 20,

@@ -1,7 +1,8 @@
 """The migrations, on whichever database `backend` names."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 import sqlalchemy as sa
@@ -34,13 +35,14 @@ def test_file_names_give_the_revisions_in_order():
     assert chain[::-1] == migrations.revisions()
 
 
-def test_sites_that_start_together_agree_on_tables_and_secret(backend):
-    def start(_):
-        with open_site(Settings(**backend)) as app, db.engine.connect() as connection:
-            return migrations.revision_of(connection), app.secret_key
+def start(settings):
+    with open_site(Settings(**settings)) as app, db.engine.connect() as connection:
+        return migrations.revision_of(connection), app.secret_key
 
-    with ThreadPoolExecutor(4) as pool:
-        [(revision, _secret)] = set(pool.map(start, range(4)))
+
+def test_sites_that_start_together_agree_on_tables_and_secret(backend):
+    with ProcessPoolExecutor(3, get_context("fork")) as pool:
+        [(revision, _secret)] = set(pool.map(start, [backend] * 3))
     assert revision == migrations.revisions()[-1]
 
 

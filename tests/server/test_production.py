@@ -135,19 +135,30 @@ def test_slow_uploads_block_nobody(site, serve):
     site.host(phases={"evaluation": LIVE})
     ada, bea = site.team("Ada"), site.team("Bea")
     server = serve(site, "--no-jobs", "--workers", "1", GIURIA_DATABASE_CONNECTIONS="2")
-    slow = [start_upload(server, ada, run) for run in DISTINCT_RUNS]
+    slow = [start_upload(server, ada, run) for run in DISTINCT_RUNS[:40]]
+    # Each of these is refused, and then neither sends nor leaves. gunicorn alone waits two seconds for each.
+    refused = [connect(server) for _ in range(50)]
+    for connection in refused:
+        connection.sendall(b"POST /api/v1/tasks/six/runs HTTP/1.0\r\nContent-Length: 100\r\n\r\n")
+    assert all(connection.recv(100).split()[1] == b"401" for connection in refused)
     assert server.send(bea, run_file(R)).status_code == 201
     assert len(server.api(bea, "GET", "tracks/a/leaderboard").json()["rows"]) == 1
     for connection, rest in slow:
         connection.sendall(rest)
     assert {status(connection) for connection, _ in slow} == {201}
+    for connection in refused:
+        connection.close()
 
 
-def test_a_request_that_stalls_or_breaks_off_changes_nothing(site, serve):
+def test_a_request_that_stalls_overflows_or_breaks_off_changes_nothing(site, serve):
     organiser = site.host()
     ada, server = site.team("Ada"), serve(site, "--no-jobs", GIURIA_STALL_SECONDS="1")
     stalled, _rest = start_upload(server, ada, run_file(R))
     assert status(stalled) == 400
+    # The client reads no reply until it has sent everything, long after the refusal.
+    oversized, rest = start_upload(server, ada, bytes(51_000_000))
+    oversized.sendall(rest)
+    assert status(oversized) == 413
     assert ada.runs() == []
 
     token = organiser.open("/account").html.select_one("[name$=csrf_token]")["value"]
