@@ -1,0 +1,335 @@
+"""Deadline night: 200 teams upload in a minute, others read the boards, and one thing after another fails.
+
+It starts everything that it breaks, on loopback. Each row counts the times that a promise was broken.
+"""
+
+import json
+import os
+import random
+import sqlite3
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import requests
+from flask import Flask
+from sklearn.metrics import f1_score
+from sqlalchemy import select
+
+from benchmarks import hosting
+from benchmarks.harness import Row
+from giuria_server.accounts import service as accounts
+from giuria_server.app import open_site
+from giuria_server.client.connection import Connection
+from giuria_server.database import db
+from giuria_server.jobs.models import Job
+from giuria_server.results import publishing
+from giuria_server.runs import baselines
+from giuria_server.runs.submission import Upload, submit
+from giuria_server.settings import Settings
+from giuria_server.tasks.campaign import find_campaign
+from giuria_server.teams.membership import require_team
+
+DEFAULT = False
+
+ITEMS, QUOTA, READERS = 1400, 3, 3
+PATIENCE = 180
+"""Seconds after the last planned upload, and again after the last reply, before the drill gives up."""
+ORGANISER = "organiser@example.org"
+API = "/api/v1/tasks/night"
+BOARDS = (f"{API}/tracks/a/leaderboard", f"{API}/tracks/a/leaderboard?format=csv")
+PAGE = "/tasks/night/tracks/a/leaderboard"
+
+
+@dataclass
+class Attempt:
+    """One run that a team keeps sending until it gets a verdict."""
+
+    token: str
+    file: bytes
+    score: float
+    due: float
+    reply: dict[str, Any] | None = None
+    verdict: int | None = None
+
+
+@dataclass
+class Night:
+    server: hosting.Server
+    attempts: list[Attempt]
+    seconds: float
+    began: float = field(default_factory=time.monotonic)
+    over: threading.Event = field(default_factory=threading.Event)
+    fault: str = "none"
+    failures: list[str] = field(default_factory=list)
+    """For each failed request, the fault that was last begun."""
+    unclear: list[str] = field(default_factory=list)
+    fresh: list[bool] = field(default_factory=list)
+    waits: list[float] = field(default_factory=list)
+
+    def at(self, share: float) -> None:
+        time.sleep(max(self.began + share * self.seconds - time.monotonic(), 0))
+
+    def call(self, method: str, path: str, token: str = "", **options: Any) -> requests.Response | None:
+        """The reply, or None for a failure."""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        try:
+            reply = requests.request(method, self.server.url + path, headers=headers, timeout=60, **options)
+        except requests.RequestException:
+            self.failures.append(self.fault)
+            return None
+        if reply.status_code in (200, 201, 409):
+            return reply
+        self.failures.append(self.fault)
+        if not (reply.status_code == 503 and "Retry-After" in reply.headers and "Try again" in reply.text):
+            self.unclear.append(f"{reply.status_code} from {path}")
+        return None
+
+    def upload(self, attempt: Attempt) -> None:
+        self.at(attempt.due)
+        while time.monotonic() < self.began + self.seconds + PATIENCE:
+            reply = self.call("POST", f"{API}/tracks/a/runs", attempt.token, files={"file": attempt.file})
+            if reply is not None:
+                attempt.verdict, attempt.reply = reply.status_code, reply.json() if reply.ok else None
+                self.waits.append(reply.elapsed.total_seconds())
+                return
+            time.sleep(random.uniform(1, 3))
+
+    def read_boards(self) -> None:
+        while not self.over.wait(0.2):
+            self.call("GET", PAGE)
+            for path in BOARDS:
+                acknowledged = [attempt.reply["id"] for attempt in self.attempts if attempt.reply]
+                if (reply := self.call("GET", path)) is not None:
+                    self.fresh.append(all(key.encode() in reply.content for key in acknowledged))
+
+
+def _prepare(scratch: Path, teams: int) -> list[Attempt]:
+    """Tonight's task, and an earlier one whose publication will keep the job worker busy."""
+    split, organiser = hosting.Split("test", ITEMS, 1), accounts.create_user(ORGANISER)
+    phases = {"evaluation": {"split": "test", "scores": "live", "runs": QUOTA}}
+    night, earlier = (
+        hosting.launch(hosting.write_task(scratch / slug, slug, ["a"], [split], phases), organiser)
+        for slug in ("night", "earlier")
+    )
+    for number in range(3):
+        user, _ = hosting.register(earlier, f"Earlier {number}")
+        submit(
+            earlier,
+            user,
+            require_team(earlier, user),
+            "a",
+            Upload("run.csv", split.table(label=split.guess(0.2))),
+        )
+    publishing.close(earlier, organiser, "evaluation")
+
+    attempts, chance = [], random.Random(0)
+    for number in range(teams):
+        _, token = hosting.register(night, f"Team {number}")
+        times = sorted(chance.random() for _ in range(QUOTA))
+        for due in (*times, times[-1]):  # Two runs race for the last slot.
+            labels = split.guess(chance.uniform(0.05, 0.4))
+            attempts.append(
+                Attempt(token, split.table(label=labels), f1_score(split.gold, labels, average="macro"), due)
+            )
+    return sorted(attempts, key=lambda attempt: attempt.due)
+
+
+def _jobs(app: Flask) -> list[str]:
+    with app.app_context():
+        return list(db.session.scalars(select(Job.state)))
+
+
+def _break_things(
+    night: Night,
+    app: Flask,
+    restart_database: Callable[[], None],
+    refusing_writes: Callable[[], AbstractContextManager[object]],
+) -> None:
+    with app.app_context():
+        organiser = accounts.find_user(ORGANISER)
+        assert organiser
+        publishing.publish(find_campaign("earlier"), organiser, "evaluation")
+    night.at(0.02)
+    if not hosting.wait_for(lambda: _jobs(app) == ["running"], 60):
+        raise RuntimeError("No job was running, so killing its worker would prove nothing.")
+    night.fault = "workers killed"
+    night.server.kill_workers()
+
+    night.at(0.3)
+    night.fault = "server killed"
+    night.server.kill()
+    try:
+        Connection(night.server.url).call("GET", "tasks")
+    except click.ClickException as error:
+        if "again" not in error.message:
+            night.unclear.append(f"the client said: {error.message}")
+    time.sleep(1)
+    night.server.start()
+
+    night.at(0.55)
+    night.fault = "database restarted"
+    restart_database()
+
+    night.at(0.75)
+    night.fault = "storage refusing"
+    with refusing_writes(), app.app_context():
+        baselines.train(find_campaign("night"), organiser, "a", "majority")
+        time.sleep(night.seconds / 10)
+        hosting.wait_for(lambda: night.fault in night.failures, 20)
+
+
+def _verdicts(night: Night, app: Flask) -> dict[str, tuple[int, str]]:
+    """For each promise, how often it was broken, and out of what."""
+    hosting.wait_for(lambda: set(_jobs(app)) <= {"done", "failed"}, PATIENCE)
+    accepted = [attempt for attempt in night.attempts if attempt.reply]
+
+    def get(path: str, token: str = "") -> requests.Response:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return requests.get(night.server.url + path, headers=headers, timeout=60)
+
+    teams = {token: get(f"{API}/runs", token).json()["runs"] for token in {a.token for a in night.attempts}}
+    kept = {run["id"]: run["score"] for runs in teams.values() for run in runs}
+    lost = wrong = 0
+    for attempt in accepted:
+        assert attempt.reply
+        key = attempt.reply["id"]
+        lost += key not in kept or get(f"{API}/runs/{key}/file", attempt.token).content != attempt.file
+        wrong += not np.allclose(
+            [attempt.reply["score"], kept.get(key, -1)], attempt.score, rtol=0, atol=1e-12
+        )
+    for _ in range(10):  # New connections, so both workers answer.
+        rows = [row for row in get(BOARDS[0]).json()["rows"] if not row["baseline"]]
+        scores = [round(row["score"], 12) for row in rows]
+        same = {row["run"]: row["score"] for row in rows} == kept and scores == sorted(scores, reverse=True)
+        page = get(PAGE).text
+        night.fresh.append(same and "majority" in page and all(row["team"] in page for row in rows[:50]))
+    jobs, met = _jobs(app), ", ".join(f"{n} with {fault}" for fault, n in Counter(night.failures).items())
+    return {
+        "uploads left without a verdict": (
+            sum(attempt.verdict is None for attempt in night.attempts),
+            f"of {len(night.attempts)}; median reply in {np.median(night.waits) * 1000:.0f} ms",
+        ),
+        "acknowledged runs lost": (lost, f"of {len(accepted)}"),
+        "runs kept but never acknowledged": (
+            len(kept.keys() - {a.reply["id"] for a in accepted if a.reply}),
+            "",
+        ),
+        "scores that differ from scikit-learn's": (wrong, f"of {len(accepted)}"),
+        "teams over or under their quota": (
+            sum(len(runs) != QUOTA for runs in teams.values()),
+            f"of {len(teams)}",
+        ),
+        "stale boards": (night.fresh.count(False), f"of {len(night.fresh)}"),
+        "jobs stuck or failed": (len(jobs) - jobs.count("done"), f"of {len(jobs)}"),
+        "failures without a retry message": (
+            len(night.unclear),
+            "; ".join([met, *sorted(set(night.unclear))]),
+        ),
+        "faults that no request met": (len({"server killed", "storage refusing"} - set(night.failures)), ""),
+    }
+
+
+def _drill(
+    name: str,
+    scratch: Path,
+    quick: bool,
+    restart_database: Callable[[], None],
+    refusing_writes: Callable[[], AbstractContextManager[object]],
+) -> list[Row]:
+    teams, seconds = (40, 20) if quick else (200, 60)
+    server = hosting.Server(scratch / "server.log")
+    with open_site(Settings()) as app:  # type: ignore[call-arg]
+        attempts = _prepare(scratch, teams)
+        db.session.close()
+        try:
+            server.start()
+            night = Night(server, attempts, seconds)
+            with ThreadPoolExecutor(teams + READERS) as pool:
+                readers = [pool.submit(night.read_boards) for _ in range(READERS)]
+                uploads = pool.map(night.upload, attempts)
+                try:
+                    _break_things(night, app, restart_database, refusing_writes)
+                    list(uploads)
+                finally:
+                    night.over.set()
+                    night.seconds = -PATIENCE  # After an error, nobody waits or tries again.
+                for reader in readers:
+                    reader.result()
+            verdicts = _verdicts(night, app)
+        finally:
+            server.kill()
+    return [
+        Row(f"{name}: {what}", count, unit="", limit=1, note=note) for what, (count, note) in verdicts.items()
+    ]
+
+
+def _on_sqlite(scratch: Path, quick: bool) -> list[Row]:
+    def lock_database() -> None:
+        # SQLite has no server to restart. Its own kind of outage is another program's long write.
+        with closing(sqlite3.connect(scratch / "home" / "giuria.db", timeout=30)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            time.sleep(4)
+
+    @contextmanager
+    def refusing_writes() -> Iterator[None]:
+        # Permissions would not stop root, so the folder's link is pointed at a plain file.
+        point_at(scratch / "server.log")
+        yield
+        point_at(scratch / "disk")
+
+    def point_at(target: Path) -> None:
+        (scratch / "link").symlink_to(target)
+        (scratch / "link").replace(scratch / "home" / "files")
+
+    for folder in ("disk", "home"):
+        (scratch / folder).mkdir()
+    point_at(scratch / "disk")
+    with hosting.site_environment(home=scratch / "home"):
+        return _drill("SQLite", scratch, quick, lock_database, refusing_writes)
+
+
+def _on_postgresql(scratch: Path, quick: bool) -> list[Row]:
+    @contextmanager
+    def refusing_writes() -> Iterator[None]:
+        bucket = settings["storage"].removeprefix("s3://")
+        denial = {
+            "Effect": "Deny",
+            "Principal": "*",
+            "Action": "s3:PutObject",
+            "Resource": f"arn:aws:s3:::{bucket}/*",
+        }
+        policy = f"{os.environ['AWS_ENDPOINT_URL']}/{bucket}?policy"
+        requests.put(
+            policy, json.dumps({"Version": "2012-10-17", "Statement": [denial]}), timeout=60
+        ).raise_for_status()
+        yield
+        requests.delete(policy, timeout=60).raise_for_status()
+
+    def crash_database() -> None:
+        shell("control_postgres stop -m immediate")
+        time.sleep(2)
+        shell("control_postgres start")
+
+    with hosting.services() as (settings, shell), hosting.site_environment(home=scratch / "home", **settings):
+        return _drill("PostgreSQL and S3", scratch, quick, crash_database, refusing_writes)
+
+
+def run(quick: bool) -> Iterator[Row]:
+    broken = []
+    for drill in (_on_sqlite, _on_postgresql):
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = drill(Path(scratch), quick)
+        broken += [row.work for row in rows if not row.met]
+        yield from rows
+    if broken:
+        raise click.ClickException(f"The drill failed. {'; '.join(broken)}.")

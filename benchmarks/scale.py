@@ -1,0 +1,210 @@
+"""Every page, API call, job and command on a site with 2,000 teams, 50,000 runs and 100,000 items.
+
+Worst first. The site is on SQLite, and requests go straight to the application. A page is timed just after
+a change to the task, so that nothing cached helps it, and then again. It needs 5 GB of disk.
+"""
+
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import structlog
+from bs4 import BeautifulSoup
+
+from benchmarks import hosting
+from benchmarks.harness import Row
+from benchmarks.large_site import ORGANISER, SLUG, Size, fill
+from benchmarks.tour import API, CONSOLE, TASK, Tour, timed
+from giuria_server.accounts import service as accounts
+from giuria_server.app import open_site
+from giuria_server.settings import Settings
+
+DEFAULT = False
+
+
+def _upload(split: hosting.Split) -> tuple[io.BytesIO, str]:
+    return io.BytesIO(split.table(label=split.guess(0.2))), "run.csv"
+
+
+def _take_part(tour: Tour, splits: dict[str, hosting.Split]) -> str:
+    """What participants do. Returns the id of a run that counts."""
+    member, test = tour.member, splits["evaluation"]
+    tour.request(member, "POST", f"{API}/terms", json={"accept_terms": True})
+    tour.post(member, f"{TASK}/terms", accept_terms="y")
+    spare, run = (
+        tour.request(member, "POST", f"{API}/tracks/a/runs", data={"file": _upload(test)}).get_json()["id"]
+        for _ in range(2)
+    )
+    tour.request(member, "POST", f"{API}/runs", data={"file": _upload(splits["practice"]), "track": "a"})
+    checked = tour.form(member, f"{TASK}/submit", {"files": _upload(test), "tracks": "a", "check": ""})
+    ticket = BeautifulSoup(checked.text, "html.parser").select("[name=ticket]")[0]["value"]
+    tour.post(member, f"{TASK}/submit/checked", **{"ticket": ticket, "tracks-0": "a"})
+    tour.post(member, f"{TASK}/runs/{spare}/choose")
+    tour.request(member, "PUT", f"{API}/runs/{run}/chosen")
+    tour.request(member, "PUT", f"{API}/runs/{run}/description", json={"description": "Synthetic"})
+    tour.request(member, "DELETE", f"{API}/runs/{spare}")
+    tour.form(member, f"{TASK}/runs/{run}", {"description": "Still synthetic"})
+    tour.form(member, f"{TASK}/team", {"affiliation": "Synthetic"})
+
+    visitor, account = tour.app.test_client(), {"email": "new@example.org", "password": "synthetic password"}
+    tour.form(visitor, "/signup", account)
+    tour.post(visitor, "/logout")
+    tour.form(visitor, "/login", account)
+    tour.request(visitor, "POST", "/api/v1/tokens", json=account)
+    tour.form(visitor, f"{TASK}/team", {"accept_terms": "y", "name": "Newcomers"})
+    tour.post(visitor, f"{TASK}/team/invitation")
+    tour.post(visitor, f"{TASK}/team/leave")
+    tour.post(visitor, "/account/ask-to-create")
+    tour.form(visitor, "/account", {}, "/revoke")
+    with tour.app.app_context():
+        link = accounts.password_path(accounts.create_user("invited@example.org"))
+    tour.get(visitor, link)
+    tour.form(visitor, link, {"password": account["password"]})
+    founder, friend, other = (tour.person(f"{name}@example.org") for name in ("founder", "friend", "other"))
+    team = tour.request(founder, "POST", f"{API}/teams", json={"name": "Latecomers", "accept_terms": True})
+    invitation = team.get_json()["invitation"]
+    tour.request(friend, "POST", f"{API}/teams/join", json={"invitation": invitation, "accept_terms": True})
+    tour.get(other, f"{TASK}/team/join/{invitation}")
+    tour.form(other, f"{TASK}/team/join/{invitation}", {"accept_terms": "y"})
+    tour.request(friend, "DELETE", "/api/v1/tokens/current")
+    leaver = tour.person("team9@example.org")
+    sure = BeautifulSoup(leaver.get("/account").text, "html.parser").select("[name$=sure]")[0]["name"]
+    tour.form(leaver, "/account", {str(sure): "y"}, about="(delete)")
+    return run
+
+
+def _organise(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
+    organiser = tour.organiser
+    tour.form(organiser, f"{CONSOLE}/announcements", {"title": "News", "body": "Synthetic."})
+    tour.post(organiser, f"{CONSOLE}/announcements/1/remove")
+    tour.form(organiser, f"{CONSOLE}/organisers", {"email": "colleague@example.org"})
+    tour.form(organiser, f"{CONSOLE}/teams/2", {"grant-extra_runs": "1", "grant-reason": "Synthetic"})
+    for path in ("teams/2/grants/1/revoke", "teams/2/reinstate", "people/5/password-link"):
+        tour.post(organiser, f"{CONSOLE}/{path}")
+    for path in ("people/5/creator/approve", "people/5/password-link"):
+        tour.post(organiser, f"/admin/{path}")
+    tour.form(organiser, f"{CONSOLE}/runs/{run}", {"reason": "Synthetic"})
+    tour.post(organiser, f"{CONSOLE}/runs/{run}/reinstate")
+    tour.form(organiser, f"{CONSOLE}/baselines", {"name": "guess", "file": _upload(splits["evaluation"])})
+    tour.form(organiser, f"{CONSOLE}/baselines", {}, "/remove")
+    tour.post(organiser, f"{CONSOLE}/baselines/train", baseline="a/majority")
+    tour.jobs()
+    for path in ("settings", "terms", "pages/1", "tracks/b", "tracks/b/splits/dev", "yaml"):
+        tour.form(organiser, f"{CONSOLE}/edit/{path}", {"seen": ""})
+    tour.form(organiser, f"{CONSOLE}/edit/pages", {"title": "More", "body": "Synthetic."})
+    tour.post(organiser, f"{CONSOLE}/edit/remove/pages/3")
+    tour.boards("practice", "(each team's best)")
+    tour.form(organiser, f"{CONSOLE}/edit/phases/practice", {"counts": "all"})
+    tour.boards("practice", "(all runs count)")
+
+
+def _annotate(tour: Tour, test: hosting.Split) -> None:
+    """Two judgments of every item, with one dispute, and a corpus report on as many posts."""
+    organiser, second = tour.organiser, test.gold.copy()
+    second[0] ^= 1
+    votes = test.table(anna=test.gold, bruno=second).replace(b"id,", b"item,", 1)
+    tour.form(organiser, f"{CONSOLE}/judgments", {"file": (io.BytesIO(votes), "votes.csv")})
+    tour.form(organiser, f"{CONSOLE}/judgments/1/items/1", {"layer": "label", "label": "1"})
+    tour.form(organiser, f"{CONSOLE}/judgments/1/settings", {"order": "0, 1"})
+    posts = io.BytesIO(test.table(text=test.texts(), label=test.gold))
+    tour.form(organiser, f"{CONSOLE}/corpus/new/table", {"posts": (posts, "posts.csv")})
+    tour.jobs()
+
+
+def _create(tour: Tour, test: hosting.Split) -> None:
+    """Two more tasks of as many items: one from files, which is launched, and one from its package."""
+    organiser = tour.organiser
+    given = {"files-test": test.table(text=test.texts()), "files-gold": test.table(label=test.gold)}
+    files = {name: (io.BytesIO(table), f"{name}.csv") for name, table in given.items()}
+    columns = tour.form(organiser, "/new", files, about="(files)").location
+    tour.get(organiser, columns)
+    tour.form(organiser, columns, {"slug": "draft", "title": "Synthetic", "practice": "0"})
+    package = io.BytesIO(organiser.get("/tasks/draft/console/package.zip").data)
+    tour.post(organiser, "/tasks/draft/console/delete")
+    tour.form(organiser, "/new", {"package-file": (package, "draft.zip")}, about="(package)")
+    tour.form(organiser, "/tasks/draft/console/edit/files", {"file": _upload(test)})
+    seen = BeautifulSoup(organiser.get("/tasks/draft/console/check").text, "html.parser").select(
+        "[name=seen]"
+    )
+    tour.post(organiser, "/tasks/draft/console/check", seen=seen[0]["value"])
+    tour.post(organiser, "/admin/tasks/1/organise")
+
+
+def _clear_up(tour: Tour) -> None:
+    tour.form(tour.organiser, f"{CONSOLE}/judgments/1/version?path=gold/test.csv", {"reason": "Synthetic"})
+    tour.jobs()
+    for path in ("gold/proposal/discard", "judgments/1/delete", "corpus/1/delete"):
+        tour.post(tour.organiser, f"{CONSOLE}/{path}")
+
+
+def _finish(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
+    organiser, test = tour.organiser, splits["evaluation"]
+    corrected = (io.BytesIO(test.gold_table(test.guess(0.01))), "gold.csv")
+    tour.form(organiser, f"{CONSOLE}/gold?path=gold/test.csv", {"reason": "Synthetic", "file": corrected})
+    tour.jobs()
+    tour.get(organiser, f"{CONSOLE}/gold/proposal")
+    tour.post(organiser, f"{CONSOLE}/gold/proposal/2/apply")
+    for step in ("close", "preview", "publish", "release"):
+        tour.request(organiser, "POST", f"{API}/phases/evaluation/{step}")
+    tour.post(organiser, f"{CONSOLE}/phases/evaluation/publish")
+    tour.jobs()
+    tour.boards("evaluation", "(published)")
+    rival = tour.member.get(f"{API}/tracks/a/leaderboard?phase=evaluation").json["rows"][0]["run"]
+    tour.get(tour.member, f"{TASK}/runs/{run}/compare?with={rival}")
+    tour.get(tour.member, f"{TASK}/runs/{run}/errors?format=csv", "CSV")
+    tour.jobs()
+
+
+def _commands(tour: Tour, scratch: Path, splits: dict[str, hosting.Split]) -> None:
+    tour.command("user add", "command@example.org")
+    tour.command("token create", "command@example.org")
+    package = hosting.write_task(
+        scratch / "other", "other", "a", [splits["practice"]], {"open": {"split": "dev"}}
+    )
+    tour.command("task load", package, "--organiser", ORGANISER)
+    tour.command("backup", scratch / "backup.zip")
+    tour.command("restore", scratch / "backup.zip", "--home", scratch / "restored")
+    shutil.rmtree(scratch / "restored")
+
+    server, file = hosting.Server(scratch / "server.log"), scratch / "run.csv"
+    file.write_bytes(_upload(splits["practice"])[0].read())
+    token = tour.member.environ_base["HTTP_AUTHORIZATION"].split()[1]
+    try:
+        tour.keep("giuria serve", timed(server.start)[1], "until it answers")
+        tour.command("login", server.url, "--token", token)
+        tour.command("download", "--task", SLUG, "--out", scratch / "data")
+        tour.command("submit", file, "--task", SLUG, "--track", "a")
+        tour.command("leaderboard", "--task", SLUG, "--track", "a", "--phase", "evaluation")
+    finally:
+        server.kill()
+
+
+def run(quick: bool) -> Iterator[Row]:
+    size = Size(100, 1_000, 5_000) if quick else Size(2_000, 50_000, 100_000)
+    splits = {
+        "practice": hosting.Split("dev", size.items, 1),
+        "evaluation": hosting.Split("test", size.items, 2),
+    }
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    with tempfile.TemporaryDirectory() as folder, hosting.site_environment(home=Path(folder, "home")):
+        scratch = Path(folder)
+        os.environ["GIURIA_LOGIN_FILE"] = str(scratch / "login.json")
+        with open_site(Settings()) as app:  # type: ignore[call-arg]
+            click.echo(f"Filling a site with {size.runs:,} runs.", err=True)
+            fill(scratch / "package", size, splits)
+        tour = Tour(app)
+        counted = _take_part(tour, splits)
+        tour.every_page(counted)
+        _organise(tour, counted, splits)
+        _annotate(tour, splits["evaluation"])
+        _finish(tour, counted, splits)
+        tour.every_page(counted)
+        _clear_up(tour)
+        _create(tour, splits["evaluation"])
+        _commands(tour, scratch, splits)
+    click.echo(f"Not measured: {', '.join(tour.unvisited())}.", err=True)
+    yield from sorted(tour.rows.values(), key=lambda row: -row.ours)
