@@ -38,16 +38,28 @@ def rectangles(rows: Sequence[dict[str, Any]]) -> Any:
     return placed(rows).mark_rect(stroke="white", strokeWidth=1).encode(x2="x2:Q", y2="y2:Q")
 
 
-def finish(layers: Sequence[Any], width: float, height: float, description: str) -> Any:
+def finish(
+    layers: Sequence[Any], width: float, height: float, description: str, left: int = 0, right: int = 0
+) -> Any:
+    """`left` and `right` are the most characters that stick out on that side."""
     import altair as alt
 
+    # Text is laid out in Arial's widths. A viewer without them draws it about a pixel a character wider.
+    padding = {"left": 8 + left, "right": 8 + right, "top": 8, "bottom": 8}
     # An opaque background keeps the figure readable as an image on a dark page.
     return (
         alt.layer(*layers)
         .properties(width=width, height=height, description=description)
-        .configure(background="white", font=FONT, padding=8, aria=False)
+        .configure(background="white", font=FONT, padding=padding, aria=False)
         .configure_view(stroke=None)
         .configure_text(color=INK, fontSize=11, baseline="middle")
         .configure_axis(gridColor="#e4e4e4", labelFontSize=11, titleFontWeight="normal", titlePadding=8)
-        .configure_legend(labelFontSize=11, labelLimit=0, titleLimit=0, titleFontWeight="normal", offset=12)
+        .configure_legend(
+            labelFontSize=11,
+            labelLimit=0,
+            titleLimit=0,
+            titleFontWeight="normal",
+            offset=12,
+            columnPadding=32,
+        )
     )

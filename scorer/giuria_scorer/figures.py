@@ -108,8 +108,8 @@ def scores_chart(comparison: "Comparison") -> Any:
             shape=alt.Shape("kind:N", scale=style(2), legend=legend),
         ),
     ]
-    columns = [("name", "Run", -10), ("figure", "Score", width + 42), ("rank", "Rank", width + 80)]
-    columns += [("range", "Rank range", width + 152)] * tested
+    columns = [("name", "Run", -10), ("figure", "Score", width + 46), ("rank", "Rank", width + 90)]
+    columns += [("range", "Rank range", width + 174)] * tested
     for field, _, at in columns:
         layers.append(base.mark_text(align="right").encode(x=alt.value(at), text=f"{field}:N"))
     headings = [{"x": at, "y": -10, "text": heading} for _, heading, at in columns]
@@ -117,7 +117,13 @@ def scores_chart(comparison: "Comparison") -> Any:
     if 0 < (ranked := sum(run.rank is not None for run in runs)) < len(runs):
         rule = alt.Chart({"values": [{}]}).mark_rule(color=GREY, strokeDash=[3, 3], strokeWidth=0.6)
         layers.append(rule.encode(y=alt.value(ranked * step)))
-    return finish(layers, width, step * max(1, len(runs)), title)
+    return finish(
+        layers,
+        width,
+        step * max(1, len(runs)),
+        title,
+        max((len(display_name(run.name)) for run in runs), default=0),
+    )
 
 
 def _kind(run: "RunResult", tested: bool) -> str:
@@ -161,6 +167,7 @@ def pairs_chart(comparison: "Comparison") -> Any:
             symbolSize=100 * zoom**2,
         ),
     )
+    longest = max(map(len, map(display_name, names)), default=0)
     others = list(enumerate(map(display_name, names[1:])))
     layers = [
         rectangles(cells).encode(color=colour),
@@ -183,7 +190,14 @@ def pairs_chart(comparison: "Comparison") -> Any:
         layers += cell_texts(figures, 9.5)
     if not pairs:
         layers = [text_marks([{"x": 0, "y": 0, "text": "A comparison needs two runs."}], align="left")]
-    return finish(layers, across * max(1, len(others)), down * max(1, len(others)), title)
+    return finish(
+        layers,
+        across * max(1, len(others)),
+        down * max(1, len(others)),
+        title,
+        longest,
+        max(longest, len(title)),
+    )
 
 
 def _evidence(pair: "Pair") -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from giuria_scorer.drawing import finish
 from giuria_scorer.figures import render_figure
 from giuria_scorer.metrics import metric_title
 
@@ -57,16 +58,16 @@ def chart(board: Board) -> bytes:
         "x": alt.X(
             "at:T",
             title=spec.timezone,
-            scale=alt.Scale(type="utc"),
+            scale=alt.Scale(type="utc", padding=12),
             axis=alt.Axis(format="%d/%m %H:%M", tickCount=5),
         ),
         "y": alt.Y(
-            "score:Q", title=metric_title(spec.tracks[board.track].metric), scale=alt.Scale(zero=False)
+            "score:Q",
+            title=metric_title(spec.tracks[board.track].metric),
+            scale=alt.Scale(zero=False, padding=12),
         ),
-        "color": alt.Color("team:N", title=None, sort=order),
+        "color": alt.Color("team:N", title=None, sort=order, legend=alt.Legend(orient="bottom", columns=2)),
     }
     lines = alt.Chart({"values": points + ends}).mark_line(interpolate="step-after").encode(**encoding)
     dots = alt.Chart({"values": points}).mark_circle(opacity=1).encode(**encoding)
-    return render_figure(
-        (lines + dots).properties(width=560, height=300).configure(background="white"), "svg"
-    )
+    return render_figure(finish([lines, dots], 560, 280, "Scores over time", right=12), "svg")
