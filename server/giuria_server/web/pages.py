@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import nh3
 from flask import Blueprint, Flask, g, has_request_context, redirect, request, url_for
-from flask_babel import Babel, gettext
+from flask_babel import gettext
 from flask_bootstrap import Bootstrap5
 from jinja2 import FileSystemLoader, PrefixLoader
 from markdown_it import MarkdownIt
@@ -20,9 +20,8 @@ from giuria_data_schema.errors import Message, Problem, Refusal
 from ..accounts.service import set_language
 from ..settings import settings
 from ..tasks.schedule import time_text
+from ..translations import LANGUAGES, Babel
 from .access import Who, allow, organises, viewer
-
-LANGUAGES = {"en": "English", "it": "Italiano"}
 
 blueprint = Blueprint("web", __name__)
 _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -42,6 +41,7 @@ def init_app(app: Flask) -> None:
         languages=LANGUAGES,
         settings=settings,
         with_arguments=with_arguments,
+        full_url=full_url,
     )
     app.register_blueprint(blueprint)
 
