@@ -128,7 +128,7 @@ def test_deleting_an_account_erases_the_person(site):
     ada.open("/account").press("Delete my account", {"delete-sure": "y"})
     assert (ada.api("GET", "/me").status_code, sign_in(site).status) == (401, 401)
     seen = "".join(organiser.open(f"console/{path}").text for path in ("log", "teams", f"teams/{ada.team}"))
-    assert "run.sent" in seen
+    assert "sent a run" in seen
     assert "ada@example.org" not in seen
     assert "Lovelace" not in seen
 

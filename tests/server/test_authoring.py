@@ -108,7 +108,7 @@ def test_saving_a_form_twice_moves_nothing(site):
     ) * 2:
         assert "Saved" in organiser.open(f"console/edit/{path}").press("Save").text
     assert organiser.api("GET", "").json == before
-    assert "task.edited" not in organiser.open("console/log").text
+    assert "edited the task" not in organiser.open("console/log").text
 
 
 def test_a_time_that_does_not_exist_is_refused_and_the_form_keeps_it(site):

@@ -216,7 +216,10 @@ def test_changed_terms_must_be_accepted_before_the_next_download(site):
     ada.open("data").press("I accept the terms")
     assert ada.api("GET", "data").status_code == 200
     log = organiser.open("console/log").text
-    assert (log.count("ada@example.org terms.accepted"), log.count("ada@example.org data.downloaded")) == (
+    assert (
+        log.count("ada@example.org accepted the terms"),
+        log.count("ada@example.org downloaded the data"),
+    ) == (
         2,
         1,
     )

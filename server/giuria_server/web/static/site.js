@@ -1,4 +1,5 @@
-// Every page works without this script. It adds dark mode, local times, sorting and self-refreshing pages.
+// Every page works without this script. It adds dark mode, local times, sorting, copying, dropping files
+// and self-refreshing pages.
 "use strict";
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -12,18 +13,20 @@ function annotateTime(element) {
   const note = element.appendChild(document.createElement("small"));
   // The Swedish format is the year-first one that the site uses.
   const clock = when.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
-  const local = element.textContent.startsWith(clock) ? [] : [`${document.body.dataset.yourTime} ${clock}`];
+  const [day, hour] = clock.split(" ");
+  const shown = element.textContent.startsWith(day) ? hour : clock;
+  const local = element.textContent.startsWith(clock) ? [] : [`${document.body.dataset.yourTime} ${shown}`];
   const unit = (count, name) => count.toLocaleString(language, { style: "unit", unit: name, unitDisplay: "narrow" });
   const draw = () => {
     const left = Math.floor((when - Date.now()) / 1000);
     const parts = [[86400, Infinity, "day"], [3600, 24, "hour"], [60, 60, "minute"], [1, 60, "second"]]
       .filter(([size]) => left >= size)
-      .slice(0, 3)
+      .slice(0, left >= 86400 ? 2 : 3)
       .map(([size, most, name]) => unit(Math.floor(left / size) % most, name));
     const counting = "countdown" in element.dataset && parts.length > 0;
     const texts = counting ? [...local, `${document.body.dataset.timeLeft} ${parts.join(" ")}`] : local;
     note.textContent = texts.length ? `(${texts.join("; ")})` : "";
-    if (counting) setTimeout(draw, 1000);
+    if (counting && element.isConnected) setTimeout(draw, 1000);
   };
   draw();
 }
@@ -52,9 +55,48 @@ function makeSortable(table) {
   });
 }
 
+function offerCopy(button) {
+  // Browsers have a clipboard only on HTTPS and loopback.
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = button.dataset.copied;
+  });
+}
+
+// The whole page takes a drop, since a file that misses the field would open in place of the form.
+function takeDrops(input) {
+  const names = Object.assign(document.createElement("ul"), { className: "small text-break mt-2 mb-0", ariaLive: "polite" });
+  const item = (file) => Object.assign(document.createElement("li"), { textContent: file.name });
+  const list = () => names.replaceChildren(...[...input.files].map(item));
+  input.after(names);
+  input.addEventListener("change", list);
+  addEventListener("pageshow", list);
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dragging", type === "dragover");
+      if (type !== "drop") return;
+      input.files = event.dataTransfer.files;
+      list();
+    });
+  }
+}
+
+// A large file can take minutes to go up, and the page should not look idle meanwhile.
+addEventListener("submit", ({ target: form }) => {
+  if (form.querySelector(".sending") || ![...form.elements].some((control) => control.files?.length)) return;
+  const note = Object.assign(document.createElement("p"), { className: "sending quiet mt-2", role: "status" });
+  form.appendChild(note).append(Object.assign(document.createElement("progress"), { ariaHidden: true }), ` ${document.body.dataset.sending}`);
+  addEventListener("pagehide", () => note.remove());
+});
+
 function enhance(root) {
   root.querySelectorAll("time[datetime]").forEach(annotateTime);
   root.querySelectorAll("table.sortable").forEach(makeSortable);
+  root.querySelectorAll("[data-copy]").forEach(offerCopy);
+  root.querySelectorAll("[data-drop] input[type=file]").forEach(takeDrops);
 }
 
 // A region marked data-live is fetched again, unless the viewer is using it. When it is gone, its work is done.
@@ -63,7 +105,7 @@ function keepLive(region) {
     const reply = document.hidden || region.contains(document.activeElement) ? null : await fetch(location.href).catch(() => null);
     if (!reply?.ok) return keepLive(region);
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById(region.id);
-    if (!fresh?.dataset.live) return location.replace(location.href);
+    if (!fresh?.dataset.live) return location.replace(location.pathname + location.search);
     region.replaceWith(fresh);
     enhance(fresh);
     keepLive(fresh);
