@@ -7,6 +7,7 @@ that version first. So nothing is ever cleared by hand, and no process serves wh
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from flask import Flask, current_app
@@ -14,17 +15,32 @@ from flask import Flask, current_app
 T = TypeVar("T")
 
 
+_LONGEST_WAIT = 10
+"""Seconds. The builder may need a database connection that those who wait for it are holding."""
+
+
 def init_app(app: Flask) -> None:
-    app.extensions["giuria.memory"] = (LRUCache[Hashable, tuple[Hashable, Any]](512), threading.Lock())
+    cache = LRUCache[Hashable, tuple[Hashable, Any]](512)
+    app.extensions["giuria.memory"] = (cache, threading.Lock(), WeakValueDictionary())
 
 
 def remember(key: Hashable, version: Hashable, build: Callable[[], T]) -> T:
-    cache, lock = current_app.extensions["giuria.memory"]
+    """Threads that miss the same value together wait for the first, so a crowd costs one build."""
+    cache, lock, turns = current_app.extensions["giuria.memory"]
     with lock:
         found = cache.get(key)
-    if found is not None and found[0] == version:
+        if found is not None and found[0] == version:
+            return found[1]
+        turn = turns.setdefault((key, version), threading.RLock())
+    mine = turn.acquire(timeout=_LONGEST_WAIT)
+    try:
+        with lock:
+            found = cache.get(key)
+        if found is None or found[0] != version:
+            found = (version, build())
+            with lock:
+                cache[key] = found
         return found[1]
-    value = build()
-    with lock:
-        cache[key] = (version, value)
-    return value
+    finally:
+        if mine:
+            turn.release()

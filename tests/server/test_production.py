@@ -7,6 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +23,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from giuria_server.accounts import service as accounts
 from giuria_server.database import db, now, transaction
 from giuria_server.jobs.models import Job
+from giuria_server.memory import remember
 from giuria_server.ratelimit import SIGN_IN
 
 from .harness import R, S, eventually, run_file
@@ -407,3 +410,19 @@ def test_a_store_that_is_away_asks_for_a_retry(make_site, tmp_path):
     store.unlink()
     away.rename(store)
     assert newly_started.send(R).status_code == 201
+
+
+def test_a_crowd_that_misses_the_cache_builds_once(site):
+    crowd, builds = threading.Barrier(8), []
+
+    def build():
+        builds.append(time.sleep(0.1))
+        return len(builds)
+
+    def view(version):
+        with site.context():
+            crowd.wait()
+            return remember("board", version, build)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert [set(pool.map(view, [version] * 8)) for version in "ab"] == [{1}, {2}]
