@@ -85,7 +85,7 @@ class _Supervisor(Arbiter):
         super().manage_workers()
         if self.jobs_home and (self._jobs is None or self._jobs.poll() is not None):
             arguments = ["worker", "--home", str(self.jobs_home), "--parent", str(os.getpid())]
-            self._jobs = subprocess.Popen([sys.executable, "-m", "giuria_scorer", *arguments])
+            self._jobs = subprocess.Popen([sys.executable, "-P", "-m", "giuria_scorer", *arguments])
 
     def stop(self, graceful: bool = True) -> None:
         if self._jobs:

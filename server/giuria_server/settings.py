@@ -37,7 +37,7 @@ class Settings(BaseSettings):
 
     home: Path = Path("giuria-home")
     database_url: str | None = Field(None, validation_alias="DATABASE_URL", repr=False)
-    database_connections: Annotated[int, Field(ge=2)] = 10
+    database_connections: Annotated[int, Field(ge=4)] = 10
     storage: str | None = None
     secret_key: Annotated[SecretStr, Field(min_length=16)] | None = None
     url: str | None = None

@@ -137,7 +137,7 @@ def test_a_killed_server_leaves_each_run_scored_or_absent(site, serve):
 def test_slow_uploads_block_nobody(site, serve):
     site.host(phases={"evaluation": LIVE})
     ada, bea = site.team("Ada"), site.team("Bea")
-    server = serve(site, "--no-jobs", "--workers", "1", GIURIA_DATABASE_CONNECTIONS="2")
+    server = serve(site, "--no-jobs", "--workers", "1", GIURIA_DATABASE_CONNECTIONS="4")
     slow = [start_upload(server, ada, run) for run in DISTINCT_RUNS[:40]]
     # Each of these is refused, and then neither sends nor leaves. gunicorn alone waits two seconds for each.
     refused = [connect(server) for _ in range(50)]

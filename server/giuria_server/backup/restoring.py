@@ -1,6 +1,7 @@
 """Bringing a backup into an empty site."""
 
 import json
+import lzma
 import shutil
 import tempfile
 import zipfile
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import sqlalchemy as sa
 from pydantic import ValidationError
@@ -22,7 +24,7 @@ from ..storage import digest_of, files
 from .archive import MANIFEST, Manifest, SavedTable, batches, decoders, in_threads, site_tables
 
 # What a damaged zip raises: a flipped bit can also claim another compression method, or encryption.
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, UnicodeError, RuntimeError)
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, UnicodeError, RuntimeError)
 
 
 def _damaged(zip_: zipfile.ZipFile, member: str) -> SetupError:
@@ -30,10 +32,12 @@ def _damaged(zip_: zipfile.ZipFile, member: str) -> SetupError:
 
 
 @contextmanager
-def _reading(zip_: zipfile.ZipFile, member: str) -> Iterator[zipfile.ZipExtFile]:
+def _reading(zip_: zipfile.ZipFile, member: str) -> Iterator[IO[bytes]]:
     try:
+        if zip_.getinfo(member).header_offset < 0:
+            raise EOFError
         with zip_.open(member) as stream:
-            yield stream  # type: ignore[misc]
+            yield stream
     except _UNREADABLE:
         raise _damaged(zip_, member) from None
 
@@ -43,8 +47,9 @@ def open_backup(source: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
     """A backup that this version can restore, with its tables verified. Needs no site."""
     try:
         zip_ = zipfile.ZipFile(source)
-        manifest = Manifest.model_validate_json(zip_.read(MANIFEST))
-    except (*_UNREADABLE, ValidationError):
+        with _reading(zip_, MANIFEST) as stream:
+            manifest = Manifest.model_validate_json(stream.read())
+    except (*_UNREADABLE, SetupError, ValidationError):
         raise SetupError(
             f"{source} is not a backup that this Giuria can read: it is another kind of file, was cut short, "
             "or comes from a newer version."

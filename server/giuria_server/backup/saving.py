@@ -4,11 +4,11 @@ import hashlib
 import json
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import sqlalchemy as sa
 
@@ -80,10 +80,20 @@ def _snapshot() -> Iterator[sa.Connection]:
 
 
 def _needed(connection: sa.Connection, tables: dict[str, sa.Table]) -> set[str]:
-    needed = set(connection.scalars(sa.select(tables["run"].c.sha256)))
-    for package in connection.scalars(sa.select(tables["task"].c.files)):
+    """The files that people sent or that were published, and so cannot be made again."""
+
+    def values(table: str, column: str) -> Iterable[Any]:
+        return connection.scalars(sa.select(tables[table].c[column]))
+
+    needed = {*values("run", "sha256"), *values("publication", "pack")}
+    for package in (
+        *values("task", "files"),
+        *(old.get("files", {}) for old in values("gold_version", "package")),
+    ):
         needed.update(package.values())
-    return needed | set(filter(None, connection.scalars(sa.select(tables["publication"].c.pack))))
+    for reading in values("judgment_set", "settings"):
+        needed.update((reading["file"], reading["questions"]))
+    return needed - {None}
 
 
 def _require_all(lost: set[str], skip_missing: bool) -> None:
