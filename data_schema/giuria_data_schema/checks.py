@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -23,11 +23,16 @@ __all__ = ["Finding", "check_task"]
 Check = Callable[[], Iterable[Finding]]
 
 
-def check_task(task: Task, *, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
-    """All findings, errors first. A flaw that several tracks share is listed once."""
+def check_task(
+    task: Task, *, published: Collection[str] = (), progress: Callable[[int, int], None] | None = None
+) -> list[Finding]:
+    """All findings, errors first. A flaw that several tracks share is listed once.
+
+    `published` names the phases that a site has published, which have no scores left to hide.
+    """
     task = Task(task.spec, task.locate, task.limits)
     task.table = cache(task.table)  # type: ignore[method-assign]
-    checks = list(_checks(task))
+    checks: list[Check] = [*_checks(task), partial(schedule_findings, task, published)]
     found: dict[str, Finding] = {}
     for done, check in enumerate(checks, 1):
         try:
@@ -59,7 +64,6 @@ def _checks(task: Task) -> Iterator[Check]:
         if task.split(track, split).gold:
             checks += [_gold, leaks.labels_left, leaks.telling_order]
         yield from (partial(check, task, track, split) for check in checks)
-    yield partial(schedule_findings, task)
 
 
 def _errors(problems: Iterable[Problem], source: str | None) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from itertools import combinations, permutations, product
 
@@ -31,13 +31,13 @@ def sharing_phases(task: Task) -> set[frozenset[str]]:
     }
 
 
-def schedule_findings(task: Task) -> list[Finding]:
+def schedule_findings(task: Task, published: Collection[str] = ()) -> list[Finding]:
     """A live phase may score a hidden phase's items only once that one has closed."""
     spec, sharing = task.spec, sharing_phases(task)
     findings = []
     for live, hidden in permutations(spec.phases, 2):
         kinds = spec.phases[live].scores, spec.phases[hidden].scores
-        if kinds != ("live", "hidden") or frozenset((live, hidden)) not in sharing:
+        if kinds != ("live", "hidden") or hidden in published or frozenset((live, hidden)) not in sharing:
             continue
         opens, closes = spec.window(live)[0], spec.window(hidden)[1]
         if opens is None or closes is None or opens < closes:

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from importlib import import_module
 from importlib.metadata import version
+from typing import Any
 
 from apiflask import APIFlask
 from flask import Flask
+from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from . import database, memory, migrations, monitoring, storage
@@ -40,6 +42,14 @@ _VIEWS = (
 )
 
 
+class _Json(DefaultJSONProvider):
+    def loads(self, s: str | bytes, **options: Any) -> Any:
+        try:
+            return super().loads(s, **options)
+        except RecursionError:
+            raise ValueError("The document is nested too deeply.") from None
+
+
 def create_app(settings: Settings) -> Flask:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     app = APIFlask(
@@ -62,6 +72,7 @@ def create_app(settings: Settings) -> Flask:
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
         SEND_FILE_MAX_AGE_DEFAULT=3600,
     )
+    app.json = _Json(app)
     if hops := settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=hops)  # type: ignore[method-assign]
     database.init_app(app, settings)

@@ -143,7 +143,7 @@ class Person:
         )
         if email:
             with site.context():
-                user = accounts.find_user(email) or accounts.create_user(email)
+                user = accounts.find_user(email) or accounts.create_user(email, proven=True)
                 self.id, self.token = user.id, tokens.create(user, "tests")
             self.headers = {"Authorization": f"Bearer {self.token}"}
             with self.client.session_transaction() as session:

@@ -1,11 +1,13 @@
 """Signing up and in, passwords, tokens, roles and the guards around them."""
 
+import re
+
 import pytest
 from sqlalchemy import text
 
 from giuria_server.database import db
 
-from .harness import R
+from .harness import R, write_task
 
 PASSWORD = "correct horse"
 
@@ -149,3 +151,24 @@ def test_rate_limits_hold_across_processes_and_then_lift(make_site, clock):
 
     clock("2027-05-10T10:05:01Z")
     assert sign_in(sites[0]).status == 200
+
+
+def test_an_organiser_cannot_use_a_participants_link_unnoticed(site):
+    organiser, ada = site.host(), site.team("Ada")
+    link = link_of(organiser.open(f"console/teams/{ada.team}").press("Password link"))
+    site.person().open(link).press("Set the password", password="the organiser's")
+    assert (ada.api("GET", "/me").status_code, ada.open("/account").path[:6]) == (401, "/login")
+
+
+@pytest.mark.parametrize("command", [("user", "add", "--admin"), ("task", "load", "task", "--organiser")])
+def test_whoever_merely_signed_up_with_an_address_gains_nothing_given_to_it(site, tmp_path, command):
+    squatter, _ = sign_up(site, "chair@example.org")
+    write_task(tmp_path / "task")
+    done = site.command(*command, "chair@example.org", cwd=tmp_path)
+    assert squatter.open("/account").path.startswith("/login")
+    assert sign_in(site, "chair@example.org").status == 401
+    chair = site.person()
+    chair.open(re.search(r"/password/\S+", done.stdout + done.stderr)[0]).press(
+        "Set the password", password="the chair's own"
+    )
+    assert chair.open("/admin" if "--admin" in command else "console").status == 200

@@ -144,3 +144,7 @@ def test_no_pages_query_count_grows_with_its_rows(site):
     few = counts()
     grow(range(2, 7))
     assert {path: count for path, count in counts().items() if count > few[path]} == {}
+
+
+def test_json_that_is_nested_too_deeply_is_the_callers_mistake(site):
+    assert site.person().api("POST", "/tokens", data="[" * 100_000).status_code == 400

@@ -5,7 +5,8 @@ import shutil
 
 from giuria_data_schema.package import load_task
 
-from .harness import IDS, R, S, attached, gold_file, run_file, write_task
+from .harness import IDS, G, R, S, attached, gold_file, run_file, write_task
+from .test_secrecy import unzipped
 
 
 def upload_package(admin, folder, **spec):
@@ -142,3 +143,50 @@ def test_no_edit_changes_the_meaning_of_a_stored_score(site):
         organiser.open("console/edit/files").press("Save", file=retyped, path="data/test.csv").status == 200
     )
     assert organiser.open("console/edit/tracks/b").press("Save", metric="accuracy").status == 200
+
+
+def test_an_edit_that_raises_a_new_warning_waits_for_its_acknowledgement(site):
+    organiser = site.host()
+    leaky = run_file(
+        [f"testo di prova {id},{label}" for id, label in zip(IDS, G, strict=True)], "uvwxyz", "id,text,label"
+    )
+    page = organiser.open("console/edit/files").press("Save", file=attached(leaky), path="data/train.csv")
+    assert page.status == 409
+    assert "testo di prova" not in str(unzipped(site.team("Ada").api("GET", "data").data)["data/train.csv"])
+    keys = [box["value"] for box in page.html.select("[name=acknowledged]")]
+    assert page.press("Save", file=attached(leaky), acknowledged=keys).status == 200
+    assert organiser.open("console/edit/settings").press("Save", title="Seven items").status == 200
+
+
+def test_baselines_alone_do_not_fix_a_tracks_metric(site):
+    organiser = site.host(phases={"evaluation": {"split": "test", "scores": "live"}})
+    organiser.open("console/baselines").press("Put on the board", name="base", file=attached(run_file(R)))
+    assert organiser.open("console/edit/tracks/a").press("Save", metric="accuracy").status == 200
+    assert organiser.board() == []
+
+
+def test_dates_and_counting_are_fixed_once_results_are_out(site):
+    organiser = site.host()
+    organiser.step("close"), organiser.step("preview")
+    form = organiser.open("console/edit/phases/evaluation")
+    assert [form.press("Save", closes="2099-01-01").status, form.press("Save", counts="best").status] == [
+        409,
+        409,
+    ]
+
+
+def test_removing_a_page_twice_removes_one(site):
+    organiser = site.host(pages={"One": "overview.md", "Two": "terms.md"})
+    page = organiser.open("console/edit/pages/1")
+    assert [page.press("Remove").status for _ in range(2)] == [200, 404]
+    assert "Research use only" in organiser.open().text
+
+
+def test_an_invitation_dies_with_its_draft(site):
+    organiser, guest = site.host(launch=False), site.person("guest")
+    link = (
+        organiser.open("console/organisers").press("Invite", email=guest.email).html.select_one("#link").text
+    )
+    organiser.open("console/edit").press("Delete")
+    site.host(slug="other")
+    assert guest.open(link.removeprefix("http://localhost")).status == 404

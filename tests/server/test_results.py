@@ -7,7 +7,9 @@ import zipfile
 
 import pytest
 
-from .harness import G2, IDS, R, S, Z, attached, run_file
+from giuria_data_schema.package import load_task
+
+from .harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, run_file
 
 LIVE = {"evaluation": {"split": "test", "scores": "live"}}
 
@@ -223,3 +225,75 @@ def test_a_shared_page_keeps_each_viewers_own_role_and_token(site):
     assert ["Sign out" in page.text for page in pages] == [True, True, True, False]
     assert ["Sign in" in page.press("Sign out").text for page in pages[:3]] == [True] * 3
     assert not any(viewer.email in page.response.text for viewer in viewers[:3] for page in pages)
+
+
+@pytest.mark.parametrize("post", [{"official": False}, {"scores": "live"}])
+def test_a_later_phase_on_the_same_items_blocks_no_edit_and_no_correction(site, clock, post):
+    clock("2027-05-10T10:00:00Z")
+    later = {"split": "test", "opens": "2027-06-01", **post}
+    organiser = site.host(phases={"evaluation": {"split": "test", "closes": "2027-05-19"}, "post": later})
+    ada = site.team("Ada")
+    ada.send(R)
+    clock("2027-06-02T10:00:00Z")
+    organiser.finish()
+    assert organiser.open("console/edit/settings").press("Save", title="Seven items").status == 200
+    assert "Error" not in organiser.open("console/check").text
+    run = ada.send(S).json
+    assert (run["official"], run["counts"]) == (False, True)
+    organiser.correct(G2).press("Apply and rescore every run")
+    assert organiser.step("publish").json["publication"] == 2
+
+
+def test_one_live_round_goes_on_when_another_is_published(site):
+    organiser = site.host(phases={"first": LIVE["evaluation"], "second": LIVE["evaluation"]})
+    organiser.finish("first")
+    assert organiser.step("release", "first").status_code == 409
+    assert site.team("Ada").send(R).json["counts"] is True
+
+
+def test_after_the_release_the_download_agrees_with_the_scores_that_are_shown(site):
+    organiser = site.host()
+    ada = site.team("Ada")
+    official = ada.send(R).json["id"]
+    organiser.finish(), organiser.step("release")
+    organiser.open("console/edit/phases").press("Save", name="post", split="test", scores="live")
+    later = ada.send(S).json
+    assert later["official"] is False
+    assert ada.open(f"runs/{later['id']}/errors").status == 200
+    ada.open(f"runs/{later['id']}/compare?with={official}")
+    site.work()
+    compared = ada.open(f"runs/{later['id']}/compare?with={official}").text
+    assert "+0.0508" in compared
+    assert "Both are right" not in compared
+
+    def downloaded_gold():
+        (site.scratch / "data.zip").write_bytes(ada.api("GET", "data").data)
+        return "".join(map(str, load_task(site.scratch / "data.zip").gold("a", "test").codes))
+
+    organiser.correct(G2).press("Apply and rescore every run")
+    assert "Post: the gold was corrected" in ada.open().text
+    assert downloaded_gold() == G
+    organiser.step("publish")
+    assert downloaded_gold() == G2
+    organiser.open("console/edit/terms").press("Save", body="Stricter terms.")
+    assert ada.open(f"runs/{official}/errors?format=csv").status == 403
+
+
+def test_correcting_other_gold_renews_no_publication(site):
+    organiser = site.host(
+        phases={"practice": {"split": "dev", "scores": "live"}, "evaluation": {"split": "test"}}
+    )
+    organiser.finish()
+    organiser.correct(exclude=DEV_IDS[0], path="gold/dev.csv").press("Apply and rescore every run")
+    assert organiser.step("publish").json["publication"] == 1
+
+
+def test_a_correction_must_pass_the_launch_check(site):
+    scheme = {
+        "label": {"values": [0, 1]},
+        "grade": {"values": [0, 1], "constraints": [{"value": 0, "exactly_when": {"label": 0}}]},
+    }
+    organiser = site.host(labels=scheme)
+    broken = run_file(["1,0,x", "1,1,x", *["0,0,x"] * 4], header="id,label,grade,topic")
+    page = organiser.open("console/gold?path=gold/test.csv")
+    assert page.press("Preview the correction", file=attached(broken), reason="Why not").status == 422

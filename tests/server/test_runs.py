@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from .harness import DEV_IDS, IDS, R, S, Z, attached, run_file, track
+from .harness import DEV_IDS, IDS, R, S, Z, attached, gold_file, run_file, track
 
 LIVE = {"split": "test", "scores": "live"}
 
@@ -291,3 +291,37 @@ def test_one_file_enters_a_track_for_each_label_that_it_fills(site):
     ]
     assert outcomes(run_file(S, header="id,hs")) == [("hs", "accepted")]
     assert outcomes(run_file(R)) == [(None, "undecided")]
+
+
+def test_a_fault_in_one_track_leaves_the_others_verdicts(site, monkeypatch):
+    site.host(tracks={"a": track(), "b": track(metric="mcc")})
+    ada = site.team("Ada")
+    monkeypatch.setattr(
+        "giuria_server.runs.scoring.metric_value", lambda metric, *_: {"macro_f1": 0.5}[metric]
+    )
+    first, second = ada.api("POST", "runs", data={"file": attached(run_file(R)), "track": ["a", "b"]}).json[
+        "verdicts"
+    ]
+    assert (first["outcome"], second["problem"]["status"]) == ("accepted", 500)
+    assert [run["id"] for run in ada.runs()] == [first["run"]["id"]]
+
+
+def test_splits_that_both_count_from_one_are_told_apart_by_phase(site):
+    ids = "123456"
+    files = {
+        f"data/{split}.csv": run_file([f"{split} {word}" for word in IDS], ids, "id,text")
+        for split in ("dev", "test")
+    }
+    files |= {f"gold/{split}.csv": gold_file("010100", ids) for split in ("dev", "test")}
+    organiser = site.host(
+        phases={"practice": {"split": "dev", "scores": "live"}, "evaluation": {"split": "test"}}, files=files
+    )
+    ada = site.team("Ada")
+    assert ada.send(run_file(R, ids)).status_code == 422
+    ada.open("submit").press("Submit", files=attached(run_file(R, ids)), tracks="a", phase="practice")
+    organiser.step("close", "practice")
+    assert ada.send(run_file(R, ids)).status_code == 201
+    assert [run["phase"] for run in ada.runs()] == ["practice", "evaluation"]
+    organiser.post("console/baselines/train", baseline="a/majority")
+    site.work()
+    assert "majority" in [row["team"] for row in ada.board(phase="practice")]

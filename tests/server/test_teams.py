@@ -86,3 +86,11 @@ def test_an_organisers_invitation_is_for_one_address_and_ends_with_the_role(site
     organiser.post(f"console/organisers/{guest.id}/remove")
     assert guest.open(link).status == 403
     assert organiser.post(f"console/organisers/{organiser.id}/remove").status == 409
+
+
+def test_an_organiser_can_put_back_a_teams_only_member(site):
+    organiser, ada = site.host(), site.team("Ada")
+    ada.send(R)
+    ada.open("team").press("Leave")
+    organiser.post(f"console/people/{ada.id}/readmit")
+    assert len(ada.runs()) == 1

@@ -24,6 +24,8 @@ class User(Base):
     session_key: Mapped[str] = mapped_column(default=new_key, unique=True)
     """Every session and password link depends on it, so changing it ends them all."""
     language: Mapped[str] = mapped_column(default="en")
+    proven: Mapped[bool] = mapped_column(default=False)
+    """Whether the address is known to be its holder's. Anyone can sign up with any address."""
     admin: Mapped[bool] = mapped_column(default=False)
     creator: Mapped[bool] = mapped_column(default=False)
     asked_to_create: Mapped[bool] = mapped_column(default=False)

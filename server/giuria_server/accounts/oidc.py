@@ -96,11 +96,12 @@ def _account_for(claims: Mapping[str, Any], signed_in: User | None) -> User:
 def _account_by_address(claims: Mapping[str, Any]) -> User:
     if not claims.get("email"):
         raise Forbidden("oidc-no-email", Message("The provider did not share your email address."))
-    user = service.find_user(claims["email"])
+    user, verified = service.find_user(claims["email"]), claims.get("email_verified") is True
     if user is None:
-        return service.create_user(claims["email"], str(claims.get("name", ""))[:200], language=language())
+        name = str(claims.get("name", ""))[:200]
+        return service.create_user(claims["email"], name, language=language(), proven=verified)
     # Sign-up does not prove an address, so an account that someone already uses is never taken on trust.
-    if user.password_hash or user.oidc_subject or claims.get("email_verified") is not True:
+    if user.password_hash or user.oidc_subject or not verified:
         raise Conflict(
             "oidc-email-taken",
             Message("There is already an account for this address."),

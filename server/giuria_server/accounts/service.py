@@ -66,8 +66,10 @@ def has_password(user: User | None, password: str) -> bool:
     return False
 
 
-def create_user(address: str, name: str = "", password: str | None = None, language: str = "en") -> User:
-    user = User(email=normal_email(address), name=name, language=language)
+def create_user(
+    address: str, name: str = "", password: str | None = None, language: str = "en", *, proven: bool = False
+) -> User:
+    user = User(email=normal_email(address), name=name, language=language, proven=proven)
     user.password_hash = None if password is None else _hash(password)
     try:
         with transaction():
@@ -95,21 +97,46 @@ def authenticate(address: str, password: str, origin: str | None) -> User:
 
 
 def change_password(user: User, password: str) -> None:
-    """Set the password and end every session and password link of the account."""
+    """Set the password, and end every session and password link. Replacing one also revokes the tokens."""
     hashed = _hash(password)
     with transaction():
+        if user.password_hash:
+            tokens.revoke_all(user)
         user.password_hash, user.session_key = hashed, new_key()
 
 
-def reset_password(user: User, password: str) -> None:
-    """A reset may be taking the account back from someone else, so every other way in ends too."""
-    recovering = user.password_hash is not None or user.oidc_subject is not None
-    change_password(user, password)
+def _lock_out(user: User) -> None:
     with transaction():
-        if recovering:
-            user.oidc_subject = None
-            tokens.revoke_all(user)
+        user.password_hash = user.oidc_subject = None
+        user.session_key = new_key()
+        tokens.revoke_all(user)
+
+
+def reset_password(user: User, password: str, *, by_organiser: bool) -> None:
+    """A reset may take the account back from someone else, so every other way in ends.
+
+    That also means that an organiser cannot use a participant's link unnoticed. Only the first password of an
+    account made on the server leaves its tokens.
+    """
+    hashed = _hash(password)
+    with transaction():
+        if by_organiser or user.password_hash or user.oidc_subject:
+            _lock_out(user)
+        user.password_hash, user.session_key, user.proven = hashed, new_key(), not by_organiser
         record(None, user, "password.set")
+
+
+def claim(address: str) -> tuple[User, bool]:
+    """The account to which the server's operator will give power, and whether it needs a password link.
+
+    Whoever merely signed up with the address is locked out, until the operator hands them that link.
+    """
+    user = find_user(address) or create_user(address, proven=True)
+    if not (user.proven or user.creates_tasks):
+        with transaction():
+            _lock_out(user)
+            user.proven = True
+    return user, user.password_hash is None and user.oidc_subject is None
 
 
 def _fingerprint(user: User) -> str:

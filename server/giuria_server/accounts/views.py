@@ -129,7 +129,7 @@ def set_password(token: str) -> ResponseReturnValue:
     form = SetPasswordForm()
     if submitted(form):
         with reported(form):
-            service.reset_password(user, form.data["password"])
+            service.reset_password(user, form.data["password"], by_organiser=vouching_task is not None)
             flash(_("Your password is set."))
             return _enter(user)
     return render_template("accounts/set_password.html", form=form, user=user)
@@ -156,7 +156,7 @@ def account() -> ResponseReturnValue:
                 raise Forbidden("bad-password", Message("The current password is wrong."))
             service.change_password(user, form.data["password"])
             sessions.start(user)
-            flash(_("Your password is set."))
+            flash(_("Your password is set. Other sessions and API tokens no longer work."))
             return redirect(url_for(".account"))
     if submitted(form := forms["token"]):
         new_token = tokens.create(user, form.data["name"])

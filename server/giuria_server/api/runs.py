@@ -17,7 +17,7 @@ from ..teams.membership import team_of
 from ..web.access import Who, allow, current_team, current_user
 from ..web.forms import run_file
 from ..web.headers import download
-from ..web.problems import document, explain
+from ..web.problems import document
 from . import schemas
 from .replies import binary, reply, task_blueprint
 
@@ -120,7 +120,7 @@ def send_runs(campaign: Campaign, options: schemas.SendingOptions) -> Response:
             "phase": verdict.receipt and verdict.receipt.phase,
             "outcome": verdict.outcome,
             "run": verdict.receipt and verdict.receipt.run and _info(runs[verdict.receipt.run.key]),
-            "problem": verdict.refusal and document(explain(verdict.refusal)),
+            "problem": verdict.failure and document(verdict.failure),
         }
         for verdict in verdicts
     ]

@@ -9,6 +9,7 @@ from giuria_data_schema.checks import Finding, check_task
 from giuria_data_schema.errors import Message, Problem, Refusal
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.schedule import sharing_phases
+from giuria_data_schema.spec import TaskSpec, parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -44,8 +45,15 @@ def create(package: Package, organiser: User) -> Campaign:
     return campaign_by_id(task.id)
 
 
+def check(campaign: Campaign, package: Package) -> list[Finding]:
+    """The findings on a package that would stand in for the task's."""
+    return check_task(
+        package, published=[phase for phase, facts in campaign.phases.items() if facts.publication]
+    )
+
+
 def findings(campaign: Campaign) -> list[Finding]:
-    return remember(("findings", campaign.id), campaign.content_key, lambda: check_task(campaign.package))
+    return remember(("findings", campaign.id), campaign.edition, lambda: check(campaign, campaign.package))
 
 
 def refuse_errors(found: Collection[Finding]) -> None:
@@ -60,14 +68,27 @@ def refuse_errors(found: Collection[Finding]) -> None:
         raise Refusal(*errors)
 
 
-def sharing(package: Package) -> list[list[str]]:
-    return sorted(sorted(pair) for pair in sharing_phases(package))
+def scheduled(package: Package) -> tuple[TaskSpec, list[list[str]]]:
+    """The spec as it will be hosted, and the pairs of phases that share items.
+
+    A live phase on a hidden phase's items runs only once that one's results are out, so it is unofficial.
+    """
+    spec, phases = package.spec.to_dict(), package.spec.phases
+    pairs = sorted(sorted(pair) for pair in sharing_phases(package))
+    for one, other in (order for pair in pairs for order in (pair, pair[::-1])):
+        if (phases[one].scores, phases[other].scores) == ("live", "hidden"):
+            spec["phases"][one]["official"] = False
+    return parse_spec(spec), pairs
+
+
+def changed_meanwhile() -> Conflict:
+    cause = Message("The task was changed since you opened this page.")
+    return Conflict("changed-meanwhile", cause, Message("Reload the page and try again."))
 
 
 def require_unchanged(seen: str, current: Campaign) -> None:
     if seen != current.content_key:
-        cause = Message("The task was changed since you opened this page.")
-        raise Conflict("changed-meanwhile", cause, Message("Reload the page and try again."))
+        raise changed_meanwhile()
 
 
 def launchable(package: Package) -> list[Finding]:
@@ -88,11 +109,11 @@ def launch_acknowledged(campaign: Campaign, actor: User, acknowledged: Collectio
 
 def launch(campaign: Campaign, actor: User, warnings: Collection[Finding]) -> None:
     """Open a checked task to everyone."""
-    pairs = sharing(campaign.package)
+    spec, pairs = scheduled(campaign.package)
     with reconfiguring(campaign) as current:
         require_unchanged(campaign.content_key, current)
         if not current.launched:
-            change_task(campaign, launched_at=now(), sharing=pairs)
+            change_task(campaign, launched_at=now(), spec=spec.to_dict(), sharing=pairs)
             record(
                 campaign.id, actor, "task.launched", warnings=[finding.problem.code for finding in warnings]
             )

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
-from flask import flash, redirect, render_template, url_for
+from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
+from giuria_data_schema.checks import Finding
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.spec import METRICS, dump_spec, package_path
 from giuria_scorer.metrics import metric_title
@@ -20,7 +21,7 @@ from ..web.access import Who, allow, current_user
 from ..web.forms import options, reported, saved, submitted, track_options
 from . import forms
 from .creating import zones
-from .revising import revise
+from .revising import NewWarnings, revise
 
 blueprint = console_blueprint("editing")
 
@@ -32,16 +33,31 @@ Change = Callable[[Spec, dict[str, Any]], Mapping[str, str] | None]
 def _edit(
     campaign: Campaign, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
 ) -> ResponseReturnValue:
+    warnings: list[Finding] = []
     if submitted(form):
         with reported(form):
-            spec = campaign.spec.to_dict()
-            given = {name: value for name, value in form.data.items() if name not in ("csrf_token", "seen")}
+            spec, given = campaign.spec.to_dict(), dict(form.data)
+            _token, seen, acknowledged = (given.pop(name) for name in ("csrf_token", "seen", "acknowledged"))
             added = change(spec, given) or {}
-            revise(
-                campaign, current_user(), spec.pop("yaml", spec), what=what, added=added, seen=form.seen.data
-            )
+            try:
+                source = spec.pop("yaml", spec)
+                revise(
+                    campaign,
+                    current_user(),
+                    source,
+                    what=what,
+                    added=added,
+                    seen=seen,
+                    acknowledged=acknowledged or (),
+                )
+            except NewWarnings as refusal:
+                warnings = refusal.warnings
+                raise
             flash(_("Saved."))
             return redirect(url_for(".contents"))
+    form.acknowledged.choices = options({warning.key: warning.render(_) for warning in warnings})
+    if not warnings:
+        del form.acknowledged
     form.seen.data = form.seen.data or campaign.content_key
     return render_template("authoring/form.html", campaign=campaign, form=form, heading=heading, **context)
 
@@ -91,7 +107,7 @@ def terms(campaign: Campaign) -> ResponseReturnValue:
 @blueprint.route("/edit/pages/<id:number>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
-    title, path = (None, None) if number is None else _page(campaign, number)
+    title, path = (None, None) if number is None else campaign.page(number)
 
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
         pages = spec.get("pages", {})
@@ -105,15 +121,8 @@ def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
         return added
 
     form = forms.PageForm(title=title, body=path and campaign.package.text(path))
-    removal = number and url_for(".remove", kind="pages", name=number)
+    removal = title and url_for(".remove", kind="pages", name=title)
     return _edit(campaign, form, title or _("New page"), "page", change, removal=removal)
-
-
-def _page(campaign: Campaign, number: int) -> tuple[str, str]:
-    pages = dict(enumerate(campaign.spec.pages.items(), 1))
-    if number not in pages:
-        raise NotFound
-    return pages[number]
 
 
 def _tables(campaign: Campaign) -> list[str]:
@@ -240,13 +249,12 @@ def yaml(campaign: Campaign) -> ResponseReturnValue:
     )
 
 
-@blueprint.post("/edit/remove/<any(pages, tracks, phases):kind>/<name>")
+@blueprint.post("/edit/remove/<any(pages, tracks, phases):kind>")
 @allow(Who.ORGANISER)
-def remove(campaign: Campaign, kind: str, name: str) -> ResponseReturnValue:
-    spec = campaign.spec.to_dict()
-    key = _page(campaign, int(name))[0] if kind == "pages" and name.isdecimal() else name
-    if spec.get(kind, {}).pop(key, None) is None:
+def remove(campaign: Campaign, kind: str) -> ResponseReturnValue:
+    spec, name = campaign.spec.to_dict(), request.args.get("name", "")
+    if spec.get(kind, {}).pop(name, None) is None:
         raise NotFound
-    revise(campaign, current_user(), spec, what=f"{kind}: {key} removed")
+    revise(campaign, current_user(), spec, what=f"{kind}: {name} removed")
     flash(_("Saved."))
     return redirect(url_for(".contents"))

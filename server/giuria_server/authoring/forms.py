@@ -17,6 +17,7 @@ _NAME_HELP = _l("For addresses and commands: letters, digits, - and _.")
 class EditForm(FlaskForm):
     seen = HiddenField()
     """The content key that the editor started from, so that a stale form undoes nobody's change."""
+    acknowledged = Checkboxes(_l("Warnings"), choices=[], validate_choice=False)
 
 
 class SettingsForm(EditForm):

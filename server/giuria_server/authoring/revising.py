@@ -1,10 +1,11 @@
 """Editing a task. Every edit passes here, so none can change a score or leak gold."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
+from giuria_data_schema.checks import Finding
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.spec import TaskSpec, parse_spec
@@ -18,7 +19,16 @@ from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
 from ..tasks.campaign import Campaign, change_task, content_key, mark_phase, reconfiguring, stored_package
-from .drafts import launchable, require_unchanged, sharing
+from .drafts import changed_meanwhile, check, findings, refuse_errors, require_unchanged, scheduled
+
+
+class NewWarnings(Conflict):
+    def __init__(self, warnings: list[Finding]) -> None:
+        cause = Message(
+            "This change raises warnings. To save it, acknowledge each one and choose any file again."
+        )
+        super().__init__("warnings", cause)
+        self.warnings = warnings
 
 
 def revise(
@@ -29,6 +39,7 @@ def revise(
     what: str,
     added: Mapping[str, str] = {},
     seen: str | None = None,
+    acknowledged: Collection[str] = (),
 ) -> None:
     """Replace the spec, adding stored files by path. `seen` is the content key when the edit began."""
     spec = parse_spec(source)
@@ -41,28 +52,31 @@ def revise(
     if missing := sorted(spec.paths() - stored.keys()):
         cause = Message("The task has no file called %(names)s.", names=quoted(missing))
         raise refuse("missing-file", cause, Message("Add it on the Files page first."))
-    package, pairs = stored_package(spec, stored), []
+    package = stored_package(spec, stored)
+    pairs: list[list[str]] = []
     if campaign.launched:
         _keep_gold_private(campaign, spec, stored)
-        launchable(_as_it_stands(campaign, package))
-        pairs = sharing(package)
+        _require_sound(campaign, package, acknowledged)
+        spec, pairs = scheduled(package)
     with reconfiguring(campaign) as current:
         require_unchanged(seen or campaign.content_key, current)
-        require_unchanged(campaign.content_key, current)
-        if current.launched != campaign.launched or (
-            proposal(current) and _scoring_changed(current, package)
-        ):
+        if (current.content_key, current.launched) != (campaign.content_key, campaign.launched):
+            raise changed_meanwhile()
+        if proposal(current) and _scoring_changed(current, package):
             raise Conflict(
                 "pending-correction", Message("Apply or discard the proposed gold correction first.")
             )
-        boards = select(Run.track, Run.phase).filter_by(task_id=current.id).distinct()
-        entered = {(track, phase) for track, phase in db.session.execute(boards)}
+        boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=current.id)
+        entered = {
+            (track, phase): runs
+            for track, phase, runs in db.session.execute(boards.group_by(Run.track, Run.phase))
+        }
         _keep_scores(current, package, entered)
         _keep_results(current, spec)
         _keep_secrets(current, spec, pairs, {phase for _, phase in entered})
         change_task(current, title=spec.title, spec=spec.to_dict(), files=stored, sharing=pairs)
         _move_deadlines(current, actor, spec)
-        record(current.id, actor, "task.edited", what=what)
+        record(current.id, actor, "task.edited", what=what, warnings=list(acknowledged))
 
 
 def _keep_gold_private(campaign: Campaign, spec: TaskSpec, stored: Mapping[str, str]) -> None:
@@ -75,13 +89,14 @@ def _keep_gold_private(campaign: Campaign, spec: TaskSpec, stored: Mapping[str, 
         )
 
 
-def _as_it_stands(campaign: Campaign, package: Package) -> Package:
-    """The package for checking, in which a published phase no longer has scores to hide."""
-    spec = package.spec.to_dict()
-    for phase, facts in campaign.phases.items():
-        if facts.publication and phase in spec.get("phases", {}):
-            spec["phases"][phase]["scores"] = "live"
-    return Package(parse_spec(spec), package.locate, package.limits)
+def _require_sound(campaign: Campaign, package: Package, acknowledged: Collection[str]) -> None:
+    """A launched task passes the launch's check at every edit. Only warnings that are new need an answer."""
+    found = check(campaign, package)
+    refuse_errors(found)
+    if new := [warning for warning in found if warning.key not in acknowledged]:
+        known = {finding.key for finding in findings(campaign)}
+        if any(warning.key not in known for warning in new):
+            raise NewWarnings([warning for warning in found if warning.key not in known])
 
 
 def _basis(package: Package, track: str, phase: str) -> object:
@@ -107,17 +122,18 @@ def _scoring_changed(campaign: Campaign, package: Package) -> bool:
     return any(_basis(campaign.package, *board) != _basis(package, *board) for board in boards)
 
 
-def _keep_scores(campaign: Campaign, package: Package, entered: set[tuple[str, str]]) -> None:
+def _keep_scores(campaign: Campaign, package: Package, entered: Mapping[tuple[str, str], int]) -> None:
+    """`entered` counts the teams' runs on each board that has any run. Baselines alone are just dropped."""
     settled = {
         (track, phase)
         for phase, facts in campaign.phases.items()
         for track in campaign.tracks_in(phase)
         if facts.disclosed
     }
-    for track, phase in sorted(entered | settled):
+    for track, phase in sorted(entered.keys() | settled):
         if _basis(campaign.package, track, phase) == _basis(package, track, phase):
             continue
-        if campaign.launched:
+        if entered.get((track, phase)) or (track, phase) in settled:
             raise Conflict(
                 "has-runs",
                 Message(
@@ -132,18 +148,19 @@ def _keep_scores(campaign: Campaign, package: Package, entered: set[tuple[str, s
 
 
 def _keep_secrets(campaign: Campaign, spec: TaskSpec, pairs: list[list[str]], entered: set[str]) -> None:
-    """Refuse a new official blind phase on items whose scores are already out."""
+    """Refuse to make a phase official on items whose gold is out or, if it is blind, whose scores are."""
     live = {phase for phase, rules in spec.phases.items() if rules.scores == "live"}
-    out = {phase for phase, facts in campaign.phases.items() if facts.disclosed} | (live & entered)
-    for known, blind in (order for pair in pairs for order in (pair, pair[::-1])):
-        was = campaign.spec.phases.get(blind)
-        unchanged = (
-            was and was.official and was.scores == "hidden" and known in campaign.phases[blind].sharers
+    gold_out = {phase for phase, facts in campaign.phases.items() if facts.released}
+    scores_out = {phase for phase, facts in campaign.phases.items() if facts.disclosed} | (live & entered)
+    for known, phase in (order for pair in pairs for order in (pair, pair[::-1])):
+        was, rules = campaign.spec.phases.get(phase), spec.phases[phase]
+        stood = (
+            was and was.official and was.scores == rules.scores and known in campaign.phases[phase].sharers
         )
-        if known in out and blind not in out | live and spec.phases[blind].official and not unchanged:
+        if rules.official and not stood and known in (gold_out if phase in live else scores_out):
             cause = Message(
-                "“%(blind)s” would be official and blind on items that “%(known)s” has disclosed.",
-                blind=blind,
+                "“%(phase)s” would be official on items that “%(known)s” has disclosed.",
+                phase=phase,
                 known=known,
             )
             raise Conflict("shared-gold", cause, Message("Give it other items, or make it unofficial."))
@@ -154,10 +171,11 @@ def _keep_results(campaign: Campaign, spec: TaskSpec) -> None:
     for phase in (phase for phase, facts in campaign.phases.items() if facts.disclosed):
         was = campaign.spec.phases[phase]
         tracks = {name for name, track in spec.tracks.items() if was.split in track.splits}
-        if tracks != set(campaign.tracks_in(phase)) or spec.phases[phase].official != was.official:
+        standing = (spec.phases[phase].official, spec.phases[phase].counts) == (was.official, was.counts)
+        if tracks != set(campaign.tracks_in(phase)) or not standing:
             title = campaign.phase_title(phase)
             cause = Message(
-                "The results of “%(phase)s” are out, so its tracks and standing are fixed.", phase=title
+                "The results of “%(phase)s” are out, so its tracks and rules are fixed.", phase=title
             )
             raise Conflict("results-out", cause, Message("Give a new track a split and a phase of its own."))
 
@@ -170,7 +188,7 @@ def _move_deadlines(campaign: Campaign, actor: User, spec: TaskSpec) -> None:
         opens, closes = spec.window(phase)
         if (opens, closes) == (facts.opens, facts.closes) or not campaign.launched:
             continue
-        if facts.publication or facts.released:
+        if facts.disclosed:
             cause = Message("The results of “%(phase)s” are out, so its dates are fixed.", phase=title)
             raise Conflict("results-out", cause, Message("Add an unofficial phase for later runs."))
         if closes == facts.closes:

@@ -59,7 +59,8 @@ def logout() -> None:
     "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder. [default: the task's name]"
 )
 @site_option
-def download(task: str | None, out: Path | None, site: str | None) -> None:
+@format_option()
+def download(task: str | None, out: Path | None, site: str | None, output_format: str) -> None:
     """Fetch a task's data and starter kit."""
     connection = connect(site)
     slug = connection.task(task)
@@ -76,7 +77,10 @@ def download(task: str | None, out: Path | None, site: str | None) -> None:
             progress(file.tell(), int(reply.headers.get("Content-Length", 0)))
         with zipfile.ZipFile(file) as archive:
             archive.extractall(out)
-    click.echo(f"The data is in {out}. Start with {out / 'STARTER.md'}.")
+    if output_format == "json":
+        click.echo(json.dumps({"task": slug, "folder": str(out)}))
+    else:
+        click.echo(f"The data is in {out}. Start with {out / 'STARTER.md'}.")
 
 
 @click.command()
@@ -157,14 +161,21 @@ def leaderboard(
         tracks = list(
             dict.fromkeys(name for one in phases if phase in (None, one["name"]) for name in one["tracks"])
         )
-    if not tracks or (output_format != "text" and len(tracks) > 1):
+    if not tracks or (output_format == "csv" and len(tracks) > 1):
         raise click.UsageError(
             "Name one track with --track." if tracks else f"The task has no phase {phase}."
         )
-    for name in map(str, tracks):
-        options = {"phase": phase, "format": "csv" if output_format == "csv" else "json"}
-        reply = connection.call("GET", "tasks", slug, "tracks", name, "leaderboard", params=options)
-        click.echo(_board_text(reply.json()) if output_format == "text" else reply.content.decode().rstrip())
+    options = {"phase": phase, "format": "csv" if output_format == "csv" else "json"}
+    replies = [
+        connection.call("GET", "tasks", slug, "tracks", str(name), "leaderboard", params=options)
+        for name in tracks
+    ]
+    if output_format == "text":
+        click.echo("\n".join(_board_text(reply.json()) for reply in replies))
+    elif len(replies) == 1:
+        click.echo(replies[0].content.decode().rstrip())
+    else:
+        click.echo(json.dumps({"boards": [reply.json() for reply in replies]}))
 
 
 def _board_text(board: dict[str, Any]) -> str:

@@ -28,7 +28,7 @@ def add(email: str, admin: bool, home: Path, output_format: str) -> None:
         account = service.find_user(email)
         if account:
             click.echo(f"{account.email} already has an account; the link resets its password.", err=True)
-        account = account or service.create_user(email)
+        account = service.claim(email)[0] if admin or account is None else account
         if admin and not account.admin:
             service.make_admin(account)
         link = settings().address() + service.password_path(account)

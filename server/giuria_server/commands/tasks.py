@@ -29,11 +29,10 @@ def load(package: Path, organiser: str, draft: bool, home: Path, output_format: 
         warnings = [] if draft else drafts.launchable(task)
         for warning in warnings:
             click.echo(f"Warning: {warning.source or task.spec.slug}: {warning.problem.render()}", err=True)
-        account = service.find_user(organiser)
-        if account is None:
-            account = service.create_user(organiser)
+        account, needs_link = service.claim(organiser)
+        if needs_link:
             link = settings().address() + service.password_path(account)
-            click.echo(f"Created an account for {account.email}. Set its password at {link}", err=True)
+            click.echo(f"{account.email} can set a password at {link}", err=True)
         campaign = drafts.create(task, account)
         if not draft:
             drafts.launch(campaign, account, warnings)

@@ -13,14 +13,17 @@ from giuria_data_schema.spec import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
+from ..authoring.drafts import check, refuse_errors
 from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
 from ..jobs.queue import Progress, enqueue, handler, latest
 from ..results.standings import Row, standings
+from ..results.visibility import sight
 from ..runs.models import Predictions, Run, Score
 from ..runs.scoring import measure, unpack_codes
 from ..storage import files
+from ..tasks.announcements import announce
 from ..tasks.campaign import Campaign, campaign_by_id, change_task, locked, reconfiguring, stored_package
 from .models import GoldVersion
 from .versions import proposal
@@ -100,7 +103,7 @@ def propose(
         "file": campaign.files.get(path) if gold is None else files().put(gold),
         "exclude": list(exclude),
     }
-    _checked(campaign, change)
+    refuse_errors(check(campaign, _checked(campaign, change)[0]))
     if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
         raise refuse("no-change", Message("This is the gold that is already in force."))
     with locked(campaign):
@@ -218,4 +221,9 @@ def apply(campaign: Campaign, actor: User, version_id: int) -> int:
         number = version.number = (replaced.number or 0) + 1
         change_task(campaign, spec=package.spec.to_dict(), files=stored, gold_version=version.id)
         record(campaign.id, actor, "gold.corrected", version=number, reason=version.reason)
+        # A hidden or frozen score does not move, and a blind phase must not even hint at its gold.
+        sights = {phase: sight(campaign, phase) for _, phase in _boards_of(campaign, version.change["path"])}
+        for phase in (phase for phase, seen in sights.items() if seen.own_scores and not seen.publication):
+            title = Message("%(phase)s: the gold was corrected", phase=campaign.phase_title(phase))
+            announce(campaign, actor, title, Message("Every run has been scored again."))
     return number

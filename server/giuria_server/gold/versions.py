@@ -1,6 +1,7 @@
 """Reading the versions of a task's gold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
 from sqlalchemy import Row, select
 
@@ -33,6 +34,40 @@ def package_at(campaign: Campaign, version: int) -> Package:
         return stored_package(parse_spec(frozen["spec"]), frozen["files"])
 
     return remember(("package", campaign.id, version), None, build)
+
+
+def _files_at(campaign: Campaign, version: int) -> Mapping[str, str]:
+    return (
+        campaign.files
+        if version == campaign.gold_version
+        else db.session.get_one(GoldVersion, version).package["files"]
+    )
+
+
+def gold_was_corrected(campaign: Campaign, phase: str) -> bool:
+    """Whether the phase's gold differs from that of its latest publication."""
+    version, split = (
+        campaign.phases[phase].published_gold or campaign.gold_version,
+        campaign.spec.phases[phase].split,
+    )
+
+    def gold(version: int) -> object:
+        splits = (package_at(campaign, version).split(track, split) for track in campaign.tracks_in(phase))
+        return [(_files_at(campaign, version)[about.gold or ""], about.exclude) for about in splits]
+
+    return gold(version) != gold(campaign.gold_version)
+
+
+def with_gold_of(campaign: Campaign, versions: Mapping[str, int]) -> Package:
+    """Today's package, with each named split's gold as it was in that version."""
+    spec, stored = campaign.spec.to_dict(), dict(campaign.files)
+    for track, split, _ in campaign.spec.splits():
+        if (version := versions.get(split, campaign.gold_version)) != campaign.gold_version:
+            then = package_at(campaign, version).split(track, split)
+            path = f"gold/{version}/{PurePosixPath(then.gold or '').name}"
+            stored[path] = _files_at(campaign, version)[then.gold or ""]
+            spec["tracks"][track]["splits"][split] |= {"gold": path, "exclude": then.exclude}
+    return stored_package(parse_spec(spec), stored)
 
 
 def scores_by_version(run: Run) -> Sequence[Row]:

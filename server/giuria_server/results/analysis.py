@@ -1,5 +1,6 @@
 """What a team can learn about one of its runs: classes, slices, errors, and a test against another run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +24,7 @@ from ..runs.models import Run
 from ..runs.scoring import codes_of
 from ..tasks.campaign import Campaign, campaign_by_id
 from .boards import board
+from .standings import Row
 from .visibility import sight
 
 
@@ -63,11 +65,12 @@ def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list
     run, package = item.run, package_at(campaign, _released(campaign, item))
     gold, predicted, split = _gold(package, run), codes_of(run.id), package.spec.phases[run.phase].split
     wrong = np.flatnonzero((gold.codes >= 0) & (gold.codes != predicted))
-    texts = remember(
-        ("texts", campaign.id, run.track, split),
-        campaign.content_key,
-        lambda: campaign.package.item_table(run.track, split).column(campaign.spec.columns.text),
-    )
+
+    def read_texts() -> Sequence[str]:
+        table, column = campaign.package.item_table(run.track, split), campaign.spec.columns.text
+        return table.column(column) if table.find(column) else [""] * len(table)
+
+    texts = remember(("texts", campaign.id, run.track, split), campaign.content_key, read_texts)
     ids, labels = gold.items.ids, gold.items.labels
     found = [
         Mistake(ids[at], texts[at], labels[gold.codes[at]], labels[predicted[at]])
@@ -76,12 +79,21 @@ def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list
     return len(wrong), found
 
 
+def rivals(campaign: Campaign, run: Run) -> list[Row]:
+    """The runs that anyone can see on the boards of the run's track and items."""
+    rules = campaign.spec.phases
+    phases = (phase for phase in rules if rules[phase].split == rules[run.phase].split)
+    return [row for phase in phases for row in board(campaign, run.track, phase).rows]
+
+
 def duel(campaign: Campaign, item: ShownRun, rival: str) -> Job:
     """The job that tests the run against a published one. It is queued when first asked for."""
     run, version = item.run, _released(campaign, item)
-    if not any(row["run"] == rival for row in board(campaign, run.track, run.phase).rows):
+    if not any(row["run"] == rival for row in rivals(campaign, run)):
         raise NotFound(Message("There is no such run."))
-    payload = {"runs": [run.key, rival], "gold_version": version}
+    # Runs made from the released gold could read a rival's labels out of the overlap, item by item.
+    overlap = bool(item.official and item.counts)
+    payload = {"runs": [run.key, rival], "gold_version": version, "overlap": overlap}
     subject = f"{run.key} · {rival} · {version}"
     return latest(campaign.id, "duel", subject) or enqueue(
         "duel", payload, task_id=campaign.id, subject=subject
@@ -102,4 +114,9 @@ def _test(job: Job, progress: Progress) -> dict[str, Any]:
     mine, theirs = ((labels == gold.codes)[gold.codes >= 0] for labels in codes.values())
     neither, only_rival, only_own, both = np.bincount(2 * mine + theirs, minlength=4).tolist()
     counts = {"both": both, "only_own": only_own, "only_rival": only_rival, "neither": neither}
-    return {"difference": pair.difference, "p": pair.p, "differs": pair.differs, **counts}
+    return {
+        "difference": pair.difference,
+        "p": pair.p,
+        "differs": pair.differs,
+        **(counts if job.payload["overlap"] else {}),
+    }

@@ -114,6 +114,17 @@ def board(
     return Board(campaign, track, phase, allowed, number or allowed.publication)
 
 
+def published_keys(campaign: Campaign, phase: str) -> set[str]:
+    """The runs in the phase's latest publication."""
+
+    def keys() -> set[str]:
+        return {
+            row["run"] for track in campaign.tracks_in(phase) for row in board(campaign, track, phase).rows
+        }
+
+    return remember(("published", campaign.id, phase), campaign.phases[phase].publication, keys)
+
+
 def run_names(rows: Sequence[Row]) -> dict[str, str]:
     """A distinct name for each run: its team's, numbered in order of upload where that has several."""
     total, seen = Counter(row["team"] for row in rows), Counter[str]()

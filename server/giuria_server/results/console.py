@@ -8,6 +8,7 @@ from markupsafe import Markup
 from ..console.frame import console_blueprint
 from ..database import now
 from ..errors import NotFound
+from ..gold.versions import gold_was_corrected
 from ..jobs.queue import unfinished
 from ..storage import files
 from ..tasks import schedule
@@ -39,6 +40,7 @@ def phase_page(campaign: Campaign, phase: str) -> ResponseReturnValue:
         track=track,
         table=board.cached(("console", language()), render),
         publications=publishing.publications(campaign, phase),
+        corrected=gold_was_corrected(campaign, phase),
         entangled=publishing.entangled(campaign, phase),
         late_until=schedule.last_late_slot(campaign, phase, now()),
         jobs=unfinished(campaign.id, "publication"),

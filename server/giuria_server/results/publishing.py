@@ -13,6 +13,7 @@ from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict
+from ..gold.versions import gold_was_corrected
 from ..jobs.queue import enqueue
 from ..runs.models import Run
 from ..tasks import schedule
@@ -54,18 +55,19 @@ def _has_team_runs(campaign: Campaign, phase: str) -> bool:
     return bool(db.session.scalar(select(sent)))
 
 
-def entangled(campaign: Campaign, phase: str) -> list[str]:
+def entangled(campaign: Campaign, phase: str, *, gold: bool = False) -> list[str]:
     """The other blind phases whose secrets would come out with this one's, directly or through each other.
 
-    An unofficial phase that nobody has entered has none to keep.
+    An unofficial phase has none to keep if nobody has entered it, or from scores that were already out.
     """
+    news = gold or not campaign.phases[phase].disclosed
     group = [phase]
     for member in group:
         group += [
             other
             for other in campaign.phases[member].sharers
             if other not in group and schedule.is_blind(campaign, other)
-            if campaign.spec.phases[other].official or _has_team_runs(campaign, other)
+            if campaign.spec.phases[other].official or (news and _has_team_runs(campaign, other))
         ]
     return group[1:]
 
@@ -78,9 +80,7 @@ def _require_over(campaign: Campaign, phase: str, asked: str) -> None:
     if schedule.status(campaign, phase) != "closed":
         raise Conflict("still-open", Message("The phase “%(phase)s” is not closed.", phase=title), fix)
     # Once results are out, a late run is unofficial, and nothing needs to wait for it.
-    if (end := schedule.last_late_slot(campaign, phase, now())) and not schedule.was_disclosed(
-        campaign, phase
-    ):
+    if (end := schedule.last_late_slot(campaign, phase, now())) and not campaign.phases[phase].disclosed:
         when = schedule.task_time(campaign, end)
         cause = Message("A team has a late slot in “%(phase)s” until %(time)s.", phase=title, time=when)
         raise Conflict("late-slot", cause, Message("Wait for it to end, or revoke it."))
@@ -131,7 +131,7 @@ def _freeze(campaign: Campaign, actor: User, phase: str, note: str) -> Publicati
         if team.name in named
     ]
     last = next(iter(publications(campaign, phase)), None)
-    if last and (last.boards, last.teams, last.gold_version) == (boards, teams, campaign.gold_version):
+    if last and (last.boards, last.teams) == (boards, teams) and not gold_was_corrected(campaign, phase):
         return last
     number = last.number + 1 if last else 1
     publication = Publication(
@@ -161,7 +161,7 @@ def release_gold(campaign: Campaign, actor: User, phase: str) -> None:
         _require_launched(campaign, phase)
         if campaign.phases[phase].released:
             return
-        for member in [phase, *entangled(campaign, phase)]:
+        for member in [phase, *entangled(campaign, phase, gold=True)]:
             if schedule.is_blind(campaign, member):
                 cause = Message(
                     "The phase “%(phase)s” scores these items and is not published.",

@@ -10,10 +10,12 @@ from markupsafe import Markup
 from giuria_data_schema.writing import csv_text
 from giuria_scorer.metrics import metric_title
 
+from ..audit.log import record
 from ..errors import NotFound
 from ..runs.changes import own_run
 from ..runs.listing import shown
 from ..tasks.campaign import Campaign
+from ..tasks.data import require_access
 from ..web.access import Who, allow, current_user
 from ..web.headers import download, figure
 from ..web.pages import language
@@ -94,8 +96,10 @@ def track_figure(campaign: Campaign, track: str, name: str) -> ResponseReturnVal
 @allow(Who.USER)
 def errors(campaign: Campaign, key: str) -> ResponseReturnValue:
     [item] = shown(campaign, [own_run(campaign, current_user(), key)])
+    require_access(campaign, current_user())
     if request.args.get("format") == "csv":
         _count, every = analysis.mistakes(campaign, item, slice(None))
+        record(campaign.id, current_user(), "data.downloaded", errors_of=key)
         table = csv_text(("id", "text", "gold", "predicted"), map(astuple, every), spreadsheet_safe=True)
         return download(table.encode(), f"errors_{key}.csv")
     number = page_number()
@@ -108,7 +112,7 @@ def errors(campaign: Campaign, key: str) -> ResponseReturnValue:
 @allow(Who.USER)
 def compare(campaign: Campaign, key: str) -> ResponseReturnValue:
     [item] = shown(campaign, [own_run(campaign, current_user(), key)])
-    rival, rows = request.args.get("with"), boards.board(campaign, item.run.track, item.run.phase).rows
+    rival, rows = request.args.get("with"), analysis.rivals(campaign, item.run)
     job = analysis.duel(campaign, item, rival) if rival else None
     return render_template(
         "results/compare.html", campaign=campaign, run=item.run, rows=rows, rival=rival, job=job

@@ -32,12 +32,15 @@ def sight(campaign: Campaign, phase: str, *, organiser: bool = False) -> Sight:
         return Sight(True, True, True, True, None, campaign.gold_version)
     facts, live = campaign.phases[phase], campaign.spec.phases[phase].scores == "live"
     running = live and schedule.has_opened(campaign, phase, now()) and not schedule.is_held(campaign, phase)
-    published = facts.publication is not None
+    published, split = facts.publication is not None, campaign.spec.phases[phase].split
+    released = any(
+        campaign.phases[name].released for name, rules in campaign.spec.phases.items() if rules.split == split
+    )
     return Sight(
         board=running or published,
         own_scores=running or published or facts.previewed,
-        own_classes=published or facts.previewed or facts.released,
-        gold=facts.released,
+        own_classes=published or facts.previewed or released,
+        gold=released,
         publication=facts.publication,
         gold_version=facts.published_gold or campaign.gold_version,
     )

@@ -23,13 +23,24 @@ from .scoring import measure
 from .submission import Upload, store_run
 
 
+def scored_splits(campaign: Campaign, track: str) -> list[str]:
+    return list(dict.fromkeys(campaign.spec.phases[phase].split for phase in campaign.phases_of(track)))
+
+
 def add(
-    campaign: Campaign, actor: User | None, track: str, name: str, upload: Upload, description: str = ""
+    campaign: Campaign,
+    actor: User | None,
+    track: str,
+    name: str,
+    upload: Upload,
+    description: str = "",
+    *,
+    split: str | None = None,
 ) -> None:
     """Put a run on the board of each phase whose items it covers, in place of any baseline of that name."""
     campaign.require(track=track)
     rules = campaign.spec.phases
-    splits = list(dict.fromkeys(rules[phase].split for phase in campaign.phases_of(track)))
+    splits = [scored for scored in scored_splits(campaign, track) if split in (None, scored)]
     if not splits:
         raise refuse("no-phase", Message("This track has no phase."))
     split, codes = read_task_run(upload.table(campaign), campaign.package, track, splits, name=upload.name)
@@ -50,7 +61,7 @@ def add(
                     campaign.id, actor, "baseline.added", baseline=name, track=track, phase=phase, run=run.key
                 )
             return
-    add(current, actor, track, name, upload, description)
+    add(current, actor, track, name, upload, description, split=split)
 
 
 def remove(campaign: Campaign, actor: User, key: str) -> None:
@@ -73,7 +84,7 @@ def train(campaign: Campaign, actor: User, track: str, name: str) -> None:
     if name not in fitting_baselines(campaign.package, track):
         raise refuse("unfit-baseline", Message("The baseline “%(name)s” does not fit this track.", name=name))
     with locked(campaign):
-        for split in dict.fromkeys(campaign.spec.phases[phase].split for phase in campaign.phases_of(track)):
+        for split in scored_splits(campaign, track):
             subject = f"{name} · {track} · {split}"
             if not ((earlier := latest(campaign.id, "baseline", subject)) and earlier.pending):
                 payload = {"name": name, "track": track, "split": split, "actor": actor.id}
@@ -89,5 +100,5 @@ def _train(job: Job, progress: Progress) -> dict[str, Any] | None:
     campaign.require(track=track)
     release_connection()
     upload = Upload(f"{name}.csv", run_baseline(name, campaign.package, track, split, progress=progress))
-    add(campaign, actor, track, name, upload, BASELINES[name].summary)
+    add(campaign, actor, track, name, upload, BASELINES[name].summary, split=split)
     return None

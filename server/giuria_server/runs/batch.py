@@ -16,6 +16,7 @@ from ..tasks import schedule
 from ..tasks.campaign import Campaign
 from ..teams.membership import require_standing
 from ..teams.models import Team
+from ..web.problems import Failure, explain
 from .listing import ShownRun, shown
 from .submission import UNDECLARED, Declaration, Receipt, Upload, submit
 
@@ -25,9 +26,13 @@ class Verdict:
     upload: Upload
     track: str | None
     receipt: Receipt | None = None
-    refusal: Refusal | None = None
+    failure: Failure | None = None
     candidates: Sequence[str] = ()
     """The tracks among which the team must choose, if nothing in the file decides."""
+
+    @property
+    def refusal(self) -> Refusal | None:
+        return self.failure.refusal if self.failure else None
 
     @property
     def outcome(self) -> str:
@@ -63,8 +68,9 @@ class Entrant:
                 dry_run=dry_run,
                 at=self.at,
             )
-        except Refusal as refusal:
-            return Verdict(upload, track, refusal=refusal)
+        except Exception as error:
+            # Earlier files are already in, so even a fault of ours is only this file's verdict.
+            return Verdict(upload, track, failure=explain(error))
         return Verdict(upload, track, receipt)
 
 
@@ -104,8 +110,8 @@ def enter_all(
     for upload in uploads:
         try:
             verdicts += _enter(sender, upload, tracks, alone=len(uploads) == 1, dry_run=dry_run)
-        except Refusal as refusal:
-            verdicts.append(Verdict(upload, None, refusal=refusal))
+        except Exception as error:
+            verdicts.append(Verdict(upload, None, failure=explain(error)))
         upload.parsed = None  # Only one parsed file stays in memory.
     return verdicts
 
@@ -165,9 +171,9 @@ def _undecided(sender: Entrant, upload: Upload, tracks: Sequence[str]) -> Verdic
     checks = [sender.try_track(upload, track, dry_run=True) for track in tracks]
     valid = [check.track for check in checks if check.receipt and check.track]
     if not valid:
-        return Verdict(upload, None, refusal=checks[0].refusal)
+        return Verdict(upload, None, failure=checks[0].failure)
     cause = Message(
         "The file is valid for %(names)s, and its name does not say which it is for.", names=quoted(valid)
     )
     refusal = refuse("which-track", cause, Message("Choose the tracks."), source=upload.name)
-    return Verdict(upload, None, refusal=refusal, candidates=valid)
+    return Verdict(upload, None, failure=explain(refusal), candidates=valid)

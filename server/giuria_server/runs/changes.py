@@ -35,7 +35,7 @@ def own_run(campaign: Campaign, user: User, key: str) -> Run:
 
 def is_changeable(campaign: Campaign, run: Run) -> bool:
     """Whether the team can withdraw or choose the run: until its deadline, and before any disclosure."""
-    settled = campaign.spec.phases[run.phase].official and schedule.was_disclosed(campaign, run.phase)
+    settled = schedule.is_settled(campaign, run.phase)
     if settled or run.team_id is None or run.withdrawn_at or run.disqualified is not None:
         return False
     return schedule.accepts(campaign, run.team_id, run.track, run.phase, now())

@@ -20,7 +20,7 @@ from ..storage import files
 from ..tasks.campaign import Campaign
 from ..teams.models import Team
 from ..web.access import Who, allow, current_user
-from ..web.forms import ReasonForm, line, reported, run_file, submitted, track_options
+from ..web.forms import ReasonForm, line, options, reported, run_file, submitted, track_options
 from ..web.headers import download
 from ..web.paging import page_of
 from . import baselines, changes
@@ -34,7 +34,8 @@ blueprint = console_blueprint("runs_console")
 class BaselineForm(FlaskForm):
     name = line(_l("Name"), 80)
     track = SelectField(_l("Track"))
-    file = FileField(_l("Run file"), [FileRequired()], description=_l("Its ids decide the phase."))
+    file = FileField(_l("Run file"), [FileRequired()])
+    split = SelectField(_l("Split"), default="")
     description = line(_l("Description"), 500, required=False)
 
 
@@ -88,12 +89,20 @@ def run_download(campaign: Campaign, key: str) -> ResponseReturnValue:
 def baseline_list(campaign: Campaign) -> ResponseReturnValue:
     form = BaselineForm()
     form.track.choices = track_options(campaign)
+    splits = {rules.split: rules.split for rules in campaign.spec.phases.values()}
+    form.split.choices = options({"": _("The ids decide"), **splits})
     if submitted(form):
         with reported(form):
             given = form.data
             upload = Upload(*run_file(given["file"]))
             baselines.add(
-                campaign, current_user(), given["track"], given["name"], upload, given["description"]
+                campaign,
+                current_user(),
+                given["track"],
+                given["name"],
+                upload,
+                given["description"],
+                split=given["split"] or None,
             )
             flash(_("The baseline is on the board."))
             return redirect(url_for(".baseline_list"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Select, bindparam, select
 
 from ..database import db
+from ..results.boards import published_keys
 from ..results.standings import counted_keys
 from ..results.visibility import sight
 from ..tasks.campaign import Campaign
@@ -34,7 +35,9 @@ def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -
     sights = {phase: sight(campaign, phase, organiser=organiser) for phase in {run.phase for run in runs}}
     teams = {run.team_id for run in runs if run.team_id}
     counted = {
-        phase: counted_keys(campaign, phase, allowed.gold_version, teams)
+        phase: published_keys(campaign, phase)
+        if allowed.publication
+        else counted_keys(campaign, phase, allowed.gold_version, teams)
         for phase, allowed in sights.items()
         if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
     }

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import bindparam, insert, select
 
-from giuria_data_schema.errors import Message, quoted, refuse
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.runs import read_run_table, read_task_run
 from giuria_data_schema.tables import Table
 
@@ -108,7 +108,7 @@ def submit(
     phases = [phase] if phase else campaign.phases_of(track)
     taking = [name for name in phases if schedule.accepts(campaign, team.id, track, name, at)]
     if taking:
-        phases, codes = _read(campaign, track, phases, upload, at)
+        phases, codes = _read(campaign, track, phases, taking, upload, at)
         taking = [name for name in phases if name in taking]
     if not taking:
         # A reply lost just before the deadline can still be asked for again after it.
@@ -128,7 +128,7 @@ def submit(
             if first := _sent_before(team, track, [entered], upload):
                 return Receipt("repeated", current, entered, first)
             require_slot(current, team.id, track, entered, at)
-            late = current.spec.phases[entered].official and schedule.was_disclosed(current, entered)
+            late = schedule.is_settled(current, entered)
             facts = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **asdict(declaration)}
             run = store_run(current, user, track, entered, upload, codes, score, **facts)
             record(current.id, user, "run.sent", team=team.name, track=track, phase=entered, run=run.key)
@@ -138,16 +138,25 @@ def submit(
 
 
 def _read(
-    campaign: Campaign, track: str, phases: list[str], upload: Upload, at: datetime
+    campaign: Campaign, track: str, phases: list[str], taking: list[str], upload: Upload, at: datetime
 ) -> tuple[list[str], np.ndarray]:
     """The phases whose items the run covers, and its labels. No message can name an unopened split's ids."""
     rules, opened = campaign.spec.phases, schedule.opened_splits(campaign, at)
-    splits = [split for split in opened if any(rules[name].split == split for name in phases)]
-    others = [(name, split) for name, split, _ in campaign.spec.splits() if split in opened]
-    others = [(name, split) for name, split in others if name != track or split not in splits]
-    split, codes = read_task_run(
-        upload.table(campaign), campaign.package, track, splits, others=others, name=upload.name
-    )
+
+    def read(among: list[str]) -> tuple[str, np.ndarray]:
+        splits = [split for split in opened if any(rules[name].split == split for name in among)]
+        others = [(name, split) for name, split, _ in campaign.spec.splits() if split in opened]
+        others = [(name, split) for name, split in others if name != track or split not in splits]
+        return read_task_run(
+            upload.table(campaign), campaign.package, track, splits, others=others, name=upload.name
+        )
+
+    try:
+        split, codes = read(phases)
+    except Refusal as refusal:
+        if refusal.problems[0].code != "ambiguous-split":
+            raise
+        split, codes = read(taking)  # Splits that all count from 1 are told apart by which is open.
     return [name for name in phases if rules[name].split == split], codes
 
 

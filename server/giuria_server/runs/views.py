@@ -94,7 +94,8 @@ def submit(campaign: Campaign) -> ResponseReturnValue:
         form=form,
         quotas=left,
         deadlines={phase: _deadline(campaign, team_id, phase) for phase in taking},
-        ambiguous=len({campaign.spec.phases[phase].split for phase in taking}) < len(taking),
+        ambiguous=len(taking) > 1,
+        unofficial=[phase for phase in taking if schedule.is_settled(campaign, phase)],
         why_closed=None if taking else schedule.not_open(campaign, schedule.in_order(campaign), at),
     )
 
@@ -121,7 +122,7 @@ def _verdict_page(sender: batch.Entrant, verdicts: list[batch.Verdict]) -> Respo
         "files": waiting,
     }
     if all(verdict.outcome == "refused" for verdict in verdicts):
-        answer_with(422)
+        answer_with(max((verdict.failure.status for verdict in verdicts if verdict.failure), default=422))
     return render_template(
         "runs/verdicts.html",
         campaign=sender.campaign,

@@ -84,6 +84,12 @@ class Campaign:
     def phase_title(self, phase: str) -> str:
         return self.spec.phases[phase].title or phase.replace("_", " ").capitalize()
 
+    def page(self, number: int) -> tuple[str, str]:
+        """The title and path of a page, counted from 1."""
+        if not 1 <= number <= len(self.spec.pages):
+            raise NotFound
+        return list(self.spec.pages.items())[number - 1]
+
     def require(self, *, track: str | None = None, phase: str | None = None) -> None:
         """Refuse a track or a phase that the task lacks, or a phase in which the track has no part."""
         if track is not None and track not in self.spec.tracks:

@@ -4,15 +4,18 @@ import hashlib
 from collections.abc import Collection
 from pathlib import Path
 
+from filelock import FileLock
 from flask import render_template
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.export import sample_run, write_participant_package
+from giuria_data_schema.package import Task as Package
 
 from ..accounts.models import User
 from ..audit.log import record
 from ..database import now, release_connection
 from ..errors import Forbidden
+from ..gold.versions import with_gold_of
 from ..results.visibility import sight
 from ..settings import settings
 from ..storage import atomic_file
@@ -21,12 +24,10 @@ from .campaign import Campaign
 from .schedule import opened_splits
 
 
-def sample_name(track: str, split: str) -> str:
-    return f"samples/{track}_{split}.csv"
-
-
-def released_splits(campaign: Campaign) -> list[str]:
-    return sorted({spec.split for phase, spec in campaign.spec.phases.items() if sight(campaign, phase).gold})
+def released_splits(campaign: Campaign) -> dict[str, int]:
+    """Each released split, with the version of the gold behind the scores that are shown for it."""
+    phases = (phase for phase, facts in campaign.phases.items() if facts.released)
+    return {campaign.spec.phases[phase].split: sight(campaign, phase).gold_version for phase in phases}
 
 
 def starter_commands(campaign: Campaign, splits: Collection[str], site: str) -> str:
@@ -55,27 +56,33 @@ def download_for(campaign: Campaign, user: User) -> Path:
     """The zip that the user may have now. Organisers get the same one, to see what participants do."""
     require_access(campaign, user)
     splits, released = opened_splits(campaign, now()), released_splits(campaign)
-    release_connection()
-    archive = _archive(campaign, splits, released)
-    record(campaign.id, user, "data.downloaded", splits=splits, gold=released)
-    return archive
-
-
-def _archive(campaign: Campaign, splits: list[str], released: list[str]) -> Path:
     site = settings().address()
     key = hashlib.sha256(repr((campaign.content_key, splits, released, site)).encode()).hexdigest()
     path = settings().home / "cache" / "downloads" / str(campaign.id) / f"{key}.zip"
-    if path.exists():
-        return path
+    if not path.exists():
+        package = with_gold_of(campaign, released)
+        release_connection()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Every team asks at once when a phase opens, and one of them builds it.
+        with FileLock(path.with_name(".lock")):
+            if not path.exists():
+                _write_archive(campaign, package, path, splits, released)
+    record(campaign.id, user, "data.downloaded", splits=splits, gold=list(released))
+    return path
+
+
+def _write_archive(
+    campaign: Campaign, package: Package, path: Path, splits: list[str], released: Collection[str]
+) -> None:
     kit = {
-        sample_name(track, split): sample_run(campaign.package, track, split)
+        f"samples/{track}_{split}.csv": sample_run(campaign.package, track, split)
         for track, split, _ in campaign.spec.splits()
         if split in splits
     }
-    commands = starter_commands(campaign, splits, site)
+    commands = starter_commands(campaign, splits, settings().address())
     kit["STARTER.md"] = render_template("tasks/starter.txt", campaign=campaign, commands=commands).encode()
+    # The one before stays, since a request may be about to open it.
+    for outdated in sorted(path.parent.glob("[!.]*.zip"), key=lambda file: file.stat().st_mtime)[:-1]:
+        outdated.unlink()
     with atomic_file(path) as out:
-        write_participant_package(campaign.package, out, splits=splits, released=released, extra=kit)
-    for outdated in set(path.parent.glob("[!.]*.zip")) - {path}:
-        outdated.unlink(missing_ok=True)
-    return path
+        write_participant_package(package, out, splits=splits, released=released, extra=kit)

@@ -10,6 +10,8 @@ from ..database import Base, now
 
 class Task(Base):
     __tablename__ = "task"
+    # Invitations and jobs hold the id, so a deleted draft's must never come back.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     slug: Mapped[str] = mapped_column(unique=True)

@@ -48,10 +48,11 @@ def is_held(campaign: Campaign, phase: str) -> bool:
     return live and any(is_blind(campaign, other) for other in campaign.phases[phase].sharers)
 
 
-def was_disclosed(campaign: Campaign, phase: str) -> bool:
-    """Whether results or gold on the phase's items were handed out, here or through another phase."""
-    related = (campaign.phases[name] for name in (phase, *campaign.phases[phase].sharers))
-    return any(facts.disclosed for facts in related)
+def is_settled(campaign: Campaign, phase: str) -> bool:
+    """Whether an official phase's results or gold are out, so that no later run or choice can count."""
+    facts = campaign.phases[phase]
+    out = facts.disclosed or any(campaign.phases[other].released for other in facts.sharers)
+    return out and campaign.spec.phases[phase].official
 
 
 def status(campaign: Campaign, phase: str, at: datetime | None = None) -> Status:

@@ -56,10 +56,7 @@ def overview(campaign: Campaign) -> ResponseReturnValue:
 @blueprint.get("/tasks/<slug>/pages/<id:number>")
 @allow(Who.ANYONE)
 def page(campaign: Campaign, number: int) -> ResponseReturnValue:
-    pages = dict(enumerate(campaign.spec.pages.items(), 1))
-    if number not in pages:
-        raise NotFound
-    title, path = pages[number]
+    title, path = campaign.page(number)
     return render_template("tasks/page.html", campaign=campaign, title=title, path=path, number=number)
 
 

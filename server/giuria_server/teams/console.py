@@ -115,6 +115,12 @@ def revoke_grant(campaign: Campaign, team_id: int, grant_id: int) -> ResponseRet
     return redirect(url_for(".team", team_id=team_id))
 
 
+@blueprint.post("/people/<id:user_id>/readmit")
+@allow(Who.ORGANISER)
+def readmit(campaign: Campaign, user_id: int) -> ResponseReturnValue:
+    return redirect(url_for(".team", team_id=oversight.readmit(campaign, current_user(), user_id).id))
+
+
 @blueprint.post("/people/<id:user_id>/password-link")
 @allow(Who.ORGANISER)
 def password_link(campaign: Campaign, user_id: int) -> ResponseReturnValue:

@@ -114,6 +114,15 @@ def free_member(campaign: Campaign, actor: User, user_id: int, reason: str) -> N
         db.session.delete(membership)
 
 
+def readmit(campaign: Campaign, actor: User, user_id: int) -> Team:
+    """Put someone who left back in their team, which may have nobody left to invite them."""
+    with locked(campaign):
+        membership = _membership(campaign, user_id)
+        team, membership.left_at = get_team(campaign, membership.team_id), None
+        record(campaign.id, actor, "team.joined", person=membership.user, team=team.name)
+    return team
+
+
 def may_vouch_for(task_id: int, person: User) -> bool:
     """Whether the account has no part outside this task. A password link opens everything that it has."""
     tasks = db.session.scalars(select(Membership.task_id).filter_by(user_id=person.id)).all()

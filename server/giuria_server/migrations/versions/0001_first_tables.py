@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("oidc_subject", sa.Text(), nullable=True),
         sa.Column("session_key", sa.Text(), nullable=False),
         sa.Column("language", sa.Text(), nullable=False),
+        sa.Column("proven", sa.Boolean(), nullable=False),
         sa.Column("admin", sa.Boolean(), nullable=False),
         sa.Column("creator", sa.Boolean(), nullable=False),
         sa.Column("asked_to_create", sa.Boolean(), nullable=False),
@@ -48,6 +49,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_task")),
         sa.UniqueConstraint("slug", name=op.f("uq_task_slug")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "acceptance",
