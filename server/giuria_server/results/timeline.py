@@ -66,7 +66,9 @@ def chart(board: Board) -> bytes:
             title=metric_title(spec.tracks[board.track].metric),
             scale=alt.Scale(zero=False, padding=12),
         ),
-        "color": alt.Color("team:N", title=None, sort=order, legend=alt.Legend(orient="bottom", columns=2)),
+        "color": alt.Color(
+            "team:N", title=None, sort=order, legend=alt.Legend(orient="bottom", columns=2, labelLimit=180)
+        ),
     }
     lines = alt.Chart({"values": points + ends}).mark_line(interpolate="step-after").encode(**encoding)
     dots = alt.Chart({"values": points}).mark_circle(opacity=1).encode(**encoding)
