@@ -143,7 +143,7 @@ def test_slow_uploads_block_nobody(site, serve):
     refused = [connect(server) for _ in range(50)]
     for connection in refused:
         connection.sendall(b"POST /api/v1/tasks/six/runs HTTP/1.0\r\nContent-Length: 100\r\n\r\n")
-    assert all(connection.recv(100).split()[1] == b"401" for connection in refused)
+    assert all(connection.recv(100).split()[1] == b"401" for connection in reversed(refused))
     assert server.send(bea, run_file(R)).status_code == 201
     assert len(server.api(bea, "GET", "tracks/a/leaderboard").json()["rows"]) == 1
     for connection, rest in slow:

@@ -104,12 +104,18 @@ def _require_all(lost: set[str], skip_missing: bool) -> None:
         )
 
 
+def _member(zip_: zipfile.ZipFile, name: str, packed: bool) -> IO[bytes]:
+    """Compressing again what is already packed would take most of a large backup's time."""
+    return zip_.open(zipfile.ZipInfo(name) if packed else name, "w", force_zip64=True)
+
+
 def _save_table(
     connection: sa.Connection, table: sa.Table, zip_: zipfile.ZipFile, advance: Callable[[int], None]
 ) -> SavedTable:
     digest, count, line = hashlib.sha256(), 0, json.JSONEncoder(default=encode, separators=(",", ":")).encode
     rows = connection.execute(table.select().order_by(*table.primary_key).execution_options(yield_per=500))
-    with zip_.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as out:
+    packed = any(isinstance(column.type, sa.LargeBinary) for column in table.columns)
+    with _member(zip_, f"tables/{table.name}.jsonl", packed) as out:
         for batch in rows.partitions():
             lines = "".join(f"{line(tuple(row))}\n" for row in batch).encode()
             out.write(lines)
@@ -143,9 +149,9 @@ def _save_files(stored: list[str], zip_: zipfile.ZipFile, advance: Callable[[int
     for digest, stream, intact in in_threads(fetch, stored):
         with stream:
             if intact:
-                large = stream.tell() > zipfile.ZIP64_LIMIT // 2
+                packed = zipfile.is_zipfile(stream)
                 stream.seek(0)
-                with zip_.open(f"files/{digest}", "w", force_zip64=large) as out:
+                with _member(zip_, f"files/{digest}", packed) as out:
                     shutil.copyfileobj(stream, out)
                 whole.append(digest)
         advance(1)
