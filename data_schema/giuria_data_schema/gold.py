@@ -13,7 +13,7 @@ from .cells import Column
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, Limits
-from .scheme import label_key, label_matcher
+from .scheme import MISSING, label_key, label_matcher
 from .tables import Source, Table, find_column, read_table, require_column, source_name
 
 MOST_LABELS = 5_000
@@ -22,7 +22,6 @@ EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
 """Fifteen digits and then zeros, as a spreadsheet leaves them; not a counter from a round number."""
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-_MISSING_VALUES = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,7 +226,10 @@ def _header_is_data(table: Table, spellings: Sequence[str]) -> bool:
     numbered = [id for id in ids if any(map(str.isdigit, id))]
     if re.sub(r"\d+", "0", id_cell) in (re.sub(r"\d+", "0", id) for id in numbered):
         return True
-    alike = len(id_cell) in map(len, ids) and (any(map(str.isdigit, id_cell)) or not numbered)
+    digits, lengths = any(map(str.isdigit, id_cell)), set(map(len, ids))
+    if digits and lengths == {len(id_cell)} and len(id_cell) > 5:  # hashes
+        return True
+    alike = len(id_cell) in lengths and (digits or len(numbered) < len(ids))
     return alike and label_key(label_cell) in map(label_key, spellings[:MOST_LABELS])
 
 
@@ -249,6 +251,6 @@ def distinct_labels(spellings: Sequence[str]) -> tuple[str, ...]:
     found = {label_key(spelling): spelling for spelling in sorted(spellings, reverse=True) if spelling}
     numbers = [key for key in found if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", key)]
     # Among numbers, NA is a label that went missing and not one more class.
-    if numbers and _MISSING_VALUES.issuperset(found.keys() - numbers):
+    if numbers and MISSING.issuperset(found.keys() - numbers):
         return tuple(sorted(numbers, key=int))
     return tuple(found[key] for key in sorted(found))

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # A whole number as float columns, Italian spreadsheets and numpy.savetxt write it. 01 is not 1.
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?(?:e[+-]?0+)?", re.ASCII)
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
+"""The keys of a missing value, as R, pandas and spreadsheets write it. A declared label wins over them."""
 
 
 def label_key(cell: str) -> str:
