@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -49,12 +48,22 @@ class GoldFile:
         items = self.target.gold.items
         try:
             return {self.target: read_run(run, items, name=name)}
-        except Refusal:
-            if self._unfiltered:
-                with suppress(Refusal):
-                    whole = self._unfiltered()
-                    return {self.target: read_run(run, whole, name=name)[whole.index.find(items.index.ids)]}
-            raise
+        except Refusal as refusal:
+            if not self._unfiltered:
+                raise
+            try:
+                whole = self._unfiltered()
+            except Refusal:
+                raise refusal from None
+            try:
+                return {self.target: read_run(run, whole, name=name)[whole.index.find(items.index.ids)]}
+            except Refusal as other:
+                # The reading with fewer faults is the one that the run was written for.
+                raise min(refusal, other, key=_faults) from None
+
+
+def _faults(refusal: Refusal) -> int:
+    return sum(problem.count for problem in refusal.problems)
 
 
 class TaskGold:

@@ -92,7 +92,7 @@ def test_under_a_filter_a_run_may_cover_the_whole_gold_but_not_part_of_the_rest(
     whole = pd.concat([gold[gold["set"] == "religion"][["id", "hs"]], part])
     options = {"label": "hs", "where": {"set": "politics"}}
     assert score(gold, whole, **options) == score(gold, part, **options)
-    with pytest.raises(Refusal, match="not one of the items"):
+    with pytest.raises(Refusal, match=r"no row \(1 of 120\)"):
         score(gold, whole[1:], **options)
 
 
@@ -184,6 +184,11 @@ def test_a_blank_column_enters_no_track():
         ("score gold.csv r.csv --track textual", 2, ["--task"]),
         ("score gold.csv r.csv --out r.csv", 2, ["overwritten"]),
         ("table --task task runs --out runs/Beta_taskB_textual_run_1.csv", 2, ["overwritten"]),
+        ("score --task task --track textual plain.csv --out task/gold/test.csv", 2, ["overwritten"]),
+        ("agreement gold.csv --out gold.csv", 2, ["overwritten"]),
+        ("layers gold.csv --out gold.csv", 2, ["overwritten"]),
+        ("gold gold.csv --out r.csv --decisions r.csv", 2, ["overwritten"]),
+        ("compare gold.csv r.csv s.csv --out a.csv --pairs-out a.csv", 2, ["same name"]),
         ("score gold.csv r.csv --out r.docx", 2, [".tex"]),
         ("compare gold.csv r.csv --resamples 0", 2, ["--resamples"]),
         ("scroe", 2, ["scroe", "score"]),
@@ -240,3 +245,18 @@ def test_a_closed_pipe_is_quiet():
     with process("score", "gold.csv", "r.csv") as child:
         child.stdout.close()
         assert child.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    "gold", [b"dkfjwla,yes\ndk3jw1b,no\ndmzzqrt,yes\n", b"a3f09c1,rare\n7be2d44,no\nc01d5ea,no\n"]
+)
+def test_the_first_row_of_a_gold_with_no_header_is_scored(gold):
+    assert score(gold, gold).items == 3
+
+
+def test_under_a_filter_a_run_of_the_whole_gold_is_told_its_own_fault():
+    gold = b"id,label,set\na,0,x\nb,1,x\nc,0,y\nd,1,y\n"
+    for run, code in [(b"a,0\nb,7\nc,0\nd,1\n", "unknown-label"), (b"a,0\n", "missing-id")]:
+        with pytest.raises(Refusal) as caught:
+            score(gold, b"id,label\n" + run, where={"set": "x"})
+        assert [(problem.code, problem.count) for problem in caught.value.problems] == [(code, 1)]

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from giuria_data_schema.writing import csv_text
+from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.terminal import format_option, progress_bar
 
-FILE = click.Path(path_type=Path)
 DEFAULT_REPORT = Path("report.html")
 
 
@@ -77,10 +77,7 @@ def explore(
     if not organisers and (lexicon or pseudonyms or author_threshold is not None):
         raise click.UsageError("--author-threshold, --lexicon and --pseudonyms need --organisers.")
     out = out or (DEFAULT_REPORT if output_format == "text" else None)
-    inputs = {path.resolve() for path in (posts, task, reference, lexicon, *boundaries, *edges) if path}
-    outputs = [path.resolve() for path in (out, pseudonyms) if path]
-    if len(set(outputs) - inputs) < len(outputs):
-        raise click.UsageError("--out and --pseudonyms must each name a file of its own, and not an input.")
+    protect_inputs([posts, reference, lexicon, *boundaries, *edges], [out, pseudonyms], task=task)
 
     # Imported here so that --help need not wait for scikit-learn.
     from giuria_baselines.corpus.boundaries import read_boundaries

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import quoted
+from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.tables import Column, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
-
-FILE = click.Path(path_type=Path)
 
 
 @click.command()
@@ -45,6 +44,7 @@ def label(
 
     if targets and not keywords:
         raise click.UsageError("--target needs --keywords.")
+    protect_inputs([keywords], [out])
     if settings["workers"] and settings["scheduler"]:
         raise click.UsageError("A cluster has its own workers: give --workers or --scheduler.")
     wanted = read_keywords(keywords, targets) if keywords else None

@@ -64,6 +64,10 @@ def _polygons(geometry: dict[str, Any] | None, key: str) -> list[Any]:
 
 def _properties(feature: dict[str, Any]) -> dict[str, str]:
     given = {"id": feature.get("id")} | (feature.get("properties") or {})
+    # Codes that came through a shapefile are often floats.
+    given |= {
+        key: int(value) for key, value in given.items() if isinstance(value, float) and value.is_integer()
+    }
     return {key: str(value) for key, value in given.items() if isinstance(value, str | int) and value != ""}
 
 

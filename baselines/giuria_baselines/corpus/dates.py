@@ -10,7 +10,8 @@ import pandas as pd
 from dateutil import parser
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
-from giuria_scorer.judgments.labels import MISSING, flaw
+from giuria_data_schema.scheme import MISSING
+from giuria_scorer.judgments.labels import flaw
 
 DateOrder = Literal["day-first", "month-first"]
 YEARS = range(1971, 2100)
@@ -69,6 +70,8 @@ def _without_clock(cell: str) -> str:
     if not _NUMBER.fullmatch(cell):
         return _CLOCK.sub(" ", cell).strip() or cell
     whole = cell.replace(",", ".").partition(".")[0]
+    if len(whole) == 12 and whole.startswith("20"):  # 202403311200; as milliseconds it would be 1976
+        return whole[:8]
     if len(whole) in (9, 10, 12, 13):  # Unix time in seconds or milliseconds
         return _day_after(1970, int(whole[:-3] if len(whole) > 10 else whole) // 86_400)
     return _day_after(1900, int(whole) - 2) if len(whole) == 5 else whole  # a spreadsheet's day number

@@ -11,9 +11,9 @@ from giuria_baselines.corpus.columns import MODEL_MARK, PROVENANCE, USUAL_NAMES,
 from giuria_baselines.corpus.dates import DateOrder, read_days
 from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.scheme import match_label
+from giuria_data_schema.scheme import MISSING, match_label
 from giuria_data_schema.tables import Source, Table, read_table
-from giuria_scorer.judgments.labels import MISSING, Layer, code_layer, find_name
+from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import named_column
 
 Provenance = Literal["gold", "model", "mixed"]
@@ -108,7 +108,7 @@ def read_corpus(
         texts if kept.all() else texts.take(np.flatnonzero(kept)),
         np.isin(layer.codes[kept], wanted),
         positive_name or _positive_name(layer, wanted),
-        "model" if model_labelled else _provenance(table),
+        "model" if model_labelled else _provenance(table, label),
         None if days is None or np.isnat(days).all() else days,
         categories("author", author),
         categories("target", target),
@@ -152,7 +152,11 @@ def _positive_name(layer: Layer, codes: Sequence[int]) -> str:
     return ("" if worded else f"{layer.name} = ") + " or ".join(labels)
 
 
-def _provenance(table: Table) -> Provenance:
-    marks = set(table.column(PROVENANCE)) if table.find(PROVENANCE) else {""}
+def _provenance(table: Table, label: str) -> Provenance:
+    # The mark speaks for the model's column alone: the posts' own labels may stand beside it.
+    column = PROVENANCE
+    if table.find("label") not in (None, label):
+        column = f"{label.removesuffix('label')}{PROVENANCE}" if label.endswith("input_label") else ""
+    marks = set(table.column(column)) if column and table.find(column) else {""}
     by_model = {mark.strip().lower().startswith(MODEL_MARK) for mark in marks}
     return "mixed" if len(by_model) > 1 else "model" if True in by_model else "gold"

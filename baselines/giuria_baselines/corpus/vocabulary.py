@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from giuria_baselines.corpus.columns import find_column, need_column
+from giuria_baselines.corpus.columns import find_column
 from giuria_baselines.corpus.function_words import function_words
 from giuria_baselines.words import count_words
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_data_schema.tables import Source, read_table
+from giuria_data_schema.tables import Source, Table, read_table
 from giuria_scorer.judgments.labels import find_name
 
 RARE = 15  # a word needs more occurrences than this to have a weirdness
@@ -64,23 +64,34 @@ def count_vocabulary(texts: Sequence[str], done: Callable[[int], None] = lambda 
 def read_reference(source: Source, *, name: str | None = None) -> Counter[str]:
     """A reference corpus's word counts, from a table of texts or from one with the columns word and count."""
     table = read_table(source, name=name)
-    word = find_name(["word", "token"], table.header)
-    frequency = find_name(["count", "frequency", "freq"], table.header)
+    word = find_name(["word", "token", "term", "parola"], table.header)
+    frequency = find_name(["count", "frequency", "freq", "frequenza"], table.header)
+    text = find_column(table, "text")
+    if word and frequency and not text:
+        texts, times = table.column(word), _read_counts(table, frequency)
+    else:
+        if not text and len(table.header) == 1:
+            table = table.headless(["text"])
+        texts, times = table.column(text or "text"), np.ones(len(table), np.int64)
     counts: Counter[str] = Counter()
-    if word and frequency and not find_column(table, "text"):
-        cells = table.column(frequency)
-        if bad := [row for row, cell in enumerate(cells) if not cell.isdecimal() or len(cell) > 15]:
-            cause, fix = Message("A count is not a whole number."), Message("Write it in digits alone.")
-            raise Refusal(table.problem("bad-count", cause, fix, np.array(bad), cells), source=table.name)
-        for spelling, cell in zip(table.column(word), cells, strict=True):
-            counts[spelling.lower()] += int(cell)
-    elif len(table):
-        column = table.header[0] if len(table.header) == 1 else need_column(table, "text")
-        vocabulary = count_vocabulary(table.column(column))
-        totals = vocabulary.occurrences(np.ones(len(table), bool)).tolist()
-        counts.update(dict(zip(vocabulary.words, totals, strict=True)))
+    if len(table):
+        # A list is cut into words as the posts are, or its punctuation would swell the total.
+        vocabulary = count_vocabulary(texts)
+        counts.update(dict(zip(vocabulary.words, (vocabulary.counts.T @ times).tolist(), strict=True)))
     if not counts.total():
         raise refuse("empty-reference", Message("The reference corpus has no words."), source=table.name)
+    return counts
+
+
+def _read_counts(table: Table, column: str) -> np.ndarray:
+    cells = table.column(column)
+    digits = [cell.removesuffix(".0") for cell in cells]
+    if bad := [row for row, cell in enumerate(digits) if not cell.isdecimal() or len(cell) > 15]:
+        cause, fix = Message("A count is not a whole number."), Message("Write it in digits alone.")
+        raise Refusal(table.problem("bad-count", cause, fix, np.array(bad), cells), source=table.name)
+    counts = np.array(list(map(int, digits)), np.int64)
+    if len(counts) > 1 and find_name(["total", "totale"], next(table.take([len(table) - 1]).rows())):
+        counts[-1] *= counts[-1] != counts[:-1].sum()  # a spreadsheet's sum, and not the word
     return counts
 
 

@@ -39,7 +39,7 @@ def keywords_from(pairs: Iterable[tuple[str, str]], only: Sequence[str] = ()) ->
                     ),
                     Message("Give each keyword one group, whose name has no “|”."),
                 )
-            groups.setdefault(find_name([group], groups) or group.strip(), set()).add(_pattern(keyword))
+            groups.setdefault(find_name([group], groups) or group.strip(), set()).add(_fold(keyword).strip())
     if not groups:
         raise refuse("no-keywords", Message("There are no keywords."), Message("Give at least one."))
     for name in only:
@@ -50,29 +50,34 @@ def keywords_from(pairs: Iterable[tuple[str, str]], only: Sequence[str] = ()) ->
                 Message("Use one of %(names)s.", names=quoted(groups)),
             )
     return Keywords(
-        {
-            group: rf"(?<!\w)(?:{'|'.join(sorted(groups[group]))})(?!\w)"
-            for group in sorted(groups)
-            if not only or find_name(only, [group])
-        }
+        {group: _any_of(groups[group]) for group in sorted(groups) if not only or find_name(only, [group])}
     )
 
 
 def read_keywords(source: Source, only: Sequence[str] = ()) -> Keywords:
-    """From a table with the columns target and keyword; a cell may list several, with commas."""
+    """From a table with the columns target and keyword; a cell may list several, or one a line."""
     table = read_table(source)
     groups = table.column(find_name(["target", "group", "target_group"], table.header) or "target")
     cells = table.column(find_name(["keyword", "keywords", "word", "term"], table.header) or "keyword")
     pairs = [
-        (group, keyword) for group, cell in zip(groups, cells, strict=True) for keyword in cell.split(",")
+        (group, keyword)
+        for group, cell in zip(groups, cells, strict=True)
+        for keyword in re.split(r"[,;|\r\n]", _fold(cell))
     ]
     return keywords_from(pairs, only)
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().replace("’", "'")
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def _any_of(keywords: set[str]) -> str:
+    # Chinese and Japanese have no spaces around their words, and neither need emoji.
+    unspaced = {keyword for keyword in keywords if unicodedata.east_asian_width(keyword[0]) == "W"}
+    whole = "|".join(map(_pattern, sorted(keywords - unspaced)))
+    return "|".join([rf"(?<!\w)(?:{whole})(?!\w)"] * bool(whole) + list(map(_pattern, sorted(unspaced))))
 
 
 def _pattern(keyword: str) -> str:
-    words = (r"\w*".join(map(re.escape, re.split(r"\*+", word))) for word in _fold(keyword).split())
+    words = (r"\w*".join(map(re.escape, re.split(r"\*+", word))) for word in keyword.split())
     return r"\s+".join(words)

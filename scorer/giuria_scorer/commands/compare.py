@@ -44,7 +44,7 @@ def compare(
         giuria compare gold.csv runs/ --out ranking.tex --out scores.pdf --pairs-out pairs.pdf
     """
     gold, runs = options.gold_and_runs(files, settings)
-    options.protect_inputs(files, out + pairs_out)
+    options.protect_inputs(files, out + pairs_out, task=settings["task"])
     with progress_bar("Reading runs, then resampling") as progress:
         comparison = api.compare(gold, runs, progress=progress, **settings)
     for path in pairs_out:

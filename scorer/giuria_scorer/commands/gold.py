@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.judgments.adjudication import adjudication_sheet, read_decisions
 from giuria_scorer.judgments.gold import Decisions, build_gold, check_decisions
-from giuria_scorer.judgments.options import FILE, judgment_options, print_notes
+from giuria_scorer.judgments.options import judgment_options, print_notes
 from giuria_scorer.judgments.reading import Judgments, read_judgments
 from giuria_scorer.judgments.reliability import read_questions
 from giuria_scorer.terminal import format_option
@@ -59,10 +60,9 @@ def gold(
     """
     if not test_questions and (test_layer or drop_test_questions):
         raise click.UsageError("--test-layer and --drop-test-questions need --test-questions.")
-    sheet = adjudicate or out.with_name(f"{out.stem}.adjudicate.csv")
-    inputs = {path.resolve() for path in (reading["source"], test_questions) if path}
-    if sheet.resolve() in inputs or out.resolve() in inputs | {p.resolve() for p in (sheet, decisions) if p}:
-        raise click.UsageError("--out and --adjudicate must each name a file of its own, and not an input.")
+    sheet = adjudicate or out.parent / f"{out.stem}.adjudicate.csv"
+    protect_inputs([reading["source"], test_questions], [out, sheet])
+    protect_inputs([decisions], [out])
     judgments = read_judgments(**reading)
     result = build_gold(
         judgments,

@@ -12,6 +12,8 @@ from giuria_scorer.naming import files_in
 from giuria_scorer.report import FIGURE_FORMATS, FORMATS, Report
 from giuria_scorer.terminal import Command, format_option
 
+FILE = click.Path(path_type=Path)
+
 
 def _where(ctx: click.Context, param: click.Parameter, conditions: Sequence[str]) -> dict[str, str]:
     where: dict[str, str] = {}
@@ -41,7 +43,7 @@ def _outputs(ctx: click.Context, param: click.Parameter, paths: Sequence[Path]) 
     return paths
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -56,14 +58,14 @@ def file_option(*names: str, help: str) -> Callable[[Command], Command]:
 
 
 def task_options(*, required: bool) -> Callable[[Command], Command]:
-    return _together(
+    return together(
         click.option("--task", metavar="DIR", required=required, help="A task package: a folder or a zip."),
         click.option("--track", metavar="NAME", help="The task's track, if a run fits several."),
         click.option("--split", metavar="NAME", help="The track's split. [default: a run's ids decide]"),
     )
 
 
-gold_options = _together(
+gold_options = together(
     task_options(required=False),
     click.option("--id", metavar="COL", help="The gold's id column. [default: the first]"),
     click.option(
@@ -106,9 +108,23 @@ def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, l
     return sources[0], sources[1:]
 
 
-def protect_inputs(files: Sequence[str], outputs: Sequence[Path]) -> None:
-    for path in filter(Path.exists, outputs):
-        inputs = (source for file in files for source in files_in(Path(file)) if source.exists())
+def protect_inputs(
+    files: Sequence[str | Path | None], outputs: Sequence[Path | None], *, task: str | Path | None = None
+) -> None:
+    """Each output must be a file of its own: no other output, no input, and no file of the task."""
+    paths = [path for path in outputs if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise click.UsageError("Two outputs have the same name.")
+    existing = list(filter(Path.exists, paths))
+    if task and existing and Path(task).is_dir():
+        from giuria_data_schema.package import load_task
+
+        package = load_task(Path(task))
+        files = [*files, *map(package.locate, [*package.spec.paths(), "task.yaml"])]
+    else:
+        files = [*files, task]
+    for path in existing:
+        inputs = (source for file in files if file for source in files_in(Path(file)) if source.exists())
         if any(map(path.samefile, inputs)):
             raise click.UsageError(f"{path} is an input, and would be overwritten.")
 

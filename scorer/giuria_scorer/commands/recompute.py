@@ -9,8 +9,8 @@ from giuria_scorer.terminal import progress_bar
 
 
 @click.command()
-@click.argument("pack", type=click.Path(path_type=Path))
-@click.argument("gold", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("pack", type=options.FILE)
+@click.argument("gold", nargs=-1, required=True, type=options.FILE)
 @options.report_format
 def recompute(pack: Path, gold: tuple[Path, ...], output_format: str) -> None:
     """Check a published ranking offline, from its results pack and the gold.

@@ -30,6 +30,6 @@ def score(
         raise click.UsageError(
             "Give one run, and no gold with --task. For several runs, use 'giuria compare'."
         )
-    options.protect_inputs(files, out)
+    options.protect_inputs(files, out, task=settings["task"])
     result = api.score(gold, runs[0], **settings)
     options.deliver(result.with_interval() if interval else result, output_format, out)

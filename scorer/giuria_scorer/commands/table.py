@@ -24,7 +24,7 @@ def table(files: tuple[str, ...], output_format: str, out: tuple[Path, ...], **s
         giuria table --task DIR runs/ --format latex
     """
     gold, runs = options.gold_and_runs(files, settings)
-    options.protect_inputs(files, out)
+    options.protect_inputs(files, out, task=settings["task"])
     with progress_bar("Reading runs") as progress:
         results = api.results_table(gold, runs, progress=progress, **settings)
     options.deliver(results, output_format, out)

@@ -18,13 +18,14 @@ def adjudication_sheet(gold: BuiltGold) -> str:
 
 
 def read_decisions(source: Source, *, name: str | None = None) -> Decisions:
-    """The filled rows of a table with the columns item, layer and decision."""
+    """The filled rows of a table with the columns item, decision and, if there are several, layer."""
     table = read_table(source, name=name)
     items = table.column(item_column(table))
     labels = table.column(table.find("decision") or table.find("label") or "decision")
+    layers = table.column("layer") if table.find("layer") else [""] * len(table)
     decisions: dict[tuple[str, str], str] = {}
     clashes = []
-    for row, cells in enumerate(zip(items, table.column("layer"), labels, strict=True)):
+    for row, cells in enumerate(zip(items, layers, labels, strict=True)):
         item, layer, label = map(_as_typed, cells)
         if label and decisions.setdefault((item, layer), label) != label:
             clashes.append(row)

@@ -155,6 +155,8 @@ def build_gold(
     notes = list(judgments.notes)
     if untested := [each.name for each in annotators if questions and each.judgments and not each.answered]:
         notes.append(Message("Kept, but answered no test question: %(names)s.", names=quoted(untested)))
+    if questions and (unasked := sorted(questions.answers.keys() - set(judgments.items))):
+        notes.append(Message("Test questions that nobody judged: %(items)s.", items=quoted(unasked)))
     listed = tuple(annotator for annotator in annotators if annotator.judgments)
     return BuiltGold(
         judgments.item_column,
@@ -182,6 +184,8 @@ def check_decisions(judgments: Judgments, decisions: Decisions) -> dict[tuple[st
         if judgments.means_off_topic(label):
             checked[item, OFF_TOPIC] = "yes"
             continue
+        if not layer and len(judgments.layers) == 1:
+            [layer] = judgments.layers
         name = OFF_TOPIC if judgments.means_off_topic(layer) else judgments.layer(layer).name
         values = TOPIC_LABELS if name == OFF_TOPIC else judgments.layers[name].values
         code = match_label(label, values)

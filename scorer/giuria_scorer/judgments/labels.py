@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from giuria_data_schema.errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.scheme import label_key, match_label
+from giuria_data_schema.scheme import MISSING, label_key, match_label
 from giuria_data_schema.templates import TEMPLATES, template
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
     Scheme = Mapping[str, LabelSpec]
 
 MOST_LABELS = 200
-# How R, pandas and spreadsheets write a missing value. A declared label of the same spelling wins.
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
+LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def read_scheme(source: str) -> Scheme:
 
 def name_key(name: str) -> str:
     """A name without letter case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_name(wanted: Iterable[str], names: Iterable[str]) -> str | None:
@@ -113,7 +113,7 @@ def holds_labels(cells: Collection[str]) -> bool:
     filled = [cell for cell in cells if cell.strip()]
     distinct = set(filled)
     few = len(distinct) <= min(MOST_LABELS, max(12, len(filled) // 3))
-    return bool(filled) and few and max(map(len, distinct)) <= 60
+    return bool(filled) and few and max(map(len, distinct)) <= LONGEST_LABEL
 
 
 def _labels_seen(spellings: Counter[str]) -> tuple[str, ...]:

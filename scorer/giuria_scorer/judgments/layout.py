@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from giuria_data_schema.errors import Message, quoted, refuse
-from giuria_data_schema.scheme import label_key
+from giuria_data_schema.scheme import MISSING, label_key
 from giuria_data_schema.tables import Table
-from giuria_scorer.judgments.labels import MISSING, find_name, holds_labels, name_key
+from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, holds_labels, name_key
 
 ITEM_NAMES = ("item", "item_id", "id", "unit_id", "tweet_id", "post_id", "comment_id", "text_id", "unit")
 ANNOTATOR_NAMES = tuple(
@@ -93,6 +93,11 @@ def find_cells(
     """Read `layers`, or those of the `known` ones that are there, and any layer named in `extra`."""
     if not len(table):
         raise refuse("no-rows", Message("The file has a header and no rows."))
+    layouts = Message("Use the columns item, annotator and label, or item and one column for each annotator.")
+    if not item and _lacks_header(table):
+        raise refuse(
+            "no-header", Message("The first row holds judgments, and not the columns' names."), layouts
+        )
     item = item_column(table, item)
     who = named_column(table, annotator) if annotator else find_name(ANNOTATOR_NAMES, table.header)
     layer_column = find_name(LAYER_NAMES, table.header)
@@ -109,7 +114,7 @@ def find_cells(
         # A column such as off_topic, with no annotator in its name, speaks for all of them.
         common = [column for column in rest if find_name(extra, [column])]
         columns = [named_column(table, name) for name in annotators]
-        columns = columns or _plausible(table, [column for column in rest if column not in common])
+        columns = columns or _annotator_columns(table, [column for column in rest if column not in common])
         grid = _wide_grid(columns, [*layers, *known], extra, next(iter(layers), SINGLE_LAYER))
         if not annotators:
             _check_annotators(table, grid, extra)
@@ -119,7 +124,7 @@ def find_cells(
         raise refuse(
             "no-judgments",
             Message("None of the columns %(columns)s holds judgments.", columns=quoted(table.header)),
-            Message("Use the columns item, annotator and label, or item and one column for each annotator."),
+            layouts,
         )
     blank = [""] * len(table)
     cells: dict[str, Sequence[str]] = {
@@ -140,8 +145,28 @@ def find_cells(
     )
 
 
+def _lacks_header(table: Table) -> bool:
+    """Whether the header is an id and then cells like those below them."""
+    first, *others = table.layout.header
+    numbered = any(map(str.isdigit, first)) and not first.startswith("Unnamed:")
+    return numbered and all(cell in column for cell, column in zip(others, table.columns[1:], strict=True))
+
+
 def _plausible(table: Table, columns: Sequence[str]) -> list[str]:
     return [c for c in columns if name_key(c) not in OTHER_NAMES and holds_labels(table.column(c))]
+
+
+def _annotator_columns(table: Table, columns: Sequence[str]) -> list[str]:
+    """With many labels and few items, a column of judgments is known by the labels that it shares."""
+    cells = {c: table.column(c)[:] for c in columns if name_key(c) not in OTHER_NAMES}
+    used = {column: set(own) - {""} for column, own in cells.items()}
+    users = Counter(label for own in used.values() if len(own) <= MOST_LABELS for label in own)
+    return [
+        column
+        for column, own in used.items()
+        if holds_labels(cells[column])
+        or (2 * sum(users[label] > 1 for label in own) > len(own) and max(map(len, own)) <= LONGEST_LABEL)
+    ]
 
 
 def _spread(names: Sequence[str], labels: Sequence[str]) -> dict[str, Sequence[str]]:

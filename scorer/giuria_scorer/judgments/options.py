@@ -1,16 +1,14 @@
 """The command-line options that say how to read a file of judgments."""
 
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.scheme import label_key
+from giuria_scorer.commands.options import FILE, together
 from giuria_scorer.judgments.labels import read_scheme
-
-FILE = click.Path(path_type=Path)
 
 label_option = click.option(
     "--label", "--layer", "layers", multiple=True, metavar="COL", help="A layer to read. Repeat for several."
@@ -40,45 +38,40 @@ def _orders(context: click.Context, option: click.Parameter, values: tuple[str, 
     return orders
 
 
-def judgment_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add JUDGMENTS and its options, which `read_judgments` takes as they come."""
-    for decorate in reversed(
-        [
-            click.argument("source", metavar="JUDGMENTS", type=FILE),
-            click.option("--item", "--id", "item", metavar="COL", help="The column of item ids."),
-            click.option("--annotator", metavar="COL", help="With one row a judgment: who made it."),
-            click.option(
-                "--annotators",
-                metavar="COL,COL",
-                callback=_split,
-                help="With one column an annotator: those.",
-            ),
-            label_option,
-            click.option(
-                "--order",
-                "orders",
-                multiple=True,
-                metavar="[LAYER=]A,B,C",
-                callback=_orders,
-                help="Labels from lowest to highest; α is then ordinal.",
-            ),
-            scheme_option,
-            click.option(
-                "--off-topic",
-                metavar="LABEL|COL=VALUE",
-                help="What marks an item as off topic, besides the label or column 'off topic'.",
-            ),
-            click.option(
-                "--repeated",
-                type=click.Choice(["refuse", "first", "last"]),
-                default="refuse",
-                show_default=True,
-                help="Which label counts when an annotator gave an item two.",
-            ),
-        ]
-    ):
-        command = decorate(command)
-    return command
+# JUDGMENTS and its options, which `read_judgments` takes as they come.
+judgment_options = together(
+    click.argument("source", metavar="JUDGMENTS", type=FILE),
+    click.option("--item", "--id", "item", metavar="COL", help="The column of item ids."),
+    click.option("--annotator", metavar="COL", help="With one row a judgment: who made it."),
+    click.option(
+        "--annotators",
+        metavar="COL,COL",
+        callback=_split,
+        help="With one column an annotator: those.",
+    ),
+    label_option,
+    click.option(
+        "--order",
+        "orders",
+        multiple=True,
+        metavar="[LAYER=]A,B,C",
+        callback=_orders,
+        help="Labels from lowest to highest; α is then ordinal.",
+    ),
+    scheme_option,
+    click.option(
+        "--off-topic",
+        metavar="LABEL|COL=VALUE",
+        help="What marks an item as off topic, besides the label or column 'off topic'.",
+    ),
+    click.option(
+        "--repeated",
+        type=click.Choice(["refuse", "first", "last"]),
+        default="refuse",
+        show_default=True,
+        help="Which label counts when an annotator gave an item two.",
+    ),
+)
 
 
 def print_notes(notes: Iterable[Message]) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from giuria_data_schema.errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Source, Table, read_table
-from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw, name_key
+from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw
 from giuria_scorer.judgments.layout import Cells, find_cells
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Judgments:
         return self.layers[_layer_name(name, list(self.layers))]
 
     def means_off_topic(self, cell: str) -> bool:
-        return find_name(self.off_topic_words, [cell]) is not None
+        return _means_off_topic(cell, self.off_topic_words)
 
 
 def read_judgments(
@@ -105,11 +105,29 @@ def read_judgments(
                 labels=quoted(once),
             )
             notes.append(doubt)
+    if absent := _written_as_missing(cells, wanted, coded, aside):
+        doubt = Message(
+            "Read as missing judgments: %(cells)s. To count one as a label, declare the labels.",
+            cells=quoted(absent),
+        )
+        notes.append(doubt)
     if cells.unused:
         notes.append(Message("Columns not read as judgments: %(columns)s.", columns=quoted(cells.unused)))
     if topic_value and not aside.any():
         notes.append(Message("No judgment matches “%(rule)s” (off topic).", rule=excerpt(off_topic or "")))
     return replace(entries, off_topic_words=words, scheme=scheme, notes=tuple(notes))
+
+
+def _written_as_missing(
+    cells: Cells, wanted: Sequence[str], coded: Sequence[Layer], aside: np.ndarray
+) -> list[str]:
+    """Cells such as NA, which some schemes use for “not aggressive” or “not applicable”."""
+    written = {
+        cells.layers[name][entry]
+        for name, layer in zip(wanted, coded, strict=True)
+        for entry in np.flatnonzero((layer.codes < 0) & ~aside).tolist()
+    }
+    return sorted(written - {""})
 
 
 def _layer_name(name: str, layers: Sequence[str]) -> str:
@@ -137,14 +155,15 @@ def _code_layers(
         in_scheme = find_name([name], scheme)
         spec = scheme[in_scheme] if in_scheme else None
         order = order_of.get(name) or order_of.get(None)
+        declared = order or (spec.values if spec else ())
         try:
             layer = code_layer(
                 in_scheme or name,
-                cells.layers[name],
+                cells.layers[name] if declared else _one_spelling(cells.layers[name], words),
                 _line_finder(table, cells),
-                declared=order or (spec.values if spec else ()),
+                declared=declared,
                 ordered=bool(order or (spec and spec.ordered)),
-                skipped=lambda cell: find_name(words, [cell]) is not None,
+                skipped=lambda cell: _means_off_topic(cell, words),
             )
         except Refusal as refusal:
             problems += refusal.problems
@@ -161,6 +180,21 @@ def _code_layers(
     return layers
 
 
+def _means_off_topic(cell: str, words: Sequence[str]) -> bool:
+    """Punctuation does not matter in a phrase, but it does in a mark such as -1 or ?."""
+    return any(
+        find_name([word], [cell]) if any(map(str.isalpha, word)) else label_key(word) == label_key(cell)
+        for word in words
+    )
+
+
+def _one_spelling(cells: Sequence[str], words: Sequence[str]) -> Sequence[str]:
+    """Annotators who wrote “off topic” and “off-topic” agree."""
+    marks = {cell for cell in set(cells) if _means_off_topic(cell, words)}
+    chosen = min(marks, default="")
+    return [chosen if cell in marks else cell for cell in cells] if len(marks) > 1 else cells
+
+
 def _line_finder(table: Table, cells: Cells) -> Callable[[int], int]:
     return lambda entry: table.line(int(cells.rows[entry]))
 
@@ -172,13 +206,12 @@ def _off_topic(
     topic: str | None,
     yes: set[str] | frozenset[str],
 ) -> np.ndarray:
-    keys = set(map(name_key, words))
     aside = np.zeros(len(cells.items), bool)
     for name, column in cells.layers.items():
         marks = {
             cell
             for cell in set(column)
-            if (name in (*wanted, topic) and name_key(cell) in keys)
+            if (name in (*wanted, topic) and _means_off_topic(cell, words))
             or (name == topic and label_key(cell) in yes)
         }
         if marks:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
-from giuria_data_schema.scheme import label_key, match_label
+from giuria_data_schema.scheme import MISSING, label_key, match_label
 from giuria_data_schema.tables import Source, read_table
-from giuria_scorer.judgments.labels import MISSING, find_name
+from giuria_scorer.judgments.labels import find_name
 from giuria_scorer.judgments.layout import item_column, titled_columns
 from giuria_scorer.judgments.reading import Judgments
 
@@ -44,6 +44,9 @@ def read_questions(
 ) -> Questions:
     """A table of items and their right labels. Without `layer`, the first layer that it has a column for."""
     table = read_table(source, name=name)
+    first_row = table.layout.header
+    if len(first_row) == 2 and first_row[0] in judgments.items and first_row[0] != judgments.item_column:
+        table = table.headless([judgments.item_column, "answer"])
     item = item_column(table, table.find(judgments.item_column))
     others = [column for column in titled_columns(table) if column != item]
     named = next((each for each in judgments.layers if find_name([each], others)), None)

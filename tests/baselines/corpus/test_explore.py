@@ -211,3 +211,31 @@ def test_the_command_names_what_is_missing(tmp_path, options, cause):
     (tmp_path / "posts.csv").write_bytes(SMALL)
     run = CliRunner().invoke(main, ["explore", str(tmp_path / "posts.csv"), "--format", "json", *options])
     assert run.exit_code == 1 and cause in run.stderr
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        b"text\nl'uomo e il mare.\nil mare\n",
+        b"l'uomo e il mare.\nil mare\n",
+        b"word,count\nl'uomo,1\ne,1\nil,2\nMare,2\n.,1\n",
+        b"parola;frequenza\nuomo;1.0\nil;2.0\nmare;2.0\nTotale;5.0\n",
+    ],
+)
+def test_a_reference_has_the_same_words_as_texts_and_as_a_list(reference):
+    assert +read_reference(reference) == {"uomo": 1, "il": 2, "mare": 2}
+
+
+def test_the_posts_own_labels_beside_a_models_are_gold():
+    data = b"text,hs,input_label,label,labelled_by\nmare,1,1,1,model:svm\nsole,0,0,0,model:svm\n"
+    kinds = [read_corpus(data, label=column).labelled_by for column in ("hs", "input_label", "label")]
+    assert kinds == ["gold", "gold", "model"]
+    assert read_corpus(b"text,hs,labelled_by\nmare,1,model:svm\n").labelled_by == "model"
+
+
+def test_codes_of_areas_may_be_floats(boundaries):
+    assert read_boundaries(boundaries.replace(b'"01"', b"40.0"))[0].properties["code"] == "40"
+
+
+def test_a_date_and_time_in_twelve_digits_is_not_a_unix_time():
+    assert read_days(["202403311200"], int).astype(str).tolist() == ["2024-03-31"]

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from giuria_baselines.corpus.posts import read_corpus
-from giuria_baselines.labelling.keywords import keywords_from
+from giuria_baselines.labelling.keywords import keywords_from, read_keywords
 from giuria_baselines.labelling.stream import label_posts
 from giuria_baselines.recipes import Setting, build
 from giuria_baselines.storage import load_model, save_model
@@ -155,3 +155,17 @@ def test_a_dask_cluster_gives_the_same_file(model, source, tmp_path):
         assert cluster.scheduler.n_tasks >= 10
     label_posts(model, source, tmp_path / "here.csv")
     assert (tmp_path / "dask.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+
+
+def test_keywords_as_people_list_them_and_in_scripts_with_no_spaces():
+    keywords = read_keywords('target,keyword\na,"zorgo; vesno\nｑｕａｘ"\nb,移民\n'.encode())
+    texts = ["uno zorgo", "vesno", "QUAX!", "这些移民很好", "zorgone"]
+    assert keywords.targets(texts) == ["a", "a", "a", "b", ""]
+
+
+def test_the_keywords_are_not_overwritten(tmp_path, model):
+    (posts := tmp_path / "posts.csv").write_text("text\nzorghi\n")
+    (keywords := tmp_path / "keywords.csv").write_text("target,keyword\na,zorghi\n")
+    arguments = ["label", model, posts, "--keywords", keywords, "--out", keywords]
+    assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 2
+    assert keywords.read_text() == "target,keyword\na,zorghi\n"

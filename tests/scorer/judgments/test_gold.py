@@ -3,6 +3,7 @@ import json
 import pytest
 
 from giuria_data_schema.errors import Refusal
+from giuria_scorer.judgments.adjudication import read_decisions
 from giuria_scorer.judgments.gold import build_gold
 from giuria_scorer.judgments.labels import read_scheme
 from giuria_scorer.judgments.reading import read_judgments
@@ -109,3 +110,56 @@ def test_adjudication_round_trip_loses_nothing(giuria, tmp_path):
 def test_off_topic_columns_beside_annotators(data):
     gold = build_gold(read_judgments(data))
     assert (gold.labels, gold.off_topic) == ({"2": ("1",)}, ("1",))
+
+
+@pytest.mark.parametrize("mark", ["-1", "?"])
+def test_an_off_topic_mark_of_signs_matches_no_other_label_or_blank(mark):
+    judgments = read_judgments(f"id,a,b,c\nx,1,1,0\ny,{mark},{mark},1\nz,0,,\n".encode(), off_topic=mark)
+    gold = build_gold(judgments)
+    assert (gold.labels, gold.off_topic) == ({"x": ("1",), "z": ("0",)}, ("y",))
+
+
+def test_spellings_of_off_topic_are_one_label():
+    judgments = read_judgments(b"id,a,b,c\nx,off topic,off-topic,OFF_TOPIC\ny,no,no,no\n")
+    assert judgments.votes(judgments.layer("label")).tolist() == [[0, 3], [3, 0]]
+
+
+def test_a_label_read_as_missing_is_named_and_can_be_declared():
+    data = b"id,a,b,c\nx,NA,NA,AG\ny,AG,AG,\n"
+    assert any("“NA”" in str(note) for note in read_judgments(data).notes)
+    declared = build_gold(read_judgments(data, orders={None: ["NA", "AG"]}))
+    assert (declared.labels["x"], declared.notes) == (("NA",), ())
+
+
+def test_an_annotator_who_uses_many_labels_on_few_items_is_read():
+    rows = "".join(f"i{n},c{n % 14},c{n % 14},c{n % 12},free text {n}\n" for n in range(20))
+    assert read_judgments(f"id,anna,bruno,carla,story\n{rows}".encode()).annotators == (
+        "anna",
+        "bruno",
+        "carla",
+    )
+
+
+def test_no_test_question_is_lost_in_silence():
+    judgments = read_judgments(b"id,a,b\n007,yes,no\nq2,no,no\n")
+    assert read_questions(b"007,yes\nq2,no\n", judgments).answers == {"007": "yes", "q2": "no"}
+    gold = build_gold(judgments, questions=read_questions(b"id,label\n7,yes\nq2,no\n", judgments))
+    assert "Test questions that nobody judged: “7”." in map(str, gold.notes)
+
+
+def test_decisions_on_the_only_layer_need_not_name_it():
+    decisions = read_decisions(b"item,decision\nx,no\n")
+    assert build_gold(read_judgments(b"id,a,b\nx,yes,no\n"), decisions=decisions).labels == {"x": ("no",)}
+    with pytest.raises(Refusal, match="no layer"):
+        build_gold(read_judgments(b"item,annotator,hs,irony\nx,a,yes,no\n"), decisions=decisions)
+
+
+@pytest.mark.parametrize("data", [b"t1,yes,no\nt2,yes,no\nt3,no,no\n", b"1,anna,no\n1,bruno,no\n2,anna,no\n"])
+def test_a_first_row_of_judgments_is_not_taken_for_the_annotators_names(data):
+    with pytest.raises(Refusal, match="first row holds judgments"):
+        read_judgments(data)
+
+
+def test_a_folder_as_the_output_is_refused(giuria, tmp_path):
+    (tmp_path / "judgments.csv").write_text("id,a,b\nx,no,no\n")
+    assert giuria("gold", "judgments.csv", "--out", ".").exit_code == 1
