@@ -106,7 +106,7 @@ def write_pack(
             # Without a date, the same publication gives the same bytes.
             member = zipfile.ZipInfo(path)
             member.external_attr = 0o644 << 16
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
         for run in runs:
             records = tracks[run.track].runs

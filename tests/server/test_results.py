@@ -297,3 +297,15 @@ def test_a_correction_must_pass_the_launch_check(site):
     broken = run_file(["1,0,x", "1,1,x", *["0,0,x"] * 4], header="id,label,grade,topic")
     page = organiser.open("console/gold?path=gold/test.csv")
     assert page.press("Preview the correction", file=attached(broken), reason="Why not").status == 422
+
+
+def test_runs_sent_together_are_numbered_in_their_order_not_by_score(site):
+    organiser = site.host()
+    ada = site.team("Ada")
+    ada.api("POST", "runs", data={"file": [attached(run_file(run)) for run in (Z, S)], "track": "a"})
+    organiser.finish()
+    site.work()
+    assert [run["name"] for run in ada.api("GET", "tracks/a/comparison").json["runs"]] == [
+        "Ada (2)",
+        "Ada (1)",
+    ]

@@ -192,6 +192,7 @@ class BoardRow(BaseModel):
     pretrained: str
     sha256: str
     submitted_at: datetime
+    arrival: int = Field(description="The row's place on this board by order of upload")
 
 
 class Leaderboard(BaseModel):

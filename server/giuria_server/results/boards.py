@@ -129,7 +129,7 @@ def run_names(rows: Sequence[Row]) -> dict[str, str]:
     """A distinct name for each run: its team's, numbered in order of upload where that has several."""
     total, seen = Counter(row["team"] for row in rows), Counter[str]()
     names = {}
-    for row in sorted(rows, key=lambda row: row["submitted_at"]):
+    for row in sorted(rows, key=lambda row: row["arrival"]):
         seen[row["team"]] += 1
         names[row["run"]] = f"{row['team']} ({seen[row['team']]})" if total[row["team"]] > 1 else row["team"]
     clashes = Counter(names.values())

@@ -28,6 +28,8 @@ class Row(TypedDict):
     pretrained: str
     sha256: str
     submitted_at: str
+    arrival: int
+    """The row's place on its board by order of upload, which times cannot tell for files sent together."""
 
 
 _PREFERENCE: dict[str, tuple[Any, ...]] = {
@@ -90,6 +92,7 @@ def _board_query(rule: str) -> Select:
             Score.high,
         ),
         *(Run.description, Run.external_data, Run.pretrained, Run.sha256, Run.submitted_at),
+        func.row_number().over(order_by=Run.id),
     )
     return _counted(rule, Run.track == bindparam("track"), *columns).order_by(Score.sort_key.desc(), Run.id)
 
@@ -116,10 +119,11 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
             "description": about,
             "external_data": data,
             "pretrained": models,
-            "sha256": sha256,
+            "sha256": sha,
             "submitted_at": at.isoformat(timespec="seconds"),
+            "arrival": nth,
         }
-        for team, home, insider, baseline, key, value, low, high, about, data, models, sha256, at in found
+        for team, home, insider, baseline, key, value, low, high, about, data, models, sha, at, nth in found
     ]
     ranked = [row for row in rows if not (row["baseline"] or row["insider"])]
     for row, rank in zip(ranked, ranks([row["score"] for row in ranked]), strict=True):
