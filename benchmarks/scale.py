@@ -1,7 +1,7 @@
 """Every page, API call, job and command on a site with 2,000 teams, 50,000 runs and 100,000 items.
 
 Worst first. The site is on SQLite, and requests go straight to the application. A page is timed just after
-a change to the task, so that nothing cached helps it, and then again. It needs 5 GB of disk.
+a change to the task, so that nothing cached helps it, and then again. It needs 8 GB of disk.
 """
 
 import io
