@@ -71,9 +71,11 @@ def test_a_cached_board_is_in_each_readers_language(site):
         assert heading in reader.open("tracks/a/leaderboard").text
 
 
-def test_the_site_announces_in_the_language_of_the_task(site):
+def test_the_site_announces_in_the_language_of_the_task_and_in_english(site):
     site.host(language="it").finish()
-    assert "pubblicata la classifica n. 1" in site.person().open().text
+    assert (
+        "pubblicata la classifica n. 1 / Evaluation: ranking no. 1 is published" in site.person().open().text
+    )
 
 
 def test_the_audit_log_has_words_for_every_action(site):

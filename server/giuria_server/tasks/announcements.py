@@ -31,9 +31,14 @@ def post(campaign: Campaign, actor: User | None, title: str, body: str) -> None:
 
 
 def announce(campaign: Campaign, actor: User | None, title: Message, body: Message) -> None:
-    """Post one of the site's own sentences, in the task's language if the site speaks it."""
-    with force_locale("it" if campaign.spec.language.startswith("it") else "en"):
-        post(campaign, actor, title.render(gettext), body.render(gettext))
+    """Post one of the site's own sentences, in the task's language if the site speaks it, and in English."""
+    titles, bodies = [], []
+    # Teams from abroad enter tasks on Italian texts too.
+    for language in ("it", "en") if campaign.spec.language.startswith("it") else ("en",):
+        with force_locale(language):
+            titles.append(title.render(gettext))
+            bodies.append(body.render(gettext))
+    post(campaign, actor, " / ".join(titles), "\n\n".join(bodies))
 
 
 def remove(campaign: Campaign, actor: User, announcement_id: int) -> None:
