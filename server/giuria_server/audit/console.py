@@ -29,6 +29,8 @@ TOPICS = {
     "run": _l("Runs"),
     "terms": _l("Terms accepted"),
     "data": _l("Downloads"),
+    "judgments": _l("Judgments"),
+    "corpus": _l("Corpus"),
 }
 
 

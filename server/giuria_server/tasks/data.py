@@ -21,7 +21,7 @@ from ..settings import settings
 from ..storage import atomic_file
 from ..teams.membership import has_accepted_terms, require_standing, require_team
 from .campaign import Campaign
-from .schedule import opened_splits
+from .schedule import opened_splits, status
 
 
 def released_splits(campaign: Campaign) -> dict[str, int]:
@@ -31,11 +31,13 @@ def released_splits(campaign: Campaign) -> dict[str, int]:
 
 
 def starter_commands(campaign: Campaign, splits: Collection[str], site: str) -> str:
-    """Commands for the first track whose items are out, in the latest split."""
+    """Commands for the first track whose items are out, in the latest split that takes runs, if any."""
     tracks = campaign.spec.tracks
     ready = [
         (name, split) for split in reversed(list(splits)) for name in tracks if split in tracks[name].splits
     ]
+    taking = {rules.split for name, rules in campaign.spec.phases.items() if status(campaign, name) == "open"}
+    ready.sort(key=lambda place: place[1] not in taking)
     track, split = ready[0] if ready else (None, None)
     baseline = "svm" if track and tracks[track].train else None
     return render_template(
