@@ -1,0 +1,237 @@
+"""A site with a task in each stage of its life, and the way to each of its pages in each notable state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from giuria_server.audit.log import record_incident
+from giuria_server.tasks.campaign import find_campaign
+
+from ..harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, gold_file, run_file
+from ..test_judgments import choose
+from .window import file
+
+PHASES = {
+    "development": {"split": "dev", "scores": "live", "counts": "best", "runs_per_day": 2, "official": False},
+    "evaluation": {"split": "test", "runs": 2, "counts": "chosen", "closes": "2099-05-19 23:59 AoE"},
+}
+LONG_NAME = 'Università, "Città" <b>Laboratorio_di_linguistica_computazionale</b>'
+NOTE = {"description": "A linear model on character n-grams.", "pretrained": "fastText"}
+
+
+@dataclass(frozen=True)
+class Stop:
+    name: str
+    person: object
+    path: str
+    then: Callable | None = None
+    """What to do on that page to reach the state."""
+    status: int = 200
+
+
+def _link(page, selector):
+    return urlsplit(page.html.select_one(selector).get_text(strip=True)).path
+
+
+def _accounts(site, member):
+    nobody, admin, newcomer = site.person(), site.admin(), site.person("newcomer")
+    newcomer.open("/account").press("Ask to create tasks")
+    reset = _link(admin.post(f"/admin/people/{newcomer.id}/password-link"), "#link")
+    wrong = {"Email": "nobody@example.org", "Password": "not the password"}
+    files = {
+        "Test file": file("test.csv", run_file(IDS, header="id,text")),
+        "Gold file": file("gold.csv", gold_file(G)),
+    }
+    return [
+        Stop("tasks", nobody, "/"),
+        Stop("tasks of an administrator", admin, "/"),
+        Stop("not found", nobody, "/nowhere", status=404),
+        Stop("forbidden", member, "/admin", status=403),
+        Stop("sign up", nobody, "/signup"),
+        Stop("sign in refused", nobody, "/login", lambda at: at.press("Sign in", wrong)),
+        Stop("forgotten password", nobody, "/password"),
+        Stop("set password", nobody, reset),
+        Stop(
+            "new token",
+            member,
+            "/account",
+            lambda at: at.press("Create a token", {"What the token is for": "x"}),
+        ),
+        Stop("administration", admin, "/admin"),
+        Stop("password link", admin, "/admin", lambda at: at.press("Password link")),
+        Stop("site log", admin, "/admin/log"),
+        Stop("new task", admin, "/new"),
+        Stop("guided form", admin, "/new", lambda at: at.press("Continue", files)),
+    ]
+
+
+def _draft(site):
+    overlap = {"data/test.csv": run_file(["buono esempio numero 0"] * 6, header="id,text")}
+    organiser, task = site.host(slug="draft", launch=False, phases=PHASES, files=overlap), "/tasks/draft"
+    invited = organiser.open("console/organisers").press("Invite", email="colleague@example.org")
+    pages = ("", "/submit", "/leaderboard", "/console", "/console/check", "/console/teams", "/console/runs")
+    forms = ("settings", "terms", "pages/1", "tracks", "tracks/a", "tracks/a/splits/test", "files", "yaml")
+    return [
+        *(Stop(f"draft{page}", organiser, task + page) for page in pages),
+        Stop("edit", organiser, f"{task}/console/edit"),
+        *(Stop(f"edit {form}", organiser, f"{task}/console/edit/{form}") for form in forms),
+        Stop(
+            "edit phase refused",
+            organiser,
+            f"{task}/console/edit/phases/evaluation",
+            lambda at: at.press("Save", {"Closes": "2027-03-28 02:30"}),
+        ),
+        Stop("no baselines", organiser, f"{task}/console/baselines"),
+        Stop("organiser's invitation", site.person("colleague"), _link(invited, "#link")),
+    ]
+
+
+def _running(site):
+    pages = {"Overview": "overview.md", "Rules": "terms.md"}
+    organiser, task = (
+        site.host(slug="running", registration="approval", phases=PHASES, pages=pages),
+        "/tasks/running",
+    )
+    member, rival, waiting = (
+        site.team(name, "running", email)
+        for name, email in (("Aquila", "aquila"), (LONG_NAME, "rival"), ("Cometa", "cometa"))
+    )
+    for team, labels in ((member, R), (rival, S)):
+        organiser.post(f"console/teams/{team.team}/approve")
+        team.send(run_file(Z, DEV_IDS))
+        team.send(run_file(labels, DEV_IDS), form=NOTE)
+    hidden = member.send(R, name="Aquila_a_run_1.csv").json["id"]
+    member.send(S, name="Aquila_a_run_2.csv")
+    grant = {
+        "grant-extra_runs": 1,
+        "grant-until": "2099-05-22 12:00",
+        "grant-reason": "Their cluster was down.",
+    }
+    organiser.open(f"console/teams/{member.team}").press("Grant", grant)
+    organiser.open("console/announcements").press("Post", title="The test data is out", body="Good *luck*.")
+    organiser.correct(G2)
+    with site.context():
+        record_incident(
+            OSError("staged"), task_id=find_campaign("running").id, user_id=member.id, place="runs.submit"
+        )
+    uploads = [
+        file("b.csv", run_file(S)),
+        file("unnamed.csv", run_file(Z)),
+        file("broken_a.csv", run_file("10x00", IDS[:5]) + b"t83,1\n"),
+    ]
+    stranger, console = site.person("stranger"), f"{task}/console"
+    sections = (
+        "",
+        "/teams",
+        "/runs",
+        "/gold",
+        "/gold/proposal",
+        "/announcements",
+        "/log",
+        "/phases/evaluation",
+    )
+    return member, [
+        Stop("overview", site.person(), task),
+        Stop("page", site.person(), f"{task}/pages/2"),
+        Stop("data without a team", stranger, f"{task}/data"),
+        Stop("create a team", stranger, f"{task}/team"),
+        Stop("join a team", stranger, _link(member.open("team"), "#invitation")),
+        *(Stop(f"waiting {page}", waiting, f"{task}/{page}") for page in ("team", "submit", "runs")),
+        *(Stop(f"member {page}", member, f"{task}/{page}") for page in ("team", "data", "submit", "runs")),
+        Stop(
+            "checked",
+            member,
+            f"{task}/submit",
+            lambda at: at.press("Check without submitting", {"Run files": uploads}),
+        ),
+        Stop("verdicts", member, f"{task}/submit", lambda at: at.press("Submit", {"Run files": uploads})),
+        Stop("hidden receipt", member, f"{task}/runs/{hidden}"),
+        Stop("live board", member, f"{task}/tracks/a/leaderboard"),
+        Stop("hidden board", member, f"{task}/tracks/a/leaderboard?phase=evaluation"),
+        Stop("timeline", member, f"{task}/tracks/a/timeline"),
+        *(Stop(f"console{section}", organiser, console + section) for section in sections),
+        Stop("console team", organiser, f"{console}/teams/{member.team}"),
+        Stop("console run", organiser, f"{console}/runs/{hidden}"),
+        Stop(
+            "invite an organiser",
+            organiser,
+            f"{console}/organisers",
+            lambda at: at.press("Invite", {"Email": "colleague@example.org"}),
+        ),
+    ]
+
+
+def _finished(site):
+    organiser, task = site.host(slug="finished"), "/tasks/finished"
+    member, rival = site.team("Aquila", "finished"), site.team(LONG_NAME, "finished", "rival")
+    own, other = member.send(R, form=NOTE).json["id"], rival.send(S).json["id"]
+    rival.open("team").press("Leave")
+    member.send(Z)
+    member.send(S, "b")
+    organiser.post("console/baselines/train", baseline="a/majority")
+    site.work()
+    organiser.finish()
+    organiser.post("console/phases/evaluation/release")
+    member.open(f"runs/{own}/compare?with={other}")
+    site.work()
+    sections = ("/phases/evaluation", "/baselines", "/gold/versions/1", "/check")
+    return [
+        Stop("across tracks", site.person(), f"{task}/leaderboard"),
+        Stop(
+            "published board", site.person(), f"{task}/tracks/a/leaderboard", lambda at: at.unfold("Aquila")
+        ),
+        Stop("member who left", organiser, f"{task}/console/teams/{rival.team}"),
+        Stop("closed", member, f"{task}/submit"),
+        Stop("released run", member, f"{task}/runs/{own}"),
+        Stop("errors", member, f"{task}/runs/{own}/errors?texts=1"),
+        Stop("comparison", member, f"{task}/runs/{own}/compare?with={other}"),
+        *(Stop(f"finished console{section}", organiser, f"{task}/console{section}") for section in sections),
+    ]
+
+
+def _troubled(site):
+    """A phase that has not opened, changed terms and a disqualified team."""
+    later = {"evaluation": {"split": "test", "opens": "2099-01-01 09:00"}}
+    organiser, task = site.host(slug="troubled", phases=later), "/tasks/troubled"
+    member, excluded = (site.team(name, "troubled") for name in ("Aquila", "Rival"))
+    organiser.open(f"console/teams/{excluded.team}").press(
+        "Disqualify the team", {"disqualify-reason": "Two accounts."}
+    )
+    organiser.open("console/edit/terms").press("Save", body="Research use only. No redistribution.")
+    return [
+        Stop("troubled upcoming", member, f"{task}/submit"),
+        Stop("troubled terms", member, f"{task}/data"),
+        Stop("troubled disqualified", excluded, task),
+        Stop("troubled no account", site.person(), f"{task}/data"),
+    ]
+
+
+def _workshop(site):
+    organiser, console = site.host(slug="workshop"), "/tasks/workshop/console"
+    votes = b"item,anna,bruno\nt83,1,1\nt37,1,0\nt36,0,0\nt59,0,0\n"
+    for _set in range(2):
+        organiser.open("console/judgments").press("Read the judgments", file=attached(votes, "votes.csv"))
+    choose(organiser.open("console/judgments/2/items"), "label", "0")
+    organiser.open("console/corpus/new/task").press("Make the report", title="Training data")
+    organiser.open("console/corpus/new/table").press(
+        "Make the report", posts=attached(run_file(IDS, header="id,text"))
+    )
+    site.work()
+    judgments = ("", "/1", "/1/agreement", "/1/settings", "/1/items", "/2/decisions", "/2/version")
+    corpus = ("", "/1", "/2/again", "/new/task", "/new/table", "/new/baseline")
+    return [
+        *(Stop(f"judgments{page}", organiser, f"{console}/judgments{page}") for page in judgments),
+        *(Stop(f"corpus{page}", organiser, f"{console}/corpus{page}") for page in corpus),
+    ]
+
+
+def stage(site):
+    member, running = _running(site)
+    return [
+        *_accounts(site, member),
+        *_draft(site),
+        *running,
+        *_finished(site),
+        *_troubled(site),
+        *_workshop(site),
+    ]
