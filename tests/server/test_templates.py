@@ -7,10 +7,9 @@ from .harness import R, S, Z
 LIVE = {"split": "dev", "scores": "live", "official": False}
 
 
-def test_a_published_board_names_runs_as_its_figures_do(site, clock):
+def test_a_published_board_names_runs_as_its_figures_do(site):
     organiser, ada = site.host(), site.team("Ada")
-    clock("2099-01-01T10:00:00Z"), ada.send(R)
-    clock("2099-01-01T11:00:00Z"), ada.send(S), site.team("Bea").send(Z)
+    ada.send(R), ada.send(S), site.team("Bea").send(Z)
     organiser.finish()
     site.work()
     board = ada.open("tracks/a/leaderboard").html
