@@ -1,6 +1,6 @@
 """Every baseline's macro-F1 on real corpora, with its interval. Rewrites the tables in docs/baselines.md.
 
-GIURIA_CORPORA names the folder of task packages. Training takes about half an hour of CPU; with GIURIA_RUNS
+GIURIA_CORPORA names the folder of task packages. Training takes about an hour of CPU; with GIURIA_RUNS
 set to a folder, runs are kept there, and an interrupted measurement goes on from them.
 """
 

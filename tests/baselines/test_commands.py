@@ -93,6 +93,13 @@ def test_what_cannot_be_done_is_refused_with_the_reason(giuria, line, status, me
     assert message in giuria(line, status)
 
 
+def test_a_zipped_task_is_read_and_never_overwritten(giuria):
+    shutil.make_archive("task", "zip", "task")
+    line = "baseline majority --task task.zip --track textual"
+    assert giuria(line).count("\n") == 201
+    assert "overwritten" in giuria(f"{line} --save task.zip", 2)
+
+
 def test_a_missing_extra_gives_the_command_that_installs_it(giuria, no_extras):
     assert 'pip install ".[neural]"' in giuria("baseline bilstm --task task --track textual", 1)
     assert 'pip install ".[syntax]"' in giuria("experiment svm pos-ngrams --task task --track textual", 1)

@@ -69,7 +69,7 @@ def baseline(
         raise click.UsageError("Name a baseline. `giuria baseline --list` shows them.")
     task, track = open_track(package, track)
     options, piped = Options(**settings), str(out) == "-"
-    check_outputs(task, options, [path for path in (None if piped else out, save) if path])
+    check_outputs(package, options, [path for path in (None if piped else out, save) if path])
     check_baseline(name, task, track, options)  # before the seconds that scikit-learn takes to import
 
     from giuria_baselines.storage import save_model

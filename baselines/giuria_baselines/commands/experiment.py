@@ -51,7 +51,7 @@ def experiment(
     if design["column"] and design["by"] == "stratified":
         raise click.UsageError("--column goes with --by author or --by time.")
     options = Options(**settings)
-    check_outputs(task, options, out)
+    check_outputs(package, options, out)
     # Where nothing fits, asking for svm gets the reason.
     chosen = (
         names or [name for name in fitting_baselines(task, track) if not BASELINES[name].extra] or ["svm"]

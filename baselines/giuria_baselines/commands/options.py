@@ -52,13 +52,9 @@ def open_track(package: str | None, track: str | None) -> tuple["Task", str]:
     return task, track or next(iter(task.spec.tracks))
 
 
-def check_outputs(task: "Task", options: Options, outputs: Sequence[Path]) -> None:
+def check_outputs(package: str | None, options: Options, outputs: Sequence[Path]) -> None:
     """Stop before training, not after it, at a file that cannot or must not be written."""
-    given = [*options.extra_train, options.lexicon, options.vectors]
-    inputs = [*map(task.locate, [*task.spec.paths(), "task.yaml"]), *filter(None, given)]
-    protect_inputs(list(map(str, inputs)), outputs)
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise click.UsageError("Two outputs have the same name.")
+    protect_inputs([*options.extra_train, options.lexicon, options.vectors], outputs, task=package)
     for path in outputs:
         if not path.parent.is_dir():
             raise click.UsageError(f"There is no folder {path.parent} to hold {path.name}.")
