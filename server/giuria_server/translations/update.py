@@ -28,8 +28,8 @@ def sentences() -> Catalog:
         extracted = extract_from_dir(
             str(files(package)), _SOURCES, {"**.html": {"silent": "false"}}, _KEYWORDS
         )
-        for path, _line, sentence, _comments, context in extracted:
-            found.add(sentence, locations=[(f"{package}/{path}", None)], context=context)
+        for path, line, sentence, _comments, context in extracted:
+            found.add(sentence, locations=[(f"{package}/{path}", line)], context=context)
     return found
 
 
@@ -40,7 +40,7 @@ def main() -> None:
         catalogue.update(source, no_fuzzy_matching=True, update_creation_date=False)
         with catalogue_path(language).open("wb") as file:
             write_po(file, catalogue, width=0, ignore_obsolete=True, include_lineno=False)
-        empty = sum(not all(entry.string if entry.pluralizable else [entry.string]) for entry in catalogue)
+        empty = sum(not any(entry.string or "") for entry in catalogue)
         print(f"{catalogue_path(language)}: {empty} of {len(catalogue)} sentences need a translation")
 
 
