@@ -81,6 +81,15 @@ def test_every_kept_site_opens_and_goes_on(kept, backend, make_site):
     assert organiser.ranking(phase="evaluation")[0] == (1, 'Università, "Città"', 1.0)
     pack = organiser.open("console/phases/evaluation/packs/1.zip").response
     assert zipfile.ZipFile(io.BytesIO(pack.data)).testzip() is None
+    # Rows hold JSON, whose shape no migration checks: show it, and run the jobs that were waiting.
+    site.work()
+    for page in (
+        *("", "leaderboard", "tracks/a/leaderboard?publication=1&phase=evaluation", "tracks/a/leaderboard"),
+        *("console", "console/log", "console/runs", "console/teams/1", "console/gold/versions/1"),
+        *("console/judgments/1", "console/judgments/1/agreement", "console/corpus/1"),
+        "console/phases/evaluation/packs/2.zip",
+    ):
+        assert organiser.client.get(f"/tasks/six/{page}".rstrip("/")).status_code == 200, page
     assert cleo.send(run_file(Z, DEV_IDS)).json["score"] == pytest.approx(0.4)
     organiser.open("console/gold?path=gold/test.csv").press(
         "Preview the correction", reason="New", exclude="t12"
