@@ -96,7 +96,7 @@ def _organise(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
     for path in ("settings", "terms", "pages/1", "tracks/b", "tracks/b/splits/dev", "yaml"):
         tour.form(organiser, f"{CONSOLE}/edit/{path}", {"seen": ""})
     tour.form(organiser, f"{CONSOLE}/edit/pages", {"title": "More", "body": "Synthetic."})
-    tour.post(organiser, f"{CONSOLE}/edit/remove/pages/3")
+    tour.form(organiser, f"{CONSOLE}/edit/pages/3", {}, "/remove")
     tour.boards("practice", "(each team's best)")
     tour.form(organiser, f"{CONSOLE}/edit/phases/practice", {"counts": "all"})
     tour.boards("practice", "(all runs count)")
