@@ -45,15 +45,12 @@ def create(package: Package, organiser: User) -> Campaign:
     return campaign_by_id(task.id)
 
 
-def check(campaign: Campaign, package: Package) -> list[Finding]:
-    """The findings on a package that would stand in for the task's."""
-    return check_task(
-        package, published=[phase for phase, facts in campaign.phases.items() if facts.publication]
-    )
-
-
 def findings(campaign: Campaign) -> list[Finding]:
-    return remember(("findings", campaign.id), campaign.edition, lambda: check(campaign, campaign.package))
+    return remember(
+        ("findings", campaign.id),
+        campaign.edition,
+        lambda: check_task(campaign.package, published=campaign.published),
+    )
 
 
 def refuse_errors(found: Collection[Finding]) -> None:

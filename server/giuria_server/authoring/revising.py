@@ -5,9 +5,10 @@ from typing import Any
 
 from sqlalchemy import delete, func, select
 
-from giuria_data_schema.checks import Finding
+from giuria_data_schema.checks import Finding, check_task
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.package import Task as Package
+from giuria_data_schema.schedule import schedule_findings
 from giuria_data_schema.spec import TaskSpec, parse_spec
 
 from ..accounts.models import User
@@ -19,7 +20,7 @@ from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
 from ..tasks.campaign import Campaign, change_task, content_key, mark_phase, reconfiguring, stored_package
-from .drafts import changed_meanwhile, check, findings, refuse_errors, require_unchanged, scheduled
+from .drafts import changed_meanwhile, findings, refuse_errors, require_unchanged, scheduled
 
 
 class NewWarnings(Conflict):
@@ -53,16 +54,21 @@ def revise(
         cause = Message("The task has no file called %(names)s.", names=quoted(missing))
         raise refuse("missing-file", cause, Message("Add it on the Files page first."))
     package = stored_package(spec, stored)
+    # Moving a deadline must be quick on any task, so data that has not changed is not checked again.
+    same_data = not added and _data_of(spec) == _data_of(campaign.spec)
     pairs: list[list[str]] = []
     if campaign.launched:
-        _keep_gold_private(campaign, spec, stored)
-        _require_sound(campaign, package, acknowledged)
+        if same_data:
+            refuse_errors(schedule_findings(package, campaign.published))
+        else:
+            _keep_gold_private(campaign, spec, stored)
+            _require_sound(campaign, package, acknowledged)
         spec, pairs = scheduled(package)
     with reconfiguring(campaign) as current:
         require_unchanged(seen or campaign.content_key, current)
         if (current.content_key, current.launched) != (campaign.content_key, campaign.launched):
             raise changed_meanwhile()
-        if proposal(current) and _scoring_changed(current, package):
+        if not same_data and proposal(current) and _scoring_changed(current, package):
             raise Conflict(
                 "pending-correction", Message("Apply or discard the proposed gold correction first.")
             )
@@ -71,12 +77,18 @@ def revise(
             (track, phase): runs
             for track, phase, runs in db.session.execute(boards.group_by(Run.track, Run.phase))
         }
-        _keep_scores(current, package, entered)
+        if not same_data:
+            _keep_scores(current, package, entered)
         _keep_results(current, spec)
         _keep_secrets(current, spec, pairs, {phase for _, phase in entered})
         change_task(current, title=spec.title, spec=spec.to_dict(), files=stored, sharing=pairs)
         _move_deadlines(current, actor, spec)
         record(current.id, actor, "task.edited", what=what, warnings=list(acknowledged))
+
+
+def _data_of(spec: TaskSpec) -> object:
+    phases = {name: (phase.split, phase.scores) for name, phase in spec.phases.items()}
+    return (spec.columns, spec.labels, spec.tracks, spec.pages, spec.terms, phases)
 
 
 def _keep_gold_private(campaign: Campaign, spec: TaskSpec, stored: Mapping[str, str]) -> None:
@@ -91,12 +103,12 @@ def _keep_gold_private(campaign: Campaign, spec: TaskSpec, stored: Mapping[str, 
 
 def _require_sound(campaign: Campaign, package: Package, acknowledged: Collection[str]) -> None:
     """A launched task passes the launch's check at every edit. Only warnings that are new need an answer."""
-    found = check(campaign, package)
+    found = check_task(package, published=campaign.published)
     refuse_errors(found)
-    if new := [warning for warning in found if warning.key not in acknowledged]:
-        known = {finding.key for finding in findings(campaign)}
-        if any(warning.key not in known for warning in new):
-            raise NewWarnings([warning for warning in found if warning.key not in known])
+    known = {finding.key for finding in findings(campaign)} if found else set()
+    new = [warning for warning in found if warning.key not in known]
+    if any(warning.key not in acknowledged for warning in new):
+        raise NewWarnings(new)
 
 
 def _basis(package: Package, track: str, phase: str) -> object:

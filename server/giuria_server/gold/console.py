@@ -78,7 +78,7 @@ def proposal(campaign: Campaign) -> ResponseReturnValue:
 def apply(campaign: Campaign, version_id: int) -> ResponseReturnValue:
     number = correction.apply(campaign, current_user(), version_id)
     flash(_("Version %(number)s of the gold is in force, and every run is rescored.", number=number))
-    if any(facts.publication for facts in campaign.phases.values()):
+    if campaign.published:
         flash(_("Published rankings stay as they are until you publish them again."))
     return redirect(url_for(".gold"))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Select, exists, func, literal, select
 
+from giuria_data_schema.checks import check_task
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.package import gold_exposed
@@ -13,7 +14,7 @@ from giuria_data_schema.spec import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..authoring.drafts import check, refuse_errors
+from ..authoring.drafts import refuse_errors
 from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
@@ -103,7 +104,7 @@ def propose(
         "file": campaign.files.get(path) if gold is None else files().put(gold),
         "exclude": list(exclude),
     }
-    refuse_errors(check(campaign, _checked(campaign, change)[0]))
+    refuse_errors(check_task(_checked(campaign, change)[0], published=campaign.published))
     if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
         raise refuse("no-change", Message("This is the gold that is already in force."))
     with locked(campaign):

@@ -39,15 +39,17 @@ _PREFERENCE: dict[str, tuple[Any, ...]] = {
 }
 
 
+ON_BOARD = (Run.task_id == bindparam("task")) & (Run.track == bindparam("track"))
+
+
 def _scored(*columns: Any) -> Select:
     on_version = (Score.run_id == Run.id) & (Score.gold_version == bindparam("gold_version"))
     return select(*columns).select_from(Run).join(Score, on_version).outerjoin(Team, Team.id == Run.team_id)
 
 
 def eligible(*columns: Any) -> Select:
-    """The runs of a phase that could count. `in_phase` runs it."""
+    """The runs of a phase that could count, yet to be narrowed to a board or to teams. `in_phase` runs it."""
     return _scored(*columns).where(
-        Run.task_id == bindparam("task"),
         Run.phase == bindparam("phase"),
         Run.withdrawn_at.is_(None),
         Run.disqualified.is_(None),
@@ -75,6 +77,7 @@ def _counted(rule: str, among: ColumnElement[bool], *columns: Any) -> Select:
 # Statements are built once, since building these costs more than running them.
 @cache
 def _keys_query(rule: str) -> Select:
+    # Naming the task too would make SQLite read all its runs instead of these teams'.
     return _counted(rule, Run.team_id.in_(bindparam("teams", expanding=True)), Run.key)
 
 
@@ -94,7 +97,7 @@ def _board_query(rule: str) -> Select:
         *(Run.description, Run.external_data, Run.pretrained, Run.sha256, Run.submitted_at),
         func.row_number().over(order_by=Run.id),
     )
-    return _counted(rule, Run.track == bindparam("track"), *columns).order_by(Score.sort_key.desc(), Run.id)
+    return _counted(rule, ON_BOARD, *columns).order_by(Score.sort_key.desc(), Run.id)
 
 
 def counted_keys(campaign: Campaign, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:

@@ -11,7 +11,7 @@ from giuria_scorer.metrics import metric_title
 from ..runs.models import Run, Score
 from ..teams.models import Team
 from .boards import Board
-from .standings import eligible, in_phase
+from .standings import ON_BOARD, eligible, in_phase
 
 LEADERS = 10
 
@@ -33,11 +33,13 @@ def steps(board: Board) -> list[Step]:
         return []
     leaders = list(dict.fromkeys(row["team"] for row in board.rows if row["rank"]))[:LEADERS]
     runs = eligible(Team.name, Run.submitted_at, Score.value)
-    runs = runs.where(Run.track == board.track, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
+    runs = runs.where(ON_BOARD, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
     keeps_best = board.campaign.spec.phases[board.phase].counts in ("all", "best")
     standing: dict[str, float] = {}
     found = []
-    for team, at, score in in_phase(runs, board.campaign, board.phase, board.sight.gold_version):
+    for team, at, score in in_phase(
+        runs, board.campaign, board.phase, board.sight.gold_version, track=board.track
+    ):
         if not keeps_best or team not in standing or score > standing[team]:
             standing[team] = score
             found.append(Step(team, at, score))

@@ -72,6 +72,10 @@ class Campaign:
     def spec(self) -> TaskSpec:
         return self.package.spec
 
+    @property
+    def published(self) -> list[str]:
+        return [phase for phase, facts in self.phases.items() if facts.publication]
+
     def tracks_in(self, phase: str) -> list[str]:
         split = self.spec.phases[phase].split
         return [name for name, track in self.spec.tracks.items() if split in track.splits]
