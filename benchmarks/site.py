@@ -100,7 +100,15 @@ def run(quick: bool) -> Iterable[Row]:
         # The bare routes get whichever kind of worker suits them better.
         bare = [free_port(), free_port()]
         for port, threads in zip(bare, ("1", "8"), strict=True):
-            options = ["-w2", "--threads", threads, "-b", f"127.0.0.1:{port}", "--no-control-socket"]
+            options = [
+                "--preload",
+                "-w2",
+                "--threads",
+                threads,
+                "-b",
+                f"127.0.0.1:{port}",
+                "--no-control-socket",
+            ]
             command = [sys.executable, "-m", "gunicorn", *options, "benchmarks.peers.bare_flask:app"]
             stack.enter_context(running(command, port, BARE_DATABASE=str(folder / f"bare{threads}.db")))
         for port in (ours, *bare):
@@ -124,19 +132,18 @@ def run(quick: bool) -> Iterable[Row]:
                 yield Row(work, rate(ours, repeat(message)), peer, target, "req/s", "bare Flask route")
 
         def uploads(track: str) -> Iterator[bytes]:
-            # No team sends the same bytes twice, so that none is answered as a retry.
-            runs = [labelled(RANDOM.uniform(0.1, 0.4)) for _ in range(50)]
+            # A numbered comment makes every file new, so that none is a retry or is already stored.
+            runs = cycle([labelled(RANDOM.uniform(0.1, 0.4)) for _ in range(50)])
             path = f"/api/v1/tasks/bench/tracks/{track}/runs"
-            return (
-                upload(path, token, runs[n % 50] + b"\n" * (n // TEAMS))
-                for n, token in zip(count(), cycle(secrets))
-            )
+            for number, token, labels in zip(count(), cycle(secrets), runs):
+                yield upload(path, token, f"# {track} {number}\n".encode() + labels)
 
-        peer = bare_rate(request("/", body=b"row"), 201)
-        measured = rate(ours, uploads("busy"), 201)
-        yield Row(
-            "Upload 1,400 rows and get the score", measured, peer, 1 / 6, "req/s", "bare route, one commit"
-        )
+        work, measured = "Upload 1,400 rows and get the score", rate(ours, uploads("busy"), 201)
+        for path, target, name in (
+            ("/", 1 / 6, "bare route, one commit"),
+            ("/tuned", None, "the same, tuned"),
+        ):
+            yield Row(work, measured, bare_rate(request(path, body=b"row"), 201), target, "req/s", name)
 
         sending = uploads("large")
         for interface, prefix in (("page", ""), ("API", "/api/v1")):

@@ -1,19 +1,37 @@
-"""The least that a Flask site can do: answer, or commit one row as durably as Giuria does."""
+"""The least that a Flask site can do: answer, or commit one row.
+
+`/` commits as SQLAlchemy and SQLite do by default. `/tuned` uses no ORM, and a write-ahead log.
+"""
 
 import os
 
 import sqlalchemy as sa
 from flask import Flask, request
+from sqlalchemy import orm
 
 app = Flask(__name__)
-engine = sa.create_engine(f"sqlite:///{os.environ['BARE_DATABASE']}", connect_args={"timeout": 30})
+plain, tuned = (
+    sa.create_engine(f"sqlite:///{os.environ['BARE_DATABASE']}.{name}", connect_args={"timeout": 30})
+    for name in ("plain", "tuned")
+)
 
 
-@sa.event.listens_for(engine, "connect")
-def durable(connection, _record):
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=FULL")
-    connection.execute("CREATE TABLE IF NOT EXISTS upload (id INTEGER PRIMARY KEY, size INTEGER)")
+class Base(orm.DeclarativeBase):
+    pass
+
+
+class Upload(Base):
+    __tablename__ = "upload"
+
+    id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+    size: orm.Mapped[int]
+
+
+with tuned.connect() as setup:
+    setup.exec_driver_sql("PRAGMA journal_mode=WAL")
+for engine in (plain, tuned):
+    Base.metadata.create_all(engine)
+    engine.dispose()
 
 
 @app.get("/")
@@ -23,6 +41,13 @@ def answer():
 
 @app.post("/")
 def commit():
-    with engine.begin() as connection:
-        connection.execute(sa.text("INSERT INTO upload (size) VALUES (:size)"), {"size": len(request.data)})
+    with orm.Session(plain) as session, session.begin():
+        session.add(Upload(size=len(request.data)))
+    return {"ok": True}, 201
+
+
+@app.post("/tuned")
+def commit_tuned():
+    with tuned.begin() as connection:
+        connection.execute(sa.insert(Upload), {"size": len(request.data)})
     return {"ok": True}, 201

@@ -93,6 +93,15 @@ class _Supervisor(Arbiter):
         super().stop(graceful)
 
 
+def _assign_core(arbiter: Arbiter, worker: Any) -> None:
+    taken = [other.core for other in arbiter.WORKERS.values()]
+    worker.core = min(sorted(os.sched_getaffinity(0)), key=taken.count)
+
+
+def _stay_on_core(_arbiter: Arbiter, worker: Any) -> None:
+    os.sched_setaffinity(0, {worker.core})
+
+
 def listen(host: str, port: int) -> socket.socket:
     """Bound before anything else is done, so that a port in use fails at once and port 0 picks a free one."""
     return socket.create_server(
@@ -131,6 +140,9 @@ def run(
         "forwarded_allow_ips": "",
         "control_socket_disable": True,
     }
+    # A worker's threads take turns anyway, and handing over between cores costs a quarter of the throughput.
+    if hasattr(os, "sched_getaffinity") and workers >= len(os.sched_getaffinity(0)):
+        options |= {"pre_fork": _assign_core, "post_fork": _stay_on_core}
     supervisor = _Supervisor(_Application(app, options))
     supervisor.jobs_home = jobs_home
     supervisor.run()
