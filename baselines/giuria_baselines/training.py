@@ -41,7 +41,7 @@ def train_baseline(
     check_baseline(name, task, track, options)
     check_options([name], options)
     rules = task.spec.tracks[track]
-    ids = task.items(track, split).ids
+    task.items(track, split)  # Refuses flawed items before any training.
     posts, labels = training_posts(task, track, options.extra_train)
     items = posts_of(task, track, task.item_table(track, split))
     setting = Setting(task.spec.language, rules.metric, options)
@@ -53,9 +53,14 @@ def train_baseline(
                     setting, context=describe_context(task, track, [posts, items], options.seed)
                 )
         model = fit_for(name, setting, posts, labels, items)
-        predicted = model.predict(items)
-    run = csv_text([task.spec.columns.id, rules.label], zip(ids, predicted.tolist(), strict=True))
-    return Trained(model, run.encode())
+        return Trained(model, run_of(model, task, track, split, items))
+
+
+def run_of(model: Any, task: Task, track: str, split: str, items: pd.DataFrame | None = None) -> bytes:
+    """A trained model's run as CSV. A model that reads context needs `items` with their context joined."""
+    items = posts_of(task, track, task.item_table(track, split)) if items is None else items
+    rows = zip(task.items(track, split).ids, model.predict(items).tolist(), strict=True)
+    return csv_text([task.spec.columns.id, task.spec.tracks[track].label], rows).encode()
 
 
 def run_baseline(

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from giuria_baselines.registry import BASELINES, fitting_baselines
-from giuria_baselines.training import run_baseline
+from giuria_baselines.training import run_baseline, run_of, train_baseline
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.synthetic import write_demo
 
@@ -35,22 +35,28 @@ _TEAMS = {
 
 @dataclass(frozen=True)
 class _Systems:
-    """Trains each baseline once for each distinct training set and items."""
+    """All the demo's tracks have the same training posts, so a text model is trained once for all."""
 
     package: Package
-    trained: dict[object, bytes]
+    models: dict[str, object]
+    runs: dict[object, bytes]
 
     def run(self, name: str, track: str, split: str) -> bytes:
-        about = self.package.spec.tracks[track]
-        key = (
-            name,
-            tuple(about.train),
-            about.splits[split].model_dump_json(),
-            BASELINES[name].context and track,
-        )
-        if key not in self.trained:
-            self.trained[key] = run_baseline(name, self.package, track, split)
-        return self.trained[key]
+        if BASELINES[name].context:
+            return run_baseline(name, self.package, track, split)
+        if name not in self.models:
+            self.models[name] = train_baseline(name, self.package, track, split).model
+        key = (name, self.package.split(track, split).model_dump_json())
+        if key not in self.runs:
+            self.runs[key] = run_of(self.models[name], self.package, track, split)
+        return self.runs[key]
+
+
+def _declaration(name: str) -> Declaration:
+    baseline = BASELINES[name]
+    return Declaration(
+        f"The {name} baseline: {baseline.summary}.", pretrained="simplemma" * baseline.pretrained
+    )
 
 
 def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 1.0) -> Campaign:
@@ -60,7 +66,7 @@ def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 
     accounts.make_admin(organiser)
     campaign = drafts.create(package, organiser)
     drafts.launch(campaign, organiser, drafts.launchable(package))
-    campaign, systems = campaign_by_id(campaign.id), _Systems(package, {})
+    campaign, systems = campaign_by_id(campaign.id), _Systems(package, {}, {})
 
     def register(address: str, name: str) -> User:
         user = accounts.create_user(address, f"Member of {name}")
@@ -83,7 +89,7 @@ def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 
                     teams.require_team(campaign, members[team]),
                     track,
                     Upload(f"{team}_{track}_run_{number}.csv", systems.run(name, track, split)),
-                    declaration=Declaration(f"The {name} baseline: {BASELINES[name].summary}."),
+                    declaration=_declaration(name),
                     at=now() - timedelta(days=len(names) - number, hours=3 * place + 1),
                 )
         progress(done + 1, len(boards))
