@@ -148,3 +148,14 @@ def test_no_pages_query_count_grows_with_its_rows(site):
 
 def test_json_that_is_nested_too_deeply_is_the_callers_mistake(site):
     assert site.person().api("POST", "/tokens", data="[" * 100_000).status_code == 400
+
+
+def test_no_call_takes_a_null_body_for_an_empty_object(site):
+    site.host()
+    ada = site.team("Ada")
+    key = ada.send(R).json["id"]
+    calls = [
+        ("PUT", f"runs/{key}/description"),
+        *(("POST", path) for path in ("terms", "teams", "teams/join", "/tokens")),
+    ]
+    assert {ada.api(method, path, data="null").status_code for method, path in calls} == {422}

@@ -209,7 +209,10 @@ def test_a_track_refuses_what_it_does_not_allow(site):
         assert ada.send(R, "a", form={resource: "Something"}).status_code == 422
     assert ada.send(R, "b", form={"external_data": "HaSpeeDe 2"}).json["external_data"] == "HaSpeeDe 2"
     run = ada.send(R).json["id"]
-    assert ada.api("PUT", f"runs/{run}/description", json={"pretrained": "BERT"}).status_code == 422
+    assert (
+        ada.api("PUT", f"runs/{run}/description", json={"description": "", "pretrained": "BERT"}).status_code
+        == 422
+    )
     assert ada.open(f"runs/{run}").press("Save", description="An SVM").status == 200
     assert ada.api("GET", f"runs/{run}").json["description"] == "An SVM"
 

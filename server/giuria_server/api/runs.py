@@ -156,9 +156,9 @@ def get_run_file(campaign: Campaign, key: str) -> Response:
 
 @blueprint.put("/runs/<key>/description")
 @allow(Who.USER)
-@blueprint.input(schemas.RunDeclaration, arg_name="given")
+@blueprint.input(schemas.NewDeclaration, arg_name="given")
 @blueprint.output(schemas.RunInfo)
-def describe_run(campaign: Campaign, key: str, given: schemas.RunDeclaration) -> Response:
+def describe_run(campaign: Campaign, key: str, given: schemas.NewDeclaration) -> Response:
     """Replace a run's description and declared resources."""
     return _run_reply(campaign, changes.describe(campaign, current_user(), key, Declaration(**dict(given))))
 

@@ -120,6 +120,11 @@ class RunDeclaration(BaseModel):
     pretrained: Line = Field("", description="Pretrained models and lexicons that it used; empty if none")
 
 
+class NewDeclaration(RunDeclaration):
+    # Required, so that an empty or null body cannot erase what the team said.
+    description: Paragraph
+
+
 class SendingOptions(BaseModel):
     phase: str | None = Field(None, description="Without it, the run's ids decide")
     dry_run: bool = Field(False, description="Check the file without spending a run")
