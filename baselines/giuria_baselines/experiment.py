@@ -12,7 +12,7 @@ from giuria_baselines.context import ContextGraph
 from giuria_baselines.corpus.dates import DateOrder
 from giuria_baselines.findings import SCHEMES, Ablation, Experiment, has_named_features, strongest_features
 from giuria_baselines.folds import Fold, grouped_folds, growing_folds, stratified_folds
-from giuria_baselines.inputs import describe_context, join_context, training_posts
+from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
 from giuria_baselines.moments import read_moments
 from giuria_baselines.posts import cells_of
 from giuria_baselines.progress import Progress, reporting, step, tracked
@@ -125,7 +125,10 @@ def run_experiment(
     with reporting(progress):
         if any(BASELINES[name].context for name in names):
             with step(0.05):
-                setting = replace(setting, context=describe_context(task, track, [posts], options.seed))
+                # The items tell which columns a real run could use. Any other may be the label itself.
+                test_sets = (posts_of(task, track, task.item_table(track, split)) for split in rules.splits)
+                frames = [posts, *join_context(task, track, *test_sets)]
+                setting = replace(setting, context=describe_context(task, track, frames, options.seed))
         for name in tracked(names, 0.98):
             for train, held in tracked(splits, 0.85):
                 train, items = np.append(train, np.arange(own, len(posts))), posts.iloc[held]

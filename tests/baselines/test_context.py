@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from giuria_baselines import Setting, build, load_model, run_baseline, save_model, train_baseline
 from giuria_baselines.context import Context
+from giuria_baselines.experiment import run_experiment
 from giuria_baselines.graphs import author_communities, author_graph, read_edges
 from giuria_baselines.inputs import describe_context, join_context, training_posts
 from giuria_baselines.sources import Neighbours
@@ -16,6 +17,10 @@ from giuria_data_schema.package import load_task
 from giuria_data_schema.tables import read_table
 from giuria_scorer.api import score
 from tests.baselines.synthetic import FILLERS
+
+
+def cross_validated(task):
+    return run_experiment(["context-graph"], task, "contextual", folds=2, resamples=20, features=0).records()
 
 
 def scored(name, task):
@@ -58,11 +63,12 @@ def test_labels_left_in_the_context_are_not_used(folder, trained):
     assert run_baseline("context-graph", load_task(folder), "contextual") == trained.run
 
 
-def test_a_column_that_only_training_posts_have_is_not_used(folder, trained):
+def test_a_column_that_only_training_posts_have_is_not_used(task, folder, trained):
     labels = pd.read_csv(folder / "train.csv", dtype=str).rename(columns={"hate": "verdict"})
     context = pd.read_csv(folder / "context.csv", dtype=str)
     context.merge(labels, how="left").to_csv(folder / "context.csv", index=False)
     assert run_baseline("context-graph", load_task(folder), "contextual") == trained.run
+    assert cross_validated(load_task(folder)) == cross_validated(task)
 
 
 def test_context_as_pandas_saves_it_gives_the_same_run(folder, trained):

@@ -172,3 +172,15 @@ def test_whoever_merely_signed_up_with_an_address_gains_nothing_given_to_it(site
         "Set the password", password="the chair's own"
     )
     assert chair.open("/admin" if "--admin" in command else "console").status == 200
+
+
+def test_a_refused_load_locks_nobody_out(site, tmp_path):
+    site.host()
+    sign_up(site)
+    assert (
+        site.command(
+            "task", "load", write_task(tmp_path / "task"), "--organiser", "ada@example.org"
+        ).returncode
+        == 1
+    )
+    assert sign_in(site).status == 200

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from contextlib import contextmanager
 from itertools import takewhile
@@ -57,3 +58,9 @@ def test_it_leaves_a_real_site_alone(tmp_path):
     done = subprocess.run([*GIURIA, "demo", "--home", tmp_path], capture_output=True, text=True)
     assert done.returncode == 1
     assert [path.read_text() for path in tmp_path.iterdir()] == ["A real site"]
+
+
+def test_a_busy_port_leaves_nothing_behind(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        done = subprocess.run([*GIURIA, "demo", "--home", tmp_path, "--port", str(busy.getsockname()[1])])
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])

@@ -9,7 +9,7 @@ import pytest
 
 from giuria_data_schema.package import load_task
 
-from .harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, run_file
+from .harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, run_file, track
 
 LIVE = {"evaluation": {"split": "test", "scores": "live"}}
 
@@ -309,3 +309,23 @@ def test_runs_sent_together_are_numbered_in_their_order_not_by_score(site):
         "Ada (2)",
         "Ada (1)",
     ]
+
+
+def test_each_track_keeps_its_own_released_gold_after_a_correction(site):
+    tracks = {
+        name: track(splits={"test": {"items": "data/test.csv", "gold": f"gold/{name}/test.csv"}})
+        for name in "ab"
+    }
+    organiser = site.host(
+        tracks=tracks, files={"gold/a/test.csv": run_file(G), "gold/b/test.csv": run_file(S)}
+    )
+    organiser.finish(), organiser.step("release")
+    organiser.correct(G2, path="gold/a/test.csv").press("Apply and rescore every run")
+    (site.scratch / "data.zip").write_bytes(site.team("Ada").api("GET", "data").data)
+    task = load_task(site.scratch / "data.zip")
+    assert ["".join(map(str, task.gold(name, "test").codes)) for name in "ab"] == [G, S]
+
+
+def test_a_draft_without_gold_has_a_results_page(site):
+    organiser = site.host(tracks={"a": track(splits={"test": {"items": "data/test.csv"}})}, launch=False)
+    assert organiser.open("console/phases/evaluation").status == 200

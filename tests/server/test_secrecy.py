@@ -249,7 +249,9 @@ def test_another_teams_run_is_answered_as_one_that_does_not_exist(site):
         for path in paths(site, Who.USER, Who.MEMBER, method=method, key=run):
             if run in path:
                 replies = [
-                    bea.client.open(path.replace(run, key), method=method, headers=bea.headers, json={})
+                    bea.client.open(
+                        path.replace(run, key), method=method, headers=bea.headers, json={"description": ""}
+                    )
                     for key in (run, "0" * 16)
                 ]
                 assert [reply.status_code for reply in replies] == [404, 404], path

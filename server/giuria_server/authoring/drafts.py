@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
 from giuria_data_schema.checks import Finding, check_task
@@ -23,6 +23,16 @@ from ..tasks.campaign import Campaign, campaign_by_id, change_task, reconfigurin
 from ..tasks.models import Task
 
 
+def _slug_taken(slug: str) -> Conflict:
+    cause = Message("This site already has a task with the short name “%(slug)s”.", slug=slug)
+    return Conflict("slug-taken", cause, Message("Choose another slug."))
+
+
+def require_free(slug: str) -> None:
+    if db.session.scalar(select(Task.id).filter_by(slug=slug)):
+        raise _slug_taken(slug)
+
+
 def create(package: Package, organiser: User) -> Campaign:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
@@ -33,8 +43,7 @@ def create(package: Package, organiser: User) -> Campaign:
         try:
             db.session.flush()
         except IntegrityError:
-            cause = Message("This site already has a task with the short name “%(slug)s”.", slug=spec.slug)
-            raise Conflict("slug-taken", cause, Message("Choose another slug.")) from None
+            raise _slug_taken(spec.slug) from None
         version = GoldVersion(task_id=task.id, number=1)
         db.session.add(version)
         db.session.flush()

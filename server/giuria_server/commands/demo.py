@@ -22,32 +22,29 @@ from .site import home_option
 )
 def demo(home: Path, port: int, scale: float) -> None:
     """Serve a synthetic campaign, with filled boards and an open phase."""
-    started, ready, package = home / "demo-started", home / "demo-ready", home / "package"
+    ready, package = home / "demo-ready", home / "package"
     # The demo resets passwords, so it must never touch a real site.
     for name in ("DATABASE_URL", "GIURIA_STORAGE", "GIURIA_URL", "GIURIA_SMTP_HOST"):
         os.environ.pop(name, None)
-    if not (started.exists() or ready.exists()) and home.exists() and any(home.iterdir()):
+    if not ready.exists() and home.exists() and any(home.iterdir()):
         raise click.ClickException(
-            f"{home} holds something other than a demo. Choose an empty folder with --home."
+            f"{home} holds something other than a finished demo. Remove it, or choose another --home."
         )
-    if started.exists():
-        shutil.rmtree(package, ignore_errors=True)
-        for leftover in home.glob("giuria.db*"):
-            leftover.unlink()
 
     def prepare() -> None:
         if not ready.exists():
             click.echo("Generating a synthetic campaign and training its baselines.", err=True)
-            with progress_bar("Filling the boards") as progress:
-                synthetic.populate(package, progress, scale)
-            started.rename(ready)
+            try:
+                with progress_bar("Filling the boards") as progress:
+                    synthetic.populate(package, progress, scale)
+            except BaseException:
+                shutil.rmtree(home, ignore_errors=True)  # It was empty a moment ago.
+                raise
+            ready.touch()
         click.echo(f"\nThe demo is at {settings().address()}/tasks/demo\n")
         for address, password in synthetic.fresh_passwords().items():
             click.echo(f"  {address:<26}password {password}")
         click.echo(f"\nSign in as the participant and submit {package / 'samples' / 'practice_run.csv'}")
         click.echo("Press Ctrl-C to stop.")
 
-    if not ready.exists():
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        started.touch()
     serve_site(home, "127.0.0.1", port, 2, jobs=True, prepare=prepare)

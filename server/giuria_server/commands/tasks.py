@@ -26,13 +26,14 @@ def load(package: Path, organiser: str, draft: bool, home: Path, output_format: 
     """Check a task package, put it on the site and launch it."""
     with site_at(home):
         task = load_task(package, settings().package_limits)
+        drafts.require_free(task.spec.slug)
         warnings = [] if draft else drafts.launchable(task)
         for warning in warnings:
             click.echo(f"Warning: {warning.source or task.spec.slug}: {warning.problem.render()}", err=True)
         account, needs_link = service.claim(organiser)
         if needs_link:
             link = settings().address() + service.password_path(account)
-            click.echo(f"{account.email} can set a password at {link}", err=True)
+            click.echo(f"To sign in, {account.email} must first set a password at {link}", err=True)
         campaign = drafts.create(task, account)
         if not draft:
             drafts.launch(campaign, account, warnings)

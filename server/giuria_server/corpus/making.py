@@ -99,12 +99,14 @@ def _label(recipe: Recipe, package: Package, folder: Path, progress: Progress) -
     # Streaming reads fewer formats than the site accepts, and has no limit on what a file unpacks to.
     posts, model, out = folder / "posts.csv", folder / f"{recipe.baseline}.model", folder / "labelled.csv"
     posts.write_bytes(csv_text(table.header, table.rows()).encode(errors="replace"))
+    sample = table.column(text)[:: max(len(table) // 2000, 1)]
     del table
     split = next(iter(package.track(recipe.track).splits))
     trained = train_baseline(
         recipe.baseline, package, recipe.track, split, progress=_stretch(progress, 0, 40)
     )
-    save_model(trained.model, model)
+    # A model that fits itself to the posts at hand must not keep its fit to the track's items.
+    save_model(trained.model.adapt(sample) if hasattr(trained.model, "adapt") else trained.model, model)
     # One process, so that the site keeps its other cores.
     label_posts(
         model, posts, out, text=text, keywords=keywords, workers=1, progress=_stretch(progress, 40, 80)

@@ -1,7 +1,6 @@
 """Reading the versions of a task's gold."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 
 from sqlalchemy import Row, select
 
@@ -55,7 +54,7 @@ def gold_was_corrected(campaign: Campaign, phase: str) -> bool:
         splits = (package_at(campaign, version).split(track, split) for track in campaign.tracks_in(phase))
         return [(_files_at(campaign, version)[about.gold or ""], about.exclude) for about in splits]
 
-    return gold(version) != gold(campaign.gold_version)
+    return version != campaign.gold_version and gold(version) != gold(campaign.gold_version)
 
 
 def with_gold_of(campaign: Campaign, versions: Mapping[str, int]) -> Package:
@@ -64,7 +63,7 @@ def with_gold_of(campaign: Campaign, versions: Mapping[str, int]) -> Package:
     for track, split, _ in campaign.spec.splits():
         if (version := versions.get(split, campaign.gold_version)) != campaign.gold_version:
             then = package_at(campaign, version).split(track, split)
-            path = f"gold/{version}/{PurePosixPath(then.gold or '').name}"
+            path = f"gold/{version}/{then.gold}"
             stored[path] = _files_at(campaign, version)[then.gold or ""]
             spec["tracks"][track]["splits"][split] |= {"gold": path, "exclude": then.exclude}
     return stored_package(parse_spec(spec), stored)
