@@ -21,6 +21,7 @@ from ..jobs.queue import Progress, enqueue, handler
 from ..judgments.refusals import without_options
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id
+from ..tasks.ownership import row_of_task
 from .models import CorpusReport
 from .recipe import Recipe
 
@@ -30,10 +31,7 @@ def of_task(campaign: Campaign) -> Select:
 
 
 def find(campaign: Campaign, report_id: int) -> CorpusReport:
-    report = db.session.get(CorpusReport, report_id)
-    if report is None or report.task_id != campaign.id:
-        raise NotFound
-    return report
+    return row_of_task(campaign.id, CorpusReport, report_id)
 
 
 def html(report: CorpusReport) -> bytes:

@@ -9,7 +9,8 @@ from sqlalchemy import select
 from giuria_data_schema.errors import Message
 
 from ..database import db, now, transaction
-from ..errors import Conflict, NotFound
+from ..errors import Conflict
+from ..tasks.ownership import row_of_task
 from .models import Job
 
 Progress = Callable[[int, int], None]
@@ -58,9 +59,7 @@ def latest(task_id: int, kind: str, subject: str = "") -> Job | None:
 
 def retry(task_id: int, job_id: int) -> None:
     with transaction():
-        job = db.session.get(Job, job_id)
-        if job is None or job.task_id != task_id:
-            raise NotFound
+        job = row_of_task(task_id, Job, job_id)
         if job.state != "failed" or HANDLERS[job.kind].confidential:
             raise Conflict("not-failed", Message("This job cannot be run again."))
         job.state, job.attempts, job.due_at, job.error = "queued", 0, now(), ""

@@ -21,6 +21,7 @@ from ..jobs.queue import Progress, enqueue, handler
 from ..memory import remember
 from ..storage import files
 from ..tasks.campaign import Campaign
+from ..tasks.ownership import row_of_task
 from .models import Decision, JudgmentSet
 from .reading import Reading
 
@@ -48,10 +49,7 @@ def of_task(campaign: Campaign) -> Select:
 
 
 def find(campaign: Campaign, set_id: int) -> JudgmentSet:
-    found = db.session.get(JudgmentSet, set_id)
-    if found is None or found.task_id != campaign.id:
-        raise NotFound
-    return found
+    return row_of_task(campaign.id, JudgmentSet, set_id)
 
 
 def outcome(found: JudgmentSet) -> Outcome:

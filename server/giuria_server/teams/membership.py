@@ -8,8 +8,9 @@ from giuria_data_schema.errors import Message
 
 from ..accounts.models import User
 from ..database import db
-from ..errors import Forbidden, NotFound
+from ..errors import Forbidden
 from ..tasks.campaign import Campaign
+from ..tasks.ownership import row_of_task
 from .models import Acceptance, Membership, Team
 
 _TEAM_OF = (
@@ -34,10 +35,7 @@ def require_team(campaign: Campaign, user: User) -> Team:
 
 
 def get_team(campaign: Campaign, team_id: int) -> Team:
-    team = db.session.get(Team, team_id, populate_existing=True)
-    if team is None or team.task_id != campaign.id:
-        raise NotFound
-    return team
+    return row_of_task(campaign.id, Team, team_id)
 
 
 def members(*teams: Team) -> Sequence[Membership]:
