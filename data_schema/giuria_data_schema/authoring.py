@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from . import templates
-from .errors import Message, refuse
+from .errors import Message, excerpt, refuse
 from .folders import new_folder, write_csv, write_spec
 from .gold import distinct_labels, is_unnamed
 from .layout import name_key
@@ -39,6 +39,7 @@ def build_package(
     id_column: str = "id",
     text_column: str = "text",
     label_column: str = "label",
+    keep: Sequence[str] = (),
     template: str = "blank",
     language: str = "it",
     timezone: str = "Europe/Rome",
@@ -46,7 +47,10 @@ def build_package(
     seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Task:
-    """Writes the package. Labels are taken out of the test file, which may therefore be the gold file."""
+    """Writes the package and returns it. The test file may be the gold file.
+
+    Participants get the ids, the texts and the columns in `keep`, and with the training data its labels.
+    """
     start = templates.template(template)
     expected = [id_column, text_column, label_column]
     items, answers = (read_table(source, limits=limits, expected=expected) for source in (test, gold))
@@ -55,26 +59,28 @@ def build_package(
         table.column(id_column), table.column(text_column)
     answers.column(id_column)
     labels = _labels(start, template, label_column, answers, training)
-    secret = [*labels, *(start["labels"] if template == "ihsc" else ())]
-    files = {
-        "data/test.csv": _without(items, secret, id_column),
-        "gold/test.csv": _without(answers, [text_column], id_column),
-    }
+    _require_columns(keep, label_column, [items] if training is None else [items, training])
+    public = [id_column, text_column, *keep]
+    sources = {"data/test.csv": items}
+    files = {"gold/test.csv": _without(answers, [text_column], id_column)}
     splits = {"test": {"items": "data/test.csv", "gold": "gold/test.csv"}}
     phases = start["phases"]
     if practice_share:
         training, practice = _cut_practice(training, label_column, text_column, practice_share, seed)
-        # The training file may hold notes on its labels, so practice items get only the test file's columns.
-        hidden = [name for name in practice.header if not files["data/test.csv"].find(name)]
-        files["data/dev.csv"] = _without(practice, hidden, id_column)
+        sources["data/dev.csv"] = practice
         files["gold/dev.csv"] = _without(practice, [text_column], id_column)
         splits["dev"] = {"items": "data/dev.csv", "gold": "gold/dev.csv"}
         phases = {"practice": _PRACTICE, **phases}
+    # The training file may hold notes on its labels, so practice items get only the test file's columns.
+    files |= {path: _only(table, filter(items.find, public)) for path, table in sources.items()}
     if training is not None:
-        files["data/train.csv"] = _without(training, [], id_column)
+        sources["data/train.csv"] = training
+        files["data/train.csv"] = _only(training, [*public, *labels])
     base = {"label": label_column, "train": [] if training is None else ["data/train.csv"], "splits": splits}
     if template == "haspeede3":
-        tracks = _haspeede3_tracks(start["tracks"], base, files, id_column)
+        tracks = _haspeede3_tracks(start["tracks"], base, sources, files, id_column)
+        if any("where" in track["splits"]["test"] for track in tracks.values()):
+            files["data/test.csv"] = _only(items, [*public, "dataset"])
     else:
         tracks = {name: track | base for name, track in start["tracks"].items()}
     if template == "ihsc" and label_column != "hs":
@@ -157,6 +163,23 @@ def _labels(
     return {label: scheme if fits else {"values": values}, **layers}
 
 
+def _require_columns(keep: Sequence[str], label: str, tables: Sequence[Table]) -> None:
+    """Refuses to keep the label, or a column that neither the test file nor the training file has."""
+    for name in keep:
+        if name_key(name) == name_key(label):
+            cause = Message(
+                "“%(name)s” is the label, so participants cannot be given it.", name=excerpt(name)
+            )
+            raise refuse("labels-left", cause, Message("Leave it out of the columns to keep."))
+        if not any(table.find(name) for table in tables):
+            require_column(list(dict.fromkeys(c for t in tables for c in t.header)), name, tables[0].name)
+
+
+def _only(table: Table, names: Iterable[str]) -> Table:
+    """Those of these columns that the table has, in its own order."""
+    return table.select(sorted({place for name in names if (place := table.place(name)) is not None}))
+
+
 def _without(table: Table, names: Collection[str], id_column: str) -> Table:
     """The table without these columns, and without row numbers, which can show an earlier order."""
     dropped = set(map(name_key, names))
@@ -192,13 +215,17 @@ def _cut_practice(
 
 
 def _haspeede3_tracks(
-    tracks: Mapping[str, Any], base: Mapping[str, Any], files: dict[str, Table], id_column: str
+    tracks: Mapping[str, Any],
+    base: Mapping[str, Any],
+    sources: Mapping[str, Table],
+    files: dict[str, Table],
+    id_column: str,
 ) -> dict[str, Any]:
     """Those of HaSpeeDe 3's tracks that the files can support. Adds the table of context that one needs."""
-    test = files["data/test.csv"]
+    test = sources["data/test.csv"]
     datasets = set(test.column("dataset")) if test.find("dataset") else set()
     divided = bool(datasets) and datasets <= {"test_politics", "test_religious"}
-    public = [table for path, table in files.items() if path.startswith("data/")]
+    public = list(sources.values())
     supported = {}
     for name, track in tracks.items():
         where = track["splits"]["test"]["where"]

@@ -30,8 +30,7 @@ def check_task(
 
     `published` names the phases that a site has published, which have no scores left to hide.
     """
-    task = Task(task.spec, task.locate, task.limits)
-    task.table = cache(task.table)  # type: ignore[method-assign]
+    task = task.caching_tables()
     checks: list[Check] = [*_checks(task), partial(schedule_findings, task, published)]
     found: dict[str, Finding] = {}
     for done, check in enumerate(checks, 1):

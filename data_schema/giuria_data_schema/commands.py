@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,8 @@ import click
 
 from .authoring import build_package, slug_from, starter_files
 from .checks import check_task
-from .errors import Refusal
+from .errors import Refusal, excerpt
+from .export import ParticipantFile, participant_files
 from .findings import Finding
 from .package import Task, load_task
 from .synthetic import write_demo
@@ -44,6 +47,12 @@ _format_option = click.option(
 )
 @click.option(
     "--label", "label_column", metavar="COL", help="The column to score.  [default: label, or hs for ihsc]"
+)
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COL",
+    help="Give participants this column too; repeatable.  [default: id and text alone]",
 )
 @click.option(
     "--template",
@@ -79,7 +88,7 @@ def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
     }
     if demo and given - {"seed"}:
         raise click.UsageError("--demo takes no other option than --seed.")
-    if given & {"train", "test", "id_column", "text_column", "label_column"} and not options["gold"]:
+    if given & {"train", "test", "id_column", "text_column", "label_column", "keep"} and not options["gold"]:
         raise click.UsageError("A package from your own files needs --gold.")
     if demo:
         task = write_demo(folder, seed=options["seed"])
@@ -107,10 +116,11 @@ def check(package: Path, output_format: str) -> None:
     The exit status is 1 if there is an error. Warnings leave it at 0.
     """
     try:
-        findings = check_task(load_task(package), progress=_progress("Checking"))
+        findings, files = _checked(load_task(package))
     except Refusal as refusal:
-        findings = [Finding("error", problem, refusal.source) for problem in refusal.problems]
-    click.echo(json.dumps(_summary(findings), indent=2) if output_format == "json" else _text(findings))
+        findings, files = [Finding("error", problem, refusal.source) for problem in refusal.problems], []
+    is_json = output_format == "json"
+    click.echo(json.dumps(_summary(findings, files), indent=2) if is_json else _text(findings, files))
     if any(finding.level == "error" for finding in findings):
         click.echo(f"{package}: the task cannot be launched until its errors are mended.", err=True)
         raise SystemExit(1)
@@ -153,24 +163,55 @@ def _progress(verb: str) -> Callable[[int, int], None]:
     return show
 
 
-def _report_written(task: Task, folder: Path, output_format: str) -> None:
+def _checked(task: Task) -> tuple[list[Finding], list[ParticipantFile]]:
+    """The task's findings, and what participants get, unless a flaw keeps that from being known."""
+    task = task.caching_tables()
     findings = check_task(task, progress=_progress("Checking"))
+    try:
+        return findings, participant_files(task)
+    except Refusal as refusal:
+        if any(finding.level == "error" for finding in findings):
+            return findings, []
+        return [*(Finding("error", problem, refusal.source) for problem in refusal.problems), *findings], []
+
+
+def _report_written(task: Task, folder: Path, output_format: str) -> None:
+    findings, files = _checked(task)
     tracks = list(task.spec.tracks)
     if output_format == "json":
         written = {"package": str(folder), "slug": task.spec.slug, "tracks": tracks}
-        click.echo(json.dumps(written | _summary(findings), indent=2))
+        click.echo(json.dumps(written | _summary(findings, files), indent=2))
     else:
-        click.echo(f"Wrote “{task.spec.title}” to {folder}. Tracks: {', '.join(tracks)}.\n{_text(findings)}")
+        click.echo(f"Wrote “{task.spec.title}” to {folder}. Tracks: {', '.join(tracks)}.")
+        click.echo(_text(findings, files))
 
 
-def _summary(findings: list[Finding]) -> dict[str, Any]:
+def _summary(findings: list[Finding], files: list[ParticipantFile]) -> dict[str, Any]:
     errors = sum(finding.level == "error" for finding in findings)
-    counts = {"ok": not errors, "errors": errors, "warnings": len(findings) - errors}
-    return counts | {"findings": [finding.to_dict() for finding in findings]}
+    return {
+        "ok": not errors,
+        "errors": errors,
+        "warnings": len(findings) - errors,
+        "findings": [finding.to_dict() for finding in findings],
+        "participant_files": [asdict(file) for file in files],
+    }
 
 
-def _text(findings: list[Finding]) -> str:
-    summary = _summary(findings)
+def _text(findings: list[Finding], files: list[ParticipantFile]) -> str:
+    summary = _summary(findings, files)
     counts = (f"{summary[key]} {key if summary[key] != 1 else key[:-1]}" for key in ("errors", "warnings"))
     lines = [f"{finding.level}: {finding.render()}" for finding in findings]
-    return "\n".join([*lines, f"Checked: {', '.join(counts)}."])
+    return "\n".join([*files_text(files), *lines, f"Checked: {', '.join(counts)}."])
+
+
+def files_text(files: list[ParticipantFile]) -> list[str]:
+    """The lines that tell an organiser what participants get, and when."""
+    lines = []
+    for split, group in groupby(files, lambda file: file.split):
+        when = "at launch" if split is None else f"when a phase on “{split}” opens"
+        lines.append(f"Participants get, {when}:")
+        for file in group:
+            size = "" if file.rows is None else f", {file.rows:,} {'row' if file.rows == 1 else 'rows'}"
+            columns = f": {', '.join(map(excerpt, file.columns))}" if file.columns else ""
+            lines.append(f"  {file.path} ({file.role}{size}){columns}")
+    return lines

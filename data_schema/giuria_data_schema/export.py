@@ -5,8 +5,9 @@ from __future__ import annotations
 import shutil
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
@@ -21,6 +22,22 @@ from .tables import Table, concat
 from .writing import csv_text
 
 _CONTAINER_MARKS = (b"PK", b"\xd0\xcf")
+
+Role = Literal["rules", "page", "terms", "training", "items", "context", "edges", "sample"]
+
+
+@dataclass(frozen=True)
+class ParticipantFile:
+    """A file of the participants' zip, or those of its rows that go out together."""
+
+    path: str
+    """Its path in the zip."""
+    role: Role
+    columns: tuple[str, ...] = ()
+    rows: int | None = None
+    """None for a file that is not a table."""
+    split: str | None = None
+    """The split whose phase gives it out by opening. None if it goes out at launch."""
 
 
 def write_package(task: Task, out: BinaryIO) -> None:
@@ -39,21 +56,63 @@ def write_participant_package(
     """The training data, the items of `splits` with their rows of context, and the gold of `released`."""
     if copies := list(gold_copies(task)):
         raise Refusal(copies[0].problem, source=copies[0].source)
-    spec = _participant_spec(task.spec, {*splits, *released}, released)
-    tables = _public_tables(task, spec) | _released_gold(task, spec)
+    spec, task = _participant_spec(task.spec, {*splits, *released}, released), task.caching_tables()
+    tables = _rewritten_tables(task, _given_rows(task, spec)) | _released_gold(task, spec)
     files: dict[str, Path | bytes] = {}
-    renamed = {}
+    renamed = {path: _csv_path(path) for path in tables}
     for path in sorted(spec.paths()):
         if path not in tables:
             files[path] = task.file(path)
             continue
-        suffix = PurePosixPath(path).suffix.lower()
-        renamed[path] = path if suffix in (".csv", ".tsv") else f"{path}.csv"
-        text = csv_text(tables[path].header, tables[path].rows(), separator="\t" if suffix == ".tsv" else ",")
-        files[renamed[path]] = text.encode()
+        separator = "\t" if path.lower().endswith(".tsv") else ","
+        files[renamed[path]] = csv_text(
+            tables[path].header, tables[path].rows(), separator=separator
+        ).encode()
     spec = parse_spec(spec.to_dict() | {"tracks": _renamed(spec.to_dict().get("tracks", {}), renamed)})
     additions = {package_path(path): content for path, content in (extra or {}).items()}
     _write_zip(out, {**additions, SPEC_FILE: dump_spec(spec).encode(), **files})
+
+
+def participant_files(task: Task) -> list[ParticipantFile]:
+    """All that participants get before any gold is released: first at launch, then with each split.
+
+    A table whose rows go out at different times is listed once for each.
+    """
+    spec, task = task.spec, task.caching_tables()
+    listed = [ParticipantFile(SPEC_FILE, "rules")]
+    listed += [ParticipantFile(path, "page") for path in dict.fromkeys(spec.pages.values())]
+    listed += [ParticipantFile(spec.terms, "terms")] if spec.terms else []
+    roles, splits = _table_roles(spec), spec.opening_order()
+    earlier: dict[str, np.ndarray] = {}
+    for count, split in enumerate([None, *splits]):
+        given = given_rows(task, splits[:count])
+        for path, rows in given.items():
+            table, new = task.table(path), rows & ~earlier[path] if path in earlier else rows
+            if new.any() or path not in earlier:
+                name = _csv_path(path) if _is_rewritten(task, path, rows) else path
+                listed.append(ParticipantFile(name, roles[path], table.header, int(new.sum()), split))
+        earlier = given
+        for track, name, _ in spec.splits():
+            if name == split:
+                items = task.items(track, name)
+                columns = (items.id_column, items.label)
+                listed.append(ParticipantFile(_sample_path(track, name), "sample", columns, len(items), name))
+    return listed
+
+
+def given_rows(task: Task, splits: Collection[str]) -> dict[str, np.ndarray]:
+    """For each table that participants have once these splits are out, a mask of the rows that they get."""
+    return _given_rows(task, _participant_spec(task.spec, splits, ()))
+
+
+def sample_runs(task: Task, splits: Collection[str]) -> dict[str, bytes]:
+    """The sample run of each track on these splits, by its path in the participants' zip."""
+    places = ((track, split) for track, split, _ in task.spec.splits() if split in splits)
+    return {_sample_path(*place): sample_run(task, *place) for place in places}
+
+
+def _sample_path(track: str, split: str) -> str:
+    return f"samples/{track}_{split}.csv"
 
 
 def sample_run(task: Task, track: str, split: str) -> bytes:
@@ -78,11 +137,25 @@ def _participant_spec(spec: TaskSpec, splits: Collection[str], released: Collect
     return parse_spec(content)
 
 
-def _public_tables(task: Task, spec: TaskSpec) -> dict[str, Table]:
-    """The participants' tables that cannot be handed over as the files that they are."""
-    tables = {
-        path: task.table(path) for path in spec.public_paths() - {*spec.pages.values(), spec.terms or ""}
+def _table_roles(spec: TaskSpec) -> dict[str, Role]:
+    """The paths of the participants' tables, each with its first use."""
+    tracks = spec.tracks.values()
+    contexts = [track.context for track in tracks if track.context]
+    uses: dict[Role, list[str]] = {
+        "training": [path for track in tracks for path in track.train],
+        "items": [split.items for _, _, split in spec.splits()],
+        "context": [path for context in contexts for path in context.posts],
+        "edges": [path for context in contexts for path in context.edge_paths()],
     }
+    roles: dict[str, Role] = {}
+    for role, paths in uses.items():
+        roles |= {path: role for path in paths if path not in roles}
+    return roles
+
+
+def _given_rows(task: Task, spec: TaskSpec) -> dict[str, np.ndarray]:
+    """Masks of the rows that go with `spec`, which is the task's own less the splits that are not out."""
+    tables = {path: task.table(path) for path in _table_roles(spec)}
     kept = {path: np.zeros(len(table), bool) for path, table in tables.items()}
     for path in (path for track in spec.tracks.values() for path in track.train):
         kept[path][:] = True
@@ -91,11 +164,22 @@ def _public_tables(task: Task, spec: TaskSpec) -> dict[str, Table]:
     for track in spec.tracks:
         for path, rows in _context_rows(task, spec, track, tables):
             kept[path] |= rows
+    return kept
+
+
+def _rewritten_tables(task: Task, given: Mapping[str, np.ndarray]) -> dict[str, Table]:
     return {
-        path: table.take(kept[path])
-        for path, table in tables.items()
-        if not kept[path].all() or _is_container(task.file(path))
+        path: task.table(path).take(rows) for path, rows in given.items() if _is_rewritten(task, path, rows)
     }
+
+
+def _is_rewritten(task: Task, path: str, rows: np.ndarray) -> bool:
+    """Whether the table cannot be handed over as the file that it is."""
+    return not rows.all() or _is_container(task.file(path))
+
+
+def _csv_path(path: str) -> str:
+    return path if PurePosixPath(path).suffix.lower() in (".csv", ".tsv") else f"{path}.csv"
 
 
 def _context_rows(

@@ -41,6 +41,10 @@ class Task:
         self._items: dict[tuple[str, str], Items] = {}
         self._gold: dict[tuple[str, str], Gold] = {}
 
+    def caching_tables(self) -> Task:
+        """The same task, but one that reads each table once and holds it. For one job, not for keeping."""
+        return self if isinstance(self, _CachingTask) else _CachingTask(self)
+
     def track(self, track: str) -> TrackSpec:
         return _pick(
             self.spec.tracks, track, Message("There is no track called “%(name)s”.", name=excerpt(track))
@@ -150,6 +154,17 @@ class Task:
         if problems := label_problems(table, cells, codes, values):
             raise Refusal(*problems, source=path)
         return table.with_column(label, np.array(values, object)[codes].tolist())
+
+
+class _CachingTask(Task):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task.spec, task.locate, task.limits)
+        self._tables: dict[str, Table] = {}
+
+    def table(self, path: str) -> Table:
+        if path not in self._tables:
+            self._tables[path] = super().table(path)
+        return self._tables[path]
 
 
 def load_task(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> Task:

@@ -5,12 +5,21 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from .errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from .scheme import label_key, match_label
@@ -19,6 +28,10 @@ from .times import parse_moment
 
 SPEC_FILE = "task.yaml"
 METRICS = ("macro_f1", "accuracy", "weighted_f1", "micro_f1", "mcc", "f1_of_macro_pr")
+UNLIMITED: Final = "unlimited"
+LIVE_RUNS_PER_DAY = 5
+"""The daily quota of a live phase that states no quota."""
+MOST_RUNS = 1_000_000
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -73,13 +86,24 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _quota(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(_lower(value))
+    except ValidationError:
+        raise refuse(
+            "bad-value",
+            Message("“%(value)s” is not a number of runs.", value=excerpt(str(value))),
+            Message("Write a whole number from 1 to %(most)s, or “unlimited”.", most=MOST_RUNS),
+        ) from None
+
+
 Text = Annotated[str, Field(min_length=1, max_length=1000)]
 Name = Annotated[str, AfterValidator(_name)]
 PackagePath = Annotated[str, Field(max_length=500), AfterValidator(package_path)]
 Paths = Annotated[list[PackagePath], BeforeValidator(_listed)]
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Moment = Annotated[Text, BeforeValidator(_spelled)]
-Quota = Annotated[int, Field(ge=1, le=1_000_000)]
+Quota = Annotated[Annotated[int, Field(ge=1, le=MOST_RUNS)] | Literal["unlimited"], WrapValidator(_quota)]
 Word = BeforeValidator(_lower)
 
 
@@ -156,6 +180,18 @@ class PhaseSpec(_Model):
     counts: Annotated[Literal["all", "best", "last", "chosen"], Word] = "all"
     official: bool = True
 
+    @property
+    def total_quota(self) -> int | None:
+        """The runs that a team may send to a track in the whole phase. None is no limit."""
+        return self.runs if isinstance(self.runs, int) else None
+
+    @property
+    def daily_quota(self) -> int | None:
+        """The runs that a team may send to a track in a day. None is no limit."""
+        if self.scores == "live" and self.runs is None and self.runs_per_day is None:
+            return LIVE_RUNS_PER_DAY
+        return self.runs_per_day if isinstance(self.runs_per_day, int) else None
+
 
 class TaskSpec(_Model):
     format: Annotated[int, Field(ge=1, le=1)] = 1
@@ -184,6 +220,11 @@ class TaskSpec(_Model):
         for track, track_spec in self.tracks.items():
             for split, split_spec in track_spec.splits.items():
                 yield track, split, split_spec
+
+    def opening_order(self) -> list[str]:
+        """The splits that phases give out, from the first to open to the last."""
+        opens = {name: self.window(name)[0] or datetime.min.replace(tzinfo=UTC) for name in self.phases}
+        return list(dict.fromkeys(self.phases[name].split for name in sorted(opens, key=opens.__getitem__)))
 
     def public_paths(self) -> set[str]:
         """The files that participants get."""
