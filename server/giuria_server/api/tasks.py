@@ -20,17 +20,19 @@ blueprint = task_blueprint("tasks")
 
 
 def phase_info(campaign: Campaign, phase: str) -> schemas.PhaseInfo:
-    facts, allowed = campaign.phases[phase], sight(campaign, phase)
+    rules, facts, allowed = campaign.spec.phases[phase], campaign.phases[phase], sight(campaign, phase)
     state = {
         "name": phase,
         "tracks": campaign.tracks_in(phase),
         "status": schedule.status(campaign, phase),
         "opens": facts.opens,
         "closes": facts.closes,
+        "runs": rules.total_quota,
+        "runs_per_day": rules.daily_quota,
         "publication": allowed.publication,
         "gold_released": allowed.gold,
     }
-    return schemas.PhaseInfo.model_validate(dict(campaign.spec.phases[phase]) | state)
+    return schemas.PhaseInfo.model_validate(dict(rules) | state)
 
 
 def _team_info(campaign: Campaign, team: Team) -> schemas.TeamInfo:

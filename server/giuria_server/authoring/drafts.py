@@ -8,7 +8,6 @@ from sqlalchemy.exc import IntegrityError
 from giuria_data_schema.checks import Finding, check_task
 from giuria_data_schema.errors import Message, Problem, Refusal
 from giuria_data_schema.package import Task as Package
-from giuria_data_schema.schedule import sharing_phases
 from giuria_data_schema.spec import TaskSpec, parse_spec
 
 from ..accounts.models import User
@@ -19,7 +18,9 @@ from ..gold.models import GoldVersion
 from ..memory import remember
 from ..storage import files
 from ..tasks import organisers
-from ..tasks.campaign import Campaign, campaign_by_id, change_task, reconfiguring
+from ..tasks.campaign import Campaign, Sharing, campaign_by_id, change_task, find_sharing, reconfiguring
+from ..tasks.data import sweep_downloads
+from ..tasks.history import save_content
 from ..tasks.models import Task
 
 
@@ -36,6 +37,7 @@ def require_free(slug: str) -> None:
 def create(package: Package, organiser: User) -> Campaign:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
+    require_free(spec.slug)
     stored = {path: files().put(package.file(path)) for path in sorted(spec.paths())}
     task = Task(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
     with transaction():
@@ -74,13 +76,13 @@ def refuse_errors(found: Collection[Finding]) -> None:
         raise Refusal(*errors)
 
 
-def scheduled(package: Package) -> tuple[TaskSpec, list[list[str]]]:
+def scheduled(package: Package) -> tuple[TaskSpec, Sharing]:
     """The spec as it will be hosted, and the pairs of phases that share items.
 
     A live phase on a hidden phase's items runs only once that one's results are out, so it is unofficial.
     """
     spec, phases = package.spec.to_dict(), package.spec.phases
-    pairs = sorted(sorted(pair) for pair in sharing_phases(package))
+    pairs = find_sharing(package)
     for one, other in (order for pair in pairs for order in (pair, pair[::-1])):
         if (phases[one].scores, phases[other].scores) == ("live", "hidden"):
             spec["phases"][one]["official"] = False
@@ -119,7 +121,8 @@ def launch(campaign: Campaign, actor: User, warnings: Collection[Finding]) -> No
     with reconfiguring(campaign) as current:
         require_unchanged(campaign.content_key, current)
         if not current.launched:
-            change_task(campaign, launched_at=now(), spec=spec.to_dict(), sharing=pairs)
+            save_content(current, spec, current.files, pairs)
+            change_task(campaign, launched_at=now())
             record(
                 campaign.id, actor, "task.launched", warnings=[finding.problem.code for finding in warnings]
             )
@@ -131,3 +134,4 @@ def discard(campaign: Campaign, actor: User) -> None:
             raise Conflict("launched", Message("A launched task cannot be deleted."))
         db.session.execute(delete(Task).filter_by(id=campaign.id))
         record(None, actor, "task.deleted", task=campaign.slug)
+    sweep_downloads()

@@ -19,7 +19,8 @@ from ..gold.versions import proposal
 from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, change_task, content_key, mark_phase, reconfiguring, stored_package
+from ..tasks.campaign import Campaign, content_key, mark_phase, reconfiguring, stored_package
+from ..tasks.history import save_content
 from .drafts import changed_meanwhile, findings, refuse_errors, require_unchanged, scheduled
 
 
@@ -81,7 +82,7 @@ def revise(
             _keep_scores(current, package, entered)
         _keep_results(current, spec)
         _keep_secrets(current, spec, pairs, {phase for _, phase in entered})
-        change_task(current, title=spec.title, spec=spec.to_dict(), files=stored, sharing=pairs)
+        save_content(current, spec, stored, pairs)
         _move_deadlines(current, actor, spec)
         record(current.id, actor, "task.edited", what=what, warnings=list(acknowledged))
 

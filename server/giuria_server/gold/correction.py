@@ -14,7 +14,7 @@ from giuria_data_schema.spec import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..authoring.drafts import refuse_errors
+from ..authoring.drafts import findings, refuse_errors
 from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
@@ -23,9 +23,10 @@ from ..results.standings import Row, standings
 from ..results.visibility import sight
 from ..runs.models import Predictions, Run, Score
 from ..runs.scoring import measure, unpack_codes
-from ..storage import files
+from ..storage import files, staged
 from ..tasks.announcements import announce
 from ..tasks.campaign import Campaign, campaign_by_id, change_task, locked, reconfiguring, stored_package
+from ..tasks.history import save_content
 from .models import GoldVersion
 from .versions import proposal
 
@@ -44,13 +45,15 @@ class Shift:
     """Each row that would stand, with the one that stood for the same run or, failing that, team."""
 
 
-def _corrected(campaign: Campaign, change: Mapping[str, Any]) -> tuple[Package, dict[str, str]]:
+def _corrected(
+    campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str]
+) -> tuple[Package, dict[str, str]]:
     spec, excluded = campaign.spec.to_dict(), set(change["exclude"])
     for track, split in _splits_of(campaign, change["path"]):
         ids = campaign.package.items(track, split).ids if excluded else ()
         spec["tracks"][track]["splits"][split]["exclude"] = [id for id in ids if id in excluded]
     stored = {**campaign.files, change["path"]: change["file"]}
-    return stored_package(parse_spec(spec), stored), stored
+    return stored_package(parse_spec(spec), stored, waiting), stored
 
 
 def _splits_of(campaign: Campaign, path: str) -> list[tuple[str, str]]:
@@ -72,13 +75,15 @@ def excluded_ids(campaign: Campaign, path: str) -> list[str]:
     return list(dict.fromkeys(ids))
 
 
-def _checked(campaign: Campaign, change: Mapping[str, Any]) -> tuple[Package, dict[str, str]]:
+def _checked(
+    campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str] = ()
+) -> tuple[Package, dict[str, str]]:
     path, splits = change["path"], _splits_of(campaign, change["path"])
     if not splits:
         raise NotFound(Message("The task has no such gold file."))
     if any(campaign.files.get(public) == change["file"] for public in campaign.spec.public_paths()):
         raise Refusal(gold_exposed(path))
-    package, stored = _corrected(campaign, change)
+    package, stored = _corrected(campaign, change, waiting)
     known = {id for track, split in splits for id in package.split(track, split).exclude}
     if unknown := [id for id in change["exclude"] if id not in known]:
         raise refuse(
@@ -87,6 +92,16 @@ def _checked(campaign: Campaign, change: Mapping[str, Any]) -> tuple[Package, di
     for track, split in splits:
         package.gold(track, split)
     return package, stored
+
+
+def _refuse_new_errors(campaign: Campaign, corrected: Package, path: str) -> None:
+    """A task launched under a milder check can still be corrected: what it has handed out is out."""
+    found = [one for one in check_task(corrected, published=campaign.published) if one.level == "error"]
+    if found and campaign.launched:
+        old = (one for one in findings(campaign) if one.level == "error" and one.source != path)
+        known = {(one.problem.code, one.source) for one in old}
+        found = [one for one in found if (one.problem.code, one.source) not in known]
+    refuse_errors(found)
 
 
 def propose(
@@ -99,14 +114,13 @@ def propose(
     exclude: Collection[str] = (),
 ) -> None:
     """Propose another file for `path`, or other items to leave out, in place of any earlier proposal."""
-    change = {
-        "path": path,
-        "file": campaign.files.get(path) if gold is None else files().put(gold),
-        "exclude": list(exclude),
-    }
-    refuse_errors(check_task(_checked(campaign, change)[0], published=campaign.published))
+    waiting = [] if gold is None else [staged().put(gold)]
+    change = {"path": path, "file": next(iter(waiting), campaign.files.get(path)), "exclude": list(exclude)}
+    _refuse_new_errors(campaign, _checked(campaign, change, waiting)[0], path)
     if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
         raise refuse("no-change", Message("This is the gold that is already in force."))
+    if gold is not None:
+        files().put(gold)
     with locked(campaign):
         discard(campaign, actor)
         version = GoldVersion(task_id=campaign.id, number=None, reason=reason, change=change)
@@ -220,7 +234,8 @@ def apply(campaign: Campaign, actor: User, version_id: int) -> int:
         replaced = db.session.get_one(GoldVersion, campaign.gold_version)
         replaced.package = {"spec": campaign.spec.to_dict(), "files": dict(campaign.files)}
         number = version.number = (replaced.number or 0) + 1
-        change_task(campaign, spec=package.spec.to_dict(), files=stored, gold_version=version.id)
+        save_content(campaign, package.spec, stored, campaign.sharing)
+        change_task(campaign, gold_version=version.id)
         record(campaign.id, actor, "gold.corrected", version=number, reason=version.reason)
         # A hidden or frozen score does not move, and a blind phase must not even hint at its gold.
         sights = {phase: sight(campaign, phase) for _, phase in _boards_of(campaign, version.change["path"])}

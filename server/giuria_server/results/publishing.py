@@ -18,7 +18,8 @@ from ..jobs.queue import enqueue
 from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, change_task, mark_phase, reconfiguring
+from ..tasks.campaign import Campaign, mark_phase, reconfiguring
+from ..tasks.history import save_content
 from ..teams.models import Team
 from .models import Publication
 from .standings import standings
@@ -45,7 +46,7 @@ def close(campaign: Campaign, actor: User, phase: str) -> None:
         spec["phases"][phase]["closes"] = end.astimezone(ZoneInfo(campaign.spec.timezone)).isoformat(
             " ", "seconds"
         )
-        change_task(campaign, spec=parse_spec(spec).to_dict())
+        save_content(campaign, parse_spec(spec), campaign.files, campaign.sharing)
         mark_phase(campaign, phase, closed=True)
         record(campaign.id, actor, "phase.closed", phase=phase)
 
@@ -58,16 +59,24 @@ def _has_team_runs(campaign: Campaign, phase: str) -> bool:
 def entangled(campaign: Campaign, phase: str, *, gold: bool = False) -> list[str]:
     """The other blind phases whose secrets would come out with this one's, directly or through each other.
 
-    An unofficial phase has none to keep if nobody has entered it, or from scores that were already out.
+    An unofficial phase has none to keep from scores that were already out, or if nobody has entered it.
+    While it is open, though, it has the gold to keep.
     """
     news = gold or not campaign.phases[phase].disclosed
+
+    def has_secrets(other: str) -> bool:
+        return (
+            campaign.spec.phases[other].official
+            or (gold and schedule.status(campaign, other) == "open")
+            or (news and _has_team_runs(campaign, other))
+        )
+
     group = [phase]
     for member in group:
         group += [
             other
             for other in campaign.phases[member].sharers
-            if other not in group and schedule.is_blind(campaign, other)
-            if campaign.spec.phases[other].official or (news and _has_team_runs(campaign, other))
+            if other not in group and schedule.is_blind(campaign, other) and has_secrets(other)
         ]
     return group[1:]
 

@@ -2,16 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select, update
 
-from giuria_data_schema.errors import Message, excerpt, quoted
+from giuria_data_schema.errors import Message, Refusal, excerpt, quoted
 from giuria_data_schema.package import Task as Package
+from giuria_data_schema.schedule import sharing_phases
 from giuria_data_schema.spec import TaskSpec, parse_spec
 
 from ..accounts.models import new_key
@@ -20,22 +22,25 @@ from ..errors import NotFound
 from ..memory import remember
 from ..results.models import Publication
 from ..settings import settings
-from ..storage import files
+from ..storage import files, staged
 from ..teams.models import Grant
 from .models import Organiser, PhaseState, Task
+
+Sharing = list[list[str]]
+"""Pairs of phases that score some of the same items."""
 
 
 @dataclass(frozen=True)
 class PhaseFacts:
     opens: datetime | None
     closes: datetime | None
-    closed: bool
-    previewed: bool
-    released: bool
-    publication: int | None
+    closed: bool = False
+    previewed: bool = False
+    released: bool = False
+    publication: int | None = None
     """The number of the latest publication."""
-    published_gold: int | None
-    sharers: tuple[str, ...]
+    published_gold: int | None = None
+    sharers: tuple[str, ...] = ()
     """The other phases that score some of the same items."""
 
     @property
@@ -76,6 +81,25 @@ class Campaign:
     def published(self) -> list[str]:
         return [phase for phase, facts in self.phases.items() if facts.publication]
 
+    @property
+    def sharing(self) -> Sharing:
+        pairs = ([phase, other] for phase, facts in self.phases.items() for other in facts.sharers)
+        return sorted(pair for pair in pairs if pair[0] < pair[1])
+
+    def with_content(self, package: Package, stored: Mapping[str, str], sharing: Sharing) -> "Campaign":
+        """The campaign as it would be with this package and these files. Nothing is saved."""
+        phases = {}
+        for phase in package.spec.phases:
+            opens, closes = package.spec.window(phase)
+            facts = self.phases.get(phase) or PhaseFacts(opens, closes)
+            # A deadline that moves undoes a closing by hand.
+            closed = facts.closed and closes == facts.closes
+            phases[phase] = replace(
+                facts, opens=opens, closes=closes, closed=closed, sharers=_sharers(sharing, phase)
+            )
+        key = content_key(package.spec.to_dict(), stored)
+        return replace(self, content_key=key, files=stored, package=package, phases=phases)
+
     def tracks_in(self, phase: str) -> list[str]:
         split = self.spec.phases[phase].split
         return [name for name, track in self.spec.tracks.items() if split in track.splits]
@@ -115,9 +139,22 @@ def content_key(spec: Mapping[str, Any], stored: Mapping[str, str]) -> str:
     return hashlib.sha256(json.dumps([spec, sorted(stored.items())]).encode()).hexdigest()
 
 
-def stored_package(spec: TaskSpec, stored: Mapping[str, str]) -> Package:
-    store = files()
-    return Package(spec, lambda path: store.path(stored[path]), settings().package_limits)
+def stored_package(spec: TaskSpec, stored: Mapping[str, str], waiting: Collection[str] = ()) -> Package:
+    """The package whose paths have these hashes. The hashes in `waiting` are of staged uploads."""
+    kept, uploads = files(), staged()
+
+    def locate(path: str) -> Path:
+        return (uploads if stored[path] in waiting else kept).path(stored[path])
+
+    return Package(spec, locate, settings().package_limits)
+
+
+def find_sharing(package: Package) -> Sharing:
+    return sorted(sorted(pair) for pair in sharing_phases(package))
+
+
+def _sharers(sharing: Sharing, phase: str) -> tuple[str, ...]:
+    return tuple(other for pair in sharing if phase in pair for other in pair if other != phase)
 
 
 def _snapshot(task_id: int) -> Campaign:
@@ -132,13 +169,18 @@ def _snapshot(task_id: int) -> Campaign:
     published = {
         phase: (number, gold) for phase, number, gold in read(publications.order_by(Publication.number))
     }
+    sharing = task.sharing
+    if task.launched_at and not task.sharing_by_text:
+        # The stored pairs miss the same texts under other ids. The next change of the task stores these.
+        with suppress(Refusal):
+            sharing = remember(("sharing", task_id), key, lambda: find_sharing(package))
 
     def facts(phase: str) -> PhaseFacts:
         state = states.get(phase)
         closed, previewed, released = (
             (state.closed, state.previewed, state.released) if state else [False] * 3
         )
-        sharers = tuple(other for pair in task.sharing if phase in pair for other in pair if other != phase)
+        sharers = _sharers(sharing, phase)
         number, gold = published.get(phase, (None, None))
         return PhaseFacts(*package.spec.window(phase), closed, previewed, released, number, gold, sharers)
 

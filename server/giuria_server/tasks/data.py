@@ -1,19 +1,21 @@
 """The data that participants download, with its starter kit."""
 
 import hashlib
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from filelock import FileLock
 from flask import render_template
+from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.export import sample_run, write_participant_package
+from giuria_data_schema.export import sample_runs, write_participant_package
 from giuria_data_schema.package import Task as Package
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..database import now, release_connection
+from ..database import db, now, release_connection
 from ..errors import Forbidden
 from ..gold.versions import with_gold_of
 from ..results.visibility import sight
@@ -21,6 +23,7 @@ from ..settings import settings
 from ..storage import atomic_file
 from ..teams.membership import has_accepted_terms, require_standing, require_team
 from .campaign import Campaign
+from .models import Task
 from .schedule import opened_splits, status
 
 
@@ -54,13 +57,26 @@ def require_access(campaign: Campaign, user: User) -> None:
         raise Forbidden("terms", cause, Message("Accept them on the task's Data page."))
 
 
+def _downloads() -> Path:
+    return settings().home / "cache" / "downloads"
+
+
+def sweep_downloads() -> None:
+    """Remove this machine's cached downloads of tasks that no longer exist."""
+    folders = list(_downloads().glob("[0-9]*"))  # Listed first, so that a task made meanwhile is known.
+    existing = set(map(str, db.session.scalars(select(Task.id))))
+    for folder in folders:
+        if folder.name not in existing:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def download_for(campaign: Campaign, user: User) -> Path:
     """The zip that the user may have now. Organisers get the same one, to see what participants do."""
     require_access(campaign, user)
     splits, released = opened_splits(campaign, now()), released_splits(campaign)
     site = settings().address()
     key = hashlib.sha256(repr((campaign.content_key, splits, released, site)).encode()).hexdigest()
-    path = settings().home / "cache" / "downloads" / str(campaign.id) / f"{key}.zip"
+    path = _downloads() / str(campaign.id) / f"{key}.zip"
     if not path.exists():
         package = with_gold_of(campaign, released)
         release_connection()
@@ -76,11 +92,7 @@ def download_for(campaign: Campaign, user: User) -> Path:
 def _write_archive(
     campaign: Campaign, package: Package, path: Path, splits: list[str], released: Collection[str]
 ) -> None:
-    kit = {
-        f"samples/{track}_{split}.csv": sample_run(campaign.package, track, split)
-        for track, split, _ in campaign.spec.splits()
-        if split in splits
-    }
+    kit = sample_runs(campaign.package, splits)
     commands = starter_commands(campaign, splits, settings().address())
     kit["STARTER.md"] = render_template("tasks/starter.txt", campaign=campaign, commands=commands).encode()
     # The one before stays, since a request may be about to open it.

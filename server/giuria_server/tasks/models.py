@@ -28,7 +28,22 @@ class Task(Base):
     """Each path of the package, with the hash under which it is stored."""
     sharing: Mapped[list[Any]] = mapped_column(default=list)
     """Pairs of phases that score some of the same items."""
+    sharing_by_text: Mapped[bool | None]
+    """None if an older Giuria found `sharing`, by comparing ids alone."""
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class EarlierContent(Base):
+    """A task's spec and files as they were before a change. The row keeps those files in storage."""
+
+    __tablename__ = "earlier_content"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
+    content_key: Mapped[str]
+    spec: Mapped[dict[str, Any]]
+    files: Mapped[dict[str, Any]]
+    replaced_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class PhaseState(Base):
