@@ -1,8 +1,10 @@
 """Optional mail. It is queued with the change that it reports, and sent by a job after the commit."""
 
+import email.policy
 import smtplib
 import ssl
 from collections.abc import Iterable
+from email.header import Header
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 
@@ -30,6 +32,16 @@ def send(users: Iterable[User], subject: Message, body: Message, *, task_id: int
         enqueue("mail", payload, task_id=task_id)
 
 
+def _addressed(address: str, subject: str) -> EmailMessage:
+    """A message with its To and Subject exactly as given.
+
+    Assigning a header would decode any `=?utf-8?q?…?=` in a user's text, and that can spell a line break.
+    """
+    encoded = Header(" ".join(subject.split()), "utf-8", header_name="Subject").encode()
+    verbatim = email.policy.default.clone(refold_source="none")
+    return email.message_from_string(f"To: {address}\nSubject: {encoded}\n\n", policy=verbatim)
+
+
 # smtplib directly, because Flask-Mail neither verifies the server's certificate nor sets a timeout.
 @handler("mail", lane="mail", attempts=6, confidential=True)
 def _deliver(job: Job, _progress: Progress) -> None:
@@ -37,10 +49,8 @@ def _deliver(job: Job, _progress: Progress) -> None:
     release_connection()
     if not (user.email and config.smtp_host and config.mail_from):
         return
-    message = EmailMessage()
+    message = _addressed(user.email, job.payload["subject"])
     message["From"] = config.mail_from
-    message["To"] = user.email
-    message["Subject"] = " ".join(job.payload["subject"].split())
     message["Date"] = formatdate()
     message["Message-ID"] = make_msgid(domain=parseaddr(config.mail_from)[1].rpartition("@")[2])
     message["Auto-Submitted"] = "auto-generated"
@@ -57,4 +67,4 @@ def _deliver(job: Job, _progress: Progress) -> None:
             server.starttls(context=tls)
         if config.smtp_user and config.smtp_password:
             server.login(config.smtp_user, config.smtp_password.get_secret_value())
-        server.send_message(message)
+        server.send_message(message, to_addrs=[user.email])

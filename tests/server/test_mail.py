@@ -85,6 +85,27 @@ def test_teams_and_organisers_hear_what_concerns_them(mailing, smtp):
     assert "New data." in inbox[-1].get_content()
 
 
+@pytest.mark.parametrize(
+    "name", ["=?utf-8?q?A=0AReply-To:_x@example.org=0AX:?=", "=?utf-8?b?QQ==?=", "Città " * 12 + "🙂"]
+)
+def test_a_teams_name_stays_text_in_a_subject(mailing, smtp, name):
+    site, inbox = mailing(), smtp()
+    site.host(registration="approval")
+    site.team(name, email="ada")
+    site.work()
+    [message] = inbox
+    assert message["Subject"] == f"Six items: the team {name} asks to take part"
+    assert ("Reply-To" in message, "X" in message) == (False, False)
+
+
+def test_an_address_stays_text_in_its_header(mailing, smtp):
+    site, inbox, name = mailing(), smtp(), "=?utf-8?q?a=0acc=3a_x?="
+    site.person(name)
+    ask_for_link(site, f"{name}@example.org")
+    [message] = inbox
+    assert (dict(message.raw_items())["To"], "Cc" in message) == (f"{name}@example.org", False)
+
+
 def test_mail_waits_for_a_server_that_is_down(mailing, smtp, clock):
     site = mailing()
     site.person("ada")
