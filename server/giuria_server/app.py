@@ -17,7 +17,7 @@ from .accounts import oidc
 from .api import routes as api
 from .database import db
 from .settings import Settings
-from .web import access, headers, pages, problems
+from .web import access, headers, pages, problems, repeats
 
 _VIEWS = (
     "accounts.views",
@@ -50,6 +50,13 @@ class _Json(DefaultJSONProvider):
             raise ValueError("The document is nested too deeply.") from None
 
 
+def _secret(settings: Settings) -> str:
+    try:
+        return settings.secret()
+    except OSError as error:
+        raise storage.StorageError(type(error).__name__) from error
+
+
 def create_app(settings: Settings) -> Flask:
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     app = APIFlask(
@@ -64,7 +71,7 @@ def create_app(settings: Settings) -> Flask:
     )
     app.config.update(
         SETTINGS=settings,
-        SECRET_KEY=settings.secret(),
+        SECRET_KEY=_secret(settings),
         SESSION_COOKIE_NAME="giuria",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings.https,
@@ -78,7 +85,7 @@ def create_app(settings: Settings) -> Flask:
     database.init_app(app, settings)
     storage.init_app(app, settings)
     oidc.init_app(app, settings)
-    for part in (memory, monitoring, access, headers, pages, problems, api):
+    for part in (memory, monitoring, access, repeats, headers, pages, problems, api):
         part.init_app(app)
     for name in _VIEWS:
         app.register_blueprint(import_module(f"giuria_server.{name}").blueprint)

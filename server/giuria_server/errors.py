@@ -38,6 +38,10 @@ class Throttled(Rejection):
     status = 429
 
 
+class Unavailable(Rejection):
+    status = 503
+
+
 class Fault(Exception):
     """Our own failure. Its cause may quote gold, so it must never be shown as a refusal."""
 

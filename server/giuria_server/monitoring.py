@@ -20,11 +20,16 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import CONTENT_TYPE_LATEST
 from sqlalchemy import func, select
 
+from giuria_data_schema.errors import Message
+
 from .database import db
-from .errors import NotFound
+from .errors import NotFound, Unavailable
 from .jobs.models import Job
 from .logs import log
 from .settings import settings
+from .storage import files
+from .storage.references import is_wiped
+from .storage.stores import DiskStore
 from .web.access import Who, allow
 
 blueprint = Blueprint("monitoring", __name__)
@@ -73,6 +78,9 @@ def _finish(response: Response) -> Response:
 @allow(Who.ANYONE)
 def health() -> dict[str, str]:
     db.session.execute(select(Job.id).limit(1))
+    # A remote store is not asked: during its outage, the balancer would take away pages that still work.
+    if isinstance(files(), DiskStore) and is_wiped():
+        raise Unavailable("files-lost", Message("The storage holds none of the tasks' files."))
     return {"status": "ready"}
 
 

@@ -96,6 +96,13 @@ class Settings(BaseSettings):
         self.home = self.home.expanduser().resolve()
         if self.storage and "://" not in self.storage.removeprefix("file://"):
             self.storage = str(Path(self.storage.removeprefix("file://")).expanduser().resolve())
+        database_file = Path(self.database.database or "") if self.database.drivername == "sqlite" else None
+        if not (self.storage or (database_file and database_file.is_relative_to(self.home))):
+            raise ValueError(
+                "DATABASE_URL needs GIURIA_STORAGE, since runs and gold are files and many hosts wipe the "
+                "local disk. Give s3://BUCKET/PREFIX or a folder that lasts. If the home folder lasts, or "
+                f"already holds the site's files, set GIURIA_STORAGE={self.home}"
+            )
         return self
 
     @property
@@ -134,12 +141,15 @@ class Settings(BaseSettings):
         return file.read_text() if file.exists() else DEFAULT_ADDRESS
 
     def secret(self) -> str:
-        """The configured secret, or the one generated in the home folder at first use."""
+        """The configured secret, or the one generated at first use, which lasts as long as the files do."""
         if self.secret_key:
             return self.secret_key.get_secret_value()
         file = self.home / "secret"
+        if self.storage and not file.exists():
+            file = Path(self.storage, "secret")
         if not file.exists():
-            with tempfile.NamedTemporaryFile("w", dir=self.home) as draft:
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
                 draft.write(secrets.token_urlsafe(48))
                 draft.flush()
                 os.fsync(draft.fileno())

@@ -23,6 +23,7 @@ def backend(tmp_path):
     if not (address := os.environ.get("GIURIA_TEST_DATABASE")):
         yield chosen
         return
+    chosen.setdefault("storage", str(chosen["home"]))
     url = sa.make_url(address).set(drivername="postgresql+psycopg")
     admin = sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
     with admin.connect() as connection:

@@ -46,6 +46,8 @@ def test_every_setting_is_documented():
         ({"GIURIA_RUN_BYTES": "0"}, "GIURIA_RUN_BYTES: "),
         ({"GIURIA_RATE_LIMITS": "sometimes"}, "GIURIA_RATE_LIMITS: "),
         ({"GIURIA_STORAGE": "s3://bucket"}, "set the same GIURIA_SECRET_KEY"),
+        ({"DATABASE_URL": "postgresql://me:hunter2@localhost/site"}, "DATABASE_URL needs GIURIA_STORAGE"),
+        ({"DATABASE_URL": "sqlite:///elsewhere.db"}, "DATABASE_URL needs GIURIA_STORAGE"),
         ({"GIURIA_SMTP_HOST": "localhost"}, "needs GIURIA_MAIL_FROM"),
     ],
 )
@@ -57,8 +59,9 @@ def test_a_bad_setting_is_named(giuria, env, message):
 
 def test_settings_as_people_write_them(giuria, monkeypatch):
     written = {"GIURIA_RUN_BYTES": "20 MB", "GIURIA_RATE_LIMITS": "off", "GIURIA_URL": "HTTPS://Example.org/"}
+    state = {"DATABASE_URL": "postgres://me@localhost/site", "GIURIA_STORAGE": "~/files"}
     with monkeypatch.context() as patch:
-        for name, value in (written | {"DATABASE_URL": "postgres://me@localhost/site"}).items():
+        for name, value in (written | state).items():
             patch.setenv(name, value)
         read = Settings()
     assert (read.run_bytes, read.rate_limits, read.address()) == (20_000_000, False, "https://example.org")
@@ -69,7 +72,7 @@ def test_settings_as_people_write_them(giuria, monkeypatch):
 @pytest.mark.parametrize(
     ("env", "extra"),
     [
-        ({"DATABASE_URL": "postgresql://localhost/site"}, "postgres"),
+        ({"DATABASE_URL": "postgresql://localhost/site", "GIURIA_STORAGE": "files"}, "postgres"),
         ({"GIURIA_STORAGE": "s3://bucket"}, "s3"),
     ],
 )
@@ -86,12 +89,15 @@ def test_what_cannot_be_reached_is_named(giuria, tmp_path):
     assert (
         "storage cannot be used" in giuria("serve", "--port", "0", GIURIA_STORAGE=f"{tmp_path}/file").stderr
     )
-    assert "database cannot be used" in giuria(DATABASE_URL=f"sqlite:///{tmp_path}/file").stderr
+    store = {"GIURIA_STORAGE": str(tmp_path / "store")}
+    assert "database cannot be used" in giuria(DATABASE_URL=f"sqlite:///{tmp_path}/file", **store).stderr
 
     pytest.importorskip("psycopg")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        result = giuria(DATABASE_URL=f"postgresql://me:hunter2@127.0.0.1:{deaf.getsockname()[1]}/site")
+        result = giuria(
+            DATABASE_URL=f"postgresql://me:hunter2@127.0.0.1:{deaf.getsockname()[1]}/site", **store
+        )
     assert "database cannot be used" in result.stderr
     assert "hunter2" not in result.output
 

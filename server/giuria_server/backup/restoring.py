@@ -20,7 +20,8 @@ from giuria_scorer.terminal import Progress
 from ..database import db
 from ..errors import SetupError
 from ..migrations import changing_tables, migrate, require_known, revision_of
-from ..storage import digest_of, files
+from ..settings import settings
+from ..storage import digest_of, open_area
 from .archive import MANIFEST, Manifest, SavedTable, batches, decoders, in_threads, site_tables
 
 # What a damaged zip raises: a flipped bit can also claim another compression method, or encryption.
@@ -105,7 +106,7 @@ def _empty_tables(connection: sa.Connection) -> list[sa.Table]:
 
 
 def _restore_files(zip_: zipfile.ZipFile, digests: list[str], advance: Callable[[int], None]) -> None:
-    store = files()
+    store = open_area(settings(), "files")  # The database has no tables yet.
 
     def put(digest: str) -> None:
         with _reading(zip_, f"files/{digest}") as stream:

@@ -17,7 +17,8 @@ from giuria_scorer.terminal import Progress
 from ..database import db, now
 from ..errors import SetupError
 from ..migrations import revision_of
-from ..storage import atomic_file, digest_of, files
+from ..storage import LostFile, atomic_file, files
+from ..storage.references import referenced_digests
 from .archive import MANIFEST, Manifest, SavedTable, encode, in_threads, site_tables
 
 
@@ -37,8 +38,9 @@ def save(target: Path, progress: Progress, *, skip_missing: bool = False) -> tup
             if revision is None:
                 raise SetupError("The database holds no site. Check --home and DATABASE_URL.")
             tables = {table.name: table for table in site_tables(connection, revision)}
-            # A file is stored before its row and never removed, so a later listing has all that is needed.
-            stored, needed = files().digests(), _needed(connection, tables)
+            # A file is stored before its row and outlives it by a day, so a later listing has them all.
+            stored = sorted(referenced_digests(connection, tables.values()).intersection(files().digests()))
+            needed = _needed(connection, tables)
             _require_all(needed - set(stored), skip_missing)
             counts = (connection.scalar(sa.select(sa.func.count()).select_from(t)) for t in tables.values())
             total = len(stored) + sum(count or 0 for count in counts)
@@ -142,17 +144,18 @@ def _save_files(stored: list[str], zip_: zipfile.ZipFile, advance: Callable[[int
     """Copy the files whose bytes still have their hash, and name them."""
     store, whole = files(), []
 
-    def fetch(digest: str) -> tuple[str, IO[bytes], bool]:
-        stream = store.open(digest)
-        return digest, stream, digest_of(stream) == digest
+    def fetch(digest: str) -> tuple[str, IO[bytes] | None]:
+        try:
+            return digest, store.open(digest)
+        except LostFile:
+            return digest, None
 
-    for digest, stream, intact in in_threads(fetch, stored):
-        with stream:
-            if intact:
-                packed = zipfile.is_zipfile(stream)
-                stream.seek(0)
-                with _member(zip_, f"files/{digest}", packed) as out:
-                    shutil.copyfileobj(stream, out)
-                whole.append(digest)
+    for digest, stream in in_threads(fetch, stored):
+        if stream:
+            packed = zipfile.is_zipfile(stream)
+            stream.seek(0)
+            with stream, _member(zip_, f"files/{digest}", packed) as out:
+                shutil.copyfileobj(stream, out)
+            whole.append(digest)
         advance(1)
     return whole

@@ -16,11 +16,20 @@ from ..logs import capture_libraries
 from ..monitoring import count_across_workers
 from ..settings import settings
 from ..storage import staged
+from ..storage.references import is_wiped
 from .site import home_option, site_at
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
+
+
+def _require_files() -> None:
+    if is_wiped():
+        raise click.ClickException(
+            f"The database has tasks, but {settings().storage or settings().home} holds none of their files. "
+            "Point GIURIA_STORAGE to where they are. If that disk was wiped, restore a backup."
+        )
 
 
 def serve_site(
@@ -45,6 +54,7 @@ def serve_site(
             count_across_workers(config.home / "cache" / "metrics" / str(listener.getsockname()[1]))
         # A store that takes no files should stop the start, and not the first upload.
         staged().put(b"")
+        _require_files()
         prepare()
     serving.run(app, listener, workers, config.home if jobs else None, config.stall_seconds)
 
@@ -93,6 +103,7 @@ def worker(home: Path, parent: int | None) -> None:
     # Uploads and boards come first when they share a machine with training.
     os.nice(5)
     with site_at(home) as app:
+        _require_files()
         capture_libraries()
         work(app, lambda: not stopping.is_set() and parent in (None, os.getppid()))
     # A job's thread may be deep in native code. The job was handed back, and is run again.

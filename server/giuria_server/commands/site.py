@@ -66,4 +66,4 @@ def site_at(where: Path | Settings, *, upgrade: bool = True) -> Iterator[Flask]:
     except DBAPIError as error:
         raise click.ClickException(f"The database cannot be used: {error.orig}") from None
     except StorageError as error:
-        raise click.ClickException(f"The file storage cannot be used: {error.__cause__}") from None
+        raise click.ClickException(f"The file storage cannot be used: {error.__cause__ or error}") from None

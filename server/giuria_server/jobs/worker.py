@@ -17,7 +17,9 @@ from .. import ratelimit
 from ..audit.log import record_incident
 from ..database import db, now, transaction
 from ..logs import log, log_error
-from ..storage import StorageError, staged
+from ..storage import LostFile, StorageError, staged
+from ..storage.cleanup import remove_unused_files
+from ..web import repeats
 from .models import Job
 from .queue import HANDLERS, Lane, Progress
 
@@ -106,7 +108,8 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
     except Exception as error:
         db.session.rollback()
         log_error("job", error, kind=kind, job=job_id)
-        if isinstance(error, StorageError | OperationalError) and now() - created < _LONGEST_OUTAGE:
+        outage = isinstance(error, StorageError | OperationalError) and not isinstance(error, LostFile)
+        if outage and now() - created < _LONGEST_OUTAGE:
             _hand_back(job_id, attempts, timedelta(seconds=5))
         elif isinstance(error, Refusal):
             _change(job_id, attempts, state="failed", error=str(error), **ended)
@@ -129,6 +132,14 @@ def _serve_lane(app: Flask, lane: Lane, keep_going: Callable[[], bool]) -> None:
         time.sleep(_POLL_SECONDS)
 
 
+def sweep() -> None:
+    """Remove what has expired or is no longer used."""
+    ratelimit.sweep()
+    repeats.sweep()
+    staged().sweep(now() - timedelta(days=2))
+    remove_unused_files()
+
+
 def work(app: Flask, keep_going: Callable[[], bool]) -> None:
     for lane in get_args(Lane):
         threading.Thread(target=_serve_lane, args=(app, lane, keep_going), daemon=True).start()
@@ -137,8 +148,7 @@ def work(app: Flask, keep_going: Callable[[], bool]) -> None:
         if time.monotonic() >= next_sweep:
             next_sweep += _SWEEP_SECONDS
             with _surviving(app):
-                ratelimit.sweep()
-                staged().sweep(now() - timedelta(days=2))
+                sweep()
         time.sleep(0.5)
     with _surviving(app):
         for job_id, attempts in _held.copy().items():

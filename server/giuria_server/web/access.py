@@ -6,7 +6,8 @@ from enum import Enum, auto
 from typing import Any, Literal, TypeVar
 
 from flask import Flask, current_app, g, request
-from flask_wtf.csrf import CSRFProtect
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from werkzeug import Response
 from werkzeug.routing import IntegerConverter
 
 from giuria_data_schema.errors import Message
@@ -15,11 +16,12 @@ from giuria_data_schema.limits import MB
 from ..accounts import sessions, tokens
 from ..accounts.models import User
 from ..database import release_connection
-from ..errors import Forbidden, NotFound, Unauthenticated
+from ..errors import Forbidden, NotFound, Rejection, Unauthenticated
 from ..settings import settings
 from ..tasks.campaign import Campaign, find_campaign
 from ..teams.membership import require_team
 from ..teams.models import Team
+from . import repeats
 
 View = TypeVar("View", bound=Callable[..., Any])
 Body = Literal["form", "run", "package"]
@@ -126,26 +128,43 @@ def body_limit(body: Body) -> int:
     return {"form": _FORM_BYTES, "run": settings().run_bytes, "package": settings().package_bytes}[body]
 
 
-def _guard() -> None:
+def _guard() -> Response | None:
+    """Refuses a caller who may not use the route, and answers a form that has already acted."""
     if request.endpoint is None or request.endpoint in LIBRARY_ROUTES:
-        return
+        return None
     access = access_of(request.endpoint)
     if access is None:
         raise NotFound
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        _admit(access.who)
+        return None
+    g.body_limit = body_limit(access.body)
+    request.max_content_length = g.body_limit + _MULTIPART_ALLOWANCE
+    try:
+        _admit(access.who)
+        # The body is read next, and a slow sender must not hold a connection meanwhile.
+        release_connection()
+        if is_api():
+            return None
+        _csrf.protect()
+    except (Rejection, CSRFError):
+        # A form may itself have ended its sender's right to send it, as signing up or out does.
+        release_connection()
+        if access.body == "form" and not is_api() and (answer := repeats.earlier_answer()):
+            return answer
+        raise
+    return repeats.claim()
+
+
+def _admit(who: Who) -> None:
+    """Finds the task that the address names, and checks the caller."""
     arguments = request.view_args or {}
     if "slug" in arguments:
         campaign = find_campaign(arguments.pop("slug"))
         if not campaign.launched and not organises(campaign):
             raise NotFound
         g.campaign = arguments["campaign"] = campaign
-    _authorise(access.who)
-    if request.method not in ("GET", "HEAD", "OPTIONS"):
-        g.body_limit = body_limit(access.body)
-        request.max_content_length = g.body_limit + _MULTIPART_ALLOWANCE
-        # The body is read next, and a slow sender must not hold a connection meanwhile.
-        release_connection()
-        if not is_api():
-            _csrf.protect()
+    _authorise(who)
 
 
 def _authorise(who: Who) -> None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 
 from apiflask import APIFlask, HTTPError
-from flask import current_app, g, redirect, render_template, request, url_for
+from flask import current_app, flash, g, redirect, render_template, request, url_for
+from flask_babel import gettext
 from flask_wtf.csrf import CSRFError
 from sqlalchemy import exc
 from werkzeug import Response
@@ -18,8 +19,8 @@ from ..audit.log import record_incident
 from ..database import db, now
 from ..errors import NotFound, Rejection, status_of
 from ..logs import log_error
-from ..storage import StorageError
-from .access import is_api
+from ..storage import LostFile, StorageError
+from .access import access_of, is_api
 
 RETRY_SECONDS = 10
 
@@ -52,7 +53,8 @@ def explain(error: Exception) -> Failure:
         return _invalid_request(error)
     if isinstance(error, HTTPException):
         return _http_failure(error)
-    if isinstance(error, StorageError | exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+    outages = StorageError | exc.OperationalError | exc.InterfaceError | exc.TimeoutError
+    if isinstance(error, outages) and not isinstance(error, LostFile):
         log_error("unavailable", error)
         db.session.rollback()
         refusal = refuse(
@@ -92,7 +94,7 @@ def _http_failure(error: HTTPException) -> Failure:
     if isinstance(error, RequestEntityTooLarge):
         return Failure(413, too_large(g.body_limit))
     if isinstance(error, CSRFError):
-        cause = Message("This form is out of date, or was not sent from this site.")
+        cause = Message("This form is out of date, or was not sent from this site. %(lost)s", lost=_lost())
         return Failure(400, refuse("csrf", cause, Message("Go back, reload the page and send it again.")))
     allowed = {"Allow": ", ".join(error.valid_methods or ())} if isinstance(error, MethodNotAllowed) else {}
     refusal = refuse("invalid-request", Message("The request could not be understood."))
@@ -115,13 +117,33 @@ def document(failure: Failure) -> ProblemDocument:
     )
 
 
+def _lost() -> Message:
+    """What became of a form that was turned away before it was read."""
+    access = access_of(request.endpoint) if request.endpoint else None
+    if access and access.body == "run":
+        return Message("Your run was not received, and no slot was spent.")
+    return Message("Nothing was saved.")
+
+
+def _to_sign_in() -> Response:
+    """The sign-in page, which then leads back to the page that was asked for or that held the form."""
+    back = request.full_path.rstrip("?")
+    if request.method == "POST":
+        told = Message("You were no longer signed in. %(lost)s Sign in, and send it again.", lost=_lost())
+        flash(told.render(gettext), "danger")
+        if (request.referrer or "").startswith(request.host_url):
+            back = "/" + request.referrer.removeprefix(request.host_url)
+        elif not (request.url_rule and "GET" in (request.url_rule.methods or ())):
+            back = "/"
+    return redirect(url_for("accounts.sign_in", next=back))
+
+
 def _answer(error: Exception) -> Response:
     failure = explain(error)
     if is_api() or request.endpoint == "monitoring.health":
         body, mimetype = document(failure).model_dump_json(), "application/problem+json"
     elif failure.status == 401:
-        back = request.full_path.rstrip("?") if request.method == "GET" else None
-        return redirect(url_for("accounts.sign_in", next=back))
+        return _to_sign_in()
     else:
         if failure.status >= 500:
             g.user = None  # The database may be what failed.

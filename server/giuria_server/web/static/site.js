@@ -92,6 +92,11 @@ addEventListener("submit", ({ target: form }) => {
   addEventListener("pagehide", () => note.remove());
 });
 
+// A page that Back brings from memory is a new visit, so sending its form again is not a double click.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) document.querySelectorAll("[name=form_id]").forEach((field) => (field.value += "+"));
+});
+
 function enhance(root) {
   root.querySelectorAll("time[datetime]").forEach(annotateTime);
   root.querySelectorAll("table.sortable").forEach(makeSortable);

@@ -1,0 +1,239 @@
+"""Files stored under their SHA-256, on disk or in any store that fsspec reaches."""
+
+import hashlib
+import io
+import os
+import re
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any, BinaryIO, cast
+
+DIGEST = re.compile("[0-9a-f]{64}")
+
+# s3fs repeats each call five times. With botocore's own five tries for each, an outage held an upload for
+# a minute before it was told to try again.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "s3": {"config_kwargs": {"retries": {"total_max_attempts": 1}, "max_pool_connections": 32}}
+}
+
+
+class StorageError(Exception):
+    """The store did not answer or refused. Nothing was recorded, so the request can be repeated."""
+
+
+class LostFile(StorageError):
+    """The file is missing from the store, or its bytes do not have its hash. Waiting will not help."""
+
+    def __init__(self, digest: str, state: str) -> None:
+        super().__init__(f"The stored file {digest} is {state}. Put it back from a backup.")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that only its owner can read, and that appears whole and on disk or not at all."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(handle, "wb") as out:
+            yield out
+            out.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    except BaseException:
+        Path(draft).unlink(missing_ok=True)
+        raise
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def digest_of(stream: IO[bytes]) -> str:
+    return hashlib.file_digest(cast(io.BufferedReader, stream), "sha256").hexdigest()
+
+
+@contextmanager
+def _reaching_the_store(reading: str | None = None) -> Iterator[None]:
+    """Turns the store's own errors into ours. `reading` is the hash of a file that should be there."""
+    try:
+        yield
+    except StorageError:
+        raise
+    except Exception as error:  # Each fsspec backend raises its own kinds.
+        if reading and isinstance(error, FileNotFoundError):
+            raise LostFile(reading, "missing") from None
+        raise StorageError(type(error).__name__) from error
+
+
+@lru_cache(4096)
+def _file_digest(path: Path, _version: tuple[int, ...]) -> str:
+    """A task's files are asked for again and again, and are hashed again only when they have changed."""
+    with path.open("rb") as stream:
+        return digest_of(stream)
+
+
+class Store(ABC):
+    """Whatever is read is first checked against its hash."""
+
+    before_put: Callable[[str], None] | None = None
+    """Called with a file's hash before the file is written."""
+
+    def put(self, content: bytes | Path) -> str:
+        """Store the content, and return its hash."""
+        with _as_stream(content) as stream:
+            digest = digest_of(stream)
+        if self.before_put:
+            self.before_put(digest)
+        with _reaching_the_store():
+            self._write(digest, content)
+        return digest
+
+    def open(self, digest: str) -> IO[bytes]:
+        with _reaching_the_store(digest):
+            stream = self._open(digest)
+            if digest_of(stream) != digest:
+                stream.close()
+                raise LostFile(digest, "damaged")
+            stream.seek(0)
+            return stream
+
+    def read(self, digest: str) -> bytes:
+        with self.open(digest) as stream:
+            return stream.read()
+
+    @abstractmethod
+    def _write(self, digest: str, content: bytes | Path) -> None: ...
+
+    @abstractmethod
+    def _open(self, digest: str) -> IO[bytes]: ...
+
+    @abstractmethod
+    def path(self, digest: str) -> Path:
+        """The file on this machine's disk."""
+
+    @abstractmethod
+    def exists(self, digest: str) -> bool: ...
+
+    @abstractmethod
+    def digests(self) -> list[str]: ...
+
+    @abstractmethod
+    def remove(self, digest: str) -> None: ...
+
+    @abstractmethod
+    def sweep(self, before: datetime) -> None:
+        """Remove every file that was last written before that time."""
+
+
+def _as_stream(content: bytes | Path) -> IO[bytes]:
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
+class DiskStore(Store):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def _write(self, digest: str, content: bytes | Path) -> None:
+        with _as_stream(content) as stream, atomic_file(self._folder / digest) as out:
+            shutil.copyfileobj(stream, out)
+
+    def _open(self, digest: str) -> IO[bytes]:
+        return (self._folder / digest).open("rb")
+
+    def path(self, digest: str) -> Path:
+        with _reaching_the_store(digest):
+            path = (self._folder / digest).resolve(strict=True)
+            about = path.stat()
+            if _file_digest(path, (about.st_ino, about.st_size, about.st_ctime_ns)) != digest:
+                raise LostFile(digest, "damaged")
+            return path
+
+    def exists(self, digest: str) -> bool:
+        with _reaching_the_store():
+            return (self._folder / digest).exists()
+
+    def digests(self) -> list[str]:
+        with _reaching_the_store():
+            return sorted(path.name for path in self._folder.glob("*") if DIGEST.fullmatch(path.name))
+
+    def remove(self, digest: str) -> None:
+        with _reaching_the_store():
+            (self._folder / digest).unlink(missing_ok=True)
+
+    def sweep(self, before: datetime) -> None:
+        for path in self._folder.glob("*"):
+            with _reaching_the_store(), suppress(FileNotFoundError):
+                if path.stat().st_mtime < before.timestamp():
+                    path.unlink()
+
+
+class RemoteStore(Store):
+    """Whole objects only: fsspec's file objects would store what was written so far when a write fails."""
+
+    def __init__(self, url: str, cache: Path) -> None:
+        self._url, self._cache_folder, self._cache = url, cache, DiskStore(cache)
+
+    def _at(self, digest: str = "") -> tuple[Any, str]:
+        """The file system, and the file's path in it."""
+        import fsspec
+
+        options = _OPTIONS.get(self._url.partition(":")[0], {})
+        # fsspec keeps one instance for each process, which is what makes it safe after a fork.
+        system, root = fsspec.url_to_fs(self._url, use_listings_cache=False, **options)
+        return system, f"{root}/{digest}".rstrip("/")
+
+    def _write(self, digest: str, content: bytes | Path) -> None:
+        system, path = self._at(digest)
+        if isinstance(content, Path):
+            system.put_file(str(content), path)
+        else:
+            system.pipe_file(path, content)
+
+    def _open(self, digest: str) -> IO[bytes]:
+        system, path = self._at(digest)
+        with tempfile.NamedTemporaryFile() as copy:
+            system.get_file(path, copy.name)
+            return Path(copy.name).open("rb")
+
+    def path(self, digest: str) -> Path:
+        with suppress(LostFile):
+            return self._cache.path(digest)
+        with (
+            self.open(digest) as stream,
+            _reaching_the_store(),
+            atomic_file(self._cache_folder / digest) as out,
+        ):
+            shutil.copyfileobj(stream, out)
+        return self._cache.path(digest)
+
+    def exists(self, digest: str) -> bool:
+        with _reaching_the_store():
+            system, path = self._at(digest)
+            return system.exists(path)
+
+    def digests(self) -> list[str]:
+        with _reaching_the_store():
+            system, root = self._at()
+            names = (path.rpartition("/")[2] for path in system.find(root))
+            return sorted(filter(DIGEST.fullmatch, names))
+
+    def remove(self, digest: str) -> None:
+        self._cache.remove(digest)
+        with _reaching_the_store(), suppress(FileNotFoundError):
+            system, path = self._at(digest)
+            system.rm_file(path)
+
+    def sweep(self, before: datetime) -> None:
+        self._cache.sweep(before)
+        for digest in self.digests():
+            with _reaching_the_store(), suppress(FileNotFoundError):
+                system, path = self._at(digest)
+                if system.modified(path) < before:
+                    system.rm_file(path)
