@@ -133,7 +133,9 @@ class SendingOptions(BaseModel):
 class RunInfo(BaseModel):
     id: str
     sha256: str
-    score: float | None = Field(description="Null while scores are hidden")
+    score: float | None = Field(
+        description="Null while scores are hidden, and always if the slot was returned"
+    )
     interval: Interval | None
     track: str
     phase: str

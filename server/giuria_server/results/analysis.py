@@ -55,6 +55,9 @@ def report(campaign: Campaign, item: ShownRun, *, organiser: bool = False) -> Sc
 
 def _released(campaign: Campaign, item: ShownRun) -> int:
     """The version of the gold to look at, if the team may."""
+    if item.run.refunded:
+        cause = Message("This run was withdrawn and its slot was returned, so its results are never shown.")
+        raise Forbidden("slot-returned", cause)
     if item.score is None or not sight(campaign, item.run.phase).gold:
         raise Forbidden("gold-hidden", Message("This needs the gold, which has not been released."))
     return item.score.gold_version

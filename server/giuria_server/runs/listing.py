@@ -41,7 +41,8 @@ def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -
         for phase, allowed in sights.items()
         if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
     }
-    visible = [run.id for run in runs if sights[run.phase].own_scores]
+    # A run whose slot was returned is not paid for, so its score would be one beyond the team's quota.
+    visible = [run.id for run in runs if sights[run.phase].own_scores and (organiser or not run.refunded)]
     found = db.session.scalars(_SCORES, {"runs": visible}) if visible else ()
     scores = {(score.run_id, score.gold_version): score for score in found}
 

@@ -34,7 +34,7 @@ class Run(Base):
     submitted_at: Mapped[datetime]
     withdrawn_at: Mapped[datetime | None]
     refunded: Mapped[bool] = mapped_column(default=False)
-    """Withdrawn before its score was shown, so it takes no slot."""
+    """Withdrawn before its score was shown, so it takes no slot, and its team never sees its score."""
     chosen: Mapped[bool] = mapped_column(default=False)
     after_disclosure: Mapped[bool] = mapped_column(default=False)
     """Sent to an official phase after results on its items were out, so it does not count."""

@@ -43,12 +43,12 @@ def _quota(
         if given.extra_runs and given.phase == phase and given.track in (None, track)
     ]
     extra = sum(given.extra_runs for given in grants)
-    total_left = None if rules.runs is None else max(rules.runs + extra - len(spent), 0)
-    if rules.runs_per_day is None:
+    total_left = None if rules.total_quota is None else max(rules.total_quota + extra - len(spent), 0)
+    if rules.daily_quota is None:
         return Quota(total_left, None, None)
 
     # An extra run lifts the daily limit once, on whichever day it is used.
-    today, daily = at.astimezone(zone).date(), rules.runs_per_day
+    today, daily = at.astimezone(zone).date(), rules.daily_quota
     by_day = Counter(when.astimezone(zone).date() for when in spent)
     since = min((given.granted_at for given in grants), default=at).astimezone(zone).date()
     over = sum(max(count - daily, 0) for day, count in by_day.items() if day >= since)
@@ -73,7 +73,7 @@ def quotas(campaign: Campaign, team_id: int, at: datetime) -> dict[tuple[str, st
 
 def require_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> None:
     rules = campaign.spec.phases[phase]
-    if rules.runs is None and rules.runs_per_day is None:
+    if rules.total_quota is None and rules.daily_quota is None:
         return
     rows = db.session.connection().execute(_SPENT_IN, {"team": team_id, "track": track, "phase": phase})
     quota = _quota(campaign, team_id, track, phase, [row.submitted_at for row in rows], at)
