@@ -12,8 +12,9 @@ from .errors import Message, Problem, Refusal, quoted
 from .findings import Finding
 from .gold import UNDECLARED, id_problems, label_codes, label_problems, no_rows
 from .id_index import IdIndex
+from .overlap import RowsCache
 from .package import Task
-from .schedule import schedule_findings
+from .schedule import schedule_findings, sharing_phases, unlimited_phases
 from .scheme import broken_constraints
 from .spec import SPEC_FILE
 from .tables import Table
@@ -30,8 +31,7 @@ def check_task(
 
     `published` names the phases that a site has published, which have no scores left to hide.
     """
-    task = task.caching_tables()
-    checks: list[Check] = [*_checks(task), partial(schedule_findings, task, published)]
+    checks = list(_checks(RowsCache(task), published))
     found: dict[str, Finding] = {}
     for done, check in enumerate(checks, 1):
         try:
@@ -45,8 +45,8 @@ def check_task(
     return sorted(found.values(), key=lambda finding: finding.level)
 
 
-def _checks(task: Task) -> Iterator[Check]:
-    spec = task.spec
+def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
+    task, spec = rows.task, rows.task.spec
     yield partial(_outline, task)
     yield from (partial(_readable, task, path) for path in sorted(spec.paths()))
     yield partial(leaks.gold_copies, task)
@@ -59,10 +59,15 @@ def _checks(task: Task) -> Iterator[Check]:
         for t, name, s in spec.splits()
     }
     for track, split in distinct.values():
-        checks = [_items, leaks.training_overlap, leaks.live_overlap]
+        yield partial(_items, task, track, split)
+        yield partial(leaks.training_overlap, rows, track, split)
+        yield partial(leaks.live_overlap, rows, track, split)
         if task.split(track, split).gold:
-            checks += [_gold, leaks.labels_left, leaks.telling_order]
-        yield from (partial(check, task, track, split) for check in checks)
+            yield partial(_gold, task, track, split)
+            yield partial(leaks.labels_left, task, track, split)
+            yield partial(leaks.telling_order, task, track, split)
+    yield lambda: schedule_findings(task, published, sharing_phases(task, rows))
+    yield partial(unlimited_phases, task)
 
 
 def _errors(problems: Iterable[Problem], source: str | None) -> Iterator[Finding]:

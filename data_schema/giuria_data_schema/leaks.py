@@ -10,12 +10,14 @@ import numpy as np
 from . import telling
 from .errors import Message, Problem, excerpt
 from .findings import Finding
-from .gold import is_unnamed
+from .gold import is_unnamed, label_codes
+from .overlap import RowsCache, find_overlap
 from .package import MOST_PAGE_BYTES, Task, gold_exposed
 from .sources import utf8
 from .tables import Table
 from .texts import normalised_text
 
+_AGREEING_SHARE = 0.75
 _REMOVE_TEXTS = Message("Remove them from one of the two, unless such repeats are natural in this data.")
 
 
@@ -105,26 +107,17 @@ def telling_order(task: Task, track: str, split: str) -> Iterator[Finding]:
                 break
 
 
-def training_overlap(task: Task, track: str, split: str) -> Iterator[Finding]:
-    """Items that are also in a training file. Participants get those of every track."""
-    spec, items, table = task.spec, task.items(track, split), task.item_table(track, split)
-    texts = _texts(task, table)
-    for path in dict.fromkeys(path for other in spec.tracks.values() for path in other.train):
-        train, own = task.table(path), path in spec.tracks[track].train
-        if not train.find(items.label):
+def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
+    """Items that are also in a training file that has their label. Participants get those of every track."""
+    task = rows.task
+    spec, items, ours = task.spec, task.items(track, split), rows.of_split(track, split)
+    table, ids = ours.table, items.index.ids
+    for path in spec.training_paths():
+        if not task.table(path).find(items.label):
             continue
-        train_texts = _texts(task, train)
-        same = np.zeros(len(items), bool)
-        if train.find(items.id_column):
-            positions = items.index.find(train.column(items.id_column))
-            rows = np.flatnonzero(positions >= 0)
-            if not own and texts and train_texts:  # Another corpus may use the same numbers for other posts.
-                rows = (
-                    rows[[train_texts[row] == texts[positions[row]] for row in rows.tolist()]]
-                    if len(rows)
-                    else rows
-                )
-            same[positions[rows]] = True
+        overlap = find_overlap(ours, rows.of_file(path), task.excluded(track, split))
+        # Another track's corpus may use the same numbers for other posts.
+        same = (overlap.by_number if path in spec.tracks[track].train else overlap.by_id) >= 0
         if same.any():
             cause = Message(
                 "Ids of items are also in %(train)s (items: %(count)s).", train=path, count=int(same.sum())
@@ -133,46 +126,56 @@ def training_overlap(task: Task, track: str, split: str) -> Iterator[Finding]:
                 "Remove them from one of the two; if they are different posts, give them different ids."
             )
             yield Finding(
-                "error",
-                table.problem("id-overlap", cause, fix, np.flatnonzero(same), items.index.ids),
-                table.name,
+                "error", table.problem("id-overlap", cause, fix, np.flatnonzero(same), ids), table.name
             )
-        known = set(train_texts) - {""}
-        if len(rows := np.flatnonzero(np.array([text in known for text in texts] or [False]) & ~same)):
+        if len(copied := np.flatnonzero((overlap.by_text >= 0) & ~same)):
             cause = Message(
-                "Texts of items are also in %(train)s (items: %(count)s).", train=path, count=len(rows)
+                "Texts of items are also in %(train)s (items: %(count)s).", train=path, count=len(copied)
             )
-            yield Finding(
-                "warning",
-                table.problem("text-overlap", cause, _REMOVE_TEXTS, rows, items.index.ids),
-                table.name,
+            if overlap.natural or not _labels_agree(task, track, split, path, overlap.by_text):
+                yield Finding(
+                    "warning", table.problem("text-overlap", cause, _REMOVE_TEXTS, copied, ids), table.name
+                )
+                continue
+            fix = Message(
+                "That is too many for natural repeats, and participants get their labels. Remove them from "
+                "one of the two, or list their ids under “exclude”."
             )
+            yield Finding("error", table.problem("text-overlap", cause, fix, copied, ids), table.name)
 
 
-def live_overlap(task: Task, track: str, split: str) -> Iterator[Finding]:
-    """Items of a hidden phase whose texts a live phase scores under other ids."""
+def _labels_agree(task: Task, track: str, split: str, path: str, matches: np.ndarray) -> bool:
+    """Whether the training rows that match the items have the items' gold labels.
+
+    They do not where one text is asked about several times, as with each target of a stance task.
+    """
+    if not task.split(track, split).gold:
+        return False
+    gold, found = task.gold(track, split), matches >= 0
+    given = label_codes(task.table(path).column(gold.items.label).take(matches[found]), gold.items.labels)
+    return float(np.mean(given == gold.codes[found])) >= _AGREEING_SHARE
+
+
+def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
+    """A few hidden items whose texts a live phase scores. More are an error of the schedule."""
+    task = rows.task
     phases = task.spec.phases.values()
     if not any(phase.split == split and phase.scores == "hidden" for phase in phases):
         return
-    table, ids = task.item_table(track, split), task.items(track, split).index.ids
-    own = list(zip(ids, _texts(task, table), strict=False))
+    ours, ids = rows.of_split(track, split), task.items(track, split).index.ids
     live = {phase.split for phase in phases if phase.scores == "live"} - {split}
     for other, name, _ in task.spec.splits():
         if name not in live:
             continue
-        theirs = set(
-            zip(task.items(other, name).ids, _texts(task, task.item_table(other, name)), strict=False)
-        )
-        known = {text for _, text in theirs} - {""}
-        if len(rows := np.flatnonzero([item[1] in known and item not in theirs for item in own])):
+        overlap = find_overlap(ours, rows.of_split(other, name), task.excluded(track, split))
+        if overlap.natural and len(copied := np.flatnonzero((overlap.by_text >= 0) & (overlap.by_id < 0))):
             cause = Message(
                 "Texts of items are also in “%(split)s”, whose scores are live (items: %(count)s).",
                 split=name,
-                count=len(rows),
+                count=len(copied),
             )
-            yield Finding(
-                "warning", table.problem("text-overlap", cause, _REMOVE_TEXTS, rows, ids), table.name
-            )
+            problem = ours.table.problem("text-overlap", cause, _REMOVE_TEXTS, copied, ids)
+            yield Finding("warning", problem, ours.table.name)
 
 
 def _texts(task: Task, table: Table) -> list[str]:

@@ -94,6 +94,13 @@ class Task:
             self._items[track, split] = items
         return self._items[track, split]
 
+    def excluded(self, track: str, split: str) -> np.ndarray:
+        """A mask of the split's items that are left out of scoring."""
+        items = self.items(track, split)
+        mask = np.zeros(len(items), bool)
+        mask[_excluded(self.split(track, split), items)] = True
+        return mask
+
     def gold_table(self, track: str, split: str) -> Table:
         """The split's rows of its gold file, in the order of its items."""
         spec, items = self.split(track, split), self.items(track, split)

@@ -226,6 +226,21 @@ class TaskSpec(_Model):
         opens = {name: self.window(name)[0] or datetime.min.replace(tzinfo=UTC) for name in self.phases}
         return list(dict.fromkeys(self.phases[name].split for name in sorted(opens, key=opens.__getitem__)))
 
+    def splits_out_during(self, split: str) -> set[str]:
+        """The splits that participants have while this one's gold still counts, itself included.
+
+        It counts until its last official or hidden phase closes or, if it has none, its last phase.
+        """
+        own = [name for name, phase in self.phases.items() if phase.split == split]
+        serious = [name for name in own if self.phases[name].official or self.phases[name].scores == "hidden"]
+        ends = [self.window(name)[1] for name in serious or own]
+        out = {split}
+        for name, phase in self.phases.items():
+            opens = self.window(name)[0]
+            if any(opens is None or end is None or opens < end for end in ends):
+                out.add(phase.split)
+        return out
+
     def public_paths(self) -> set[str]:
         """The files that participants get."""
         paths = {*self.pages.values(), *filter(None, [self.terms])}
@@ -234,6 +249,9 @@ class TaskSpec(_Model):
             if track.context:
                 paths.update(track.context.posts, track.context.edge_paths())
         return paths
+
+    def training_paths(self) -> list[str]:
+        return list(dict.fromkeys(path for track in self.tracks.values() for path in track.train))
 
     def gold_paths(self) -> set[str]:
         return {split.gold for _, _, split in self.splits() if split.gold}

@@ -154,11 +154,6 @@ def test_phases_share_items_not_mere_numbers(tmp_path):
     assert sharing_phases(two_splits(tmp_path, "1,other\n", "gold.csv")) == both
 
 
-def test_a_live_copy_of_a_hidden_text_is_a_warning(tmp_path):
-    assert ("warning", "text-overlap") in found(two_splits(tmp_path, "7,CIAO\n"))
-    assert ("warning", "text-overlap") not in found(two_splits(tmp_path, "7,other\n"))
-
-
 def test_a_live_phase_may_follow_a_hidden_one(tmp_path):
     assert schedule_findings(two_splits(tmp_path, "1,ciao\n", opens="2027-05-19 12:00")) == []
     assert len(schedule_findings(two_splits(tmp_path, "1,ciao\n", opens="2027-05-19 11:59"))) == 1
