@@ -19,6 +19,7 @@ from benchmarks import hosting
 from benchmarks.harness import Row
 from benchmarks.large_site import ORGANISER, SLUG, Size, fill
 from benchmarks.tour import API, CONSOLE, TASK, Tour, timed
+from giuria_server.accounts import links
 from giuria_server.accounts import service as accounts
 from giuria_server.app import open_site
 from giuria_server.settings import Settings
@@ -61,7 +62,7 @@ def _take_part(tour: Tour, splits: dict[str, hosting.Split]) -> str:
     tour.post(visitor, "/account/ask-to-create")
     tour.form(visitor, "/account", {}, "/revoke")
     with tour.app.app_context():
-        link = accounts.password_path(accounts.create_user("invited@example.org"))
+        link = links.new_path(accounts.create_user("invited@example.org"))
     tour.get(visitor, link)
     tour.form(visitor, link, {"password": account["password"]})
     founder, friend, other = (tour.person(f"{name}@example.org") for name in ("founder", "friend", "other"))

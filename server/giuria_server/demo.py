@@ -62,14 +62,14 @@ def _declaration(name: str) -> Declaration:
 def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 1.0) -> Campaign:
     """Write the package into `folder`, launch it, and play its evaluation through to publication."""
     package = write_demo(folder, scale=scale)
-    organiser = accounts.create_user(ORGANISER, "Demo organiser")
+    organiser = accounts.create_user(ORGANISER, "Demo organiser", proven=True)
     accounts.make_admin(organiser)
     campaign = drafts.create(package, organiser)
     drafts.launch(campaign, organiser, drafts.launchable(package))
     campaign, systems = campaign_by_id(campaign.id), _Systems(package, {}, {})
 
     def register(address: str, name: str) -> User:
-        user = accounts.create_user(address, f"Member of {name}")
+        user = accounts.create_user(address, f"Member of {name}", proven=True)
         teams.create(campaign, user, name, accepts_terms=True, affiliation="Synthetic team")
         return user
 

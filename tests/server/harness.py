@@ -18,7 +18,7 @@ from jinja2 import MemcachedBytecodeCache
 
 from giuria_data_schema.package import load_task
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import tokens
+from giuria_server.accounts import sessions, tokens
 from giuria_server.app import open_site
 from giuria_server.authoring import drafts
 from giuria_server.database import db
@@ -147,7 +147,7 @@ class Person:
                 self.id, self.token = user.id, tokens.create(user, "tests")
             self.headers = {"Authorization": f"Bearer {self.token}"}
             with self.client.session_transaction() as session:
-                session["user"] = user.session_key
+                session.update(sessions.new_session(user))
 
     def open(self, path=""):
         """A page: by its path on the site if that starts with a slash, else within the task."""

@@ -127,7 +127,7 @@ def test_deleting_an_account_erases_the_person(site):
     ada = site.team("Ada")
     ada.send(R)
     assert organiser.open("/account").press("Delete my account", {"delete-sure": "y"}).status == 409
-    ada.open("/account").press("Delete my account", {"delete-sure": "y"})
+    ada.open("/account").press("Delete my account", {"delete-sure": "y", "delete-current": PASSWORD})
     assert (ada.api("GET", "/me").status_code, sign_in(site).status) == (401, 401)
     seen = "".join(organiser.open(f"console/{path}").text for path in ("log", "teams", f"teams/{ada.team}"))
     assert "sent a run" in seen
@@ -165,13 +165,15 @@ def test_whoever_merely_signed_up_with_an_address_gains_nothing_given_to_it(site
     squatter, _ = sign_up(site, "chair@example.org")
     write_task(tmp_path / "task")
     done = site.command(*command, "chair@example.org", cwd=tmp_path)
-    assert squatter.open("/account").path.startswith("/login")
-    assert sign_in(site, "chair@example.org").status == 401
+    power = "/admin" if "--admin" in command else "console"
+    assert squatter.open(power).status == 403
     chair = site.person()
     chair.open(re.search(r"/password/\S+", done.stdout + done.stderr)[0]).press(
         "Set the password", password="the chair's own"
     )
-    assert chair.open("/admin" if "--admin" in command else "console").status == 200
+    assert chair.open(power).status == 200
+    assert squatter.open(power).path.startswith("/login")
+    assert sign_in(site, "chair@example.org").status == 401
 
 
 def test_a_refused_load_locks_nobody_out(site, tmp_path):

@@ -68,6 +68,20 @@ def test_a_reset_link_arrives_and_is_not_kept(mailing, smtp):
         assert [job.payload for job in db.session.query(Job)] == [{}]
 
 
+def test_the_newest_mailed_link_verifies_an_address_and_keeps_its_password(mailing, smtp):
+    site, inbox = mailing(), smtp()
+    ada, credentials = site.person(), {"email": "ada@example.org", "password": "8 letters"}
+    ada.open("/signup").press("Sign up", credentials)
+    for _ in range(2):
+        ada.open("/account").press("Mail me a link")
+        site.work()
+    old, new = (re.search(r"/password/\S+", message.get_content())[0] for message in inbox)
+    assert ada.open(old).path == "/password"
+    ada.open(new).press("Verify my address")
+    assert "unverified" not in ada.open("/account").text
+    assert site.person().api("POST", "/tokens", json=credentials).status_code == 201
+
+
 def test_teams_and_organisers_hear_what_concerns_them(mailing, smtp):
     site, inbox = mailing(), smtp()
     organiser = site.host(registration="approval")

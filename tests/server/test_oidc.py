@@ -2,6 +2,7 @@
 
 import threading
 import time
+from datetime import timedelta
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,6 +12,12 @@ from flask import Flask, request
 from joserfc import jwt
 from joserfc.jwk import KeySet, RSAKey
 from werkzeug.serving import make_server
+
+from giuria_server.database import now
+
+from .harness import R
+from .test_accounts import link_of
+from .test_teams import accept_as_organiser
 
 KEY, OTHER_KEY = (RSAKey.generate_key(2048, {"kid": "only"}) for _ in range(2))
 
@@ -108,3 +115,62 @@ def test_an_existing_account_is_connected_only_by_its_owner(site, provider):
         sign_in(site.person(), provider, sub="2", email="invited@example.org", email_verified=True).status
         == 200
     )
+
+
+def delete(person):
+    return person.open("/account").press("Delete my account", {"delete-sure": "y"})
+
+
+def test_without_a_password_deleting_and_setting_one_need_a_fresh_sign_in(site, provider, clock):
+    ada = site.person()
+    sign_in(ada, provider, email="ada@example.org")
+    assert "prompt" not in provider.asked
+    clock(now() + timedelta(minutes=11))
+    assert delete(ada).status == 403
+    assert ada.open("/account").press("Change the password", {"password-password": "8 letters"}).status == 403
+    sign_in(ada, provider)
+    assert provider.asked["prompt"] == "login"
+    assert "Your account is deleted" in delete(ada).text
+
+
+def test_another_identity_does_not_pass_for_a_fresh_sign_in(site, provider):
+    browser = site.person()
+    sign_in(browser, provider, email="ada@example.org")
+    assert "other@example.org" in sign_in(browser, provider, sub="2", email="other@example.org").text
+    assert "ada@example.org" in sign_in(site.person(), provider).text
+
+
+@pytest.mark.parametrize("dropped_by", ["deletion", "password reset"])
+def test_an_identity_that_returns_under_another_address_is_still_an_insider(site, provider, dropped_by):
+    organiser, first, second = site.host(), site.person(), site.person()
+    sign_in(first, provider, email="ada@example.org")
+    account = site.person("ada")
+    accept_as_organiser(organiser, account)
+    if dropped_by == "deletion":
+        delete(first)
+    else:
+        link = link_of(site.admin().post(f"/admin/people/{account.id}/password-link"))
+        first.open(link).press("Set the password", password="8 letters")
+    assert "renamed@example.org" in sign_in(second, provider, email="renamed@example.org").text
+    assert second.open("console").status == 403
+    assert "had access to the gold" in site.team("Renamed").open("team").text
+
+
+def test_connecting_a_deleted_organisers_identity_marks_the_team(site, provider):
+    organiser, first = site.host(phases={"evaluation": {"split": "test", "scores": "live"}}), site.person()
+    sign_in(first, provider, email="ada@example.org")
+    accept_as_organiser(organiser, site.person("ada"))
+    delete(first)
+    alias = site.team("Alias")
+    alias.send(R)
+    assert alias.board()[0]["rank"] == 1
+    sign_in(alias, provider, email="ada@example.org")
+    assert alias.board()[0]["rank"] is None
+
+
+def test_the_provider_verifies_only_the_address_that_it_vouches_for(site, provider):
+    ada = site.person()
+    ada.open("/signup").press("Sign up", email="ada@example.org", password="correct horse")
+    assert "unverified" in sign_in(ada, provider, email="other@example.org", email_verified=True).text
+    assert "unverified" in sign_in(ada, provider, email="ada@example.org").text
+    assert "unverified" not in sign_in(ada, provider, email="Ada@example.org", email_verified=True).text

@@ -8,6 +8,7 @@ import requests
 from bs4 import BeautifulSoup
 from prometheus_client.parser import text_string_to_metric_families
 
+from giuria_server.accounts import links
 from giuria_server.accounts import service as accounts
 
 from .harness import R, eventually, run_file
@@ -23,7 +24,7 @@ def test_logs_hold_no_secret(site, serve):
     site.admin()
     ada, server = site.team("Ada"), serve(site, "--no-jobs")
     with site.context():
-        link = accounts.password_path(accounts.find_user(ada.email))
+        link = links.new_path(accounts.find_user(ada.email))
     browser = requests.Session()
     token = BeautifulSoup(browser.get(server.url + link).text, "html.parser").select_one("[name=csrf_token]")
     assert browser.post(server.url + link, {"csrf_token": token["value"], "password": "hunter2hunter2"}).ok

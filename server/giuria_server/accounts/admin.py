@@ -15,7 +15,7 @@ from ..tasks.models import Task
 from ..web.access import Who, allow, current_user
 from ..web.pages import site_url
 from ..web.paging import page_of
-from . import service
+from . import handover, links, service
 from .models import User
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
@@ -34,7 +34,7 @@ def people() -> ResponseReturnValue:
     matching = User.email.contains(request.args.get("q", "").strip().lower(), autoescape=True)
     query = select(User).where(matching).order_by(User.asked_to_create.desc(), User.email)
     tasks = db.session.execute(select(Task.id, Task.slug, Task.title).order_by(Task.slug)).all()
-    return render_template("accounts/admin.html", page=page_of(query), tasks=tasks)
+    return render_template("accounts/admin.html", page=page_of(query), tasks=tasks, made=handover.take())
 
 
 @blueprint.post("/people/<id:user_id>/creator/<any(approve, revoke):decision>")
@@ -50,8 +50,8 @@ def decide_creator(user_id: int, decision: str) -> ResponseReturnValue:
 def password_link(user_id: int) -> ResponseReturnValue:
     person = _person(user_id)
     record(None, current_user(), "password.link", person=person)
-    link = site_url() + service.password_path(person)
-    return render_template("accounts/password_link.html", person=person, link=link)
+    link = site_url() + links.new_path(person)
+    return handover.redirect_with(url_for(".people"), person=person.email, link=link)
 
 
 @blueprint.post("/tasks/<id:task_id>/organise")

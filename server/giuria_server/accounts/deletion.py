@@ -1,6 +1,6 @@
 """Deleting an account. Runs belong to teams and publications are frozen, so no ranking changes."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from ..audit.log import record
 from ..database import db, transaction
@@ -9,11 +9,12 @@ from ..tasks.campaign import campaign_by_id
 from ..tasks.models import Organiser
 from ..teams import service as teams
 from ..teams.models import Membership
-from . import tokens
-from .models import User, new_key
+from . import identity, service
+from .models import PendingRole, User
 
 
 def delete_account(user: User) -> None:
+    """Erase the name and the address. Only keyed hashes stay, by which `identity` knows a return."""
     organised = select(Organiser.task_id).filter_by(user_id=user.id, removed_at=None)
     joined = select(Membership.task_id).filter_by(user_id=user.id, left_at=None)
     with transaction():
@@ -21,8 +22,9 @@ def delete_account(user: User) -> None:
             organisers.remove(campaign_by_id(task_id), user, user)
         for task_id in db.session.scalars(joined.order_by(Membership.task_id)).all():
             teams.leave(campaign_by_id(task_id), user)
-        tokens.revoke_all(user)
-        user.email = user.password_hash = user.oidc_subject = None
-        user.admin = user.creator = user.asked_to_create = False
-        user.name, user.session_key = "", new_key()
+        db.session.execute(delete(PendingRole).filter_by(user_id=user.id))
+        identity.remember(user, address=user.email)
+        service.lock_out(user)
+        user.email, user.name = None, ""
+        user.admin = user.creator = user.asked_to_create = user.proven = False
         record(None, user, "account.deleted")

@@ -23,6 +23,8 @@ class User(Base):
     oidc_subject: Mapped[str | None] = mapped_column(unique=True)
     session_key: Mapped[str] = mapped_column(default=new_key, unique=True)
     """Every session and password link depends on it, so changing it ends them all."""
+    link_key: Mapped[str | None]
+    """Changes with each password link, so that only the newest one works."""
     language: Mapped[str] = mapped_column(default="en")
     proven: Mapped[bool] = mapped_column(default=False)
     """Whether the address is known to be its holder's. Anyone can sign up with any address."""
@@ -35,6 +37,15 @@ class User(Base):
     def creates_tasks(self) -> bool:
         return self.admin or self.creator
 
+    @property
+    def verified(self) -> bool:
+        """Whether a role may be given to the address. An administrator can take any role anyway."""
+        return self.proven or self.admin
+
+    @property
+    def can_sign_in(self) -> bool:
+        return bool(self.password_hash or self.oidc_subject)
+
 
 class ApiToken(Base):
     __tablename__ = "api_token"
@@ -46,3 +57,41 @@ class ApiToken(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     user: Mapped[User] = relationship()
+
+
+class EndedSession(Base):
+    """A session that was signed out. The row stays until the account's `session_key` changes."""
+
+    __tablename__ = "ended_session"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"), primary_key=True)
+    session_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class PendingRole(Base):
+    """A role that the account gets once its address is verified."""
+
+    __tablename__ = "pending_role"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"))
+    task_id: Mapped[int | None] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"))
+    """The task to organise. None stands for administering the site."""
+
+
+class FormerIdentity(Base):
+    """The keyed hash of an erased address or OpenID subject, and the account that holds its history."""
+
+    __tablename__ = "former_identity"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("account.id"))
+
+
+class SiteKey(Base):
+    """A key that must survive a restore, which the site's secret key does not."""
+
+    __tablename__ = "site_key"
+
+    purpose: Mapped[str] = mapped_column(primary_key=True)
+    secret: Mapped[str]

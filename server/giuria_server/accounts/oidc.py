@@ -18,7 +18,7 @@ from ..logs import log_error
 from ..settings import Settings, settings
 from ..web.access import Who, allow, viewer
 from ..web.pages import full_url, language, local_target
-from . import service, sessions
+from . import identity, roles, service, sessions
 from .models import User
 
 blueprint = Blueprint("oidc", __name__, url_prefix="/oidc")
@@ -65,8 +65,10 @@ def _provider() -> Iterator[Any]:
 @allow(Who.ANYONE)
 def start() -> Response:
     session["after_oidc"] = local_target(request.args.get("next"))
+    # Someone who is already signed in is confirming who they are, so the provider should ask again.
+    again = {"prompt": "login"} if (user := viewer()) and user.oidc_subject else {}
     with _provider() as provider:
-        return provider.authorize_redirect(full_url("oidc.finish"))
+        return provider.authorize_redirect(full_url("oidc.finish"), **again)
 
 
 @blueprint.get("/finish")
@@ -79,7 +81,10 @@ def finish() -> Response:
         if "email" not in claims and (more := provider.userinfo(token=token))["sub"] == claims["sub"]:
             claims = {**more, **claims}
     target = local_target(session.get("after_oidc"))
-    sessions.start(_account_for(claims, viewer()))
+    user = _account_for(claims, viewer())
+    if claims.get("email_verified") is True and str(claims.get("email")).lower() == user.email:
+        roles.verify(user)
+    sessions.start(user)
     return redirect(target)
 
 
@@ -87,9 +92,11 @@ def _account_for(claims: Mapping[str, Any], signed_in: User | None) -> User:
     subject = f"{claims['iss']} {claims['sub']}"
     if known := db.session.scalar(select(User).filter_by(oidc_subject=subject)):
         return known
-    user = signed_in or _account_by_address(claims)
     with transaction():
+        # A connected identity is never replaced, or a copied cookie could pass for a fresh sign-in.
+        user = signed_in if signed_in and not signed_in.oidc_subject else _account_by_address(claims)
         user.oidc_subject = subject
+        identity.recognise(user, subject=subject)
     return user
 
 
@@ -101,7 +108,7 @@ def _account_by_address(claims: Mapping[str, Any]) -> User:
         name = str(claims.get("name", ""))[:200]
         return service.create_user(claims["email"], name, language=language(), proven=verified)
     # Sign-up does not prove an address, so an account that someone already uses is never taken on trust.
-    if user.password_hash or user.oidc_subject or not verified:
+    if user.can_sign_in or not verified:
         raise Conflict(
             "oidc-email-taken",
             Message("There is already an account for this address."),

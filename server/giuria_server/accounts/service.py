@@ -1,9 +1,7 @@
 """Creating accounts, checking and resetting passwords, and roles."""
 
-import hashlib
 import threading
 import unicodedata
-from datetime import timedelta
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -13,16 +11,15 @@ from sqlalchemy.exc import IntegrityError
 
 from giuria_data_schema.errors import Message, excerpt, refuse
 
-from .. import mail, ratelimit, signing
+from .. import mail, ratelimit
 from ..audit.log import record
 from ..database import db, release_connection, transaction
-from ..errors import Conflict, Unauthenticated
+from ..errors import Conflict, Forbidden, Unauthenticated
 from ..settings import settings
-from . import tokens
-from .models import User, new_key
+from . import identity, sessions, tokens
+from .models import User
 
 SHORTEST_PASSWORD = 8
-LINK_LIFE = timedelta(days=3)
 
 _hasher = PasswordHasher()
 # A hash takes 64 MB, so a crowd signing in at once waits its turn.
@@ -75,6 +72,7 @@ def create_user(
         with transaction():
             db.session.add(user)
             db.session.flush()
+            identity.recognise(user, address=user.email)
     except IntegrityError:
         raise Conflict(
             "email-taken",
@@ -96,19 +94,35 @@ def authenticate(address: str, password: str, origin: str | None) -> User:
     return user
 
 
+def require_owner(user: User, password: str, origin: str | None) -> None:
+    """Refuse unless the password is right or, for an account without one, the sign-in is fresh."""
+    if user.password_hash is None:
+        if not sessions.is_fresh():
+            raise Forbidden("stale-sign-in", Message("Sign in again first, to confirm that it is you."))
+        return
+    ratelimit.ACCOUNT_ACTIONS.spend(origin)
+    ratelimit.SIGN_IN.spend(user.email, origin)
+    if not has_password(user, password):
+        raise Forbidden("bad-password", Message("The current password is wrong."))
+    ratelimit.SIGN_IN.forget(user.email, origin)
+
+
 def change_password(user: User, password: str) -> None:
     """Set the password, and end every session and password link. Replacing one also revokes the tokens."""
     hashed = _hash(password)
     with transaction():
         if user.password_hash:
             tokens.revoke_all(user)
-        user.password_hash, user.session_key = hashed, new_key()
+        user.password_hash = hashed
+        sessions.end_all(user)
 
 
-def _lock_out(user: User) -> None:
+def lock_out(user: User) -> None:
+    """End every way into the account: its password, OpenID identity, sessions, link and tokens."""
     with transaction():
+        identity.remember(user, subject=user.oidc_subject)
         user.password_hash = user.oidc_subject = None
-        user.session_key = new_key()
+        sessions.end_all(user)
         tokens.revoke_all(user)
 
 
@@ -120,56 +134,11 @@ def reset_password(user: User, password: str, *, by_organiser: bool) -> None:
     """
     hashed = _hash(password)
     with transaction():
-        if by_organiser or user.password_hash or user.oidc_subject:
-            _lock_out(user)
-        user.password_hash, user.session_key, user.proven = hashed, new_key(), not by_organiser
+        if by_organiser or user.can_sign_in:
+            lock_out(user)
+        sessions.end_all(user)
+        user.password_hash, user.proven = hashed, user.proven and not by_organiser
         record(None, user, "password.set")
-
-
-def claim(address: str) -> tuple[User, bool]:
-    """The account to which the server's operator will give power, and whether it needs a password link.
-
-    Whoever merely signed up with the address is locked out, until the operator hands them that link.
-    """
-    user = find_user(address) or create_user(address, proven=True)
-    if not (user.proven or user.creates_tasks):
-        with transaction():
-            _lock_out(user)
-            user.proven = True
-    return user, user.password_hash is None and user.oidc_subject is None
-
-
-def _fingerprint(user: User) -> str:
-    return hashlib.sha256(user.session_key.encode()).hexdigest()[:16]
-
-
-def password_path(user: User, vouching_task: int | None = None) -> str:
-    """The path of a page that sets the account's password once."""
-    return "/password/" + signing.sign("password", [user.id, _fingerprint(user), vouching_task])
-
-
-def read_password_link(token: str) -> tuple[User, int | None]:
-    """The link's account, and the task whose organiser made the link, if one did."""
-    user_id, fingerprint, vouching_task = signing.unsign("password", token, LINK_LIFE)
-    user = db.session.get(User, user_id)
-    if user is None or _fingerprint(user) != fingerprint:
-        raise signing.expired()
-    return user, vouching_task
-
-
-def mail_password_link(address: str, origin: str | None) -> None:
-    ratelimit.ACCOUNT_ACTIONS.spend(origin)
-    ratelimit.RESET_MAIL.spend(normal_email(address))
-    if user := find_user(address):
-        mail.send(
-            [user],
-            Message("Set your password on %(site)s", site=settings().site_name),
-            Message(
-                "Open this link within three days to set your password:\n\n%(link)s\n\n"
-                "If you did not ask for it, ignore this message.",
-                link=settings().address() + password_path(user),
-            ),
-        )
 
 
 def rename(user: User, name: str) -> None:
@@ -185,11 +154,14 @@ def set_language(user: User, language: str) -> None:
 def ask_to_create(user: User) -> None:
     if user.asked_to_create:
         return
+    subject = Message("%(person)s asks to create tasks", person=user.email)
+    if not user.verified:
+        subject = Message("%(person)s (unverified) asks to create tasks", person=user.email)
     with transaction():
         user.asked_to_create = True
         mail.send(
             db.session.scalars(select(User).filter_by(admin=True)).all(),
-            Message("%(person)s asks to create tasks", person=user.email),
+            subject,
             Message("Answer on this page:\n\n%(link)s", link=settings().address() + "/admin"),
         )
 

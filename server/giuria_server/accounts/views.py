@@ -8,15 +8,13 @@ from flask_wtf import FlaskForm
 from wtforms import BooleanField, EmailField, PasswordField
 from wtforms.validators import DataRequired, InputRequired, Length
 
-from giuria_data_schema.errors import Message
-
-from .. import mail, ratelimit, signing
-from ..errors import Forbidden
+from .. import mail, ratelimit
+from ..errors import Forbidden, NotFound
 from ..teams.oversight import may_vouch_for
-from ..web.access import Who, allow, current_user
+from ..web.access import Who, allow, current_user, viewer
 from ..web.forms import line, reported, submitted
 from ..web.pages import language, local_target
-from . import deletion, service, sessions, tokens
+from . import deletion, handover, links, roles, service, sessions, tokens
 from .models import User
 
 blueprint = Blueprint("accounts", __name__)
@@ -54,8 +52,13 @@ class SetPasswordForm(FlaskForm):
     password = _new_password(_l("New password"))
 
 
-class ChangePasswordForm(FlaskForm):
+class OwnerForm(FlaskForm):
+    """Asks for the current password, on an account that has one."""
+
     current = PasswordField(_l("Current password"), render_kw={"autocomplete": "current-password"})
+
+
+class ChangePasswordForm(OwnerForm):
     password = _new_password(_l("New password"))
 
 
@@ -63,7 +66,7 @@ class TokenForm(FlaskForm):
     name = line(_l("What the token is for"), 100)
 
 
-class DeleteForm(FlaskForm):
+class DeleteForm(OwnerForm):
     sure = BooleanField(_l("I understand that this cannot be undone"), [InputRequired()])
 
 
@@ -80,7 +83,13 @@ def sign_up() -> ResponseReturnValue:
         with reported(form):
             ratelimit.ACCOUNT_ACTIONS.spend(request.remote_addr)
             given = form.data
-            return _enter(service.create_user(given["email"], given["name"], given["password"], language()))
+            # After Back, the person who has just signed up may fill in the form once more.
+            if (user := viewer()) and user.email == service.normal_email(given["email"]):
+                flash(_("You already have this account, and are signed in to it."))
+                return redirect(local_target(request.args.get("next")))
+            answer = _enter(service.create_user(given["email"], given["name"], given["password"], language()))
+            flash(_("Your account is ready."))
+            return answer
     return render_template("accounts/sign_up.html", form=form)
 
 
@@ -109,36 +118,65 @@ def forgot_password() -> ResponseReturnValue:
     form = EmailForm()
     if mail.enabled() and submitted(form):
         with reported(form):
-            service.mail_password_link(form.data["email"], request.remote_addr)
+            links.mail_link(form.data["email"], request.remote_addr)
             flash(_("If that address has an account, a link is on its way to it."))
             return redirect(url_for(".forgot_password"))
     return render_template("accounts/forgot.html", form=form, by_mail=mail.enabled())
 
 
+def _read_link(token: str) -> tuple[User, bool] | None:
+    """The link's account and whether an organiser made the link. None if it no longer works."""
+    try:
+        user, vouching_task = links.read(token)
+    except Forbidden:
+        return None
+    # The account may have joined another task since the organiser made the link.
+    if vouching_task is not None and not may_vouch_for(vouching_task, user):
+        return None
+    return user, vouching_task is not None
+
+
+def _offer_new_link() -> ResponseReturnValue:
+    flash(_("That link has expired or has already been used. You can get a new one here."))
+    return redirect(url_for(".forgot_password"))
+
+
 @blueprint.route("/password/<token>", methods=["GET", "POST"])
 @allow(Who.ANYONE)
 def set_password(token: str) -> ResponseReturnValue:
-    try:
-        user, vouching_task = service.read_password_link(token)
-        # The account may have joined another task since the organiser made the link.
-        if vouching_task is not None and not may_vouch_for(vouching_task, user):
-            raise signing.expired()
-    except Forbidden:
-        flash(_("That link has expired or has already been used. You can get a new one here."))
-        return redirect(url_for(".forgot_password"))
-    form = SetPasswordForm()
+    if (link := _read_link(token)) is None:
+        return _offer_new_link()
+    (user, by_organiser), form = link, SetPasswordForm()
     if submitted(form):
         with reported(form):
-            service.reset_password(user, form.data["password"], by_organiser=vouching_task is not None)
+            service.reset_password(user, form.data["password"], by_organiser=by_organiser)
+            if not by_organiser:
+                roles.verify(user)
+            answer = _enter(user)
             flash(_("Your password is set."))
-            return _enter(user)
-    return render_template("accounts/set_password.html", form=form, user=user)
+            return answer
+    can_verify = user.can_sign_in and not (user.verified or by_organiser)
+    return render_template(
+        "accounts/set_password.html", form=form, owner=user, token=token, can_verify=can_verify
+    )
+
+
+@blueprint.post("/password/<token>/verify")
+@allow(Who.USER)
+def verify_address(token: str) -> ResponseReturnValue:
+    """The link shows that the address is the viewer's, and the session that the account is."""
+    if _read_link(token) != (current_user(), False):
+        return _offer_new_link()
+    roles.verify(current_user())
+    links.end(current_user())
+    flash(_("Your address is verified."))
+    return redirect(url_for("tasks.index"))
 
 
 @blueprint.route("/account", methods=["GET", "POST"])
 @allow(Who.USER)
 def account() -> ResponseReturnValue:
-    user, new_token = current_user(), None
+    user = current_user()
     forms: dict[str, FlaskForm] = {
         "name": NameForm(prefix="name", obj=user),
         "password": ChangePasswordForm(prefix="password"),
@@ -151,26 +189,42 @@ def account() -> ResponseReturnValue:
         return redirect(url_for(".account"))
     if submitted(form := forms["password"]):
         with reported(form):
-            ratelimit.SIGN_IN.spend(user.email, request.remote_addr)
-            if user.password_hash and not service.has_password(user, form.data["current"] or ""):
-                raise Forbidden("bad-password", Message("The current password is wrong."))
+            service.require_owner(user, form.data["current"] or "", request.remote_addr)
             service.change_password(user, form.data["password"])
             sessions.start(user)
             flash(_("Your password is set. Other sessions and API tokens no longer work."))
             return redirect(url_for(".account"))
     if submitted(form := forms["token"]):
-        new_token = tokens.create(user, form.data["name"])
+        return handover.redirect_with(url_for(".account"), token=tokens.create(user, form.data["name"]))
     if submitted(form := forms["delete"]):
         with reported(form):
+            service.require_owner(user, form.data["current"] or "", request.remote_addr)
             deletion.delete_account(user)
             sessions.end()
             flash(_("Your account is deleted."))
             return redirect(url_for("tasks.index"))
     if not user.password_hash:
-        del forms["password"].current
+        del forms["password"].current, forms["delete"].current
     return render_template(
-        "accounts/account.html", user=user, forms=forms, tokens=tokens.tokens_of(user), new_token=new_token
+        "accounts/account.html",
+        user=user,
+        forms=forms,
+        tokens=tokens.tokens_of(user),
+        new_token=handover.take().get("token"),
+        by_mail=mail.enabled(),
+        must_sign_in=not (user.password_hash or sessions.is_fresh()),
     )
+
+
+@blueprint.post("/account/verify")
+@allow(Who.USER)
+def mail_verification() -> ResponseReturnValue:
+    address = current_user().email
+    if not (address and mail.enabled()):
+        raise NotFound
+    links.mail_link(address, request.remote_addr)
+    flash(_("A link is on its way to your address."))
+    return redirect(url_for(".account"))
 
 
 @blueprint.post("/account/tokens/<id:token_id>/revoke")

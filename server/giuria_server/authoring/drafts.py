@@ -34,7 +34,7 @@ def require_free(slug: str) -> None:
         raise _slug_taken(slug)
 
 
-def create(package: Package, organiser: User) -> Campaign:
+def create(package: Package, organiser: User | None) -> Campaign:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
     require_free(spec.slug)
@@ -52,7 +52,8 @@ def create(package: Package, organiser: User) -> Campaign:
         task.gold_version = version.id
         db.session.flush()
         record(task.id, organiser, "task.created")
-        organisers.add(campaign_by_id(task.id), organiser, organiser)
+        if organiser:
+            organisers.add(campaign_by_id(task.id), organiser, organiser)
     return campaign_by_id(task.id)
 
 
@@ -115,7 +116,7 @@ def launch_acknowledged(campaign: Campaign, actor: User, acknowledged: Collectio
     launch(campaign, actor, found)
 
 
-def launch(campaign: Campaign, actor: User, warnings: Collection[Finding]) -> None:
+def launch(campaign: Campaign, actor: User | None, warnings: Collection[Finding]) -> None:
     """Open a checked task to everyone."""
     spec, pairs = scheduled(campaign.package)
     with reconfiguring(campaign) as current:

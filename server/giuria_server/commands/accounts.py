@@ -7,8 +7,7 @@ import click
 
 from giuria_scorer.terminal import format_option
 
-from ..accounts import service, tokens
-from ..settings import settings
+from ..accounts import links, roles, service, tokens
 from .site import home_option, site_at
 
 
@@ -25,13 +24,18 @@ def user() -> None:
 def add(email: str, admin: bool, home: Path, output_format: str) -> None:
     """Create an account, and print a link that sets its password. For an existing one, print a new link."""
     with site_at(home):
-        account = service.find_user(email)
-        if account:
-            click.echo(f"{account.email} already has an account; the link resets its password.", err=True)
-        account = service.claim(email)[0] if admin or account is None else account
+        if found := service.find_user(email):
+            click.echo(f"{found.email} already has an account. This link replaces any earlier one.", err=True)
+        account = roles.named_account(email)
+        if admin:
+            roles.name_administrator(account)
         if admin and not account.admin:
-            service.make_admin(account)
-        link = settings().address() + service.password_path(account)
+            click.echo(
+                "Its address is unverified, so it becomes an administrator only through this link. "
+                "Until then it keeps its password and tokens.",
+                err=True,
+            )
+        link = links.new_link(account)
     click.echo(json.dumps({"email": account.email, "link": link}) if output_format == "json" else link)
 
 

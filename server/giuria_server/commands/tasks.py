@@ -8,7 +8,7 @@ import click
 from giuria_data_schema.package import load_task
 from giuria_scorer.terminal import format_option
 
-from ..accounts import service
+from ..accounts import roles
 from ..authoring import drafts
 from ..settings import settings
 from .site import home_option, site_at
@@ -30,13 +30,12 @@ def load(package: Path, organiser: str, draft: bool, home: Path, output_format: 
         warnings = [] if draft else drafts.launchable(task)
         for warning in warnings:
             click.echo(f"Warning: {warning.source or task.spec.slug}: {warning.problem.render()}", err=True)
-        account, needs_link = service.claim(organiser)
-        if needs_link:
-            link = settings().address() + service.password_path(account)
-            click.echo(f"To sign in, {account.email} must first set a password at {link}", err=True)
-        campaign = drafts.create(task, account)
+        account = roles.named_account(organiser)
+        campaign = drafts.create(task, None)
+        if notice := roles.name_organiser(campaign, account):
+            click.echo(notice, err=True)
         if not draft:
-            drafts.launch(campaign, account, warnings)
+            drafts.launch(campaign, None, warnings)
         address = f"{settings().address()}/tasks/{campaign.slug}"
     result = {"slug": campaign.slug, "url": address, "launched": not draft}
     click.echo(json.dumps(result) if output_format == "json" else address)

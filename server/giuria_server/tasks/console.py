@@ -6,6 +6,7 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
 
+from ..accounts import handover
 from ..accounts.models import User
 from ..accounts.views import EmailForm
 from ..console.frame import console_blueprint
@@ -46,12 +47,18 @@ def remove_announcement(campaign: Campaign, announcement_id: int) -> ResponseRet
 @blueprint.route("/organisers", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def people(campaign: Campaign) -> ResponseReturnValue:
-    form, link = EmailForm(), None
+    form = EmailForm()
     if submitted(form):
         with reported(form):
             link = site_url() + organisers.invite(campaign, current_user(), form.data["email"])
+            return handover.redirect_with(url_for(".people"), person=form.data["email"], link=link)
     return render_template(
-        "tasks/organisers.html", campaign=campaign, form=form, link=link, people=organisers.people(campaign)
+        "tasks/organisers.html",
+        campaign=campaign,
+        form=form,
+        made=handover.take(),
+        people=organisers.people(campaign),
+        pending=organisers.pending(campaign),
     )
 
 

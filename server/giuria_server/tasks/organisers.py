@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import delete, select
 
 from giuria_data_schema.errors import Message
 
 from .. import mail, signing
-from ..accounts.models import User
+from ..accounts.models import PendingRole, User
 from ..accounts.service import find_user, normal_email
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict, Forbidden, NotFound
 from ..settings import settings
-from ..teams.models import Membership, Team
+from ..teams.membership import mark_insider
 from .campaign import Campaign, campaign_by_id, reconfiguring
 from .models import Organiser
 
@@ -25,16 +25,31 @@ def people(campaign: Campaign) -> Sequence[User]:
     return db.session.scalars(select(User).where(User.id.in_(campaign.organisers)).order_by(User.id)).all()
 
 
+def pending(campaign: Campaign) -> Sequence[User]:
+    """Those who were named on the server, and become organisers once they verify their address."""
+    named = select(User).join(PendingRole).where(PendingRole.task_id == campaign.id)
+    return db.session.scalars(named.order_by(User.id)).all()
+
+
+def _drop_pending(campaign: Campaign, person: User) -> bool:
+    """Returns whether the person was waiting for the role."""
+    dropped = delete(PendingRole).filter_by(task_id=campaign.id, user_id=person.id).returning(PendingRole.id)
+    return bool(db.session.scalars(dropped).all())
+
+
 def add(campaign: Campaign, actor: User | None, person: User) -> None:
     with reconfiguring(campaign):
         db.session.merge(Organiser(task_id=campaign.id, user_id=person.id, removed_at=None))
-        their_team = select(Membership.team_id).filter_by(task_id=campaign.id, user_id=person.id)
-        db.session.execute(update(Team).where(Team.id.in_(their_team)).values(insider=True))
+        mark_insider(campaign.id, person)
+        _drop_pending(campaign, person)
         record(campaign.id, actor, "organiser.added", person=person)
 
 
 def remove(campaign: Campaign, actor: User, person: User) -> None:
     with reconfiguring(campaign) as campaign:
+        if _drop_pending(campaign, person):
+            record(campaign.id, actor, "organiser.removed", person=person)
+            return
         if person.id not in campaign.organisers:
             raise NotFound
         if len(campaign.organisers) == 1:

@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from wtforms import IntegerField, SelectField
 from wtforms.validators import NumberRange, Optional
 
+from ..accounts import handover
 from ..console.frame import console_blueprint
 from ..runs.models import Run
 from ..tasks.campaign import Campaign
@@ -94,6 +95,7 @@ def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
         team=found,
         people=people,
         grants=oversight.grants_of(found),
+        made=handover.take(),
         forms={"grant": grant, "free": free, "disqualify": disqualify},
     )
 
@@ -124,5 +126,6 @@ def readmit(campaign: Campaign, user_id: int) -> ResponseReturnValue:
 @blueprint.post("/people/<id:user_id>/password-link")
 @allow(Who.ORGANISER)
 def password_link(campaign: Campaign, user_id: int) -> ResponseReturnValue:
-    person, path = oversight.vouch(campaign, current_user(), user_id)
-    return render_template("accounts/password_link.html", person=person, link=site_url() + path)
+    member, path = oversight.vouch(campaign, current_user(), user_id)
+    page = url_for(".team", team_id=member.team_id)
+    return handover.redirect_with(page, person=member.user.email, link=site_url() + path)

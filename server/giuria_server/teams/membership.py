@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, update
 
 from giuria_data_schema.errors import Message
 
@@ -10,6 +10,7 @@ from ..accounts.models import User
 from ..database import db
 from ..errors import Forbidden
 from ..tasks.campaign import Campaign
+from ..tasks.models import Organiser
 from ..tasks.ownership import row_of_task
 from .models import Acceptance, Membership, Team
 
@@ -42,6 +43,17 @@ def members(*teams: Team) -> Sequence[Membership]:
     """Present and past members."""
     found = select(Membership).where(Membership.team_id.in_([team.id for team in teams]))
     return db.session.scalars(found.order_by(Membership.user_id)).all()
+
+
+def is_insider(task_id: int, user: User) -> bool:
+    """Whether the person has or ever had access to the task's gold."""
+    return db.session.get(Organiser, (task_id, user.id)) is not None
+
+
+def mark_insider(task_id: int, user: User) -> None:
+    """Mark the person's team in the task, if they have one, as having had access to the gold."""
+    their_team = select(Membership.team_id).filter_by(task_id=task_id, user_id=user.id)
+    db.session.execute(update(Team).where(Team.id.in_(their_team)).values(insider=True))
 
 
 def require_standing(team: Team) -> None:

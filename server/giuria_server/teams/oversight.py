@@ -8,8 +8,8 @@ from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.times import parse_moment
 
 from .. import mail
-from ..accounts.models import User, new_key
-from ..accounts.service import password_path
+from ..accounts import links
+from ..accounts.models import PendingRole, User, new_key
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Forbidden, NotFound
@@ -127,16 +127,19 @@ def may_vouch_for(task_id: int, person: User) -> bool:
     """Whether the account has no part outside this task. A password link opens everything that it has."""
     tasks = db.session.scalars(select(Membership.task_id).filter_by(user_id=person.id)).all()
     organised = db.session.scalar(select(Organiser.task_id).filter_by(user_id=person.id).limit(1))
-    return list(tasks) == [task_id] and organised is None and not person.creates_tasks and bool(person.email)
+    named = db.session.scalar(select(PendingRole.id).filter_by(user_id=person.id).limit(1))
+    has_role = organised is not None or named is not None or person.creates_tasks
+    return list(tasks) == [task_id] and not has_role and bool(person.email)
 
 
-def vouch(campaign: Campaign, actor: User, user_id: int) -> tuple[User, str]:
-    """A password link for a participant, for when mail is off or does not arrive."""
-    person = _membership(campaign, user_id).user
+def vouch(campaign: Campaign, actor: User, user_id: int) -> tuple[Membership, str]:
+    """A participant's membership and the path of their new password link, for when no mail arrives."""
+    membership = _membership(campaign, user_id)
+    person = membership.user
     if not may_vouch_for(campaign.id, person):
         cause = Message("This account also has a part in other tasks, or organises one.")
         raise Forbidden(
             "not-yours", cause, Message("An administrator of the site can make its password link.")
         )
     record(campaign.id, actor, "password.link", person=person)
-    return person, password_path(person, campaign.id)
+    return membership, links.new_path(person, campaign.id)

@@ -15,8 +15,7 @@ from ..runs.models import Run
 from ..settings import settings
 from ..tasks import organisers
 from ..tasks.campaign import Campaign, locked, reconfiguring
-from ..tasks.models import Organiser
-from .membership import has_accepted_terms, members, require_team, terms_digest
+from .membership import has_accepted_terms, is_insider, members, require_team, terms_digest
 from .models import Acceptance, Membership, Team
 
 
@@ -49,7 +48,7 @@ def _enrol(campaign: Campaign, user: User, team: Team, accepts_terms: bool) -> N
     if earlier and earlier.team_id != team.id:
         cause = Message("Your earlier team has sent runs, so you cannot move to another.")
         raise Conflict("team-fixed", cause, Message("Ask the organisers for an exception."))
-    if db.session.get(Organiser, (campaign.id, user.id)):
+    if is_insider(campaign.id, user):
         team.insider = True
     db.session.add(team)
     db.session.flush()

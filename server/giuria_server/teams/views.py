@@ -13,7 +13,8 @@ from ..web.access import Who, allow, current_user
 from ..web.forms import line, reported, submitted, text
 from ..web.pages import full_url
 from . import oversight, service
-from .membership import members, team_of
+from .membership import is_insider, members, team_of
+from .models import Team
 
 blueprint = Blueprint("teams", __name__, url_prefix="/tasks/<slug>/team")
 
@@ -60,6 +61,11 @@ def home(campaign: Campaign) -> ResponseReturnValue:
     )
 
 
+def _registration_page(campaign: Campaign, form: JoinForm, team: Team | None) -> str:
+    insider = is_insider(campaign.id, current_user())
+    return render_template("teams/register.html", campaign=campaign, form=form, team=team, insider=insider)
+
+
 def _register(campaign: Campaign) -> ResponseReturnValue:
     form = NewTeamForm()
     if submitted(form):
@@ -74,7 +80,7 @@ def _register(campaign: Campaign) -> ResponseReturnValue:
                 description=given["description"],
             )
             return redirect(url_for(".home"))
-    return render_template("teams/register.html", campaign=campaign, form=form, team=None)
+    return _registration_page(campaign, form, None)
 
 
 @blueprint.route("/join/<invitation>", methods=["GET", "POST"])
@@ -85,7 +91,7 @@ def join(campaign: Campaign, invitation: str) -> ResponseReturnValue:
         with reported(form):
             service.join(campaign, current_user(), invitation, accepts_terms=form.data["accept_terms"])
             return redirect(url_for(".home"))
-    return render_template("teams/register.html", campaign=campaign, form=form, team=team)
+    return _registration_page(campaign, form, team)
 
 
 @blueprint.post("/invitation")

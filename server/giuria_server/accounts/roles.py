@@ -1,0 +1,68 @@
+"""Roles that the server's operator gives by naming an address.
+
+Anyone can sign up with any address, so an unverified account that is named gains nothing and loses nothing.
+Its role waits until someone shows, with a password link or an OpenID provider, that the address is theirs.
+"""
+
+from sqlalchemy import delete, select
+
+from ..database import db, transaction
+from ..tasks import organisers
+from ..tasks.campaign import Campaign, campaign_by_id
+from . import links, service
+from .models import PendingRole, User
+
+
+def named_account(address: str) -> User:
+    """The address's account, which is made if there is none."""
+    user = service.find_user(address) or service.create_user(address, proven=True)
+    if not user.can_sign_in:
+        verify(user)  # Only the operator or a password link can open it.
+    return user
+
+
+def name_administrator(user: User) -> None:
+    """Make the account an administrator, now or once its address is verified."""
+    if not user.admin:
+        _give(user, None)
+
+
+def name_organiser(campaign: Campaign, user: User) -> str | None:
+    """Make the account an organiser, now or once its address is verified.
+
+    Returns what the operator must pass on before the person can act, if anything.
+    """
+    _give(user, campaign.id)
+    if not user.can_sign_in:
+        return f"To sign in, {user.email} must first set a password at {links.new_link(user)}"
+    if user.verified:
+        return None
+    return (
+        f"{user.email} is not an organiser yet: someone signed up with that address, and it is unverified. "
+        "The account keeps its password and tokens.\n"
+        f"Send this link to that address. Opening it within three days gives the role: {links.new_link(user)}"
+    )
+
+
+def _give(user: User, task_id: int | None) -> None:
+    with transaction():
+        if user.verified:
+            _grant(user, task_id)
+        elif not db.session.scalar(select(PendingRole).filter_by(user_id=user.id, task_id=task_id)):
+            db.session.add(PendingRole(user_id=user.id, task_id=task_id))
+
+
+def _grant(user: User, task_id: int | None) -> None:
+    if task_id is None:
+        service.make_admin(user)
+    else:
+        organisers.add(campaign_by_id(task_id), None, user)
+
+
+def verify(user: User) -> None:
+    """Note that the address is its holder's, and give the roles that waited for that."""
+    waiting = delete(PendingRole).filter_by(user_id=user.id).returning(PendingRole.task_id)
+    with transaction():
+        user.proven = True
+        for task_id in sorted(db.session.scalars(waiting), key=lambda task_id: task_id or 0):
+            _grant(user, task_id)
