@@ -175,6 +175,8 @@ class Grid:
     lines: np.ndarray
     quoted_top: bool = False
     """Each cell of the first row is filled and in quotes, as a program writes a header and no one a title."""
+    format: str = ""
+    """What the rows were read from, such as "tab-separated" or "JSON"."""
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> Grid:

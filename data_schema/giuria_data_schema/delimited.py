@@ -10,19 +10,27 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .cells import END, PADDING, Column, Grid
-from .layout import is_familiar_header
+from .layout import SPACE_SEPARATED, is_familiar_header
 from .limits import Limits, cell_too_large
 
 # UTF-8 never holds these bytes.
 _ROW_END, _GAP = b"\xff", b"\xfe"
 _QUOTE = ord('"')
 _SEPARATORS = (b"\t", b";", b",", b"|")
+_FORMATS = {
+    b"\t": "tab-separated",
+    b";": "semicolon-separated",
+    b",": "comma-separated",
+    b"|": "bar-separated",
+    b" ": SPACE_SEPARATED,
+    END: "one column",
+}
 _SAMPLE_LINES = 30
 _PREAMBLE = re.compile(rb"(?:(?:#[ #][^\n]*+|[ \t]*+)\n)*+")
 _LONE_QUOTE = re.compile(rb'"(?<=[^\t\n"]")[^\t\n"]')
@@ -45,6 +53,7 @@ def grids(
         dialect = _tsv_dialect(blocks(), sample)
     cell = rb'"(?:[^"]++|"")++"'
     quoted_top = re.match(rb"(?:%s[,;\t])++%s\n" % (cell, cell), head) is not None
+    described = partial(replace, quoted_top=quoted_top, format=_FORMATS[dialect.separator])
     line, unfinished = 1, b""
     for block in blocks():
         block = unfinished + block
@@ -60,9 +69,9 @@ def grids(
             unfinished = block
         elif marked:
             grid, line = _grid(marked, line)
-            yield replace(grid, quoted_top=quoted_top)
+            yield described(grid)
     if unfinished:
-        yield replace(_grid(_mark(unfinished, dialect)[0], line)[0], quoted_top=quoted_top)
+        yield described(_grid(_mark(unfinished, dialect)[0], line)[0])
 
 
 @cache

@@ -64,7 +64,7 @@ class Problem:
                 parts.append(Message("Lines %(lines)s:", lines=numbers))
         parts.append(self.cause)
         if self.examples:
-            examples = self._listed(self.examples, len(self.examples))
+            examples = self._listed((f"“{example}”" for example in self.examples), len(self.examples))
             if self.count > len(self.examples):
                 parts.append(Message("For example: %(examples)s.", examples=examples))
             else:

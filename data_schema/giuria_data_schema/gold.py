@@ -10,18 +10,22 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from .cells import Column
+from .classes import MOST_LABELS, distinct_labels, factorised_classes
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
+from .gold_columns import is_unnamed, read_gold_table
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, Limits
-from .scheme import MISSING, label_key, label_matcher
-from .tables import Source, Table, find_column, read_table, require_column, source_name
+from .readings import Reading
+from .scheme import label_key, label_matcher
+from .tables import Source, Table
 
-MOST_LABELS = 5_000
+__all__ = ["Gold", "Items", "distinct_labels", "is_unnamed", "read_gold"]
+
+AS_CLASSES = Message("If every value is a class as it stands, add --as-classes.")
 BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
 """Fifteen digits and then zeros, as a spreadsheet leaves them; not a counter from a round number."""
-_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,8 @@ class Items:
     """Names under which a run's column is not to be taken for `label`."""
     run_columns: tuple[str, ...] = ()
     """The columns of a run that has no header."""
+    given_columns: tuple[str, ...] = ()
+    """The columns that participants get with the items, which a run may keep."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -51,6 +57,9 @@ class Gold:
     codes: np.ndarray = field(repr=False)
     """For each item the index of its label in `items.labels`, or -1 if it is left out of scoring."""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    reading: Reading | None = None
+    other_ids: Mapping[str, Column] = field(default_factory=dict, repr=False)
+    """Other columns of the file by which a run may name the items."""
 
 
 def read_gold(
@@ -60,35 +69,74 @@ def read_gold(
     label: str | None = None,
     where: Mapping[str, str] | None = None,
     columns: Sequence[str] = (),
+    as_classes: bool = False,
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Gold:
-    """Gold without a task: its labels are those of the whole file, before `where` picks its rows."""
+    """Gold without a task: its labels are those of the whole file, before `where` picks its rows.
+
+    Values that are probably no class are refused, unless `as_classes` is set.
+    """
     where = where or {}
-    name = name or source_name(source)
-    others: list[str] = []
-
-    def keep(header: tuple[str, ...]) -> list[int]:
-        id_place, label_place = _gold_columns(header, id, label, name)
-        others[:] = (column for place, column in enumerate(header) if place not in (id_place, label_place))
-        extra = (require_column(header, column, name) for column in (*where, *columns))
-        return list(dict.fromkeys([id_place, label_place, *extra]))
-
-    table = read_table(source, name=name, limits=limits, expected=[id or "id", label or "label"], keep=keep)
+    found = read_gold_table(source, id=id, label=label, columns=[*where, *columns], name=name, limits=limits)
+    table = found.table
+    reading = Reading.of(table, 0, 1)
+    rows = rows_where(table, where) if where else None
     spellings, places = table.columns[1].factorised()
-    if not (id or label or others) and _header_is_data(table, spellings):
-        table = table.headless(["id", "label"])
-        spellings, places = table.columns[1].factorised()
-    labels = _found_labels(spellings, table)
+    labels = factorised_classes(
+        table, table.header[1], spellings, places, rows=rows, as_classes=as_classes, otherwise=AS_CLASSES
+    )
     codes = label_codes(spellings, labels)[places]
-    if where:
-        rows = rows_where(table, where)
+    if rows is not None:
         table, codes = table.take(rows), codes[rows]
-    items = Items(table.columns[0], table.header[0], table.header[1], labels, tuple(others))
+    items = Items(table.columns[0], table.header[0], table.header[1], labels, found.others)
     problems = id_problems(table, items.index) + label_problems(table, table.columns[1], codes, labels)
     if problems:
-        raise Refusal(*problems, source=table.name)
-    return Gold(items, codes, {column: table.column(column) for column in columns})
+        if not id and found.others:
+            problems = [_with_id_advice(problem, table.header[0], found.others) for problem in problems]
+        raise Refusal(*(separator_problems(table) or problems), source=table.name)
+    slices = {column: table.column(column) for column in columns}
+    return Gold(items, codes, slices, reading, {column: table.column(column) for column in found.other_ids})
+
+
+def _with_id_advice(problem: Problem, taken: str, others: Sequence[str]) -> Problem:
+    """Repeated or empty ids may mean that the wrong column was taken for the ids."""
+    if problem.code not in ("repeated-id", "empty-id") or problem.fix is None:
+        return problem
+    fix = Message(
+        "“%(taken)s” was taken for the ids. If they are in another column, name it with --id: there are "
+        "%(names)s. Otherwise: %(fix)s",
+        taken=excerpt(taken),
+        names=quoted(others),
+        fix=problem.fix,
+    )
+    return replace(problem, fix=fix)
+
+
+def separator_problems(table: Table) -> list[Problem]:
+    """The rows that lie whole in one cell, because they use another separator than the file."""
+    filled = sum(column.first_bytes() != 0 for column in table.columns)
+    if len(table.columns) < 2 or not table.layout.format.endswith("separated"):
+        return []
+    lone = table.take(rows := np.flatnonzero(filled == 1))
+    values = {label_key(cell) for column in table.columns for cell in set(column[:1000])} - {""}
+
+    def is_row(text: str) -> bool:
+        parts = re.split(r"[\s,;|]+", text[:200] + text[200:][-200:])
+        ends_in_value = len(parts) > 1 and label_key(parts[-1]) in values
+        return ends_in_value or (
+            len(parts) == len(table.columns) and re.search(r"[\t,;|]|  ", text) is not None
+        )
+
+    rows = rows[np.array([is_row("".join(row)) for row in lone.rows()], bool)]
+    if not len(rows):
+        return []
+    cause = Message(
+        "The cells are separated differently from the rest of the file (rows: %(count)s).", count=len(rows)
+    )
+    fix = Message("Use the same separator on every line.")
+    shown = table.columns[int(np.argmax([bool(column[rows[0]]) for column in table.columns]))]
+    return [table.problem("mixed-separators", cause, fix, rows, shown)]
 
 
 def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
@@ -184,73 +232,3 @@ def repeated_ids(table: Table, ids: Column, repeats: np.ndarray, originals: np.n
     problem = table.problem("repeated-id", cause, Message("Keep one row for each id."), repeats[:SHOWN], ids)
     lines = sorted({*map(table.line, originals), *problem.lines})
     return replace(problem, count=len(repeats), lines=tuple(lines))
-
-
-def is_unnamed(column: str) -> bool:
-    return _UNNAMED.fullmatch(column) is not None
-
-
-def _gold_columns(
-    header: tuple[str, ...], id: str | None, label: str | None, name: str | None
-) -> tuple[int, int]:
-    # A data frame saved with its index has the row numbers, unnamed, before the ids.
-    indexed = (
-        len(header) > 2 and is_unnamed(header[0]) and re.search(r"(?i)^id|id$|^item$", header[1]) is not None
-    )
-    id_place = require_column(header, id, name) if id else int(indexed)
-    label_place = require_column(header, label, name) if label else find_column(header, "label", name)
-    if label_place is None:
-        others = [place for place in range(len(header)) if place != id_place]
-        others = [place for place in others if not is_unnamed(header[place])] or others
-        if len(others) != 1:
-            cause = Message(
-                "It is not clear which column holds the labels: there are %(names)s.", names=quoted(header)
-            )
-            fix = Message("Name it with --label, or call it “label”.")
-            raise refuse("ambiguous-label", cause, fix, source=name)
-        label_place = others[0]
-    if label_place == id_place and not id and len(header) == 2:
-        return 1 - label_place, label_place
-    if label_place == id_place:
-        cause = Message("“%(name)s” cannot be both the id and the label.", name=excerpt(header[id_place]))
-        raise refuse("ambiguous-id", cause, Message("Name the column of ids with --id."), source=name)
-    return id_place, label_place
-
-
-def _header_is_data(table: Table, spellings: Sequence[str]) -> bool:
-    """Whether what was taken for the header looks just like the rows below it."""
-    id_cell, label_cell = table.layout.header[:2]
-    if not table.layout.comments or re.search(r"(?i)(^|[\W_])id$", id_cell):
-        return False
-    ids = table.columns[0][:100]
-    numbered = [id for id in ids if any(map(str.isdigit, id))]
-    if re.sub(r"\d+", "0", id_cell) in (re.sub(r"\d+", "0", id) for id in numbered):
-        return True
-    digits, lengths = any(map(str.isdigit, id_cell)), set(map(len, ids))
-    if digits and lengths == {len(id_cell)} and len(id_cell) > 5:  # hashes
-        return True
-    alike = len(id_cell) in lengths and (digits or len(numbered) < len(ids))
-    return alike and label_key(label_cell) in map(label_key, spellings[:MOST_LABELS])
-
-
-def _found_labels(spellings: Sequence[str], table: Table) -> tuple[str, ...]:
-    if len(spellings) > MOST_LABELS:
-        cause = Message(
-            "“%(name)s” holds over %(limit)s different values, so it is not a column of labels.",
-            name=excerpt(table.header[1]),
-            limit=MOST_LABELS,
-        )
-        raise refuse(
-            "too-many-labels", cause, Message("Name the right column with --label."), source=table.name
-        )
-    return distinct_labels(spellings)
-
-
-def distinct_labels(spellings: Sequence[str]) -> tuple[str, ...]:
-    """One spelling of each label, numbers in their order and words in alphabetical order."""
-    found = {label_key(spelling): spelling for spelling in sorted(spellings, reverse=True) if spelling}
-    numbers = [key for key in found if re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", key)]
-    # Among numbers, NA is a label that went missing and not one more class.
-    if numbers and MISSING.issuperset(found.keys() - numbers):
-        return tuple(sorted(numbers, key=int))
-    return tuple(found[key] for key in sorted(found))

@@ -13,6 +13,7 @@ import numpy as np
 
 from .cells import BLANKS, Grid
 
+SPACE_SEPARATED = "space-separated"
 _HEAD_ROWS = 20
 _MOST_PREAMBLE_ROWS = 5_000
 _IDENTIFIER = re.compile(r"(?:[^\W\d][\w.-]*)?")
@@ -33,6 +34,16 @@ class Layout:
     """The format has no header of its own, so one was looked for, and lines may be comments."""
     first_column: Literal["plain", "prose", "hashes"] = "plain"
     """Sentences may well start with a hashtag, and in some tables the ids start with #."""
+    format: str = ""
+    places: tuple[int, ...] = ()
+    """Where each column stands in the file."""
+    has_header: bool = True
+
+    def select(self, places: Sequence[int]) -> Layout:
+        """The layout of the columns at these places."""
+        own = self.places or range(len(self.header))
+        header = tuple(self.header[place] for place in places)
+        return replace(self, header=header, places=tuple(own[place] for place in places))
 
 
 def name_key(name: str) -> str:
@@ -40,9 +51,14 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).lstrip("#").casefold())
 
 
+def is_familiar_name(cell: str) -> bool:
+    """Whether the cell is a usual name for a column, and no sentence with such a word in it."""
+    return len(cell) < 80 and cell.count(" ") < 4 and cell[-1:] != "." and bool(_FAMILIAR.fullmatch(cell))
+
+
 def is_familiar_header(cells: Sequence[str]) -> bool:
     names = [cell.strip(BLANKS + '#"') for cell in cells]
-    return all(map(_WORDS.fullmatch, names)) and any(map(_FAMILIAR.fullmatch, names))
+    return all(map(_WORDS.fullmatch, names)) and any(map(is_familiar_name, names))
 
 
 def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Grid] | None:
@@ -62,6 +78,9 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
             break
     if not rows:
         return None
+    for index, cells in list(remarks.items()):
+        if not is_familiar_header(cells) and _is_hash_row(cells, list(rows.values()), grid.format):
+            rows = dict(sorted({**rows, index: remarks.pop(index)}.items()))
     if grid.quoted_top and len(rows.get(0, ())) >= max(map(len, rows.values())):
         index, header = 0, rows[0]
     else:
@@ -77,7 +96,14 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
         layout = replace(layout, first_column="prose")
     elif 2 * sum(cells[0].startswith("#") for cells in body) > len(body):
         layout = replace(layout, first_column="hashes")
-    return layout, Grid(grid.cells, grid.firsts[index + 1 :], grid.lines[index + 1 :])
+    return layout, replace(grid, firsts=grid.firsts[index + 1 :], lines=grid.lines[index + 1 :])
+
+
+def _is_hash_row(cells: Sequence[str], others: Sequence[Sequence[str]], format: str) -> bool:
+    """Whether a line that starts like a comment is a row whose first cell is #, as in a file of tokens."""
+    if cells[0].strip("#") or len(cells) != len(others[-1]) or _reach(cells) < 2:
+        return False
+    return format != SPACE_SEPARATED or any(cells[-1] == other[-1] for other in others)
 
 
 def _first_rows(grid: Grid) -> list[int]:
@@ -86,7 +112,7 @@ def _first_rows(grid: Grid) -> list[int]:
 
 
 def _familiar_names(cells: Sequence[str]) -> int:
-    return sum(_FAMILIAR.fullmatch(cell) is not None for cell in cells)
+    return sum(map(is_familiar_name, cells))
 
 
 def _reach(cells: Sequence[str]) -> int:
@@ -122,6 +148,9 @@ def _find_header(
         if (i <= first or not plain(rows[first]) or (i == first + 1 and _familiar_names(cells) > 1))
         and is_familiar_header(cells)
     ]
+    # A row whose values come again below it is no title, whatever a later row says.
+    if _values_recur(rows[first], [cells for i, cells in wide.items() if i > first]):
+        familiar = [i for i in familiar if i <= first or _familiar_names(rows[i]) > 1]
     familiar = [i for i in familiar if plain(rows[i])] or [i for i in familiar if _reach(rows[i]) >= width]
     if familiar:
         return familiar[0], rows[familiar[0]]
@@ -133,6 +162,11 @@ def _find_header(
         if fits and (is_familiar_header(names) or (unnamed and plain(names))):
             return index, names
     return first, rows[first]
+
+
+def _values_recur(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    alike = (row for row in below if len(row) == len(cells) and row != cells)
+    return any(cell and cell == other for row in alike for cell, other in zip(cells, row, strict=True))
 
 
 def body_rows(grid: Grid, layout: Layout) -> np.ndarray:
@@ -147,7 +181,21 @@ def body_rows(grid: Grid, layout: Layout) -> np.ndarray:
             widths = grid.firsts[marked + 1] - grid.firsts[marked]
             rows = zip(grid.cells.take(grid.firsts[marked]), widths.tolist(), strict=True)
             kept[marked] = [not _is_comment(cell, width, layout) for cell, width in rows]
+            kept[_hash_rows(grid, marked[~kept[marked] & (widths == len(layout.header))], kept)] = True
     return np.flatnonzero(kept)
+
+
+def _hash_rows(grid: Grid, doubted: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Those of the `doubted` lines, which have the header's width, whose first cell is just #."""
+    bare = np.array([not cell.rstrip().strip("#") for cell in grid.cells.take(grid.firsts[doubted])], bool)
+    if not len(doubted := doubted[bare]):
+        return doubted
+    doubted = doubted[grid.filled(grid.firsts[doubted] + 1, grid.firsts[doubted + 1])]
+    if grid.format != SPACE_SEPARATED:
+        return doubted
+    # There “# note” has two cells as well, so the last must be a value of its column.
+    known = set(grid.cells.take(grid.firsts[1:][kept] - 1))
+    return doubted[np.array([cell in known for cell in grid.cells.take(grid.firsts[doubted + 1] - 1)], bool)]
 
 
 def _is_comment(first: str, width: int, layout: Layout) -> bool:

@@ -23,6 +23,7 @@ Part = tuple[Grid, Layout | None]
 _ROWS_AT_ONCE = 10_000
 _BYTES_PER_VALUE = 64
 """What a parsed value takes in memory, and so what it counts for against the limit."""
+_NESTED = frozenset({list, tuple, dict, np.ndarray})
 _BETWEEN = re.compile(r"(?:[\s,\x1a]++|(?:#|//|```)[^\n]*+)*+")
 
 
@@ -30,10 +31,16 @@ class _Object(list[tuple[str, Any]]):
     """A JSON object as its pairs: a dict would hide a repeated id."""
 
 
-# Numbers stay as they are written, or long ids would lose digits.
+class _Number(str):
+    """A JSON number as it is written: as a float, a long id would lose digits."""
+
+    __slots__ = ()
+
+
 _DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_Object, strict=False
+    parse_int=_Number, parse_float=_Number, parse_constant=_Number, object_pairs_hook=_Object, strict=False
 )
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterator[Part]:
@@ -109,13 +116,16 @@ def _spread(line: int, document: Any) -> Iterator[tuple[int, Any]]:
     content = dict(document)
     lists = [value for value in content.values() if type(value) is list]
     tables = [value for value in lists if value and isinstance(value[0], list)]
+    lengths = set(map(len, lists))
     familiar = is_familiar_header(list(content))
     records: Iterable[Any]
-    if len(tables) == 1 and type(content.get("columns")) is list:
+    if isinstance(content.get("text"), str):  # JSON Lines with one record, whose lists are its cells.
+        records = [document]
+    elif len(tables) == 1 and type(content.get("columns")) is list:
         records = [content["columns"], *tables[0]]
     elif len(tables) == 1:
         records = tables[0]
-    elif len(lists) == len(document) and len(set(map(len, lists))) == 1:
+    elif len(lists) == len(document) and len(lengths) == 1 and (familiar or min(lengths) >= len(lists)):
         records = (_Object(zip(content, row, strict=True)) for row in zip(*lists, strict=True))
     elif document and all(isinstance(value, _Object) for _, value in document):
         records = _transposed(document) if familiar else (_keyed(key, value) for key, value in document)
@@ -153,11 +163,18 @@ def _record(value: Any, line: int, name: str | None) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
-    if type(value) is str:
+    """A parsed value as a cell. An array or an object stays JSON text."""
+    if isinstance(value, str):
         return value
+    return _json_text(value) if isinstance(value, list) else cell_text(value)
+
+
+def _json_text(value: Any) -> str:
+    if isinstance(value, _Object):
+        return "{" + ", ".join([f"{_ENCODER.encode(key)}: {_json_text(item)}" for key, item in value]) + "}"
     if isinstance(value, list):
-        return json.dumps(dict(value) if isinstance(value, _Object) else value, ensure_ascii=False)
-    return cell_text(value)
+        return "[" + ", ".join(map(_json_text, value)) + "]"
+    return value if isinstance(value, _Number) else _ENCODER.encode(value)
 
 
 def frame_parts(frame: Any) -> Iterator[Part]:
@@ -180,4 +197,14 @@ def _series_texts(series: Any) -> list[str]:
     if series.dtype.kind == "f":
         exact_below = 2 ** (np.finfo(f"f{series.dtype.itemsize}").nmant + 1)
         return [cell_text(value, exact_below) for value in values]
-    return list(map(cell_text, values))
+    if _NESTED.isdisjoint(map(type, values)):
+        return list(map(cell_text, values))
+    return [
+        json.dumps(value, ensure_ascii=False, default=_plain) if type(value) in _NESTED else cell_text(value)
+        for value in values
+    ]
+
+
+def _plain(value: Any) -> Any:
+    """What JSON can hold of a value inside a frame's cell."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

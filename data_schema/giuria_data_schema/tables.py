@@ -46,6 +46,8 @@ class Table:
     layout: Layout
     flaws: tuple[Problem, ...] = ()
     """What `read_table` refuses, kept here when a run's problems are to be listed all at once."""
+    run_label: str | None = None
+    """In a run, the column that the user named as holding its labels."""
 
     def __len__(self) -> int:
         return len(self.line_offsets)
@@ -91,7 +93,7 @@ class Table:
             self,
             header=tuple(self.header[place] for place in places),
             columns=tuple(self.columns[place] for place in places),
-            layout=replace(self.layout, header=tuple(self.layout.header[place] for place in places)),
+            layout=self.layout.select(places),
         )
 
     def with_column(self, name: str, cells: Iterable[str]) -> Table:
@@ -104,7 +106,8 @@ class Table:
         """The table of a file that turns out to have no header: what was taken for one is its first row."""
         top = tuple(Column.of([cell]) for cell in self.layout.header)
         first = replace(self, columns=top, line_offsets=np.array([self.layout.line]))
-        layout = Layout((*names, *[""] * len(top))[: len(top)], 0)
+        header = (*names, *[""] * len(top))[: len(top)]
+        layout = Layout(header, 0, format=self.layout.format, places=self.layout.places, has_header=False)
         return replace(concat([first, self]), header=_names(layout), layout=layout)
 
     def problem(
@@ -221,7 +224,8 @@ def concat(tables: Iterable[Table]) -> Table:
         builder.fill(rows)
     header, as_written, built = zip(*builders.values(), strict=True)
     columns = tuple(builder.build() for builder in built)
-    layout = replace(first.layout, header=as_written)
+    places = first.layout.places if len(as_written) == len(first.header) else ()
+    layout = replace(first.layout, header=as_written, places=places)
     return Table(first.name, header, columns, _joined(offsets, rows), layout, tuple(flaws.values()))
 
 
@@ -285,7 +289,7 @@ def _grids(
     if hasattr(source, "iloc"):
         from .records import frame_parts
 
-        yield from frame_parts(source)
+        yield from ((replace(grid, format="data frame"), layout) for grid, layout in frame_parts(source))
         return
     if not isinstance(source, str | os.PathLike | bytes | bytearray):
         raise TypeError(f"expected a path, bytes or a pandas data frame, not {type(source).__name__}")
@@ -295,7 +299,7 @@ def _grids(
     if isinstance(content, Workbook):
         from .workbooks import workbook_grid
 
-        yield workbook_grid(content, name, limits, expected), None
+        yield replace(workbook_grid(content, name, limits, expected), format="spreadsheet"), None
         return
     rest = text_blocks(content(), name, limits)
     head = next(rest, b"")
@@ -307,7 +311,9 @@ def _grids(
     if _JSON.match(head):
         from .records import json_parts
 
-        yield from json_parts(blocks(), name, limits)
+        yield from (
+            (replace(grid, format="JSON"), layout) for grid, layout in json_parts(blocks(), name, limits)
+        )
     elif head:
         yield from ((grid, None) for grid in delimited.grids(blocks, head, name, limits))
 
@@ -335,7 +341,7 @@ def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table
         tuple(header[place] for place in places),
         tuple(grid.cells.take(column).trimmed() for column in cells),
         _offsets(grid.lines.take(rows)),
-        replace(layout, header=tuple(layout.header[place] for place in places)),
+        replace(layout.select(places), format=grid.format),
     )
     if not even and len(long := np.flatnonzero(grid.filled(np.minimum(firsts + width, stops), stops))):
         cause = Message("A row has more cells than the %(count)s of the first row.", count=width)

@@ -87,7 +87,7 @@ def test_all_problems_are_listed_at_once_with_counts_and_lines():
         ("empty-label", 1, (104,)),
         ("unknown-label", 20, (3, 4, 5, 6, 7)),
     ]
-    assert str(refused).startswith("run.csv:\n- Line 103") and "i98, i99" in str(refused)
+    assert str(refused).startswith("run.csv:\n- Line 103") and "“i98”, “i99”" in str(refused)
     assert str(pickle.loads(pickle.dumps(refused))) == str(refused)
     assert "ZEILE 103" in refused.render(lambda text: text.replace("Line ", "ZEILE "))
 
@@ -168,7 +168,7 @@ def test_gold_finds_its_columns_and_labels():
         (b"id,hs,irony\n1,0,1", {}, "ambiguous-label"),
         (b"label,a,b\n0,1,2", {}, "ambiguous-id"),
         (b"id,hs\n1,0\n1,0", {}, "repeated-id"),
-        (b"id,hs\n1,0\n2,NA", {}, "unknown-label"),
+        (b"id,hs\n1,0\n2,NA", {}, "stray-label"),
         (b"id,hs\n,0\n,1", {}, "empty-id"),
         (b"id,hs\n1.2E+17,0\n1.3E+17,1", {}, "damaged-ids"),
         (b"id,hs\n1357444793404700000,0\n1357322378943090000,1\n1357322378943190000,1", {}, "damaged-ids"),

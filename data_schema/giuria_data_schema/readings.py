@@ -1,0 +1,39 @@
+"""How a file was read, for a result to report beside its numbers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .errors import excerpt
+from .tables import Table
+
+
+class Reading(NamedTuple):
+    file: str
+    """Empty for bytes and data frames."""
+    format: str
+    header: bool
+    first_line: int
+    """The line of the first row below any title and header."""
+    rows: int
+    id_column: str
+    label_column: str
+    """In a file without a header, columns are called “column 1”, “column 2” and so on."""
+
+    @classmethod
+    def of(cls, table: Table, id_place: int, label_place: int) -> Reading:
+        layout = table.layout
+        names = [
+            table.header[place] if layout.has_header else f"column {layout.places[place] + 1}"
+            for place in (id_place, label_place)
+        ]
+        first_line = table.line(0) if len(table) else 0
+        return cls(table.name, layout.format, layout.has_header, first_line, len(table), *names)
+
+    def __str__(self) -> str:
+        columns = (self.id_column, self.label_column)
+        ids, labels = (f"“{excerpt(name)}”" if self.header else name for name in columns)
+        return (
+            f"{self.format}, {'with a' if self.header else 'no'} header, {self.rows:,} rows from line "
+            f"{self.first_line}, ids in {ids}, labels in {labels}"
+        )
