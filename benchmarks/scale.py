@@ -42,8 +42,7 @@ def _take_part(tour: Tour, splits: dict[str, hosting.Split]) -> str:
     )
     tour.request(member, "POST", f"{API}/runs", data={"file": _upload(splits["practice"]), "track": "a"})
     checked = tour.form(member, f"{TASK}/submit", {"files": _upload(test), "tracks": "a", "check": ""})
-    ticket = BeautifulSoup(checked.text, "html.parser").select("[name=ticket]")[0]["value"]
-    tour.post(member, f"{TASK}/submit/checked", **{"ticket": ticket, "tracks-0": "a"})
+    tour.post(member, checked.location, **{"tracks-0": "a"})
     tour.post(member, f"{TASK}/runs/{spare}/choose")
     tour.request(member, "PUT", f"{API}/runs/{run}/chosen")
     tour.request(member, "PUT", f"{API}/runs/{run}/description", json={"description": "Synthetic"})

@@ -1,16 +1,20 @@
 """Which track and split of a task a run is for. Like validation, this never opens the gold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
-from giuria_data_schema.runs import matching, read_run_table, read_task_run, suggest_tracks
+from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
+from giuria_data_schema.routing import Choice, Route, route
+from giuria_data_schema.runs import read_run_table, read_task_run
+from giuria_scorer.run_paths import sent_path
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
-    from giuria_data_schema.tables import Source, Table
+    from giuria_data_schema.tables import Source
 
 
 @dataclass(frozen=True)
@@ -20,12 +24,40 @@ class Entry:
     track: str
     split: str
     codes: np.ndarray = field(repr=False, compare=False)
-    column: str | None = None
-    """The run's column that bears the name of the track's label."""
+    undecided: bool = False
+    """Nothing in the file says whether it is meant for this track or for another."""
 
     @property
     def items(self) -> int:
         return len(self.codes)
+
+
+def route_run(
+    run: "Source",
+    task: "Task",
+    choice: Choice,
+    split: str | None = None,
+    *,
+    name: str | None = None,
+    path: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Route[Entry]:
+    """Routes a run as the site does. `name` is for messages, and `path` is what the site would be told."""
+    everywhere = [(track, part) for track, part, _ in task.spec.splits()]
+    tracks = choice.tracks or list(task.spec.tracks)
+    places = [(track, part) for track in tracks for part in task.track(track).splits if split in (None, part)]
+    if not places and split is not None:
+        task.split(tracks[0], split)  # refuses, naming the splits that there are
+    candidates = [task.items(*place) for place in places]
+    table = read_run_table(run, name=name, limits=limits, candidates=candidates)
+
+    def read(track: str) -> Entry:
+        splits = [part for part in task.track(track).splits if split in (None, part)]
+        others = [place for place in everywhere if place[0] != track or place[1] not in splits]
+        return Entry(track, *read_task_run(table, task, track, splits, others=others, name=name))
+
+    path = path or sent_path(Path(table.name))
+    return route(table, path, task, choice, read, splits={part for _, part in places})
 
 
 def read_entries(
@@ -36,32 +68,18 @@ def read_entries(
     *,
     name: str | None = None,
 ) -> list[Entry]:
-    """Every track that the run can enter. Its ids decide; then its columns and its file's name narrow it."""
-    places, everywhere = _chosen(task, track, split), _chosen(task, None, None)
-    table = read_run_table(run, name=name, candidates=[task.items(*place) for place in places])
-    tracks = list(dict.fromkeys(title for title, _ in places))
-    if len(tracks) > 1:
-        tracks = _likely_tracks(table, task, places)
-
-    entries, blank = [], []
-    for title in tracks:
-        splits = [part for other, part in places if other == title]
-        others = [place for place in everywhere if place[0] != title or place[1] not in splits]
-        try:
-            found, codes = read_task_run(table, task, title, splits, others=others, name=name)
-            entries.append(Entry(title, found, codes, table.find(task.spec.tracks[title].label)))
-        except Refusal as refusal:
-            if any(problem.code != "blank-labels" for problem in refusal.problems):
-                raise
-            blank.append(refusal)
-    if not entries:
-        raise blank[0]
-    return entries
+    """Every track that the run enters, or among which its team would have to choose."""
+    found = route_run(run, task, Choice([track] if track else [], confirmed=True), split, name=name)
+    for result in found.results.values():
+        if isinstance(result, Refusal):
+            raise result
+    undecided = found.question is not None
+    return [replace(entry, undecided=undecided) for entry in found.valid.values()]
 
 
 def require_decided(entries: list[Entry], source: str | None, *, one: bool) -> None:
     """A file enters several tracks only with a column of its own for each, and never if `one` is asked."""
-    if len(entries) == (1 if one else len({entry.column for entry in entries})):
+    if len(entries) == 1 or not (one or entries[0].undecided):
         return
     raise refuse(
         "several-tracks",
@@ -69,20 +87,3 @@ def require_decided(entries: list[Entry], source: str | None, *, one: bool) -> N
         Message("Choose one with --track."),
         source=source,
     )
-
-
-def _chosen(task: "Task", track: str | None, split: str | None) -> list[tuple[str, str]]:
-    tracks = list(task.spec.tracks) if track is None else [track]
-    places = [(title, part) for title in tracks for part in task.track(title).splits if split in (None, part)]
-    if not places and split is not None:
-        task.split(tracks[0], split)  # refuses, naming the splits that there are
-    return places
-
-
-def _likely_tracks(table: "Table", task: "Task", places: list[tuple[str, str]]) -> list[str]:
-    # Where no id matches, the first track's refusal says so.
-    matched = matching(table, {place: task.items(*place) for place in places}) or places[:1]
-    tracks = list(dict.fromkeys(title for title, _ in matched))
-    tracks = [title for title in tracks if table.find(task.spec.tracks[title].label)] or tracks
-    suggested = suggest_tracks(table.name, task.spec)
-    return [title for title in tracks if title in suggested] or tracks

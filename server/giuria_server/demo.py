@@ -17,7 +17,8 @@ from .authoring import drafts
 from .database import now
 from .results import publishing
 from .runs import baselines
-from .runs.submission import Declaration, Upload, submit
+from .runs.declarations import Declaration
+from .runs.submission import Upload, submit
 from .tasks.campaign import Campaign, campaign_by_id
 from .teams import service as teams
 

@@ -71,6 +71,7 @@ SIGN_IN = Rate("sign-in", 10, timedelta(minutes=5))
 ACCOUNT_ACTIONS = Rate("account-actions", 100, timedelta(minutes=5))
 RESET_MAIL = Rate("reset-mail", 5, timedelta(hours=1))
 UPLOAD = Rate("upload", 120, timedelta(minutes=1))
+"""Counts runs: each file of a request or a zip, once for every track that it enters."""
 
 
 def sweep() -> None:

@@ -82,10 +82,10 @@ def test_unpack_gives_the_files_without_clutter():
     data = zipped(
         {"out/a.csv": "1", "out/b.csv": "2", "out/": "", "__MACOSX/out/._a.csv": "", "Thumbs.db": ""}
     )
-    assert unpack(data, "runs.zip", SMALL) == [("a.csv", b"1"), ("b.csv", b"2")]
+    assert unpack(data, "runs.zip", SMALL) == [("out/a.csv", b"1"), ("out/b.csv", b"2")]
     assert [name for name, _ in unpack(zipped({"x/a": "", "y/a": ""}), "z", SMALL)] == ["x/a", "y/a"]
     for whole in (b"id,label", xlsx([["id"]])):
-        assert unpack(whole, "run", SMALL) == [("run", whole)]
+        assert unpack(whole, "run", SMALL) == [("", whole)]
 
 
 def test_unpack_refuses_what_it_cannot_bound():

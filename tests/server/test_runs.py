@@ -265,8 +265,8 @@ def test_a_checked_file_is_entered_with_one_more_click(site):
     checked = ada.open("submit").press("Check without submitting", form)
     assert "Valid" in checked.text
     assert ada.runs() == []
-    ticket = checked.html.select_one("[name=ticket]")["value"]
-    assert site.team("Bea").post("submit/checked", ticket=ticket, **{"tracks-0": "b"}).status == 403
+    bea = site.team("Bea")
+    assert (bea.open(checked.path).status, bea.post(checked.path, **{"tracks-0": "b"}).status) == (404, 404)
     checked.press("Submit to the ticked tracks")
     assert [(run["track"], run["description"]) for run in ada.runs()] == [("b", "An SVM")]
 

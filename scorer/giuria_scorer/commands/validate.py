@@ -1,21 +1,25 @@
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from giuria_data_schema.errors import Refusal
+from giuria_data_schema.archives import RunFile, run_files
+from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.package import Task, load_task
+from giuria_data_schema.routing import Choice, Route
 from giuria_scorer.commands import options
-from giuria_scorer.entries import read_entries
-from giuria_scorer.naming import files_in
+from giuria_scorer.entries import Entry, route_run
+from giuria_scorer.run_paths import sent_files
 from giuria_scorer.terminal import format_option
 
 
 @click.command()
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @options.task_options(required=True)
+@click.option("--confirm", is_flag=True, help="Keep to --track even if a file's name points to another.")
 @format_option("text", "json")
 @click.pass_context
 def validate(
@@ -24,46 +28,71 @@ def validate(
     task: str,
     track: str | None,
     split: str | None,
+    confirm: bool,
     output_format: str,
 ) -> None:
     """Check runs as the site would, without the gold.
 
-    A RUN is a file or a folder of them. Every run is checked; the exit status is 1 if any is refused.
+    A RUN is a file, a zip or a folder. Every run is checked; the exit status is 1 if any is refused.
     """
-    package = load_task(Path(task))
+    package, files = load_task(Path(task)), list(_files(runs))
+    choice = Choice([track] if track else [], several_files=len(files) > 1, confirmed=confirm)
     verdicts = []
-    for run in (file for path in runs for file in files_in(path) or [path]):
-        verdicts.append(verdict := _verdict(run, package, track, split))
+    for name, file in files:
+        routed = file if isinstance(file, Refusal) else _route(name, file, package, choice, split)
+        verdicts.append(verdict := _verdict(name, routed))
+        if verdict["entries"] and output_format == "text":
+            click.echo(_line(verdict, "--confirm" if track else "--track"))
         if not verdict["valid"]:
             click.echo(f"Error: {verdict['message']}", err=True)
-        elif output_format == "text":
-            places = (
-                f"track {e['track']}, split {e['split']} ({e['items']:,} items)" for e in verdict["entries"]
-            )
-            click.echo(f"{run}: valid for {'; '.join(places)}")
     valid = all(verdict["valid"] for verdict in verdicts)
     if output_format == "json":
         click.echo(json.dumps({"valid": valid, "runs": verdicts}, ensure_ascii=False, indent=2))
     ctx.exit(0 if valid else 1)
 
 
-def _verdict(run: Path, task: Task, track: str | None, split: str | None) -> dict[str, Any]:
-    verdict: dict[str, Any] = {"file": str(run), "valid": False, "entries": [], "problems": []}
+def _files(runs: tuple[Path, ...]) -> Iterator[tuple[str, RunFile | Refusal]]:
+    """What to call each run, and its file or why it cannot be opened."""
+    for file, path in sent_files(runs):
+        try:
+            data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+            for one in run_files([(path, data)]):
+                yield f"{file}{excerpt(one.path.removeprefix(path), 200)}", one
+        except OSError as error:
+            cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
+            yield str(file), refuse("unreadable-file", cause, source=str(file))
+        except Refusal as refusal:
+            yield str(file), refusal
+
+
+def _route(name: str, file: RunFile, task: Task, choice: Choice, split: str | None) -> Route[Entry] | Refusal:
     try:
-        source = sys.stdin.buffer.read() if str(run) == "-" else run
-        entries = read_entries(source, task, track, split, name=str(run))
-    except OSError as error:
-        return verdict | {"message": f"{error.filename}: {error.strerror}."}
+        return route_run(file.data, task, choice, split, name=name, path=file.path, limits=file.limits)
     except Refusal as refusal:
-        problems = [
-            {
-                "code": problem.code,
-                "count": problem.count,
-                "lines": problem.lines,
-                "message": problem.render(),
-            }
-            for problem in refusal.problems
-        ]
-        return verdict | {"message": str(refusal), "problems": problems}
-    places = [{"track": entry.track, "split": entry.split, "items": entry.items} for entry in entries]
-    return verdict | {"valid": True, "entries": places, "message": None}
+        return refusal
+
+
+def _verdict(name: str, routed: Route[Entry] | Refusal) -> dict[str, Any]:
+    found = Route[Entry]({"": routed}) if isinstance(routed, Refusal) else routed
+    refusals = [result for result in found.results.values() if isinstance(result, Refusal)]
+    problems = dict.fromkeys(problem for refusal in refusals for problem in refusal.problems)
+    return {
+        "file": name,
+        "valid": not refusals,
+        "entries": [{"track": e.track, "split": e.split, "items": e.items} for e in found.valid.values()],
+        "undecided": found.question and str(found.question.problems[0].cause),
+        "notes": list(dict.fromkeys(map(str, found.notes.values()))),
+        "problems": [
+            {"code": one.code, "count": one.count, "lines": one.lines, "message": one.render()}
+            for one in problems
+        ],
+        "message": "\n".join(dict.fromkeys(map(str, refusals))) or None,
+    }
+
+
+def _line(verdict: dict[str, Any], settling_option: str) -> str:
+    places = (f"track {e['track']}, split {e['split']} ({e['items']:,} items)" for e in verdict["entries"])
+    lines = [f"{verdict['file']}: valid for {'; '.join(places)}", *verdict["notes"]]
+    if verdict["undecided"]:
+        lines.append(f"{verdict['undecided']} The site will ask; {settling_option} settles it.")
+    return "\n  ".join(lines)

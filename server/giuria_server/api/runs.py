@@ -1,16 +1,19 @@
 """Sending runs, and the caller's team's runs."""
 
+from collections.abc import Sequence
+
 from flask import Response, request
 from pydantic import ValidationError
 
-from giuria_data_schema.errors import Message, Problem, Refusal, refuse
+from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
+from giuria_data_schema.routing import Choice
 
-from .. import ratelimit
 from ..database import db
 from ..runs import batch, changes
+from ..runs.declarations import Declaration
 from ..runs.listing import ShownRun, shown, team_runs
 from ..runs.models import Run
-from ..runs.submission import Declaration, Upload, submit
+from ..runs.submission import Upload
 from ..storage import files
 from ..tasks.campaign import Campaign
 from ..teams.membership import team_of
@@ -24,13 +27,13 @@ from .replies import binary, reply, task_blueprint
 blueprint = task_blueprint("runs")
 
 
-def _info(item: ShownRun) -> schemas.RunInfo:
+def _info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
     run, score = item.run, item.score
     return schemas.RunInfo(
         id=run.key,
         sha256=run.sha256,
         score=score.value if score else None,
-        interval=[score.low, score.high] if score else None,
+        interval=list(item.interval) if item.interval else None,
         track=run.track,
         phase=run.phase,
         filename=run.filename,
@@ -42,23 +45,42 @@ def _info(item: ShownRun) -> schemas.RunInfo:
         description=run.description,
         external_data=run.external_data,
         pretrained=run.pretrained,
+        notes=list(map(str, notes)),
     )
 
 
-def _run_reply(campaign: Campaign, run: Run, status: int = 200) -> Response:
-    return reply(_info(shown(campaign, [run])[0]), status)
+def _run_reply(campaign: Campaign, run: Run) -> Response:
+    return reply(_info(shown(campaign, [run])[0]))
 
 
-def _sent() -> tuple[list[tuple[str, bytes]], Declaration]:
-    ratelimit.UPLOAD.spend(current_user().id)
-    sent = [run_file(upload) for upload in request.files.getlist("file")]
-    if not sent:
-        cause = Message("The request has no file.")
+def _sent(
+    campaign: Campaign, options: schemas.SendingOptions, *, fields: Sequence[str] = ()
+) -> tuple[batch.Entrant, list[tuple[str, bytes]]]:
+    """The sender and the files of an upload. `fields` are those that it may have beside the declaration."""
+    if "file" not in request.files:
+        fix = Message("Send it as the multipart field “file”, as in curl -F file=@run.csv.")
+        raise refuse("no-file", Message("The request has no file."), fix)
+    declaration = _declaration(fields)
+    sender = batch.entrant(
+        campaign, current_user(), current_team(), phase=options.phase or None, declaration=declaration
+    )
+    return sender, [run_file(upload) for upload in request.files.getlist("file")]
+
+
+def _declaration(other_fields: Sequence[str]) -> Declaration:
+    """What the form declares. A field that would go unread is refused, so that nothing declared is lost."""
+    declared = schemas.RunDeclaration.model_fields
+    unread = [name for name in request.form if name not in (*declared, *other_fields)]
+    unread += [name for name in request.files if name != "file"]
+    unread += [name for name in declared if name in request.args or len(request.form.getlist(name)) > 1]
+    if unread:
         raise refuse(
-            "no-file", cause, Message("Send it as the multipart field “file”, as in curl -F file=@run.csv.")
+            "invalid-request",
+            Message("These fields are unknown, repeated or out of place: %(names)s.", names=quoted(unread)),
+            Message("Beside the file, the form takes %(names)s.", names=quoted([*declared, *other_fields])),
         )
     try:
-        return sent, Declaration(**dict(schemas.RunDeclaration.model_validate(request.form.to_dict())))
+        return Declaration(**dict(schemas.RunDeclaration.model_validate(request.form.to_dict())))
     except ValidationError as error:
         causes = (
             Message("%(key)s: %(cause)s", key=flaw["loc"][0], cause=flaw["msg"]) for flaw in error.errors()
@@ -75,43 +97,40 @@ def send_run(campaign: Campaign, track: str, options: schemas.SendingOptions) ->
 
     The same bytes again answer 200 with the first run and cost nothing. A dry run answers 200 too.
     """
-    sent, declaration = _sent()
+    campaign.require(track=track, phase=options.phase or None)
+    sender, sent = _sent(campaign, options)
     if len(sent) > 1:
         raise refuse(
             "several-files", Message("This call takes one file."), Message("Send several with POST /runs.")
         )
-    upload = Upload(*sent[0])
-    receipt = submit(
-        campaign,
-        current_user(),
-        current_team(),
-        track,
-        upload,
-        phase=options.phase or None,
-        declaration=declaration,
-        dry_run=options.dry_run,
-    )
+    [(name, data)] = sent
+    upload = Upload(name, data, path=name)
+    # The address names the track, so a file's name that points elsewhere only earns a note.
+    found = sender.route(upload, Choice([track], confirmed=True))
+    if isinstance(refusal := found.results[track], Refusal):
+        raise refusal
+    receipt = sender.enter(found.valid[track], dry_run=options.dry_run)
+    notes = batch.Verdict(upload, track, receipt, note=found.notes.get(track)).notes
     if receipt.run is None:
-        return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase))
-    return _run_reply(receipt.campaign, receipt.run, 201 if receipt.outcome == "accepted" else 200)
+        said = list(map(str, notes))
+        return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase, notes=said))
+    [item] = shown(receipt.campaign, [receipt.run])
+    return reply(_info(item, notes), 201 if receipt.outcome == "accepted" else 200)
 
 
 @blueprint.post("/runs")
 @allow(Who.MEMBER, body="run")
-@blueprint.input(schemas.SendingOptions, location="query", arg_name="options")
+@blueprint.input(schemas.BatchOptions, location="query", arg_name="options")
 @blueprint.output(schemas.Verdicts)
-def send_runs(campaign: Campaign, options: schemas.SendingOptions) -> Response:
+def send_runs(campaign: Campaign, options: schemas.BatchOptions) -> Response:
     """Send several files or a zip, and get a verdict for each file and track.
 
-    Without `track`, each file's name, ids and columns decide.
+    Without `track`, each file's ids, columns, name and folders decide. A file whose track is in doubt is
+    `undecided`, and costs nothing.
     """
-    sent, declaration = _sent()
-    sender = batch.entrant(
-        campaign, current_user(), current_team(), phase=options.phase or None, declaration=declaration
-    )
-    verdicts = batch.enter_all(
-        sender, batch.unpack_all(sent), request.form.getlist("track"), dry_run=options.dry_run
-    )
+    sender, sent = _sent(campaign, options, fields=["track"])
+    uploads, tracks = batch.unpack_all(sent), request.form.getlist("track")
+    verdicts = batch.enter_all(sender, uploads, tracks, dry_run=options.dry_run, confirmed=options.confirm)
     runs = batch.shown_runs(verdicts)
     described = [
         {
@@ -121,6 +140,8 @@ def send_runs(campaign: Campaign, options: schemas.SendingOptions) -> Response:
             "outcome": verdict.outcome,
             "run": verdict.receipt and verdict.receipt.run and _info(runs[verdict.receipt.run.key]),
             "problem": verdict.failure and document(verdict.failure),
+            "candidates": verdict.candidates,
+            "notes": list(map(str, verdict.notes)),
         }
         for verdict in verdicts
     ]
@@ -159,8 +180,9 @@ def get_run_file(campaign: Campaign, key: str) -> Response:
 @blueprint.input(schemas.NewDeclaration, arg_name="given")
 @blueprint.output(schemas.RunInfo)
 def describe_run(campaign: Campaign, key: str, given: schemas.NewDeclaration) -> Response:
-    """Replace a run's description and declared resources."""
-    return _run_reply(campaign, changes.describe(campaign, current_user(), key, Declaration(**dict(given))))
+    """Replace a run's description, and those of its declared resources that are given."""
+    fields = given.model_dump(exclude_unset=True)
+    return _run_reply(campaign, changes.describe(campaign, current_user(), key, **fields))
 
 
 @blueprint.delete("/runs/<key>")

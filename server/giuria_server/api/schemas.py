@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, StrictBool, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Interval = Annotated[list[float], Field(min_length=2, max_length=2, description="95% bootstrap interval")]
+Notes = Annotated[list[str], Field(description="Remarks on an upload, in the reply to it")]
 
 
 class ProblemItem(BaseModel):
@@ -121,6 +122,10 @@ class RunDeclaration(BaseModel):
 
 
 class NewDeclaration(RunDeclaration):
+    """A resource that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
     # Required, so that an empty or null body cannot erase what the team said.
     description: Paragraph
 
@@ -128,6 +133,10 @@ class NewDeclaration(RunDeclaration):
 class SendingOptions(BaseModel):
     phase: str | None = Field(None, description="Without it, the run's ids decide")
     dry_run: bool = Field(False, description="Check the file without spending a run")
+
+
+class BatchOptions(SendingOptions):
+    confirm: bool = Field(False, description="Enter each file in every `track`, whatever its name says")
 
 
 class RunInfo(BaseModel):
@@ -148,6 +157,7 @@ class RunInfo(BaseModel):
     description: str
     external_data: str
     pretrained: str
+    notes: Notes
 
 
 class Runs(BaseModel):
@@ -161,6 +171,7 @@ class DryRun(BaseModel):
     score: None = None
     track: str
     phase: str
+    notes: Notes
 
 
 class FileVerdict(BaseModel):
@@ -170,6 +181,8 @@ class FileVerdict(BaseModel):
     outcome: Literal["accepted", "repeated", "valid", "not_entered", "undecided", "refused"]
     run: RunInfo | None
     problem: ProblemDocument | None
+    candidates: list[str] = Field(description="The tracks to choose from, if the file is undecided")
+    notes: Notes
 
 
 class Verdicts(BaseModel):

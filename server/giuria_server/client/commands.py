@@ -5,15 +5,18 @@ import platform
 import tempfile
 import zipfile
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from giuria_scorer.run_paths import sent_files
 from giuria_scorer.tables import MISSING, Column, ResultTable, as_text, decimal
 from giuria_scorer.terminal import format_option, progress_bar
 
 from .connection import Connection, Refused, connect, login_file, printable, site_address
+from .downloads import unpack_download
 
 site_option = click.option(
     "--site", envvar="GIURIA_SITE", metavar="URL", help="[default: where you logged in]"
@@ -61,7 +64,7 @@ def logout() -> None:
 @site_option
 @format_option()
 def download(task: str | None, out: Path | None, site: str | None, output_format: str) -> None:
-    """Fetch a task's data and starter kit."""
+    """Fetch a task's data and starter kit. Files that you have changed are kept."""
     connection = connect(site)
     slug = connection.task(task)
     out = out or Path(Path(slug).name)
@@ -76,11 +79,15 @@ def download(task: str | None, out: Path | None, site: str | None, output_format
             file.write(piece)
             progress(file.tell(), int(reply.headers.get("Content-Length", 0)))
         with zipfile.ZipFile(file) as archive:
-            archive.extractall(out)
+            unpacked = unpack_download(archive, out)
     if output_format == "json":
-        click.echo(json.dumps({"task": slug, "folder": str(out)}))
-    else:
-        click.echo(f"The data is in {out}. Start with {out / 'STARTER.md'}.")
+        click.echo(json.dumps({"task": slug, "folder": str(out), **asdict(unpacked)}))
+        return
+    for path in unpacked.kept:
+        copy = unpacked.site_copies.get(path)
+        about = f"it differs from the site's version, which is in {out / copy}" if copy else "you changed it"
+        click.echo(printable(f"Kept {out / path}: {about}. Delete it and download again to replace it."))
+    click.echo(f"The data is in {out}. Start with {out / 'STARTER.md'}.")
 
 
 @click.command()
@@ -91,8 +98,9 @@ def download(task: str | None, out: Path | None, site: str | None, output_format
     "tracks",
     multiple=True,
     metavar="NAME",
-    help="Repeatable. [default: names, ids and columns decide]",
+    help="Repeatable. [default: ids, columns, names and folders decide]",
 )
+@click.option("--confirm", is_flag=True, help="Enter each file in every --track, whatever its name says.")
 @phase_option
 @click.option("--description", default="", help="What the system does.")
 @click.option("--external-data", default="", help="Other labelled data that it used.")
@@ -104,26 +112,28 @@ def submit(
     runs: tuple[Path, ...],
     task: str | None,
     tracks: tuple[str, ...],
+    confirm: bool,
     phase: str | None,
     dry_run: bool,
     site: str | None,
     output_format: str,
     **declaration: str,
 ) -> None:
-    """Send runs, or a zip of them, and print each verdict."""
+    """Send runs, or a zip or a folder of them, and print each verdict."""
     connection = connect(site)
     reply = connection.call(
         "POST",
         *("tasks", connection.task(task), "runs"),
-        files=[("file", (run.name, run.read_bytes())) for run in runs],
+        files=[("file", (path, file.read_bytes())) for file, path in sent_files(runs)],
         data={"track": tracks, **declaration},
-        params={"phase": phase, "dry_run": int(dry_run)},
+        params={"phase": phase, "dry_run": int(dry_run), "confirm": int(confirm)},
     ).json()
     if output_format == "json":
         click.echo(json.dumps(reply, indent=2))
     else:
         for verdict in reply["verdicts"]:
-            click.echo(printable(_verdict_line(verdict)), err=verdict["problem"] is not None)
+            line = " ".join([_verdict_line(verdict), *verdict.get("notes", ())])
+            click.echo(printable(line), err=verdict["problem"] is not None)
     if any(verdict["problem"] for verdict in reply["verdicts"]):
         raise SystemExit(1)
 
@@ -132,8 +142,11 @@ def _verdict_line(verdict: dict[str, Any]) -> str:
     place = ", ".join(filter(None, (verdict["track"], verdict["phase"])))
     start = f"{verdict['file']} ({place})" if place else verdict["file"]
     if problem := verdict["problem"]:
-        hint = " Use --track." if verdict["outcome"] == "undecided" else ""
-        return f"{start}: refused. " + "\n".join(item["detail"] for item in problem["problems"]) + hint
+        details = "\n".join(item["detail"] for item in problem["problems"])
+        if verdict["outcome"] != "undecided":
+            return f"{start}: refused. {details}"
+        names = " or ".join(verdict.get("candidates", ["NAME"]))
+        return f"{start}: not submitted. {details} Send it alone, with --confirm and --track {names}."
     if run := verdict["run"]:
         state = "accepted" if verdict["outcome"] == "accepted" else "already received"
         score = "the score is hidden" if run["score"] is None else f"score {run['score']:.6f}"

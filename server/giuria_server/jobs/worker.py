@@ -17,6 +17,7 @@ from .. import ratelimit
 from ..audit.log import record_incident
 from ..database import db, now, transaction
 from ..logs import log, log_error
+from ..runs import receipts
 from ..storage import LostFile, StorageError, staged
 from ..storage.cleanup import remove_unused_files
 from ..web import repeats
@@ -136,6 +137,7 @@ def sweep() -> None:
     """Remove what has expired or is no longer used."""
     ratelimit.sweep()
     repeats.sweep()
+    receipts.sweep()
     staged().sweep(now() - timedelta(days=2))
     remove_unused_files()
 

@@ -10,6 +10,7 @@ from giuria_scorer.ranking import ranks
 
 from ..database import db
 from ..runs.models import Run, Score
+from ..runs.scoring import interval_by_key
 from ..tasks.campaign import Campaign
 from ..teams.models import Team
 
@@ -115,7 +116,9 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
             "team": team or baseline,
             "run": key,
             "score": value,
-            "interval": [low, high],
+            "interval": [low, high]
+            if low is not None
+            else [*interval_by_key(campaign, track, key, gold_version)],
             "baseline": baseline is not None,
             "insider": bool(insider),
             "affiliation": home or "",

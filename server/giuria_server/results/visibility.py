@@ -7,6 +7,7 @@ have done, never at a run or at the gold.
 from dataclasses import dataclass
 
 from ..database import now
+from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.campaign import Campaign
 
@@ -44,6 +45,11 @@ def sight(campaign: Campaign, phase: str, *, organiser: bool = False) -> Sight:
         publication=facts.publication,
         gold_version=facts.published_gold or campaign.gold_version,
     )
+
+
+def shows_score(campaign: Campaign, run: Run) -> bool:
+    """Whether a team sees its run's score. A run whose slot was returned would be one beyond the quota."""
+    return not run.refunded and sight(campaign, run.phase).own_scores
 
 
 def default_phase(campaign: Campaign, track: str | None = None) -> str | None:

@@ -1,24 +1,27 @@
-"""Several files at once, or a zip: which tracks each file is for, and one verdict for each."""
+"""Several files at once, or a zip: one verdict for each file and track."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from giuria_data_schema.archives import unpack
-from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, quoted, refuse
-from giuria_data_schema.limits import too_large
-from giuria_data_schema.runs import matching, suggest_tracks
+from giuria_data_schema.archives import run_files
+from giuria_data_schema.errors import Message, Refusal
+from giuria_data_schema.routing import Choice, Route, route
 
+from .. import ratelimit
 from ..accounts.models import User
 from ..database import now
+from ..errors import Throttled
 from ..settings import settings
 from ..tasks import schedule
 from ..tasks.campaign import Campaign
 from ..teams.membership import require_standing
 from ..teams.models import Team
 from ..web.problems import Failure, explain
+from .declarations import UNDECLARED, Declaration
 from .listing import ShownRun, shown
-from .submission import UNDECLARED, Declaration, Receipt, Upload, submit
+from .quota import open_phases
+from .submission import CheckedRun, Receipt, Upload, check, enter
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,8 @@ class Verdict:
     failure: Failure | None = None
     candidates: Sequence[str] = ()
     """The tracks among which the team must choose, if nothing in the file decides."""
-
-    @property
-    def refusal(self) -> Refusal | None:
-        return self.failure.refusal if self.failure else None
+    note: Message | None = None
+    """A remark that the file's name points to another track."""
 
     @property
     def outcome(self) -> str:
@@ -41,12 +42,20 @@ class Verdict:
             return self.receipt.outcome
         if self.candidates:
             return "undecided"
-        return "refused" if self.refusal else "not_entered"
+        return "refused" if self.failure else "not_entered"
+
+    @property
+    def notes(self) -> list[Message]:
+        saved = self.receipt and self.receipt.redeclared
+        return [
+            *filter(None, [self.note]),
+            *([Message("Its new description and declarations are saved.")] if saved else []),
+        ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Entrant:
-    """Who sends the files, when, and what they ask for."""
+    """Who sends the files of one request, when, and what they say of them."""
 
     campaign: Campaign
     user: User
@@ -54,24 +63,46 @@ class Entrant:
     at: datetime
     phase: str | None = None
     declaration: Declaration = UNDECLARED
+    _prepaid: bool = True
+    """The rate limit has counted the request, which stands for its first run."""
+    _throttled: Throttled | None = None
 
-    def try_track(self, upload: Upload, track: str, *, dry_run: bool) -> Verdict:
+    def count_run(self) -> None:
+        """Counts one run against the rate limit. Once that is reached, the request's other runs are too."""
+        if self._prepaid:
+            self._prepaid = False
+        elif self._throttled:
+            raise self._throttled
+        else:
+            try:
+                ratelimit.UPLOAD.spend(self.user.id)
+            except Throttled as refusal:
+                self._throttled = refusal
+                raise
+
+    def route(self, upload: Upload, choice: Choice) -> Route[CheckedRun]:
+        campaign, opened = self.campaign, schedule.opened_splits(self.campaign, self.at)
+        tracks = choice.tracks or list(campaign.spec.tracks)
+        phases = (
+            [self.phase] if self.phase else [one for track in tracks for one in campaign.phases_of(track)]
+        )
+        if not opened:
+            raise schedule.not_open(campaign, phases, self.at)
         try:
-            receipt = submit(
-                self.campaign,
-                self.user,
-                self.team,
-                track,
-                upload,
-                phase=self.phase,
-                declaration=self.declaration,
-                dry_run=dry_run,
-                at=self.at,
-            )
-        except Exception as error:
-            # Earlier files are already in, so even a fault of ours is only this file's verdict.
-            return Verdict(upload, track, failure=explain(error))
-        return Verdict(upload, track, receipt)
+            table = upload.table(campaign)
+        except Refusal:
+            # There is no point in mending a file that would be refused anyway.
+            if not set(phases) & set(open_phases(campaign, self.team.id, self.at)):
+                raise schedule.not_open(campaign, phases, self.at) from None
+            raise
+
+        def read(track: str) -> CheckedRun:
+            return check(campaign, self.team, track, upload, self.phase, self.at)
+
+        return route(table, upload.path, campaign.package, choice, read, splits=opened)
+
+    def enter(self, run: CheckedRun, *, dry_run: bool) -> Receipt:
+        return enter(self.campaign, self.user, self.team, run, self.declaration, dry_run=dry_run)
 
 
 def entrant(
@@ -82,38 +113,61 @@ def entrant(
     phase: str | None = None,
     declaration: Declaration = UNDECLARED,
 ) -> Entrant:
+    """Admits a request, before any of its files is unpacked or parsed."""
+    ratelimit.UPLOAD.spend(user.id)
     campaign.require(phase=phase)
     require_standing(team)
     return Entrant(campaign, user, team, now(), phase, declaration)
 
 
 def unpack_all(sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
-    """The runs among the files and inside their zips. The limits hold for all of them together."""
-    limits, uploads = settings().run_limits, []
-    for name, data in sent:
-        uploads += [Upload(member, content) for member, content in unpack(data, name, limits)]
-        if sum(len(upload.data) for upload in uploads) > limits.unpacked_bytes:
-            raise too_large(limits.unpacked_bytes, name)
-        if len(uploads) > limits.archive_files:
-            cause = Message("There are more files than the limit of %(limit)s.", limit=limits.archive_files)
-            raise TooLarge(Problem("too-many-files", cause))
-    return uploads
+    """The runs among the files and inside their zips."""
+    found = run_files(sent, settings().run_limits)
+    return [Upload(file.name, file.data, file.path, file.limits) for file in found]
 
 
 def enter_all(
-    sender: Entrant, uploads: Sequence[Upload], tracks: Sequence[str], *, dry_run: bool
+    sender: Entrant,
+    uploads: Sequence[Upload],
+    tracks: Sequence[str],
+    *,
+    dry_run: bool,
+    confirmed: bool = False,
 ) -> list[Verdict]:
-    """Enter each file in `tracks`, or, without any, in those that its name, ids and columns point to."""
+    """Routes each file, and enters it wherever nothing has to be asked."""
     for track in tracks:
         sender.campaign.require(track=track)
+    choice = Choice(tracks, several_files=len(uploads) > 1, confirmed=confirmed)
     verdicts: list[Verdict] = []
     for upload in uploads:
+        # Earlier files are already in, so even a fault of ours is only this file's verdict.
         try:
-            verdicts += _enter(sender, upload, tracks, alone=len(uploads) == 1, dry_run=dry_run)
+            sender.count_run()
+            verdicts += _verdicts(sender, upload, sender.route(upload, choice), dry_run=dry_run)
         except Exception as error:
             verdicts.append(Verdict(upload, None, failure=explain(error)))
         upload.parsed = None  # Only one parsed file stays in memory.
     return verdicts
+
+
+def _verdicts(
+    sender: Entrant, upload: Upload, found: Route[CheckedRun], *, dry_run: bool
+) -> Iterator[Verdict]:
+    if found.question:
+        yield Verdict(upload, None, failure=explain(found.question), candidates=list(found.valid))
+    first = next(iter(found.valid), None)
+    for track, run in found.results.items():
+        if run is None:
+            yield Verdict(upload, track)
+        elif isinstance(run, Refusal):
+            yield Verdict(upload, track, failure=explain(run))
+        elif not found.question:
+            try:
+                if track != first:
+                    sender.count_run()
+                yield Verdict(upload, track, sender.enter(run, dry_run=dry_run), note=found.notes.get(track))
+            except Exception as error:
+                yield Verdict(upload, track, failure=explain(error))
 
 
 def shown_runs(verdicts: Sequence[Verdict]) -> dict[str, ShownRun]:
@@ -121,59 +175,3 @@ def shown_runs(verdicts: Sequence[Verdict]) -> dict[str, ShownRun]:
     receipts = [verdict.receipt for verdict in verdicts if verdict.receipt]
     runs = [receipt.run for receipt in receipts if receipt.run]
     return {item.run.key: item for item in shown(receipts[-1].campaign, runs)} if runs else {}
-
-
-def _enter(
-    sender: Entrant, upload: Upload, asked: Sequence[str], *, alone: bool, dry_run: bool
-) -> Iterator[Verdict]:
-    spec = sender.campaign.spec
-    tracks = list(asked)
-    if not (asked and alone):
-        fitting = _tracks_by_ids(sender, upload, asked or list(spec.tracks))
-        named = [track for track in suggest_tracks(upload.name, spec) if track in fitting]
-        tracks = named or fitting
-        if not (asked or named):
-            table = upload.table(sender.campaign)
-            tracks = [track for track in fitting if table.find(spec.tracks[track].label)] or fitting
-            if not _columns_decide(sender.campaign, upload, tracks):
-                yield _undecided(sender, upload, tracks)
-                return
-    verdicts = [sender.try_track(upload, track, dry_run=dry_run) for track in tracks]
-    blank = [v for v in verdicts if v.refusal and v.refusal.problems[0].code == "blank-labels"]
-    for verdict in verdicts:
-        yield Verdict(upload, verdict.track) if verdict in blank and len(blank) < len(verdicts) else verdict
-
-
-def _tracks_by_ids(sender: Entrant, upload: Upload, tracks: Sequence[str]) -> list[str]:
-    campaign = sender.campaign
-    opened = schedule.opened_splits(campaign, sender.at)
-    if not opened:
-        raise schedule.not_open(campaign, list(campaign.phases), sender.at)
-    items = {
-        (track, split): campaign.package.items(track, split)
-        for track, split, _ in campaign.spec.splits()
-        if track in tracks and split in opened
-    }
-    fitting = list(dict.fromkeys(track for track, _ in matching(upload.table(campaign), items)))
-    # Where nothing matches, one track's refusal says why.
-    return fitting or [next(iter(items), (tracks[0],))[0]]
-
-
-def _columns_decide(campaign: Campaign, upload: Upload, tracks: Sequence[str]) -> bool:
-    """Whether there is one track, or each has a label of its own, with a column of that name in the file."""
-    labels = [campaign.spec.tracks[track].label for track in tracks]
-    return len(tracks) == 1 or (
-        len(set(labels)) == len(labels) and all(map(upload.table(campaign).find, labels))
-    )
-
-
-def _undecided(sender: Entrant, upload: Upload, tracks: Sequence[str]) -> Verdict:
-    checks = [sender.try_track(upload, track, dry_run=True) for track in tracks]
-    valid = [check.track for check in checks if check.receipt and check.track]
-    if not valid:
-        return Verdict(upload, None, failure=checks[0].failure)
-    cause = Message(
-        "The file is valid for %(names)s, and its name does not say which it is for.", names=quoted(valid)
-    )
-    refusal = refuse("which-track", cause, Message("Choose the tracks."), source=upload.name)
-    return Verdict(upload, None, failure=explain(refusal), candidates=valid)

@@ -1,5 +1,7 @@
 """What can happen to a run after it is in: described, chosen, withdrawn or disqualified."""
 
+from dataclasses import replace
+
 from sqlalchemy import select, update
 
 from giuria_data_schema.errors import Message
@@ -13,8 +15,8 @@ from ..tasks import schedule
 from ..tasks.campaign import Campaign, locked
 from ..teams.membership import require_standing, require_team, team_of
 from ..teams.models import Team
+from .declarations import Declaration, declare
 from .models import Run
-from .submission import Declaration
 
 
 def find_run(campaign: Campaign, key: str) -> Run:
@@ -73,14 +75,11 @@ def choose(campaign: Campaign, user: User, key: str) -> Run:
     return run
 
 
-def describe(campaign: Campaign, user: User, key: str, declaration: Declaration) -> Run:
+def describe(campaign: Campaign, user: User, key: str, **fields: str) -> Run:
+    """Changes the given fields of the run's Declaration."""
     with locked(campaign) as campaign:
         run, team = own_run(campaign, user, key), require_team(campaign, user)
-        declaration.require_allowed(campaign, run.track)
-        run.description = declaration.description
-        run.external_data, run.pretrained = declaration.external_data, declaration.pretrained
-        resources = {"external_data": run.external_data, "pretrained": run.pretrained}
-        record(campaign.id, user, "run.described", person=None, team=team.name, run=run.key, **resources)
+        declare(campaign, user, team, run, replace(Declaration.of(run), **fields))
     return run
 
 

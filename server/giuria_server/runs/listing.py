@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy import Select, bindparam, select
 
 from ..database import db
 from ..results.boards import published_keys
 from ..results.standings import counted_keys
-from ..results.visibility import sight
+from ..results.visibility import shows_score, sight
 from ..tasks.campaign import Campaign
 from ..teams.models import Team
 from .changes import is_changeable
 from .models import Run, Score
+from .scoring import interval_of
 
 _SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)))
 
@@ -25,6 +27,11 @@ class ShownRun:
     """None where the answer would tell something of a hidden score."""
     official: bool
     changeable: bool
+    campaign: Campaign
+
+    @cached_property
+    def interval(self) -> tuple[float, float] | None:
+        return interval_of(self.campaign, self.run.track, self.score) if self.score else None
 
 
 def team_runs(team: Team) -> Select:
@@ -41,8 +48,7 @@ def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -
         for phase, allowed in sights.items()
         if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
     }
-    # A run whose slot was returned is not paid for, so its score would be one beyond the team's quota.
-    visible = [run.id for run in runs if sights[run.phase].own_scores and (organiser or not run.refunded)]
+    visible = [run.id for run in runs if organiser or shows_score(campaign, run)]
     found = db.session.scalars(_SCORES, {"runs": visible}) if visible else ()
     scores = {(score.run_id, score.gold_version): score for score in found}
 
@@ -54,6 +60,6 @@ def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -
         out = run.withdrawn_at or run.after_disclosure or run.disqualified is not None
         counts = False if out else run.key in counted[run.phase] if run.phase in counted else None
         official = campaign.spec.phases[run.phase].official and not run.after_disclosure
-        return ShownRun(run, score, counts, official, is_changeable(campaign, run))
+        return ShownRun(run, score, counts, official, is_changeable(campaign, run), campaign)
 
     return [show(run) for run in runs]

@@ -62,6 +62,22 @@ class Score(Base):
     )
     value: Mapped[float]
     sort_key: Mapped[float]
-    low: Mapped[float]
-    high: Mapped[float]
+    low: Mapped[float | None]
+    high: Mapped[float | None]
+    """The 95% interval. A blind upload leaves it empty, and it is filled in when it is first shown."""
     confusion: Mapped[list[Any]]
+
+
+class UploadReceipt(Base):
+    """The verdicts on the files that a team sent together from the Submit page."""
+
+    __tablename__ = "upload_receipt"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    team_id: Mapped[int] = mapped_column(ForeignKey("team.id", ondelete="CASCADE"))
+    sent_at: Mapped[datetime]
+    form: Mapped[dict[str, Any]]
+    """What was typed and ticked."""
+    files: Mapped[list[Any]]
+    followed_by: Mapped[str | None]
+    """The key of the receipt that came of sending this one's waiting files."""

@@ -13,7 +13,7 @@ from giuria_data_schema.errors import Message
 from ..database import db
 from ..errors import Conflict
 from ..tasks.campaign import Campaign
-from ..tasks.schedule import accepts, task_time
+from ..tasks.schedule import accepts, in_order, task_time
 from .models import Run
 
 _SPENT = select(Run.track, Run.phase, Run.submitted_at).where(Run.team_id == bindparam("team"), ~Run.refunded)
@@ -58,6 +58,15 @@ def _quota(
     return Quota(total_left, today_left, tomorrow if waits else None)
 
 
+def open_phases(campaign: Campaign, team_id: int, at: datetime) -> list[str]:
+    """The phases that take the team's runs now, in any track, by opening time."""
+    return [
+        phase
+        for phase in in_order(campaign)
+        if any(accepts(campaign, team_id, track, phase, at) for track in campaign.tracks_in(phase))
+    ]
+
+
 def quotas(campaign: Campaign, team_id: int, at: datetime) -> dict[tuple[str, str], Quota]:
     """The quota of each track and phase that takes the team's runs now."""
     spent = defaultdict(list)
@@ -71,12 +80,20 @@ def quotas(campaign: Campaign, team_id: int, at: datetime) -> dict[tuple[str, st
     }
 
 
-def require_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> None:
+def _quota_in(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> Quota:
     rules = campaign.spec.phases[phase]
     if rules.total_quota is None and rules.daily_quota is None:
-        return
+        return Quota(None, None, None)
     rows = db.session.connection().execute(_SPENT_IN, {"team": team_id, "track": track, "phase": phase})
-    quota = _quota(campaign, team_id, track, phase, [row.submitted_at for row in rows], at)
+    return _quota(campaign, team_id, track, phase, [row.submitted_at for row in rows], at)
+
+
+def has_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> bool:
+    return _quota_in(campaign, team_id, track, phase, at).left != 0
+
+
+def require_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> None:
+    rules, quota = campaign.spec.phases[phase], _quota_in(campaign, team_id, track, phase, at)
     if quota.left != 0:
         return
     if quota.next_slot:

@@ -1,6 +1,7 @@
 """Taking a run: check it, score it and record it, all within the upload."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cached_property
@@ -10,27 +11,32 @@ import numpy as np
 from sqlalchemy import bindparam, insert, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.limits import Limits
 from giuria_data_schema.runs import read_run_table, read_task_run
 from giuria_data_schema.tables import Table
 
 from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
+from ..results.visibility import shows_score, sight
 from ..settings import settings
 from ..storage import files
 from ..tasks import schedule
 from ..tasks.campaign import Campaign, locked
 from ..teams.membership import require_standing, require_team
 from ..teams.models import Team
+from .declarations import UNDECLARED, Declaration, declare
 from .models import Predictions, Run, Score, new_run_key
-from .quota import require_slot
+from .quota import has_slot, require_slot
 from .scoring import measure, pack_codes
 
-_SAME_BYTES = select(Run).where(
-    Run.team_id == bindparam("team"),
-    Run.track == bindparam("track"),
-    Run.sha256 == bindparam("sha256"),
-    Run.withdrawn_at.is_(None),
+_SAME_BYTES = (
+    select(Run)
+    .where(
+        Run.team_id == bindparam("team"), Run.track == bindparam("track"), Run.sha256 == bindparam("sha256")
+    )
+    .order_by(Run.id)
+    .execution_options(populate_existing=True)
 )
 
 
@@ -38,6 +44,10 @@ _SAME_BYTES = select(Run).where(
 class Upload:
     name: str
     data: bytes
+    path: str = ""
+    """The name with its folders and archive, which may say what track the file is for."""
+    limits: Limits | None = None
+    """By default, the site's limits for a run."""
     parsed: Table | None = None
 
     @cached_property
@@ -47,34 +57,22 @@ class Upload:
     def table(self, campaign: Campaign) -> Table:
         if self.parsed is None:
             every = [campaign.package.items(track, split) for track, split, _ in campaign.spec.splits()]
-            self.parsed = read_run_table(
-                self.data, name=self.name, limits=settings().run_limits, candidates=every
-            )
+            limits = self.limits or settings().run_limits
+            self.parsed = read_run_table(self.data, name=self.name, limits=limits, candidates=every)
         return self.parsed
 
 
 @dataclass(frozen=True)
-class Declaration:
-    """What a team says of a run. Blank resources mean that none were used."""
+class CheckedRun:
+    """A file that is valid for a track and phase. Nothing of it is stored yet."""
 
-    description: str = ""
-    external_data: str = ""
-    pretrained: str = ""
-
-    def require_allowed(self, campaign: Campaign, track: str) -> None:
-        rules = campaign.spec.tracks[track]
-        fix = Message("Send the run to a track that allows it. If you used none, leave the field empty.")
-        if self.external_data and not rules.external_data:
-            cause = Message("The track “%(track)s” allows no other labelled data.", track=rules.title)
-            raise refuse("external-data", cause, fix)
-        if self.pretrained and not rules.pretrained:
-            cause = Message(
-                "The track “%(track)s” allows no pretrained models or lexicons.", track=rules.title
-            )
-            raise refuse("pretrained", cause, fix)
-
-
-UNDECLARED = Declaration()
+    upload: Upload
+    track: str
+    phase: str
+    at: datetime
+    """When it arrived, which is what deadlines and daily limits look at."""
+    codes: np.ndarray | None
+    """Its labels in the order of the items. None if the phase is closed but already has this file."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +83,8 @@ class Receipt:
     """The task as it stood when the verdict was given."""
     phase: str
     run: Run | None = None
+    redeclared: bool = False
+    """The repeat came with a new description or declaration, which the first run now has."""
 
 
 def submit(
@@ -96,45 +96,84 @@ def submit(
     *,
     phase: str | None = None,
     declaration: Declaration = UNDECLARED,
-    dry_run: bool = False,
     at: datetime | None = None,
 ) -> Receipt:
-    """Enter a run in a track. `at` is when it arrived, which is what deadlines and daily limits look at."""
-    at = at or now()
-    campaign.require(track=track, phase=phase)
+    """Checks a file and enters it in a track that is already decided."""
     require_standing(team)
-    declaration.require_allowed(campaign, track)
+    return enter(campaign, user, team, check(campaign, team, track, upload, phase, at or now()), declaration)
 
+
+def check(
+    campaign: Campaign, team: Team, track: str, upload: Upload, phase: str | None, at: datetime
+) -> CheckedRun:
+    """Reads the file for a track and finds its phase, or refuses it. The gold and the quota play no part."""
+    campaign.require(track=track, phase=phase)
     phases = [phase] if phase else campaign.phases_of(track)
     taking = [name for name in phases if schedule.accepts(campaign, team.id, track, name, at)]
     if taking:
         phases, codes = _read(campaign, track, phases, taking, upload, at)
         taking = [name for name in phases if name in taking]
-    if not taking:
-        # A reply lost just before the deadline can still be asked for again after it.
-        if not dry_run and (first := _sent_before(team, track, phases, upload)):
-            return Receipt("repeated", campaign, first.phase, first)
-        raise schedule.not_open(campaign, phases, at)
-    entered = _one_phase(campaign, taking)
-    if dry_run:
-        return Receipt("valid", campaign, entered)
+    if taking:
+        return CheckedRun(upload, track, _one_phase(campaign, taking), at, codes)
+    # A reply lost just before the deadline can still be asked for again after it.
+    if first := _standing(_same_bytes(team, track, upload), phases):
+        return CheckedRun(upload, track, first.phase, at, None)
+    raise schedule.not_open(campaign, phases, at)
 
-    score = measure(campaign.package, track, entered, codes)
-    files().put(upload.data)
+
+def enter(
+    campaign: Campaign,
+    user: User,
+    team: Team,
+    checked: CheckedRun,
+    declaration: Declaration,
+    *,
+    dry_run: bool = False,
+) -> Receipt:
+    """Scores and records the run, or answers with the run that the same bytes already are."""
+    upload, track, phase, at, codes = checked.upload, checked.track, checked.phase, checked.at, checked.codes
+    declaration.require_allowed(campaign, track)
+    if dry_run:
+        if codes is None:
+            raise schedule.not_open(campaign, [phase], at)
+        return Receipt("valid", campaign, phase)
+
+    # Asked before the lock too, so that a run that will be refused is neither scored nor stored.
+    score = None
+    if codes is not None and has_slot(campaign, team.id, track, phase, at):
+        if declaration.resources != UNDECLARED.resources:
+            _keeping_resources(campaign, _same_bytes(team, track, upload), phase, declaration)
+        score = measure(campaign.package, track, phase, codes, blind=not sight(campaign, phase).own_scores)
+        files().put(upload.data)
     with locked(campaign) as current:
         team = require_team(current, user)
         if current.edition == campaign.edition:
             require_standing(team)
-            if first := _sent_before(team, track, [entered], upload):
-                return Receipt("repeated", current, entered, first)
-            require_slot(current, team.id, track, entered, at)
-            late = schedule.is_settled(current, entered)
-            facts = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **asdict(declaration)}
-            run = store_run(current, user, track, entered, upload, codes, score, **facts)
-            record(current.id, user, "run.sent", team=team.name, track=track, phase=entered, run=run.key)
-            return Receipt("accepted", current, entered, run)
-    # The rules or the gold changed while the run was being read.
+            earlier = _same_bytes(team, track, upload)
+            if first := _standing(earlier, [phase]):
+                redeclared = declare(current, user, team, first, declaration.over(Declaration.of(first)))
+                return Receipt("repeated", current, phase, first, redeclared)
+            require_slot(current, team.id, track, phase, at)
+            if codes is not None and score is not None:
+                said = asdict(_keeping_resources(current, earlier, phase, declaration))
+                late = schedule.is_settled(current, phase)
+                facts = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **said}
+                run = store_run(current, user, track, phase, upload, codes, score, **facts)
+                record(current.id, user, "run.sent", team=team.name, track=track, phase=phase, run=run.key)
+                return Receipt("accepted", current, phase, run)
+    # The rules or the gold changed, or a run was withdrawn, while this one was being read.
     return submit(current, user, team, track, upload, phase=phase, declaration=declaration, at=at)
+
+
+def _keeping_resources(
+    campaign: Campaign, earlier: Sequence[Run], phase: str, declaration: Declaration
+) -> Declaration:
+    """The declaration for a file whose score was shown before: withdrawing and resending erases nothing."""
+    seen = [run for run in earlier if run.phase == phase and shows_score(campaign, run)]
+    if seen:
+        declaration = declaration.over(Declaration("", *Declaration.of(seen[-1]).resources))
+        declaration.require_keeps(campaign, seen[-1])
+    return declaration
 
 
 def _read(
@@ -168,9 +207,13 @@ def _one_phase(campaign: Campaign, phases: list[str]) -> str:
     return candidates[0]
 
 
-def _sent_before(team: Team, track: str, phases: list[str], upload: Upload) -> Run | None:
-    same = db.session.scalars(_SAME_BYTES, {"team": team.id, "track": track, "sha256": upload.sha256}).all()
-    return next((run for run in same if run.phase in phases), None)
+def _same_bytes(team: Team, track: str, upload: Upload) -> Sequence[Run]:
+    """The team's runs in the track that are this file, withdrawn or not, oldest first."""
+    return db.session.scalars(_SAME_BYTES, {"team": team.id, "track": track, "sha256": upload.sha256}).all()
+
+
+def _standing(runs: Sequence[Run], phases: Sequence[str]) -> Run | None:
+    return next((run for run in runs if run.phase in phases and not run.withdrawn_at), None)
 
 
 def store_run(

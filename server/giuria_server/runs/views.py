@@ -1,92 +1,67 @@
-"""A participant's pages for sending runs and looking at them."""
+"""A participant's pages for sending runs and looking at them.
 
+Every upload ends in a redirect to its receipt, so Back and reload never send it again.
+"""
+
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
-from itertools import groupby
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
-from flask_babel import lazy_gettext as _l
-from flask_wtf import FlaskForm
-from flask_wtf.file import FileRequired, MultipleFileField
-from wtforms import SelectField
+from sqlalchemy.exc import SQLAlchemyError
 
-from .. import ratelimit, signing
+from giuria_data_schema.errors import Refusal
+
 from ..database import now
+from ..logs import log_error
 from ..results import analysis
-from ..storage import files, staged
+from ..storage import StorageError, files
 from ..tasks import schedule
 from ..tasks.campaign import Campaign
 from ..teams.membership import team_of
 from ..web.access import Who, allow, current_team, current_user
 from ..web.forms import (
-    Checkboxes,
     answer_with,
-    line,
     options,
     phase_options,
     reported,
     run_file,
     submitted,
-    text,
     track_options,
 )
 from ..web.headers import download
 from ..web.paging import page_of
-from . import batch, changes
+from ..web.problems import explain
+from . import batch, changes, receipts
+from .declarations import Declaration, resources_are_locked
+from .forms import DeclarationForm, UploadForm
 from .listing import shown, team_runs
-from .quota import quotas
-from .submission import Declaration, Upload
+from .models import UploadReceipt
+from .quota import open_phases, quotas
+from .submission import Upload
 
 blueprint = Blueprint("runs", __name__, url_prefix="/tasks/<slug>")
-
-
-class DeclarationForm(FlaskForm):
-    description = text(
-        _l("Description"), rows=2, description=_l("What the system does. It is shown with the score.")
-    )
-    external_data = line(
-        _l("Other labelled data used"), 500, required=False, description=_l("Leave empty if none.")
-    )
-    pretrained = line(
-        _l("Pretrained models and lexicons used"), 500, required=False, description=_l("Leave empty if none.")
-    )
-
-    def declaration(self) -> Declaration:
-        return Declaration(self.data["description"], self.data["external_data"], self.data["pretrained"])
-
-
-class UploadForm(DeclarationForm):
-    files = MultipleFileField(
-        _l("Run files"), [FileRequired()], description=_l("Choose or drop one file, several, or a zip.")
-    )
-    tracks = Checkboxes(
-        _l("Tracks"), description=_l("With none ticked, each file's name, ids and columns decide.")
-    )
-    phase = SelectField(_l("Phase"), default="", validate_choice=False)
 
 
 @blueprint.route("/submit", methods=["GET", "POST"])
 @allow(Who.USER, body="run")
 def submit(campaign: Campaign) -> ResponseReturnValue:
-    user, form = current_user(), UploadForm()
+    user = current_user()
     team = team_of(campaign, user)
     if team is None and user.id not in campaign.organisers:
         return redirect(url_for("teams.home"))
+    form = UploadForm()
     form.tracks.choices = track_options(campaign)
     if team and submitted(form):
         with reported(form):
-            ratelimit.UPLOAD.spend(user.id)
             phase, declaration = form.data["phase"] or None, form.declaration()
             sender = batch.entrant(campaign, user, team, phase=phase, declaration=declaration)
-            uploads = batch.unpack_all([run_file(file) for file in form.data["files"]])
-            verdicts = batch.enter_all(sender, uploads, form.data["tracks"], dry_run="check" in request.form)
-            return _verdict_page(sender, verdicts)
+            return redirect(_receipt_url(sender, form.data["tracks"], _enter_files(sender, form)))
     at, team_id = now(), team.id if team else 0
     left = quotas(campaign, team_id, at)
-    taking = [phase for phase in schedule.in_order(campaign) if any(phase == name for _track, name in left)]
-    form.phase.choices = options({"": _("The ids decide")}) + phase_options(campaign, taking)
+    taking = _offer_phases(campaign, team_id, form, at)
     return render_template(
         "runs/submit.html",
         campaign=campaign,
@@ -94,10 +69,25 @@ def submit(campaign: Campaign) -> ResponseReturnValue:
         form=form,
         quotas=left,
         deadlines={phase: _deadline(campaign, team_id, phase) for phase in taking},
-        ambiguous=len(taking) > 1,
         unofficial=[phase for phase in taking if schedule.is_settled(campaign, phase)],
         why_closed=None if taking else schedule.not_open(campaign, schedule.in_order(campaign), at),
     )
+
+
+def _enter_files(sender: batch.Entrant, form: UploadForm) -> list[batch.Verdict]:
+    try:
+        uploads = batch.unpack_all([run_file(file) for file in form.data["files"]])
+    except Refusal as refusal:
+        name = refusal.source or ", ".join(file.filename for file in form.data["files"])[:200]
+        return [batch.Verdict(Upload(name, b""), None, failure=explain(refusal))]
+    return batch.enter_all(sender, uploads, form.data["tracks"], dry_run="check" in request.form)
+
+
+def _offer_phases(campaign: Campaign, team_id: int, form: UploadForm, at: datetime) -> list[str]:
+    """Gives the form the phases that take the team's runs now, and returns them."""
+    taking = open_phases(campaign, team_id, at)
+    form.phase.choices = options({"": _("The ids decide")}) + phase_options(campaign, taking)
+    return taking
 
 
 def _deadline(campaign: Campaign, team_id: int, phase: str) -> datetime | None:
@@ -107,47 +97,66 @@ def _deadline(campaign: Campaign, team_id: int, phase: str) -> datetime | None:
     )
 
 
-def _verdict_page(sender: batch.Entrant, verdicts: list[batch.Verdict]) -> ResponseReturnValue:
-    """Each file's verdicts. Valid files that were not entered wait, so that one more click enters them."""
-    by_file = [(upload, list(group)) for upload, group in groupby(verdicts, lambda verdict: verdict.upload)]
-    waiting = {
-        str(number): [upload.name, staged().put(upload.data)]
-        for number, (upload, group) in enumerate(by_file)
-        if any(verdict.outcome in ("valid", "undecided") for verdict in group)
-    }
-    held = {
-        "team": sender.team.id,
-        "phase": sender.phase,
-        "said": asdict(sender.declaration),
-        "files": waiting,
-    }
-    if all(verdict.outcome == "refused" for verdict in verdicts):
-        answer_with(max((verdict.failure.status for verdict in verdicts if verdict.failure), default=422))
+def _receipt_url(
+    sender: batch.Entrant,
+    ticked: Sequence[str],
+    verdicts: Sequence[batch.Verdict],
+    after: UploadReceipt | None = None,
+) -> str:
+    try:
+        return url_for(".receipt", key=receipts.save(sender, ticked, verdicts, after))
+    except (SQLAlchemyError, StorageError) as error:
+        if not any(verdict.outcome == "accepted" for verdict in verdicts):
+            raise
+        # An error page would say that nothing was received.
+        log_error("receipt not stored", error)
+        flash(_("The receipt could not be saved. These are the runs that were received."), "warning")
+        return url_for(".runs")
+
+
+@blueprint.get("/uploads/<key>")
+@allow(Who.MEMBER)
+def receipt(campaign: Campaign, key: str) -> ResponseReturnValue:
+    found = receipts.find(current_team(), key)
+    statuses = [one["status"] for one in receipts.verdicts_of(found) if one["outcome"] != "not_entered"]
+    if min(statuses) >= 400:
+        answer_with(max(statuses))
+    form = None
+    if max(statuses) >= 400:
+        form = UploadForm(formdata=None, data=found.form)
+        form.tracks.choices = track_options(campaign)
+        _offer_phases(campaign, current_team().id, form, now())
     return render_template(
         "runs/verdicts.html",
-        campaign=sender.campaign,
-        by_file=by_file,
-        runs=batch.shown_runs(verdicts),
-        ticket=signing.sign("staged-runs", held) if waiting else None,
+        campaign=campaign,
+        receipt=found,
+        runs=receipts.runs_of(campaign, found),
+        waiting=receipts.has_waiting_files(found),
+        form=form,
     )
 
 
-@blueprint.post("/submit/checked")
+@blueprint.post("/uploads/<key>")
 @allow(Who.MEMBER)
-def submit_checked(campaign: Campaign) -> ResponseReturnValue:
-    held, team = signing.unsign("staged-runs", request.form.get("ticket", "")), current_team()
-    if held["team"] != team.id:
-        raise signing.expired()
-    ratelimit.UPLOAD.spend(current_user().id)
+def submit_checked(campaign: Campaign, key: str) -> ResponseReturnValue:
+    """Enters a receipt's waiting files in the tracks that the team has now ticked."""
+    found = receipts.find(current_team(), key)
+    if found.followed_by:
+        return redirect(url_for(".receipt", key=found.followed_by))
+    waiting, said = receipts.waiting_files(found), dict(found.form)
+    ticked, phase = said.pop("tracks"), said.pop("phase") or None
+    for place in waiting:
+        for track in request.form.getlist(f"tracks-{place}"):
+            campaign.require(track=track)
     sender = batch.entrant(
-        campaign, current_user(), team, phase=held["phase"], declaration=Declaration(**held["said"])
+        campaign, current_user(), current_team(), phase=phase, declaration=Declaration(**said)
     )
     verdicts = []
-    for number, (name, digest) in held["files"].items():
-        tracks = request.form.getlist(f"tracks-{number}")
+    for place, upload in waiting.items():
         # A file with nothing ticked is offered again, not dropped.
-        verdicts += batch.enter_all(sender, [Upload(name, staged().read(digest))], tracks, dry_run=not tracks)
-    return _verdict_page(sender, verdicts)
+        tracks = request.form.getlist(f"tracks-{place}")
+        verdicts += batch.enter_all(sender, [upload], tracks, dry_run=not tracks, confirmed=True)
+    return redirect(_receipt_url(sender, ticked, verdicts, found))
 
 
 @blueprint.get("/runs")
@@ -167,10 +176,18 @@ def run(campaign: Campaign, key: str) -> ResponseReturnValue:
     form = DeclarationForm(obj=found)
     if submitted(form):
         with reported(form):
-            changes.describe(campaign, current_user(), key, form.declaration())
+            changes.describe(campaign, current_user(), key, **asdict(form.declaration()))
             flash(_("Saved."))
             return redirect(url_for(".run", key=key))
     [item] = shown(campaign, [found])
+    if resources_are_locked(campaign, found):
+        for field in (form.external_data, form.pretrained):
+            field.data = getattr(found, field.name)
+            field.render_kw, field.description = {"readonly": True}, _("Locked at the deadline.")
+    elif item.score:
+        for field in (form.external_data, form.pretrained):
+            if getattr(found, field.name):
+                field.description = _("The score was shown, so you can add to this but not remove any of it.")
     return render_template(
         "runs/run.html",
         campaign=campaign,

@@ -8,7 +8,7 @@ from ..database import Base, db
 from . import files
 from .stores import DIGEST
 
-_NO_REFERENCES = {"audit_entry", "incident", "score", "sent_form", "unused_file"}
+_NO_REFERENCES = {"audit_entry", "incident", "score", "sent_form", "unused_file", "upload_receipt"}
 """Tables that only tell of a file, or are large and never name one."""
 
 

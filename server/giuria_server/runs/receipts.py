@@ -1,0 +1,130 @@
+"""The verdicts on an upload from a page, kept so that they have an address to redirect to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from itertools import groupby
+from typing import Any, TypedDict
+
+from flask_babel import gettext
+from sqlalchemy import delete, insert, select
+
+from giuria_data_schema.errors import Message
+
+from ..database import db, now, transaction
+from ..errors import Conflict, NotFound
+from ..storage import staged
+from ..tasks.campaign import Campaign
+from ..teams.models import Team
+from .batch import Entrant, Verdict
+from .listing import ShownRun, shown
+from .models import Run, UploadReceipt, new_run_key
+from .submission import Upload
+
+KEPT_FOR = timedelta(days=30)
+FILES_WAIT_FOR = timedelta(days=1)
+
+
+class VerdictRecord(TypedDict):
+    outcome: str
+    track: str | None
+    phase: str | None
+    run: str | None
+    status: int
+    messages: list[str]
+    """A refusal's problems, or the notes on a run, in the sender's language."""
+    candidates: list[str]
+
+
+class FileRecord(TypedDict):
+    name: str
+    path: str
+    staged: str | None
+    """The hash of a valid file that waits for the team to tick its tracks."""
+    verdicts: list[VerdictRecord]
+
+
+def save(
+    sender: Entrant, ticked: Sequence[str], verdicts: Sequence[Verdict], after: UploadReceipt | None
+) -> str:
+    """Stores the verdicts with what the form held, and returns the receipt's key.
+
+    `after` is the receipt on which these files were waiting, if any.
+    """
+    files = [_file_record(upload, list(group)) for upload, group in groupby(verdicts, lambda one: one.upload)]
+    form = {"tracks": list(ticked), "phase": sender.phase or "", **asdict(sender.declaration)}
+    key = new_run_key()
+    row = {"key": key, "team_id": sender.team.id, "sent_at": now(), "form": form, "files": files}
+    with transaction():
+        db.session.connection().execute(insert(UploadReceipt), row)
+        if after:
+            after.followed_by = key
+    return key
+
+
+def _file_record(upload: Upload, verdicts: Sequence[Verdict]) -> FileRecord:
+    waits = any(verdict.outcome in ("valid", "undecided") for verdict in verdicts)
+    return {
+        "name": upload.name,
+        "path": upload.path,
+        "staged": staged().put(upload.data) if waits else None,
+        "verdicts": list(map(_verdict_record, verdicts)),
+    }
+
+
+def _verdict_record(verdict: Verdict) -> VerdictRecord:
+    receipt, failure = verdict.receipt, verdict.failure
+    said: Sequence[Any] = verdict.notes
+    if failure:
+        problems = failure.refusal.problems
+        said = [problems[0].cause] if verdict.candidates else problems
+    return {
+        "outcome": verdict.outcome,
+        "track": verdict.track,
+        "phase": receipt.phase if receipt else None,
+        "run": receipt.run.key if receipt and receipt.run else None,
+        "status": failure.status if failure and not verdict.candidates else 200,
+        "messages": [one.render(gettext) for one in said],
+        "candidates": list(verdict.candidates),
+    }
+
+
+def find(team: Team, key: str) -> UploadReceipt:
+    receipt = db.session.scalar(select(UploadReceipt).filter_by(key=key, team_id=team.id))
+    if receipt is None:
+        raise NotFound(Message("There is no such upload. Your team's runs are on its Runs page."))
+    return receipt
+
+
+def verdicts_of(receipt: UploadReceipt) -> list[VerdictRecord]:
+    return [verdict for file in receipt.files for verdict in file["verdicts"]]
+
+
+def runs_of(campaign: Campaign, receipt: UploadReceipt) -> Mapping[str, ShownRun]:
+    """The receipt's runs as they stand now, by key."""
+    keys = [verdict["run"] for verdict in verdicts_of(receipt) if verdict["run"]]
+    runs = db.session.scalars(select(Run).where(Run.key.in_(keys))).all() if keys else []
+    return {item.run.key: item for item in shown(campaign, runs)}
+
+
+def has_waiting_files(receipt: UploadReceipt) -> bool:
+    fresh = receipt.followed_by is None and now() - receipt.sent_at < FILES_WAIT_FOR
+    return fresh and any(file["staged"] for file in receipt.files)
+
+
+def waiting_files(receipt: UploadReceipt) -> dict[int, Upload]:
+    """The valid files that were not entered, by their place on the receipt."""
+    if not has_waiting_files(receipt):
+        raise Conflict(
+            "not-waiting", Message("These files are no longer waiting."), Message("Send them again.")
+        )
+    return {
+        place: Upload(file["name"], staged().read(file["staged"]), file["path"])
+        for place, file in enumerate(receipt.files)
+        if file["staged"]
+    }
+
+
+def sweep() -> None:
+    with transaction():
+        db.session.execute(delete(UploadReceipt).where(UploadReceipt.sent_at < now() - KEPT_FOR))
