@@ -8,13 +8,14 @@ from functools import cache, partial
 import numpy as np
 
 from . import leaks
+from .adversary import gold_leaks
 from .errors import Message, Problem, Refusal, quoted
 from .findings import Finding
 from .gold import UNDECLARED, id_problems, label_codes, label_problems, no_rows
 from .id_index import IdIndex
 from .overlap import RowsCache
 from .package import Task
-from .schedule import schedule_findings, sharing_phases, unlimited_phases
+from .schedule import schedule_findings, sharing_phases
 from .scheme import broken_constraints
 from .spec import SPEC_FILE
 from .tables import Table
@@ -55,7 +56,7 @@ def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
         yield partial(_context, task, track)
     # Tracks often differ only in what they allow, and one look at their items is enough.
     distinct = {
-        (s.model_dump_json(), spec.tracks[t].label, *spec.tracks[t].train): (t, name)
+        (name, s.model_dump_json(), spec.tracks[t].label, *spec.tracks[t].train): (t, name)
         for t, name, s in spec.splits()
     }
     for track, split in distinct.values():
@@ -64,10 +65,8 @@ def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
         yield partial(leaks.live_overlap, rows, track, split)
         if task.split(track, split).gold:
             yield partial(_gold, task, track, split)
-            yield partial(leaks.labels_left, task, track, split)
-            yield partial(leaks.telling_order, task, track, split)
+            yield partial(gold_leaks, rows, track, split)
     yield lambda: schedule_findings(task, published, sharing_phases(task, rows))
-    yield partial(unlimited_phases, task)
 
 
 def _errors(problems: Iterable[Problem], source: str | None) -> Iterator[Finding]:

@@ -33,7 +33,7 @@ def sharing_phases(task: Task, rows: RowsCache | None = None) -> set[frozenset[s
 def schedule_findings(
     task: Task, published: Collection[str] = (), sharing: Iterable[Iterable[str]] | None = None
 ) -> list[Finding]:
-    """A live phase may score a hidden phase's items only once that one has closed.
+    """A live phase may score a hidden phase's items only once that one has closed, and should have a quota.
 
     `sharing` is the result of `sharing_phases`, if the caller has it.
     """
@@ -53,10 +53,10 @@ def schedule_findings(
             )
             fix = Message("Give it other items, or let it open once “%(hidden)s” has closed.", hidden=hidden)
             findings.append(Finding("error", Problem("shared-gold", cause, fix), SPEC_FILE))
-    return findings
+    return [*findings, *_unlimited_phases(task)]
 
 
-def unlimited_phases(task: Task) -> Iterator[Finding]:
+def _unlimited_phases(task: Task) -> Iterator[Finding]:
     """Live phases without any quota."""
     for name, phase in task.spec.phases.items():
         if phase.scores == "live" and phase.total_quota is None and phase.daily_quota is None:

@@ -1,4 +1,4 @@
-"""Whether the order of items, the form of their ids or another column tells their labels.
+"""Whether the order of items or the form of their ids tells their labels.
 
 Each pattern picks a group of items, and is scored by how unlikely its labels would be if the group
 said nothing: half the G statistic, which is about -ln(p). A pattern tells if that passes the number of
@@ -14,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .cells import Column
+from .lookup import MARGIN, surprise
 
-_MARGIN = 10.0
-"""Chance passes this in under one of 20,000 tries of a family of patterns."""
 _LEAST_DIFFERENCE = 0.3
 _MOST_CLASSES = 20
 _LAGS = range(1, 13)
@@ -35,6 +34,11 @@ def id_order(ids: Sequence[str]) -> np.ndarray:
     """The positions that sort the ids, with numbers in their numeric order."""
     keys = [re.sub(r"\d+", lambda digits: f"{len(digits[0]):03}{digits[0]}", id) for id in ids]
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+
+
+def telling_order(codes: np.ndarray) -> Pattern | None:
+    """A pattern in labels that stand in this order."""
+    return telling_stretch(codes) or telling_rhythm(codes)
 
 
 def telling_stretch(codes: np.ndarray) -> Pattern | None:
@@ -66,19 +70,6 @@ def telling_id_form(ids: Sequence[str], codes: np.ndarray) -> Pattern | None:
     return _strongest(codes, groups)
 
 
-def gives_labels(cells: Column, codes: np.ndarray) -> bool:
-    """Whether the column is the labels under other names: each of its few values has one label."""
-    values, places = cells.factorised()
-    classes = np.count_nonzero(np.bincount(codes))
-    if classes < 2 or not classes <= len(values) <= 3 * classes:
-        return False
-    if len(np.unique(places.astype(np.int64) * (int(codes.max()) + 1) + codes)) > len(values):
-        return False
-    # So few items, or so rare a label, could agree by chance.
-    sizes = np.bincount(codes)[np.unique(codes)]
-    return float(-(sizes * np.log(sizes / len(codes))).sum()) > _MARGIN + len(values)
-
-
 def _id_forms(ids: Sequence[str]) -> Iterator[list[str]]:
     ids = list(ids)
     yield [str(len(id)) for id in ids]
@@ -107,24 +98,15 @@ def _strongest(
     codes: np.ndarray, groups: list[tuple[int, np.ndarray, np.ndarray]], tries: int = 1
 ) -> Pattern | None:
     total, counts = len(codes), np.bincount(codes)
-    needed = _MARGIN + np.log(max(tries * sum(len(sizes) for _, sizes, _ in groups) / 4, 1))
+    needed = MARGIN + np.log(max(tries * sum(len(sizes) for _, sizes, _ in groups) / 4, 1))
     found = []
     for code, sizes, hits in groups:
         # What a group leaves out is a group too, and the smaller of the two is the one to report.
         sizes, hits = np.append(sizes, total - sizes), np.append(hits, counts[code] - hits)
         rest, other_hits = total - sizes, counts[code] - hits
         useful = hits / np.maximum(sizes, 1) - other_hits / np.maximum(rest, 1) >= _LEAST_DIFFERENCE
-        gain = _surprise(counts[code], total) - _surprise(hits, sizes) - _surprise(other_hits, rest)
+        gain = surprise(counts[code], total) - surprise(hits, sizes) - surprise(other_hits, rest)
         strengths = np.where(useful, gain, 0)
         if len(strengths) and strengths[best := np.argmax(strengths)] > needed:
             found.append(Pattern(code, int(sizes[best]), int(hits[best]), round(float(strengths[best]), 6)))
     return max(found, key=lambda pattern: (pattern.strength, -pattern.size), default=None)
-
-
-def _surprise(hits: np.ndarray, size: np.ndarray | int) -> np.ndarray:
-    """-ln of the likelihood of so many hits, at their own rate."""
-
-    def weighted(count: np.ndarray | int) -> np.ndarray:
-        return count * np.log(np.maximum(count, 1))
-
-    return weighted(size) - weighted(hits) - weighted(size - hits)
