@@ -4,9 +4,14 @@ import re
 
 import pytest
 
+from giuria_server.accounts.models import ApiToken
+from giuria_server.audit.models import Entry
+from giuria_server.database import db
+
 from .harness import R, write_task
 from .test_accounts import PASSWORD, link_of, sign_in, sign_up
 from .test_backup import succeeds
+from .test_repeats import without_the_reply
 
 
 def copy_of(person):
@@ -151,3 +156,28 @@ def test_organisers_see_which_members_are_unverified(site):
     assert ["unverified" in row.text for row in rows] == [True, False]
     pages = (organiser.open(f"console/teams/{member.team}") for member in (ada, bea))
     assert ["unverified" in page.text for page in pages] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("path", "button", "fields"),
+    [
+        ("/account", "Create a token", {"token-name": "laptop"}),
+        ("/admin?q=ada", "Password link", {}),
+        ("console/teams/1", "Password link", {}),
+        ("console/organisers", "Invite", {"email": "guest@example.org"}),
+    ],
+)
+def test_a_secret_is_made_once_by_a_double_click_and_shown_once(site, path, button, fields):
+    admin = site.admin()
+    site.host(organiser=admin.email), site.team("Ada")
+    page = admin.open(path)
+    without_the_reply(page, button, fields)
+    shown = page.press(button, fields)
+    secret = shown.html.select_one("[role=status] pre").text.rpartition("/")[2]
+    [redirect] = shown.response.history
+    assert secret not in str(redirect.headers) + admin.open(shown.path).text
+
+    with site.context():
+        made = db.session.query(Entry).where(Entry.action.in_(["password.link", "organiser.invited"])).count()
+        made += db.session.query(ApiToken).filter_by(name="laptop").count()
+    assert made == 1
