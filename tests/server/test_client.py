@@ -49,6 +49,20 @@ def test_the_starter_kits_commands_work_as_written(site, serve, terminal, tmp_pa
         json.loads(terminal("leaderboard", "--track", "a", "--format", "json").stdout)["rows"] == ada.board()
     )
 
+    again = terminal("submit", "--track", "a", "good.csv", "--description", "An SVM")
+    assert "declarations are saved" in again.stdout
+    assert ada.runs()[1]["description"] == "An SVM"
+
+    (tmp_path / "out/b").mkdir(parents=True)
+    (tmp_path / "out/b/run1.csv").write_bytes(run_file(R, DEV_IDS))
+    assert "--confirm" in terminal("submit", "--track", "a", "out").stderr
+    assert "(b, practice): accepted" in terminal("submit", "out").stdout
+
+    edited = tmp_path / "six/data/train.csv"
+    edited.write_text("mine")
+    assert "Kept six/data/train.csv: you changed it." in terminal("download").stdout
+    assert edited.read_text() == "mine"
+
     write_task(tmp_path / "own")
     assert terminal("download", "--out", "own").returncode == 1
 
