@@ -14,7 +14,8 @@ from .cells import Column
 from .errors import Message, Problem, excerpt, quoted
 from .export import given_rows
 from .findings import Finding
-from .gold import Gold, is_unnamed
+from .gold import Gold
+from .gold_columns import is_unnamed
 from .id_index import IdIndex
 from .overlap import Overlap, Rows, RowsCache, find_overlap
 from .predicting import Leak, column_leaks, subset_leak

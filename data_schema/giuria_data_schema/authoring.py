@@ -9,23 +9,36 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from . import templates
+from .classes import column_classes
 from .errors import Message, excerpt, refuse
 from .folders import new_folder, write_csv, write_spec
-from .gold import distinct_labels, is_unnamed
+from .gold import AS_CLASSES, label_codes
+from .gold_columns import is_unnamed
+from .id_index import IdIndex
 from .layout import name_key
 from .limits import DEFAULT_LIMITS, Limits
 from .package import Task, load_task
 from .scheme import label_key
+from .source_files import SourceFiles, fingerprints, read_source_files
+from .spec import LIVE_RUNS_PER_DAY
 from .synthetic import Corpus
 from .synthetic_text import POLITICS
-from .tables import Source, Table, concat, read_table, require_column
-from .telling import id_order
+from .tables import Source, Table, concat, require_column
+from .telling import id_order, telling_order
 from .texts import normalised_text
 from .writing import csv_text
 
 _TERMS = "Use the data for this task and for research only, and do not pass it on.\n"
-_PRACTICE = {"split": "dev", "runs_per_day": 5, "scores": "live", "counts": "best", "official": False}
+_PRACTICE = {
+    "split": "dev",
+    "runs_per_day": LIVE_RUNS_PER_DAY,
+    "scores": "live",
+    "counts": "best",
+    "official": False,
+}
 
 
 def build_package(
@@ -36,10 +49,12 @@ def build_package(
     train: Source | None,
     test: Source,
     gold: Source,
-    id_column: str = "id",
+    id_column: str | None = None,
     text_column: str = "text",
-    label_column: str = "label",
+    label_column: str | None = None,
     keep: Sequence[str] = (),
+    as_classes: bool = False,
+    otherwise: Message | None = AS_CLASSES,
     template: str = "blank",
     language: str = "it",
     timezone: str = "Europe/Rome",
@@ -50,15 +65,15 @@ def build_package(
     """Writes the package and returns it. The test file may be the gold file.
 
     Participants get the ids, the texts and the columns in `keep`, and with the training data its labels.
+    Labels that are probably no class are refused unless `as_classes` is set, and the refusal ends with the
+    sentence `otherwise`, which says how to set it.
     """
     start = templates.template(template)
-    expected = [id_column, text_column, label_column]
-    items, answers = (read_table(source, limits=limits, expected=expected) for source in (test, gold))
-    training = None if train is None else read_table(train, limits=limits, expected=expected)
-    for table in (items,) if training is None else (items, training):
-        table.column(id_column), table.column(text_column)
-    answers.column(id_column)
-    labels = _labels(start, template, label_column, answers, training)
+    read = read_source_files(train, test, gold, id_column, text_column, label_column, limits)
+    training, answers, id_column, label_column = read.training, read.gold, read.id_column, read.label_column
+    values = _values(label_column, answers, training, as_classes, otherwise)
+    labels = _labels(start, template, label_column, values, answers)
+    items = _without_telling_order(read, text_column, values)
     _require_columns(keep, label_column, [items] if training is None else [items, training])
     public = [id_column, text_column, *keep]
     sources = {"data/test.csv": items}
@@ -67,7 +82,7 @@ def build_package(
     phases = start["phases"]
     if practice_share:
         training, practice = _cut_practice(training, label_column, text_column, practice_share, seed)
-        sources["data/dev.csv"] = practice
+        practice = sources["data/dev.csv"] = _shuffled(practice, id_column, text_column)
         files["gold/dev.csv"] = _without(practice, [text_column], id_column)
         splits["dev"] = {"items": "data/dev.csv", "gold": "gold/dev.csv"}
         phases = {"practice": _PRACTICE, **phases}
@@ -134,10 +149,25 @@ def slug_from(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:64] or "my-task"
 
 
+def _values(
+    label: str, gold: Table, training: Table | None, as_classes: bool, otherwise: Message | None
+) -> list[str]:
+    """The classes that the gold and the training data use."""
+    tables = [gold] if training is None else [gold, training]
+    for table in tables:
+        column_classes(table, label, as_classes=as_classes, otherwise=otherwise)
+    values = list(column_classes(concat(_only(table, [label]) for table in tables), label, as_classes=True))
+    if not 2 <= len(values) <= 1000:
+        cause = Message("“%(label)s” holds %(count)s different values.", label=label, count=len(values))
+        fix = Message("Choose the column of labels: it needs from 2 to 1000.")
+        raise refuse("not-labels", cause, fix, source=gold.name)
+    return values
+
+
 def _labels(
-    start: Mapping[str, Any], template: str, label: str, gold: Table, training: Table | None
+    start: Mapping[str, Any], template: str, label: str, values: list[str], gold: Table
 ) -> dict[str, Any]:
-    """The scored label with the values that the files use, and the template's layers that the gold has."""
+    """The scored label with its values, and the template's layers that the gold has."""
     layers = {
         name: layer for name, layer in start["labels"].items() if template == "ihsc" and gold.find(name)
     }
@@ -148,19 +178,23 @@ def _labels(
     scheme: dict[str, Any] = next(
         (layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {}
     )
-    found = [cell for table in (gold, training) if table is not None for cell in set(table.column(label))]
-    values = list(distinct_labels(found))
-    if not 2 <= len(values) <= 1000:
-        cause = Message("“%(label)s” holds %(count)s different values.", label=label, count=len(values))
-        raise refuse(
-            "not-labels",
-            cause,
-            Message("Choose the column of labels: it needs from 2 to 1000."),
-            source=gold.name,
-        )
     scheme = scheme or start["labels"].get("label", {})
     fits = set(map(label_key, values)) <= set(scheme.get("values", ()))
     return {label: scheme if fits else {"values": values}, **layers}
+
+
+def _without_telling_order(files: SourceFiles, text: str, values: Sequence[str]) -> Table:
+    """The test items, shuffled if their order tells their labels."""
+    rows = IdIndex(files.gold.column(files.id_column)).find(files.items.column(files.id_column))
+    codes = label_codes(files.gold.column(files.label_column).take(rows), values).astype(np.intp)
+    tells = (codes >= 0).any() and telling_order(codes[codes >= 0])
+    return _shuffled(files.items, files.id_column, text) if tells else files.items
+
+
+def _shuffled(table: Table, id_column: str, text: str) -> Table:
+    """The rows in an order that follows from their ids and texts alone. A seeded shuffle could be undone."""
+    keys = fingerprints(map(" ".join, zip(table.column(id_column), table.column(text), strict=True)))
+    return table.take(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def _require_columns(keep: Sequence[str], label: str, tables: Sequence[Table]) -> None:
@@ -192,7 +226,7 @@ def _without(table: Table, names: Collection[str], id_column: str) -> Table:
 def _cut_practice(
     training: Table | None, label: str, text: str, share: float, seed: int
 ) -> tuple[Table, Table]:
-    """The training rows that stay, and that share of each label's rows, shuffled."""
+    """The training rows that stay, and that share of each label's rows."""
     if training is None or not 0 < share <= 0.5:
         raise refuse(
             "bad-practice", Message("A practice phase needs training data, and a share of at most 0.5.")
@@ -210,7 +244,6 @@ def _cut_practice(
         cut += rows[: min(max(round(share * len(rows)), 1), len(rows) - 1)]
     if not cut:
         raise refuse("bad-practice", Message("The training data is too small to spare a practice phase."))
-    random.shuffle(cut)
     return training.take(sorted(set(range(len(training))) - set(cut))), training.take(cut)
 
 

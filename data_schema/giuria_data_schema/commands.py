@@ -41,18 +41,24 @@ _format_option = click.option(
     "--test", type=_FILE, help="The items to label. Any labels in it are left out.  [default: the gold]"
 )
 @click.option("--gold", type=_FILE, help="The test items' labels.")
-@click.option("--id", "id_column", default="id", show_default=True, metavar="COL", help="The column of ids.")
+@click.option("--id", "id_column", metavar="COL", help="The column of ids.  [default: id, or the gold's own]")
 @click.option(
     "--text", "text_column", default="text", show_default=True, metavar="COL", help="The column of texts."
 )
 @click.option(
-    "--label", "label_column", metavar="COL", help="The column to score.  [default: label, or hs for ihsc]"
+    "--label",
+    "label_column",
+    metavar="COL",
+    help="The column to score.  [default: as in giuria score, or hs for ihsc]",
 )
 @click.option(
     "--keep",
     multiple=True,
     metavar="COL",
     help="Give participants this column too; repeatable.  [default: id and text alone]",
+)
+@click.option(
+    "--as-classes", is_flag=True, help="Take every label as a class, even a mark, a list or a real number."
 )
 @click.option(
     "--template",
@@ -98,7 +104,7 @@ def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
             "slug": slug_from(name),
             "title": name if options["gold"] else f"{name} (synthetic starter)",
             "test": options["gold"],
-            "label_column": "hs" if options["template"] == "ihsc" else "label",
+            "label_column": "hs" if options["template"] == "ihsc" else None,
         }
         options |= {key: value for key, value in defaults.items() if not options[key]}
         if not options["gold"]:
