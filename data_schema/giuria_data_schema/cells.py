@@ -190,6 +190,10 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return self.cells[self.firsts[row] : self.firsts[row + 1]]
 
+    def used_rows(self) -> np.ndarray:
+        """The rows that hold more than separators."""
+        return np.flatnonzero(np.diff(self.cells.starts[self.firsts] - self.firsts))
+
     def filled(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Whether each range of cells holds anything but white space."""
         seen = np.zeros(len(self.cells.data) + 1, np.int32)

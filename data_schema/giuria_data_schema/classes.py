@@ -14,6 +14,7 @@ import numpy as np
 
 from .errors import Message, Refusal, excerpt, refuse
 from .layout import name_key
+from .option_names import Option
 from .scheme import MISSING, bare_label, label_key
 from .tables import Table
 
@@ -111,7 +112,12 @@ def _too_many(table: Table, column: str, spellings: Sequence[str]) -> Refusal:
             name=excerpt(column),
             limit=MOST_LABELS,
         )
-    return refuse("too-many-labels", cause, Message("Name the right column with --label."), source=table.name)
+    return refuse(
+        "too-many-labels",
+        cause,
+        Message("Name the right column with %(option)s.", option=Option("label")),
+        source=table.name,
+    )
 
 
 def _checks(

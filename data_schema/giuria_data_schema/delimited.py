@@ -32,6 +32,7 @@ _FORMATS = {
     END: "one column",
 }
 _SAMPLE_LINES = 30
+_SAMPLE_LINE_BYTES = 1 << 15
 _PREAMBLE = re.compile(rb"(?:(?:#[ #][^\n]*+|[ \t]*+)\n)*+")
 _LONE_QUOTE = re.compile(rb'"(?<=[^\t\n"]")[^\t\n"]')
 
@@ -121,7 +122,14 @@ def _sample(head: bytes) -> bytes:
     """The first lines of the table, with no more than the last line of the comments above it."""
     preamble = _PREAMBLE.match(head)
     start = head.rfind(b"\n", 0, max(preamble.end() - 1, 0)) + 1 if preamble else 0
-    return b"\n".join(head[start:].split(b"\n", _SAMPLE_LINES)[:-1]) + b"\n"
+    return b"\n".join(map(_shortened, head[start:].split(b"\n", _SAMPLE_LINES)[:-1])) + b"\n"
+
+
+def _shortened(line: bytes) -> bytes:
+    """A very long line without its middle, which is most likely inside one cell of text."""
+    if len(line) <= 2 * _SAMPLE_LINE_BYTES:
+        return line
+    return (line[:_SAMPLE_LINE_BYTES] + line[-_SAMPLE_LINE_BYTES:]).decode(errors="ignore").encode()
 
 
 def _sample_rows(sample: bytes, dialect: Dialect) -> list[bytes]:

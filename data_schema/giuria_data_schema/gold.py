@@ -15,13 +15,15 @@ from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from .gold_columns import is_unnamed, read_gold_table
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, Limits
+from .option_names import Option
 from .readings import Reading
 from .scheme import label_key, label_matcher
 from .tables import Source, Table
+from .writing import unguarded_text
 
 __all__ = ["Gold", "Items", "distinct_labels", "is_unnamed", "read_gold"]
 
-AS_CLASSES = Message("If every value is a class as it stands, add --as-classes.")
+AS_CLASSES = Message("If every value is a class as it stands, use %(option)s.", option=Option("as-classes"))
 BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
@@ -104,8 +106,9 @@ def _with_id_advice(problem: Problem, taken: str, others: Sequence[str]) -> Prob
     if problem.code not in ("repeated-id", "empty-id") or problem.fix is None:
         return problem
     fix = Message(
-        "“%(taken)s” was taken for the ids. If they are in another column, name it with --id: there are "
-        "%(names)s. Otherwise: %(fix)s",
+        "“%(taken)s” was taken for the ids. If they are in another column, name it with %(option)s: "
+        "there are %(names)s. Otherwise: %(fix)s",
+        option=Option("id"),
         taken=excerpt(taken),
         names=quoted(others),
         fix=problem.fix,
@@ -161,7 +164,10 @@ def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
 
     @lru_cache(maxsize=4 * MOST_LABELS)
     def code(cell: str) -> int:
-        return BLANK if not cell else UNDECLARED if (index := match(cell)) is None else index
+        index = match(cell)
+        if index is None and cell[:1] == "'":
+            index = match(unguarded_text(cell))
+        return BLANK if not cell else UNDECLARED if index is None else index
 
     return np.fromiter(map(code, cells), np.int8 if len(labels) < 128 else np.int16, len(cells))
 

@@ -14,6 +14,7 @@ from .errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from .id_index import IdIndex
 from .layout import is_familiar_name, name_key
 from .limits import DEFAULT_LIMITS, Limits
+from .option_names import Option
 from .scheme import label_key
 from .tables import Source, Table, find_column, read_table, require_column, source_name
 
@@ -121,7 +122,12 @@ def _label_place(
         return others[0] if len(others) == 1 else None
     if place == id_places[0]:
         cause = Message("“%(name)s” cannot be both the id and the label.", name=excerpt(header[place]))
-        raise refuse("ambiguous-id", cause, Message("Name the column of ids with --id."), source=name)
+        raise refuse(
+            "ambiguous-id",
+            cause,
+            Message("Name the column of ids with %(option)s.", option=Option("id")),
+            source=name,
+        )
     return place
 
 
@@ -172,17 +178,19 @@ def _header_is_data(table: Table) -> bool:
     # A column may be named after one of its classes, as in post,hate.
     if not label_cell[:1].isalpha() or digits or not re.fullmatch(r"[\w -]+", id_cell):
         return True
-    if is_familiar_name(id_cell) or _ID_NAME.fullmatch(id_cell) or _ITEM_NAME.fullmatch(id_cell):
+    named = is_familiar_name(id_cell) or _ID_NAME.fullmatch(id_cell) or _ITEM_NAME.fullmatch(id_cell)
+    if named and not (sentences and " " in id_cell):
         return False
     if not sentences:
         return len(numbered) < len(ids)
-    if " " in id_cell:
+    if " " in id_cell and not named:
         return True
     cause = Message(
         "It is not clear whether this is the header or an item: %(cells)s.", cells=quoted(table.header)
     )
     fix = Message(
-        "If it is the header, name the column of labels with --label. If not, add a header above it."
+        "If it is the header, name the column of labels with %(option)s. If not, add a header above it.",
+        option=Option("label"),
     )
     raise Refusal(Problem("ambiguous-header", cause, fix, lines=(table.layout.line,)), source=table.name)
 
@@ -201,7 +209,10 @@ def _unclear_label(table: Table) -> Refusal:
     cause = Message(
         "It is not clear which column holds the labels: there are %(names)s.", names=quoted(table.header)
     )
-    fix = Message("Name it with --label, or call it “label”. If these are not names, add a header.")
+    fix = Message(
+        "Name it with %(option)s, or call it “label”. If these are not names, add a header.",
+        option=Option("label"),
+    )
     return refuse("ambiguous-label", cause, fix, source=table.name)
 
 

@@ -68,7 +68,7 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
     """
     rows: dict[int, list[str]] = {}
     remarks: dict[int, list[str]] = {}
-    for index in _first_rows(grid):
+    for index in grid.used_rows()[:_MOST_PREAMBLE_ROWS].tolist():
         written = grid.row(index)
         cells = [cell.strip(BLANKS) for cell in written]
         if any(cells):
@@ -104,11 +104,6 @@ def _is_hash_row(cells: Sequence[str], others: Sequence[Sequence[str]], format: 
     if cells[0].strip("#") or len(cells) != len(others[-1]) or _reach(cells) < 2:
         return False
     return format != SPACE_SEPARATED or any(cells[-1] == other[-1] for other in others)
-
-
-def _first_rows(grid: Grid) -> list[int]:
-    sizes = np.diff(grid.cells.starts[grid.firsts] - grid.firsts)
-    return np.flatnonzero(sizes)[:_MOST_PREAMBLE_ROWS].tolist()
 
 
 def _familiar_names(cells: Sequence[str]) -> int:
@@ -148,9 +143,11 @@ def _find_header(
         if (i <= first or not plain(rows[first]) or (i == first + 1 and _familiar_names(cells) > 1))
         and is_familiar_header(cells)
     ]
-    # A row whose values come again below it is no title, whatever a later row says.
-    if _values_recur(rows[first], [cells for i, cells in wide.items() if i > first]):
+    # A row whose values come again in other rows is no title, and no header below a title.
+    below = [cells for i, cells in wide.items() if i >= first]
+    if _values_recur(rows[first], below):
         familiar = [i for i in familiar if i <= first or _familiar_names(rows[i]) > 1]
+    familiar = [i for i in familiar if i <= first or not _values_recur(rows[i], below)]
     familiar = [i for i in familiar if plain(rows[i])] or [i for i in familiar if _reach(rows[i]) >= width]
     if familiar:
         return familiar[0], rows[familiar[0]]

@@ -11,6 +11,10 @@ GB = 1_000 * MB
 PIECE = 1 << 18
 """How many bytes are read at a time."""
 MOST_COLUMNS = 2_000
+MOST_CELLS_IN_ROW = 16_384
+"""The width of a spreadsheet, to which it may pad a row with empty cells."""
+MOST_EMPTY_ROWS = 1_100_000
+"""Beyond a limit on rows, as when a spreadsheet is saved down to its last row."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ def too_large(limit: int, source: str | None) -> TooLarge:
     cause = Message("The file holds more than the limit of %(limit)s once unpacked.", limit=size_text(limit))
     fix = Message("Leave out the columns and files that are not needed.")
     return TooLarge(Problem("too-large", cause, fix), source=source)
+
+
+def too_many_rows(limit: int, source: str | None) -> TooLarge:
+    cause = Message("The file has over %(limit)s rows, far more than there are items.", limit=limit)
+    return TooLarge(Problem("too-many-rows", cause, Message("Keep one row for each id.")), source=source)
+
+
+def too_many_columns(line: int, source: str | None) -> TooLarge:
+    cause = Message("The table has more than the limit of %(limit)s columns.", limit=MOST_COLUMNS)
+    return TooLarge(Problem("too-many-columns", cause, lines=(line,)), source=source)
 
 
 def cell_too_large(limit: int, line: int, source: str | None) -> TooLarge:

@@ -19,6 +19,7 @@ from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from .gold import Gold, Items, id_problems, label_codes, label_problems, rows_where
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, MB, Limits, too_large
+from .readings import Reading
 from .sources import utf8
 from .spec import SPEC_FILE, SplitSpec, TaskSpec, TrackSpec, parse_spec
 from .tables import Table, concat, read_table
@@ -88,7 +89,9 @@ class Task:
             table, label, columns = self.item_table(track, split), self.track(track).label, self.spec.columns
             others = (*(name for name in self.spec.labels if name != label), columns.text)
             values = tuple(self.spec.labels[label].values)
-            items = Items(table.column(columns.id), columns.id, label, values, others, tuple(columns.run))
+            items = Items(
+                table.column(columns.id), columns.id, label, values, others, tuple(columns.run), table.header
+            )
             if problems := id_problems(table, items.index):
                 raise Refusal(*problems, source=table.name)
             self._items[track, split] = items
@@ -137,7 +140,8 @@ class Task:
                 name: (public if public.find(name) and not table.find(name) else table).column(name)
                 for name in spec.slices
             }
-            self._gold[track, split] = Gold(items, codes, slices)
+            reading = Reading.of(table, items.id_column, items.label)
+            self._gold[track, split] = Gold(items, codes, slices, reading)
         return self._gold[track, split]
 
     def train_table(self, track: str) -> Table:

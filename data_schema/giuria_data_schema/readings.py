@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .errors import excerpt
-from .tables import Table
+from .tables import Table, require_column
 
 
 class Reading(NamedTuple):
@@ -21,13 +23,18 @@ class Reading(NamedTuple):
     """In a file without a header, columns are called “column 1”, “column 2” and so on."""
 
     @classmethod
-    def of(cls, table: Table, id_place: int, label_place: int) -> Reading:
+    def of(cls, table: Table, id_column: int | str, label_column: int | str) -> Reading:
+        """The reading of a table whose ids and labels are in these columns, given by place or by name."""
+        places = [
+            require_column(table.header, column, table.name) if isinstance(column, str) else column
+            for column in (id_column, label_column)
+        ]
         layout = table.layout
         names = [
             table.header[place] if layout.has_header else f"column {layout.places[place] + 1}"
-            for place in (id_place, label_place)
+            for place in places
         ]
-        first_line = table.line(0) if len(table) else 0
+        first_line = int((table.line_offsets + np.arange(len(table))).min()) if len(table) else 0
         return cls(table.name, layout.format, layout.has_header, first_line, len(table), *names)
 
     def __str__(self) -> str:

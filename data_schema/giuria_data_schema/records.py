@@ -23,6 +23,8 @@ Part = tuple[Grid, Layout | None]
 _ROWS_AT_ONCE = 10_000
 _BYTES_PER_VALUE = 64
 """What a parsed value takes in memory, and so what it counts for against the limit."""
+_BYTES_PER_STREAMED_VALUE = 16
+"""The same for JSON Lines, whose values are not all held at once but take as long to parse."""
 _NESTED = frozenset({list, tuple, dict, np.ndarray})
 _BETWEEN = re.compile(r"(?:[\s,\x1a]++|(?:#|//|```)[^\n]*+)*+")
 
@@ -72,9 +74,11 @@ def _values(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterat
     start = opening[1].rstrip() if opening else b""
     array = re.match(rb"\[\s*([\[{]|\]?$)", start) is not None
     by_line = not array and start.endswith((b"}", b"]"))
-    line = 1
+    line, values = 1, 0
     for block in chain([head], blocks) if by_line else [_document(chain([head], blocks), name, limits)]:
         text = _document([block], name, limits).decode()
+        if (values := values + _value_count(block)) * _BYTES_PER_STREAMED_VALUE > limits.unpacked_bytes:
+            raise too_large(limits.unpacked_bytes, name)
         place = counted = 0
         depth = 0
         while (place := _BETWEEN.match(text, place).end()) < len(text):  # type: ignore[union-attr]
@@ -96,11 +100,16 @@ def _values(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterat
 def _document(blocks: Iterable[bytes], name: str | None, limits: Limits) -> bytes:
     kept, values = [], 0
     for block in blocks:
-        values += block.count(b",") + block.count(b"[") + block.count(b"{")
+        values += _value_count(block)
         if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
             raise too_large(limits.unpacked_bytes, name)
         kept.append(block)
     return b"".join(kept)
+
+
+def _value_count(block: bytes) -> int:
+    """At least as many as the block has values, found without parsing it."""
+    return len(block) - len(block.translate(None, b",[{"))
 
 
 def _bad_json(reason: str, line: int, name: str | None) -> Refusal:

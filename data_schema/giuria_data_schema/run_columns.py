@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from .cells import Column
 from .errors import Message, Refusal, excerpt, quoted, refuse
-from .gold import Items, is_unnamed
+from .gold import Items, label_codes
+from .gold_columns import is_unnamed, no_header
+from .layout import name_key
 from .scheme import match_label
-from .tables import Table
+from .tables import Table, require_column
+from .writing import unguarded_text
+
+_PREDICTION = re.compile(
+    r"(^|_)(y_?hat|y?preds?|predict(ed|ions?)?|guess|predizione|predett[ao]|previsione)\d*(_|$)"
+)
+_NO_PREDICTION = re.compile(
+    r"(^|_)(prob\w*|conf|confidence|logits?|fold|seed|epoch|time|gold|true|truth|actual|reference|expected)(_|$)"
+    r"|^(run|run_id|version|attempt|p_?\d+)$|pred\w*_scores?$"
+)
+_SAMPLE_ROWS = 200
+_FEW_COLUMNS = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,9 @@ def align(table: Table, items: Items) -> Alignment:
             table = without_index if _by_content(without_index, items).overlap() > 0.5 else table
         place = table.place(items.id_column)
     found = _by_content(table, items) if place is None else _at(table, place, items)
+    if found.overlap() < 1 and np.any(found.ids.first_bytes() == ord("'")):
+        found = _unguarded(found, items)
+        table = found.table
     # A row that is commented out, where no id starts with #.
     if found.overlap() < 1 and found.id_place == 0 and not np.any(items.index.ids.first_bytes() == ord("#")):
         kept = found.ids.first_bytes() != ord("#")
@@ -53,13 +71,18 @@ def align(table: Table, items: Items) -> Alignment:
     return found
 
 
-def label_cells(run: Alignment, items: Items) -> Column:
+def label_place(run: Alignment, items: Items) -> int | None:
+    """The column of the run's labels; None if the rows of a run without a header end before it."""
     table = run.table
+    if table.run_label:
+        return require_column(table.header, table.run_label, table.name)
     place = table.place(items.label)
     if place is not None and place != run.id_place:
-        return table.columns[place]
+        if rivals := [other for other in range(len(table.header)) if _is_rival(run, other, place, items)]:
+            raise _ambiguous_prediction(table, place, rivals)
+        return place
     if not table.layout.line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
-        return Column.of([""] * len(table))  # The rows end before that column.
+        return None
     others = [place for place in range(len(table.header)) if place != run.id_place]
     if len(others) > 1 and others[0] == 0 and is_unnamed(table.header[0]) and table.layout.line:
         others = others[1:] if _counts_rows(table.columns[0]) else others
@@ -67,6 +90,8 @@ def label_cells(run: Alignment, items: Items) -> Column:
     fix = Message("Put the labels in a column called “%(label)s”.", label=items.label)
     if not others:
         raise refuse("no-label-column", Message("The run has ids but no labels."), fix, source=table.name)
+    if len(others) > 1 and not table.layout.has_header:
+        raise no_header(table.name, table.line(0), len(table.header), items.id_column, items.label)
     if len(others) > 1:
         cause = Message("It is not clear which column holds the labels: there are %(names)s.", names=names)
         raise refuse("ambiguous-label", cause, fix, source=table.name)
@@ -75,7 +100,52 @@ def label_cells(run: Alignment, items: Items) -> Column:
             "The run has the column %(names)s, but “%(label)s” is scored.", names=names, label=items.label
         )
         raise refuse("other-label", cause, fix, source=table.name)
-    return table.columns[others[0]]
+    return others[0]
+
+
+def _is_rival(run: Alignment, place: int, named: int, items: Items) -> bool:
+    """Whether another column may be the prediction, and the one `named` like the label a copy of the gold.
+
+    Only the run decides, never the gold: a run that is refused for being right would give the gold away.
+    """
+    table = run.table
+    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", table.header[place]))
+    cells = table.columns[place]
+    if place in (run.id_place, named) or cells.is_blank() or _NO_PREDICTION.search(name):
+        return False
+    if not _PREDICTION.search(name) or _PREDICTION.search(name_key(items.label)):
+        known = map(name_key, (*items.other_labels, *items.given_columns, *items.run_columns))
+        if name_key(table.header[place]) in known:
+            return False
+        sample = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE_ROWS + 1))
+        if 2 * np.count_nonzero(label_codes(sample, items.labels) >= 0) <= len(sample):
+            return False
+        if place == 0 and is_unnamed(table.header[0]) and _counts_rows(cells):
+            return False
+    return not np.array_equal(
+        *(label_codes(column, items.labels) for column in (cells, table.columns[named]))
+    )
+
+
+def _ambiguous_prediction(table: Table, named: int, rivals: list[int]) -> Refusal:
+    cause = Message(
+        "It is not clear which column holds the predictions: there are %(names)s.",
+        names=quoted(table.header[place] for place in sorted([named, *rivals])),
+    )
+    fix = Message(
+        "Keep only that one, and call it “%(label)s”. (In giuria score, --run-label names it.)",
+        label=excerpt(table.header[named]),
+    )
+    return refuse("ambiguous-label", cause, fix, source=table.name)
+
+
+def _unguarded(run: Alignment, items: Items) -> Alignment:
+    """The run without the apostrophes that guard its unknown ids from being taken for formulas."""
+    known = (run.positions >= 0).tolist()
+    ids = (id if is_known else unguarded_text(id) for id, is_known in zip(run.ids, known, strict=True))
+    columns = list(run.table.columns)
+    columns[run.id_place] = Column.of(ids)
+    return _at(replace(run.table, columns=tuple(columns)), run.id_place, items)
 
 
 def _at(table: Table, place: int, items: Items) -> Alignment:
@@ -87,6 +157,12 @@ def _at(table: Table, place: int, items: Items) -> Alignment:
 
 def _by_content(table: Table, items: Items) -> Alignment:
     places = [place for place, name in enumerate(table.header) if name != table.find(items.label)] or [0]
+    if len(places) > _FEW_COLUMNS:  # Looking up every cell of a wide table would take long.
+        step = len(table) // _SAMPLE_ROWS + 1
+        sample = table.take(np.arange(0, len(table), step))
+        hits = items.index.find(Column.of(chain.from_iterable(sample.columns))).reshape(len(table.header), -1)
+        likely = sorted(places, key=lambda place: -len(np.unique(hits[place][hits[place] >= 0])))
+        places = sorted(likely[:_FEW_COLUMNS])
     best = _at(table, places[0], items)
     overlaps = {places[0]: best.overlap()}
     for place in places[1:]:

@@ -5,14 +5,17 @@ Nothing here sees gold, so no verdict or message can depend on it.
 
 from __future__ import annotations
 
+import os
 import re
-import sys
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
+from .cells import Column
+from .errors import SHOWN, Message, Problem, Refusal, TooLarge, excerpt, quoted, refuse
 from .gold import (
     EXPONENT_ID,
     Items,
@@ -22,9 +25,11 @@ from .gold import (
     label_problems,
     no_rows,
     repeated_ids,
+    separator_problems,
 )
-from .limits import DEFAULT_LIMITS, Limits
-from .run_columns import Alignment, align, label_cells
+from .limits import DEFAULT_LIMITS, MB, Limits, size_text
+from .readings import Reading
+from .run_columns import Alignment, align, label_place
 from .tables import Source, Table, read_table
 
 if TYPE_CHECKING:
@@ -33,10 +38,18 @@ if TYPE_CHECKING:
 
 K = TypeVar("K")
 
-_SPARE_ROWS = 1_100_000
-"""A run may have this many rows too many, as when a spreadsheet is saved down to its last empty row."""
+_SPARE_ROWS = 20_000
+"""Beyond twice the items: a run for another test set should still be told so."""
+_SPARE_BYTES, _BYTES_PER_ITEM, _MOST_EXPANSION = 10 * MB, 2_000, 20
 _DIAGNOSED = 100_000
 _AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
+
+
+def run_limits(limits: Limits, sent_bytes: int, candidates: Collection[Items]) -> Limits:
+    """The limits for a run, or a zip of runs: the work may grow only with its size and with the items."""
+    needed = _SPARE_BYTES + _BYTES_PER_ITEM * max(map(len, candidates), default=0)
+    most = max(needed, _MOST_EXPANSION * sent_bytes)
+    return replace(limits, unpacked_bytes=min(limits.unpacked_bytes, most))
 
 
 def read_run_table(
@@ -45,20 +58,64 @@ def read_run_table(
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
     candidates: Collection[Items] = (),
+    label: str | None = None,
 ) -> Table:
-    """The run as a table, to be tried against several Items. Naming them bounds the rows that are read."""
+    """The run as a table, to be tried against several Items. Naming them bounds what is read.
+
+    `label` names the run's column of labels, which is otherwise found from the items.
+    """
+    if not candidates:
+        table = read_table(source, name=name, limits=limits, lenient=True)
+        return replace(table, run_label=label) if label else table
     expected = {column for items in candidates for column in (items.id_column, items.label)}
-    most_rows = 2 * max(map(len, candidates)) + _SPARE_ROWS if candidates else sys.maxsize
-    return read_table(source, name=name, limits=limits, expected=expected, most_rows=most_rows, lenient=True)
+    most_items = max(map(len, candidates))
+    own = run_limits(limits, _size(source, limits), candidates)
+    try:
+        table = read_table(
+            source,
+            name=name,
+            limits=own,
+            expected=expected,
+            most_rows=2 * most_items + _SPARE_ROWS,
+            lenient=True,
+        )
+    except TooLarge as refusal:
+        if own == limits or refusal.problems[0].code != "too-large":
+            raise
+        cause = Message(
+            "The file holds far more rows or cells than %(count)s items need (limit: %(limit)s unpacked).",
+            count=most_items,
+            limit=size_text(own.unpacked_bytes),
+        )
+        fix = Message("Keep one row for each item, with only its id and label.")
+        raise TooLarge(Problem("too-many-rows", cause, fix), source=refusal.source) from None
+    return replace(table, run_label=label) if label else table
+
+
+def _size(source: Source, limits: Limits) -> int:
+    """The bytes of a file. A pipe or a data frame has no size, and counts as the largest allowed."""
+    if isinstance(source, bytes | bytearray):
+        return len(source)
+    if isinstance(source, str | os.PathLike) and Path(source).is_file():
+        return Path(source).stat().st_size
+    return limits.unpacked_bytes
 
 
 def read_run(
     source: Source, items: Items, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> np.ndarray:
     """For each item, the index in `items.labels` of the run's label. A Refusal lists all its problems."""
-    return _run_codes(
-        align(read_run_table(source, name=name, limits=limits, candidates=[items]), items), items
-    )
+    table = read_run_table(source, name=name, limits=limits, candidates=[items])
+    return run_codes(align(table, items), items)[0]
+
+
+def run_reading(table: Table, items: Items) -> Reading:
+    """How a valid run is read against these items. With the ids in a named column, no id is looked up."""
+    place = table.place(items.id_column)
+    if place is None or len(table) != len(items):
+        return run_codes(align(table, items), items)[1]
+    unmatched = Alignment(table, place, np.empty(0, np.intp), np.empty(0, bool))
+    return Reading.of(table, place, label_place(unmatched, items) or 0)
 
 
 def matching(table: Table, candidates: Mapping[K, Items]) -> list[K]:
@@ -97,7 +154,7 @@ def read_task_run(
             "ambiguous-split", cause, Message("Say which phase or split the run is for."), source=table.name
         )
     split = next(iter(best), splits[0])
-    return split, _run_codes(best[split] if best else align(table, own[split]), own[split])
+    return split, run_codes(best[split] if best else align(table, own[split]), own[split])[0]
 
 
 def suggest_tracks(filename: str, spec: TaskSpec) -> list[str]:
@@ -156,19 +213,21 @@ def _other_track(task: Task, matches: list[tuple[str, str]], table: Table) -> Re
     )
 
 
-def _run_codes(run: Alignment, items: Items) -> np.ndarray:
+def run_codes(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
+    """What `read_run` returns, for a run that is already aligned, and how its file was read."""
     table = run.table
     if not len(table):
         raise Refusal(no_rows(), source=table.name)
     if len(table.header) == 1 and run.overlap() < 1:
-        cause = Message("The run has only one column, and it needs two: ids and labels.")
+        cause = Message("The run has only one column. Labels are matched by id, never by their position.")
         fix = Message("Write each item's id and label on a line, with a comma or a tab between them.")
         raise refuse("one-column", cause, fix, source=table.name)
     problems = [*table.flaws, *(_id_problems(run, items) if run.overlap() < 1 else [])]
     try:
-        cells = label_cells(run, items)
+        place = label_place(run, items)
     except Refusal as refusal:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
+    cells = Column.of([""] * len(table)) if place is None else table.columns[place]
     codes = label_codes(cells, items.labels)
     if cells.is_blank():
         cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
@@ -176,11 +235,11 @@ def _run_codes(run: Alignment, items: Items) -> np.ndarray:
         problems.append(Problem("blank-labels", cause, fix, count=len(table)))
     else:
         problems += label_problems(table, cells, codes, items.labels)
-    if problems:
-        raise Refusal(*problems, source=table.name)
+    if problems or place is None:
+        raise Refusal(*(separator_problems(table) or problems), source=table.name)
     ordered = np.empty_like(codes)
     ordered[run.positions] = codes
-    return ordered
+    return ordered, Reading.of(table, run.id_place, place)
 
 
 def _id_problems(run: Alignment, items: Items) -> list[Problem]:

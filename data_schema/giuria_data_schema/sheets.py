@@ -12,6 +12,7 @@ import json
 import sys
 from contextlib import suppress
 from decimal import Decimal
+from itertools import islice
 
 TOO_LARGE, UNREADABLE = 3, 4
 """Exit statuses."""
@@ -32,8 +33,10 @@ def cell_text(value: object, exact_below: int = 2**53) -> str:
     return "" if value is None else str(value)
 
 
-def _visible_sheets(data: bytes) -> list[tuple[str, int, list[list[str]]]]:
-    """The name, first line and rows of each sheet that has cells."""
+def _visible_sheets(
+    data: bytes, most_rows: int, most_cells: int
+) -> list[tuple[str, list[int], list[list[str]]]]:
+    """The name, lines and rows of each sheet, without empty rows and cut just past `most_rows`."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -42,12 +45,19 @@ def _visible_sheets(data: bytes) -> list[tuple[str, int, list[list[str]]]]:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
             sheet = workbook.get_sheet_by_name(about.name)
             if sheet.start:
-                rows = [list(map(cell_text, row)) for row in sheet.to_python()]
-                sheets.append((about.name, sheet.start[0] + 1, rows))
+                if (most_cells := most_cells - sheet.height * sheet.width) < 0:
+                    raise MemoryError
+                # The rows start at the sheet's first, and their cells at its first column in use.
+                used = (
+                    (line, row) for line, row in enumerate(sheet.iter_rows(), 1) if row.count("") < len(row)
+                )
+                kept = list(islice(used, most_rows + 1))
+                rows = [list(map(cell_text, row)) for _, row in kept]
+                sheets.append((about.name, [line for line, _ in kept], rows))
     return sheets
 
 
-def _convert(most_memory: int) -> int:
+def _convert(most_memory: int, most_rows: int, most_cells: int) -> int:
     with suppress(ImportError, ValueError, OSError):  # Windows and macOS have no such ceiling.
         import resource
 
@@ -56,7 +66,7 @@ def _convert(most_memory: int) -> int:
     from python_calamine import CalamineError
 
     try:
-        sys.stdout.write(json.dumps(_visible_sheets(sys.stdin.buffer.read())))
+        sys.stdout.write(json.dumps(_visible_sheets(sys.stdin.buffer.read(), most_rows, most_cells)))
     except MemoryError:
         return TOO_LARGE
     except CalamineError as error:
@@ -65,4 +75,4 @@ def _convert(most_memory: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_convert(int(sys.argv[1])))
+    sys.exit(_convert(*map(int, sys.argv[1:])))

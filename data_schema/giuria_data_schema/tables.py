@@ -17,9 +17,19 @@ import numpy as np
 
 from . import delimited
 from .cells import BLANKS, Column, ColumnBuilder, Grid
-from .errors import SHOWN, Message, Problem, Refusal, TooLarge, excerpt, quoted, refuse
+from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from .layout import Layout, body_rows, find_layout, name_key
-from .limits import DEFAULT_LIMITS, MOST_COLUMNS, Limits, cell_too_large, too_large
+from .limits import (
+    DEFAULT_LIMITS,
+    MOST_CELLS_IN_ROW,
+    MOST_COLUMNS,
+    MOST_EMPTY_ROWS,
+    Limits,
+    cell_too_large,
+    too_large,
+    too_many_columns,
+    too_many_rows,
+)
 from .sources import Workbook, open_content, text_blocks
 
 if TYPE_CHECKING:
@@ -161,6 +171,7 @@ def read_table(
 
     The content tells the format. `expected` are column names that help to find the header under a title.
     With `lenient`, rows with too many cells are left in `Table.flaws` instead of being refused.
+    Reading stops with a refusal as soon as more than `most_rows` rows are not empty.
     """
     if isinstance(source, Table):
         table = source.select(keep(source.header)) if keep else source
@@ -252,14 +263,14 @@ def _parts(
 ) -> Iterator[Table]:
     """The table in one or more consecutive parts."""
     layout = None
-    rows = cells = 0
-    for grid, stated in _grids(source, name, limits, expected):
+    rows = used_rows = cells = 0
+    for grid, stated in _grids(source, name, limits, expected, most_rows):
         _refuse_long_cells(grid, name, limits)
-        if (rows := rows + len(grid)) > most_rows:
-            cause = Message(
-                "The file has over %(limit)s rows, far more than there are items.", limit=most_rows
-            )
-            raise TooLarge(Problem("too-many-rows", cause), source=name)
+        _refuse_wide_rows(grid, name)
+        if (used_rows := used_rows + len(grid.used_rows())) > most_rows:
+            raise too_many_rows(most_rows, name)
+        if (rows := rows + len(grid)) - MOST_EMPTY_ROWS > most_rows:
+            raise too_many_rows(most_rows + MOST_EMPTY_ROWS, name)
         layout = stated if stated and stated.header else layout
         if layout is None and (found := find_layout(grid, expected)):
             layout, grid = found
@@ -282,8 +293,13 @@ def _refuse_long_cells(grid: Grid, name: str, limits: Limits) -> None:
         raise cell_too_large(limits.cell_bytes, int(line), name)
 
 
+def _refuse_wide_rows(grid: Grid, name: str) -> None:
+    if len(wide := np.flatnonzero(np.diff(grid.firsts) > MOST_CELLS_IN_ROW)):
+        raise too_many_columns(int(grid.lines[wide[0]]), name)
+
+
 def _grids(
-    source: Any, name: str, limits: Limits, expected: Collection[str]
+    source: Any, name: str, limits: Limits, expected: Collection[str], most_rows: int
 ) -> Iterator[tuple[Grid, Layout | None]]:
     # The rarer formats are imported when met: a small run takes less time to score than they take to load.
     if hasattr(source, "iloc"):
@@ -299,7 +315,7 @@ def _grids(
     if isinstance(content, Workbook):
         from .workbooks import workbook_grid
 
-        yield replace(workbook_grid(content, name, limits, expected), format="spreadsheet"), None
+        yield replace(workbook_grid(content, name, limits, expected, most_rows), format="spreadsheet"), None
         return
     rest = text_blocks(content(), name, limits)
     head = next(rest, b"")
@@ -326,8 +342,7 @@ def _names(layout: Layout) -> tuple[str, ...]:
 def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table:
     width = len(layout.header)
     if width > MOST_COLUMNS:
-        cause = Message("The table has more than the limit of %(limit)s columns.", limit=MOST_COLUMNS)
-        raise TooLarge(Problem("too-many-columns", cause, lines=(max(layout.line, 1),)), source=name)
+        raise too_many_columns(max(layout.line, 1), name)
     rows = body_rows(grid, layout)
     firsts, stops = grid.firsts.take(rows), grid.firsts.take(rows + 1)
     even = bool(np.all(stops - firsts == width))

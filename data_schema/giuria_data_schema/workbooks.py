@@ -16,11 +16,15 @@ from .sources import not_a_table
 
 _BASE_MEMORY = 200 * MB
 _MEMORY_PER_BYTE = 20
+_BYTES_PER_CELL = 16
+"""What a cell within a sheet's used range counts for against the limit, even if it is empty."""
 _MOST_SECONDS = 120
 
 
-def workbook_grid(data: bytes, name: str | None, limits: Limits, expected: Collection[str]) -> Grid:
-    found = _read_sheets(data, name, limits)
+def workbook_grid(
+    data: bytes, name: str | None, limits: Limits, expected: Collection[str], most_rows: int
+) -> Grid:
+    found = _read_sheets(data, name, limits, most_rows)
     wanted = set(map(name_key, expected))
     tables = [sheet for sheet in found if len(sheet[2]) > 1 and len(sheet[2][0]) > 1]
     named = [
@@ -31,11 +35,13 @@ def workbook_grid(data: bytes, name: str | None, limits: Limits, expected: Colle
         names = quoted(title for title, _, _ in candidates)
         cause = Message("The workbook has a table in several sheets: %(names)s.", names=names)
         raise refuse("several-sheets", cause, Message("Keep one sheet, or save it as CSV."), source=name)
-    _, line, rows = candidates[0] if candidates else ("", 1, [])
-    return Grid.of(rows, range(line, line + len(rows)))
+    _, lines, rows = candidates[0] if candidates else ("", [], [])
+    return Grid.of(rows, lines)
 
 
-def _read_sheets(data: bytes, name: str | None, limits: Limits) -> list[tuple[str, int, list[list[str]]]]:
+def _read_sheets(
+    data: bytes, name: str | None, limits: Limits, most_rows: int
+) -> list[tuple[str, list[int], list[list[str]]]]:
     size = len(data)
     if data.startswith(archives.ZIP_MARKS):
         archive = archives.open_zip(
@@ -44,7 +50,8 @@ def _read_sheets(data: bytes, name: str | None, limits: Limits) -> list[tuple[st
         parts = archive.infolist()
         size = sum(len(piece) for part in parts for piece in archives.member_pieces(archive, part, name))
     memory = _BASE_MEMORY + min(_MEMORY_PER_BYTE * size, 2 * limits.unpacked_bytes)
-    command = [sys.executable, "-P", sheets.__file__, str(memory)]
+    bounds = memory, min(most_rows, sys.maxsize - 1), limits.unpacked_bytes // _BYTES_PER_CELL
+    command = [sys.executable, "-P", sheets.__file__, *map(str, bounds)]
     too_large = TooLarge(
         Problem(
             "too-large",

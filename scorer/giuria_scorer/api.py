@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_scorer.references import GoldFile, TaskGold
+from giuria_scorer.report import Readings
 from giuria_scorer.scoring import Score, score_codes
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ def score(
     split: str | None = None,
     id: str | None = None,
     label: str | None = None,
+    run_label: str | None = None,
+    as_classes: bool = False,
     where: Mapping[str, object] | None = None,
     metric: str | None = None,
     by: str | Sequence[str] = (),
@@ -43,11 +47,15 @@ def score(
     """Score a run: `score(gold, run)`, or `score(run, task=folder, track=name)`.
 
     `id` and `label` name the gold's columns, `where` keeps some of its rows, and `by` breaks the score
-    down by its other columns. A task supplies all of these, and the metric.
+    down by its other columns. A task supplies all of these, and the metric. `run_label` names the run's
+    column of predictions. `as_classes` takes every value of the gold as a class, even a doubtful one.
     """
-    reference, run = _reference(gold, run, task, track, split, id, label, where, _listed(by))
-    [target] = targets = reference.read(run, _file_name(run), one=True)
-    return score_codes(target.gold, targets[target], metric or target.metric, list(target.gold.columns))
+    reference, run = _reference(
+        gold, run, task, track, split, id, label, where, _listed(by), run_label, as_classes
+    )
+    [(target, answers)] = reference.read(run, _file_name(run), one=True).items()
+    result = score_codes(target.gold, answers.codes, metric or target.metric, list(target.gold.columns))
+    return replace(result, read=Readings(answers.gold, {"run": answers.run}))
 
 
 def validate(
@@ -68,6 +76,8 @@ def compare(
     split: str | None = None,
     id: str | None = None,
     label: str | None = None,
+    run_label: str | None = None,
+    as_classes: bool = False,
     where: Mapping[str, object] | None = None,
     metric: str | None = None,
     by: str | Sequence[str] = (),
@@ -86,7 +96,9 @@ def compare(
     from giuria_scorer.comparison import compare_codes
     from giuria_scorer.naming import select, without_shared_prefix
 
-    reference, runs = _reference(gold, runs, task, track, split, id, label, where, _listed(by))
+    reference, runs = _reference(
+        gold, runs, task, track, split, id, label, where, _listed(by), run_label, as_classes
+    )
     read = _read_each(_named(runs), lambda run, name: reference.read(run, name, one=True), progress)
     first, *others = dict.fromkeys(target for targets in read.values() for target in targets)
     if others:
@@ -98,9 +110,10 @@ def compare(
             Message("Compare the runs of one track and split at a time."),
         )
     shown = dict(zip(read, without_shared_prefix(list(read)) if short_names else read, strict=True))
-    return compare_codes(
+    answers = {shown[name]: targets[first] for name, targets in read.items()}
+    comparison = compare_codes(
         first.gold,
-        {shown[name]: targets[first] for name, targets in read.items()},
+        {name: run.codes for name, run in answers.items()},
         metric or first.metric,
         resamples=resamples,
         seed=seed,
@@ -108,6 +121,8 @@ def compare(
         by=list(first.gold.columns) if by else (),
         progress=progress,
     )
+    gold_reading = next(iter(answers.values())).gold
+    return replace(comparison, read=Readings(gold_reading, {name: run.run for name, run in answers.items()}))
 
 
 def results_table(
@@ -119,6 +134,8 @@ def results_table(
     split: str | None = None,
     id: str | None = None,
     label: str | None = None,
+    run_label: str | None = None,
+    as_classes: bool = False,
     where: Mapping[str, object] | None = None,
     metric: str | None = None,
     baselines: str | Collection[str] = (),
@@ -132,7 +149,7 @@ def results_table(
     from giuria_scorer.naming import select, team_names
     from giuria_scorer.results import Results, track_results
 
-    reference, runs = _reference(gold, runs, task, track, split, id, label, where, ())
+    reference, runs = _reference(gold, runs, task, track, split, id, label, where, (), run_label, as_classes)
     read = _read_each(_named(runs), reference.read, progress)
     unranked = select(read, _listed(baselines))
     teams = dict(zip(read, team_names(list(read), reference.tracks, team), strict=True))
@@ -142,7 +159,12 @@ def results_table(
     for target in targets:
         used = metric or target.metric
         scored = [
-            (teams[name], name, score_codes(target.gold, entered[target], used).score, name not in unranked)
+            (
+                teams[name],
+                name,
+                score_codes(target.gold, entered[target].codes, used).score,
+                name not in unranked,
+            )
             for name, entered in read.items()
             if target in entered
         ]
@@ -175,16 +197,18 @@ def _reference(
     label: str | None,
     where: Mapping[str, object] | None,
     by: Sequence[str],
+    run_label: str | None,
+    as_classes: bool,
 ) -> tuple[GoldFile | TaskGold, Any]:
     """What to score against, and the runs: with a task, they may stand in the gold's place."""
     rows = {column: str(value) for column, value in (where or {}).items()}
     if task is None:
         if gold is None or runs is None or track or split:
             raise TypeError("Give the gold and what to score, or a task. Only a task has tracks and splits.")
-        return GoldFile(gold, id, label, rows, by), runs
+        return GoldFile(gold, id, label, rows, by, run_label=run_label, as_classes=as_classes), runs
     if (gold is None) == (runs is None) or id or label:
         raise TypeError("With a task, give only what to score: the task names the gold and its columns.")
-    return TaskGold(_task(task), track, split, rows, by), gold if runs is None else runs
+    return TaskGold(_task(task), track, split, rows, by, run_label=run_label), gold if runs is None else runs
 
 
 def _named(runs: Any) -> dict[str, Source]:

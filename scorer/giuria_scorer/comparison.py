@@ -12,7 +12,7 @@ from giuria_data_schema.errors import Message, refuse
 from giuria_scorer.intervals import LEVEL, RESAMPLES, interval
 from giuria_scorer.metrics import confusion, margins, metric_function, metric_title
 from giuria_scorer.ranking import ranks, sort_key
-from giuria_scorer.report import Records, Report, make_signature
+from giuria_scorer.report import Readings, Records, Report, make_signature
 from giuria_scorer.resampling import resampled_scores
 from giuria_scorer.scoring import interval_text, slice_scores
 from giuria_scorer.significance import pairwise_p
@@ -69,6 +69,8 @@ class Comparison(Report):
     seed: int = 0
     slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """By column and value: `items`, `metric` (accuracy where a class is lacking) and each run's `scores`."""
+    read: Readings | None = field(default=None, compare=False)
+    """How the files were read, if the runs come from files."""
 
     def pair(self, a: str, b: str) -> Pair:
         """The test of two runs, in the order asked."""
@@ -86,7 +88,9 @@ class Comparison(Report):
             {key: list(value) if isinstance(value, tuple) else value for key, value in vars(run).items()}
             for run in self.runs
         ]
-        return vars(self) | {"runs": runs, "pairs": [dict(vars(pair)) for pair in self.pairs]}
+        data = vars(self) | {"runs": runs, "pairs": [dict(vars(pair)) for pair in self.pairs]}
+        del data["read"]  # Left out where no file was read: stored comparisons are checked for equality.
+        return data | {"read": self.read.to_dict()} if self.read else data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Comparison":
@@ -96,7 +100,9 @@ class Comparison(Report):
         runs = tuple(
             RunResult(**{key: restored(value) for key, value in run.items()}) for run in data["runs"]
         )
-        return cls(**{**data, "runs": runs, "pairs": tuple(Pair(**pair) for pair in data["pairs"])})
+        read = Readings.from_dict(data["read"]) if "read" in data else None
+        pairs = tuple(Pair(**pair) for pair in data["pairs"])
+        return cls(**{**data, "runs": runs, "pairs": pairs, "read": read})
 
     def chart(self) -> Any:
         from giuria_scorer.figures import scores_chart
@@ -139,6 +145,10 @@ class PairwiseTests(Report):
     @property
     def signature(self) -> str:
         return self.comparison.signature
+
+    @property
+    def read(self) -> Readings | None:
+        return self.comparison.read
 
     def to_dict(self) -> dict[str, Any]:
         return self.comparison.to_dict()

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from giuria_data_schema.errors import Refusal, excerpt
 from giuria_data_schema.package import Task
 from giuria_data_schema.runs import read_task_run
 from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_data_schema.tables import read_table
 from giuria_scorer.comparison import Comparison, compare_codes
 from giuria_scorer.manifest import (
     CHECKSUMS,
@@ -147,7 +148,12 @@ def _rescore(
         if sha256(data) != run.sha256:
             flaws.append(f"{excerpt(run.name)} does not have the hash of the run that was submitted.")
         try:
-            _, codes[run.name] = read_task_run(data, task, name, [track.split], name=run.path)
+            # The run was accepted, so its column with the label's name is the one that was scored.
+            table = read_table(
+                data, name=run.path, expected=[gold.items.id_column, gold.items.label], lenient=True
+            )
+            table = replace(table, run_label=table.find(gold.items.label))
+            _, codes[run.name] = read_task_run(table, task, name, [track.split], name=run.path)
         except Refusal as refusal:
             flaws.append(str(refusal))
             continue

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold import Gold, read_gold, rows_where
-from giuria_data_schema.runs import read_run
+from giuria_data_schema.errors import Refusal, TooLarge
+from giuria_data_schema.gold import Gold, Items, read_gold, rows_where
+from giuria_data_schema.readings import Reading
+from giuria_data_schema.run_columns import align
+from giuria_data_schema.runs import read_run_table, run_codes, run_reading
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
@@ -33,21 +35,43 @@ class Target:
         return f"{self.track}/{self.split}"
 
 
+class Answers(NamedTuple):
+    """A run's label codes in the order of a target's items, and how the gold and the run were read."""
+
+    codes: np.ndarray
+    gold: Reading | None
+    run: Reading
+
+
 class GoldFile:
     tracks: Sequence[str] = ()
 
     def __init__(
-        self, source: Source, id: str | None, label: str | None, where: Mapping[str, str], by: Sequence[str]
+        self,
+        source: Source,
+        id: str | None,
+        label: str | None,
+        where: Mapping[str, str],
+        by: Sequence[str],
+        *,
+        run_label: str | None = None,
+        as_classes: bool = False,
     ) -> None:
-        gold = read_gold(source, id=id, label=label, where=where, columns=by)
+        gold = read_gold(source, id=id, label=label, where=where, columns=by, as_classes=as_classes)
         self.target = Target(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
-        self._unfiltered = cache(lambda: read_gold(source, id=id, label=label).items) if where else None
+        self.run_label = run_label
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, np.ndarray]:
+        def unfiltered() -> Gold:
+            whole = read_gold(source, id=id, label=label, as_classes=True)
+            return replace(whole, items=replace(whole.items, labels=gold.items.labels))
+
+        self._unfiltered = cache(unfiltered) if where else None
+
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, Answers]:
         """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
-        items = self.target.gold.items
+        gold = self.target.gold
         try:
-            return {self.target: read_run(run, items, name=name)}
+            return {self.target: self._answers(run, name, gold)}
         except Refusal as refusal:
             if not self._unfiltered:
                 raise
@@ -56,34 +80,73 @@ class GoldFile:
             except Refusal:
                 raise refusal from None
             try:
-                return {self.target: read_run(run, whole, name=name)[whole.index.find(items.index.ids)]}
+                answers = self._answers(run, name, whole)
             except Refusal as other:
                 # The reading with fewer faults is the one that the run was written for.
                 raise min(refusal, other, key=_faults) from None
+            codes = answers.codes[whole.items.index.find(gold.items.index.ids)]
+            return {self.target: answers._replace(codes=codes)}
+
+    def _answers(self, run: Source, name: str | None, gold: Gold) -> Answers:
+        table = read_run_table(run, name=name, candidates=[gold.items], label=self.run_label)
+        items = gold.items
+        if gold.other_ids and table.find(items.id_column) is None:
+            items = max(
+                [items, *_under_other_ids(gold)],
+                key=lambda other: (table.find(other.id_column) is not None, align(table, other).overlap()),
+            )
+        codes, reading = run_codes(align(table, items), items)
+        own = gold.reading
+        return Answers(
+            codes, own if items is gold.items else own and own._replace(id_column=items.id_column), reading
+        )
 
 
-def _faults(refusal: Refusal) -> int:
-    return sum(problem.count for problem in refusal.problems)
+def _under_other_ids(gold: Gold) -> list[Items]:
+    """The same items, named by each other column of the gold that could hold their ids."""
+    others = (replace(gold.items, ids=ids, id_column=name) for name, ids in gold.other_ids.items())
+    return [items for items in others if not len(items.index.repeated_rows())]
+
+
+def _faults(refusal: Refusal) -> float:
+    return np.inf if isinstance(refusal, TooLarge) else sum(problem.count for problem in refusal.problems)
 
 
 class TaskGold:
     def __init__(
-        self, task: Task, track: str | None, split: str | None, where: Mapping[str, str], by: Sequence[str]
+        self,
+        task: Task,
+        track: str | None,
+        split: str | None,
+        where: Mapping[str, str],
+        by: Sequence[str],
+        *,
+        run_label: str | None = None,
     ) -> None:
+        self.run_label = run_label
         self.task, self.track, self.split, self.where, self.by = task, track, split, where, by
         self.tracks: Sequence[str] = list(task.spec.tracks)
         self._targets: dict[tuple[str, str], Target] = {}
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, np.ndarray]:
-        """The run's codes for each track that it enters; with `one`, several tracks are refused."""
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, Answers]:
+        """The run's answers for each track that it enters; with `one`, several tracks are refused."""
         from giuria_scorer.entries import read_entries, require_decided
 
-        entries = read_entries(run, self.task, self.track, self.split, name=name)
+        tracks = [self.track] if self.track else self.tracks
+        candidates = [
+            self.task.items(track, split) for track in tracks for split in self.task.track(track).splits
+        ]
+        table = read_run_table(run, name=name, candidates=candidates, label=self.run_label)
+        entries = read_entries(table, self.task, self.track, self.split, name=name)
         require_decided(entries, name, one=one)
         for entry in entries:
             if (place := (entry.track, entry.split)) not in self._targets:
                 self._targets[place] = self._target(*place)
-        return {self._targets[entry.track, entry.split]: entry.codes for entry in entries}
+        targets = {self._targets[entry.track, entry.split]: entry.codes for entry in entries}
+        return {
+            target: Answers(codes, target.gold.reading, run_reading(table, target.gold.items))
+            for target, codes in targets.items()
+        }
 
     def _target(self, track: str, split: str) -> Target:
         spec = self.task.spec.tracks[track]

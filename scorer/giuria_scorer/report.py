@@ -3,11 +3,13 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.readings import Reading
 from giuria_scorer import __version__
 from giuria_scorer.tables import ResultTable, as_latex, as_markdown, as_text, escape_markdown, one_line
 
@@ -29,6 +31,34 @@ def records_csv(records: Records) -> str:
 
     header, rows = records
     return csv_text(header, list(rows), spreadsheet_safe=True)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """How the files behind a result were read."""
+
+    gold: Reading | None
+    runs: Mapping[str, Reading]
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = {name: reading._asdict() for name, reading in self.runs.items()}
+        return {"gold": self.gold and self.gold._asdict(), "runs": runs}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Readings":
+        runs = {name: Reading(**reading) for name, reading in data["runs"].items()}
+        return cls(data["gold"] and Reading(**data["gold"]), runs)
+
+    def lines(self) -> list[str]:
+        """A line for the gold, and one for each set of runs that were read alike."""
+        alike: dict[str, list[str]] = {}
+        for name, reading in self.runs.items():
+            alike.setdefault(str(reading), []).append(name)
+        lines = [f"Gold read as: {self.gold}"] if self.gold else []
+        for reading, names in alike.items():
+            which = "Run" if len(names) == 1 else "Runs"
+            lines.append(f"{which} {', '.join(names) + ' ' if len(alike) > 1 else ''}read as: {reading}")
+        return list(map(one_line, lines))
 
 
 class Report(ABC):
@@ -55,16 +85,18 @@ class Report(ABC):
             return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
         if format == "csv":
             return records_csv(self.records())
-        signature = one_line(getattr(self, "signature", ""))
         styles = {
-            "text": (as_text, signature),
-            "markdown": (as_markdown, escape_markdown(signature)),
-            "latex": (as_latex, f"% {signature}"),
+            "text": (as_text, str),
+            "markdown": (as_markdown, lambda line: escape_markdown(line) + "\n"),
+            "latex": (as_latex, lambda line: f"% {line}"),
         }
         if format not in styles:
             raise ValueError(f"The format is one of {', '.join(FORMATS.values())}, not {format!r}.")
-        draw, footer = styles[format]
-        return "\n".join([*map(draw, self.tables()), *([footer + "\n"] if signature else [])])
+        draw, note = styles[format]
+        read: Readings | None = getattr(self, "read", None)
+        notes = [*(read.lines() if read else ()), one_line(getattr(self, "signature", ""))]
+        footer = "\n".join(map(note, filter(None, notes))).rstrip("\n")
+        return "\n".join([*map(draw, self.tables()), *([footer + "\n"] if footer else [])])
 
     def file_bytes(self, name: str | os.PathLike[str]) -> bytes:
         """The content of a file with this name: a table or a figure, as its extension says."""

@@ -1,16 +1,15 @@
 """One run's score, with its classes, confusion matrix and slices."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from giuria_data_schema import cells
+from giuria_data_schema.slices import slice_codes
 from giuria_scorer import metrics
 from giuria_scorer.metrics import Margins, metric_function, metric_title
-from giuria_scorer.report import Records, Report, make_signature
+from giuria_scorer.report import Readings, Records, Report, make_signature
 from giuria_scorer.tables import Cell, Column, ResultTable, Row, decimal
 
 if TYPE_CHECKING:
@@ -54,6 +53,8 @@ class Score(Report):
     """By column, then by value."""
     interval: tuple[float, float] | None = None
     """Set by `with_interval`."""
+    read: Readings | None = field(default=None, compare=False)
+    """How the files were read, if the score comes from files."""
 
     @property
     def counts(self) -> np.ndarray:
@@ -78,6 +79,7 @@ class Score(Report):
                 for column, parts in self.slices.items()
             },
             "interval": self.interval and list(self.interval),
+            "read": self.read and self.read.to_dict(),
         }
 
     def chart(self) -> Any:
@@ -195,20 +197,14 @@ def score_codes(
     return replace(score, slices={column: slice_scores(gold, predicted, metric, column) for column in by})
 
 
-def _natural_order(value: str) -> tuple[int, str, str]:
-    """Whole numbers by size, then words in any letter case."""
-    return (len(value) if value.isdecimal() else sys.maxsize), value.casefold(), value
-
-
 def slice_scores(gold: "Gold", predicted: np.ndarray, metric: str, column: str) -> dict[str, SliceScore]:
     labels, scored = gold.items.labels, gold.codes >= 0
-    values, places = cells.Column.of(gold.columns[column]).factorised()
-    numbers = {value: number for number, value in enumerate(sorted(set(values), key=_natural_order))}
-    slices = np.array([numbers[value] for value in values], np.intp)[places[scored]]
+    names, places = slice_codes(gold.columns[column])
+    slices = places[scored]
     true, given = gold.codes[scored].astype(np.intp), predicted[scored].astype(np.intp)
 
     def count(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        counts = np.bincount(codes * len(numbers) + slices, weights, len(labels) * len(numbers))
+        counts = np.bincount(codes * len(names) + slices, weights, len(labels) * len(names))
         return counts.reshape(len(labels), -1).astype(np.float64)
 
     margins = Margins(count(true, true == given), count(true), count(given))
@@ -222,6 +218,6 @@ def slice_scores(gold: "Gold", predicted: np.ndarray, metric: str, column: str) 
             macro_f1=macro_f1[at] if all(support) else None,
             score=scores[at] if all(support) or function is metrics.accuracy else None,
         )
-        for (value, at), support in zip(numbers.items(), margins.support.T.astype(int).tolist(), strict=True)
+        for at, (value, support) in enumerate(zip(names, margins.support.T.astype(int).tolist(), strict=True))
         if any(support)
     }

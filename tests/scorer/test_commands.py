@@ -31,6 +31,11 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "plain.csv").write_text(labels_csv(hs_labels(6), "p", "hs"))
 
 
+def figures(result):
+    """A result without its account of how the files were read."""
+    return {key: value for key, value in result.items() if key != "read"}
+
+
 def test_score_prints_the_promised_json():
     result = giuria_json("score", "gold.csv", "r.csv")
     assert result["score"] == result["macro_f1"] == pytest.approx(7 / 9)
@@ -42,11 +47,10 @@ def test_score_prints_the_promised_json():
 
 def test_the_api_takes_data_frames_and_agrees_with_the_command():
     gold, run = pd.read_csv("gold.csv"), pd.read_csv("s.csv").iloc[::-1]
-    assert score(gold, run, metric="mcc").to_dict() == giuria_json(
-        "score", "gold.csv", "s.csv", "--metric", "MCC"
-    )
+    expected = giuria_json("score", "gold.csv", "s.csv", "--metric", "MCC")
+    assert figures(score(gold, run, metric="mcc").to_dict()) == figures(expected)
     expected = giuria_json("compare", "gold.csv", "s.csv", "z.csv")
-    assert compare(gold, {"z": "z.csv", "s": run}).to_dict() == expected
+    assert figures(compare(gold, {"z": "z.csv", "s": run}).to_dict()) == figures(expected)
 
 
 def test_a_run_can_come_from_standard_input():
@@ -84,7 +88,7 @@ def test_a_gold_file_and_its_task_give_one_score():
         "score", "task/gold/test.csv", "plain.csv", "--label", "hs", "--where", "set=politics"
     )
     by_task = giuria_json("score", "--task", "task", "--track", "contextual", "plain.csv")
-    assert by_file == by_task
+    assert figures(by_file) == figures(by_task)
 
 
 def test_under_a_filter_a_run_may_cover_the_whole_gold_but_not_part_of_the_rest():

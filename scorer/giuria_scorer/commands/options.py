@@ -67,9 +67,17 @@ def task_options(*, required: bool) -> Callable[[Command], Command]:
 
 gold_options = together(
     task_options(required=False),
-    click.option("--id", metavar="COL", help="The gold's id column. [default: the first]"),
+    click.option("--id", metavar="COL", help="The gold's id column. [default: the first, or 'id']"),
     click.option(
         "--label", metavar="COL", help="Its label column. [default: 'label', or the only other one]"
+    ),
+    click.option(
+        "--run-label", metavar="COL", help="A run's column of predictions. [default: as the gold's]"
+    ),
+    click.option(
+        "--as-classes",
+        is_flag=True,
+        help="Take every gold value as a class, even a mark, a list or a real number.",
     ),
     click.option(
         "--where", metavar="COL=VALUE", multiple=True, callback=_where, help="Score only these gold rows."
