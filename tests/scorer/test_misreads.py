@@ -26,7 +26,7 @@ def value_of(command, output, out):
     if command == "score":
         return f"{json.loads(output)['score']:.6f}"
     if command == "agreement":
-        return f"{json.loads(output)['alpha']:.3f}"
+        return f"{json.loads(output)['krippendorff_alpha']:.3f}"
     if command == "gold":
         return str(len(read_table(out / "g.csv")))
     return ",".join(read_table(out / "t" / "data" / "test.csv").header)

@@ -40,7 +40,8 @@ def test_ironitas_ranking_is_the_published_one(shared):
     result = giuria_json("compare", "--task", task, "--track", "irony", task / "runs")
     assert {run["name"]: f"{run['score']:.6f}" for run in result["runs"]} == expected
     assert [run["rank"] for run in result["runs"] if "UNIBA" in run["name"]] == [3, 3]
-    assert result == giuria_json("compare", task / "gold/test.tsv", task / "runs", "--label", "irony")
+    by_file = giuria_json("compare", task / "gold/test.tsv", task / "runs", "--label", "irony")
+    assert result | {"read": None} == by_file | {"read": None}
     spreadsheet = score(task / "original/ironita18_UNITOR_1_c.xlsx", task=task, track="irony")
     assert f"{spreadsheet.score:.6f}" == expected["ironita18_UNITOR_1_c"]
 
