@@ -216,8 +216,12 @@ def files_text(files: list[ParticipantFile]) -> list[str]:
     for split, group in groupby(files, lambda file: file.split):
         when = "at launch" if split is None else f"when a phase on “{split}” opens"
         lines.append(f"Participants get, {when}:")
-        for file in group:
-            size = "" if file.rows is None else f", {file.rows:,} {'row' if file.rows == 1 else 'rows'}"
-            columns = f": {', '.join(map(excerpt, file.columns))}" if file.columns else ""
-            lines.append(f"  {file.path} ({file.role}{size}){columns}")
+        lines += (f"  {file_text(file)}" for file in group)
     return lines
+
+
+def file_text(file: ParticipantFile) -> str:
+    """A participants' file on one line: its path, role, rows and columns."""
+    size = "" if file.rows is None else f", {file.rows:,} {'row' if file.rows == 1 else 'rows'}"
+    columns = f": {', '.join(map(excerpt, file.columns))}" if file.columns else ""
+    return f"{file.path} ({file.role}{size}){columns}"

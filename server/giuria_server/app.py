@@ -27,6 +27,7 @@ _VIEWS = (
     "tasks.console",
     "authoring.creating",
     "authoring.editing",
+    "authoring.confirming",
     "teams.views",
     "teams.console",
     "runs.views",

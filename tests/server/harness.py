@@ -125,6 +125,11 @@ class Page:
         action = form.get("action", self.path)
         return Page(self.person, self.person.client.post(action, data=data, follow_redirects=True))
 
+    def confirm(self):
+        """Say yes to an edit that waits for it, and accept its warnings."""
+        warnings = [box["value"] for box in self.html.select("[name=acknowledged]")]
+        return self.press("Confirm and save", acknowledged=warnings)
+
 
 def attached(data, name="run.csv"):
     return io.BytesIO(data), name

@@ -5,7 +5,7 @@ import shutil
 
 from giuria_data_schema.package import load_task
 
-from .harness import IDS, G, R, S, attached, gold_file, run_file, write_task
+from .harness import IDS, R, S, attached, gold_file, run_file, write_task
 from .test_secrecy import unzipped
 
 
@@ -25,7 +25,8 @@ def test_a_package_is_a_draft_until_its_errors_are_fixed_and_its_warnings_acknow
     assert admin.post("console/check", seen="").status == 409
     assert site.person().open().status == 404
 
-    admin.open("console/edit/files").press("Save", file=attached(gold_file("000000")), path="gold/test.csv")
+    form = admin.open("console/edit/files")
+    form.press("Save", file=attached(gold_file("000000")), path="gold/test.csv").confirm()
     page = admin.open("console/check")
     assert "Warning" in page.text
     assert "They get the items of “Evaluation” at once" in page.text
@@ -60,7 +61,7 @@ def test_the_guided_form_builds_a_task_with_a_practice_phase(site):
     page.press(
         "Launch the task", acknowledged=[box["value"] for box in page.html.select("[name=acknowledged]")]
     )
-    admin.open("console/edit/settings").press("Save", registration="open")
+    admin.open("console/edit/settings").press("Save", registration="open").confirm()
 
     ada = site.team("Ada")
     practice, evaluation = ada.api("GET", "").json["phases"]
@@ -80,7 +81,7 @@ def test_edits_show_on_the_pages_and_in_the_export(site, tmp_path):
     organiser.open("console/edit/tracks").press("Save", name="c", title="Track C", metric="f1:1")
     organiser.open("console/edit/phases").press(
         "Save", name="practice", split="dev", scores="live", runs_per_day="3"
-    )
+    ).confirm()
     organiser.open("console/edit/tracks/c/splits/test").press("Save", slices="")
     organiser.open("console/edit/tracks/b").press("Remove")
     rules = site.person().open("pages/2").html.main
@@ -123,7 +124,8 @@ def test_a_stale_form_does_not_reopen_a_closed_phase(site):
     organiser = site.host()
     form = organiser.open("console/edit/phases/evaluation")
     organiser.step("close")
-    assert form.press("Save", runs="3").status == 409
+    assert "Saved" in form.press("Save", runs="3").text
+    assert organiser.api("GET", "").json["phases"][0]["runs"] == 3
     assert site.team("Ada").send(R).status_code == 403
 
 
@@ -139,29 +141,31 @@ def test_no_edit_changes_the_meaning_of_a_stored_score(site):
     ]
     assert [page.status for page in refused] == [409] * 5
     retyped = attached(run_file([f"testo corretto {id}" for id in IDS], header="id,text"))
-    assert (
-        organiser.open("console/edit/files").press("Save", file=retyped, path="data/test.csv").status == 200
-    )
+    replacing = organiser.open("console/edit/files").press("Save", file=retyped, path="data/test.csv")
+    assert "Saved" in replacing.confirm().text
     assert organiser.open("console/edit/tracks/b").press("Save", metric="accuracy").status == 200
 
 
 def test_an_edit_that_raises_a_new_warning_waits_for_its_acknowledgement(site):
     organiser = site.host()
-    leaky = run_file(
-        [f"testo di prova {id},{label}" for id, label in zip(IDS, G, strict=True)], "uvwxyz", "id,text,label"
-    )
-    page = organiser.open("console/edit/files").press("Save", file=attached(leaky), path="data/train.csv")
-    assert page.status == 409
-    assert "testo di prova" not in str(unzipped(site.team("Ada").api("GET", "data").data)["data/train.csv"])
-    keys = [box["value"] for box in page.html.select("[name=acknowledged]")]
-    assert page.press("Save", file=attached(leaky), acknowledged=keys).status == 200
+    training = organiser.open("console/package.zip").response.data
+    repeat = unzipped(training)["data/train.csv"] + f"n99,testo di prova {IDS[0]},1\n".encode()
+    page = organiser.open("console/edit/files").press("Save", file=attached(repeat), path="data/train.csv")
+    assert "Texts of items are also in data/train.csv" in page.press("Confirm and save").text
+    ada = site.team("Ada")
+    assert unzipped(ada.api("GET", "data").data)["data/train.csv"] != repeat
+    page.confirm()
+    assert unzipped(ada.api("GET", "data").data)["data/train.csv"] == repeat
     assert organiser.open("console/edit/settings").press("Save", title="Seven items").status == 200
 
 
 def test_baselines_alone_do_not_fix_a_tracks_metric(site):
     organiser = site.host(phases={"evaluation": {"split": "test", "scores": "live"}})
     organiser.open("console/baselines").press("Put on the board", name="base", file=attached(run_file(R)))
-    assert organiser.open("console/edit/tracks/a").press("Save", metric="accuracy").status == 200
+    asking = organiser.open("console/edit/tracks/a").press("Save", metric="accuracy")
+    assert "The baselines of “Track A” in “Evaluation” are dropped." in asking.text
+    assert len(organiser.board()) == 1
+    asking.confirm()
     assert organiser.board() == []
 
 
@@ -178,7 +182,7 @@ def test_dates_and_counting_are_fixed_once_results_are_out(site):
 def test_removing_a_page_twice_removes_one(site):
     organiser = site.host(pages={"One": "overview.md", "Two": "terms.md"})
     page = organiser.open("console/edit/pages/1")
-    assert [page.press("Remove").status for _ in range(2)] == [200, 404]
+    assert [page.press("Remove").status for _ in range(2)] == [200, 200]
     assert "Research use only" in organiser.open().text
 
 

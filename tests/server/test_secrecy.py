@@ -193,7 +193,9 @@ def test_disclosed_items_cannot_serve_a_new_official_phase_or_track(site):
     new_phase = organiser.open("console/edit/phases")
     assert new_phase.press("Save", name="again", split="test").status in (409, 422)
     assert organiser.open("console/edit/tracks").press("Save", name="c", title="C").status == 409
-    assert new_phase.press("Save", name="post", split="test", scores="live", official="").status == 200
+    assert (
+        new_phase.press("Save", name="post", split="test", scores="live", official="").confirm().status == 200
+    )
     assert site.team("Ada").send(R).json["score"] == pytest.approx(7 / 9)
 
 

@@ -1,6 +1,7 @@
 """Pages that create a task, check it, launch it and export it."""
 
 import tempfile
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from wtforms import IntegerField, SelectField
 from wtforms.validators import NumberRange, Optional
 
 from giuria_data_schema.authoring import build_package
+from giuria_data_schema.errors import Refusal
 from giuria_data_schema.export import write_package
 from giuria_data_schema.package import load_task
 from giuria_data_schema.tables import read_table
@@ -31,6 +33,8 @@ from ..web.access import Who, allow, current_user
 from ..web.forms import line, options, reported, saved, submitted
 from ..web.headers import download
 from . import drafts
+from .checking import findings
+from .handouts import handouts
 
 blueprint = Blueprint("creating", __name__)
 
@@ -146,11 +150,15 @@ def check(campaign: Campaign) -> ResponseReturnValue:
             drafts.launch_acknowledged(campaign, current_user(), request.form.getlist("acknowledged"))
             flash(_("The task is launched."))
             return redirect(url_for("console.overview"))
+    listed = []
+    with suppress(Refusal):  # The findings name the file that cannot be read.
+        listed = handouts(campaign, now())
     return render_template(
         "authoring/check.html",
         campaign=campaign,
         form=form,
-        findings=drafts.findings(campaign),
+        findings=findings(campaign),
+        handouts=listed,
         opened=schedule.opened_splits(campaign, now()),
     )
 

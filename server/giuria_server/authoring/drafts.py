@@ -6,7 +6,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
 from giuria_data_schema.checks import Finding, check_task
-from giuria_data_schema.errors import Message, Problem, Refusal
+from giuria_data_schema.errors import Message
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.spec import TaskSpec, parse_spec
 
@@ -15,37 +15,38 @@ from ..audit.log import record
 from ..database import db, now, transaction
 from ..errors import Conflict
 from ..gold.models import GoldVersion
-from ..memory import remember
 from ..storage import files
 from ..tasks import organisers
 from ..tasks.campaign import Campaign, Sharing, campaign_by_id, change_task, find_sharing, reconfiguring
 from ..tasks.data import sweep_downloads
 from ..tasks.history import save_content
 from ..tasks.models import Task
+from .checking import findings, refuse_errors
 
 
-def _slug_taken(slug: str) -> Conflict:
+def slug_taken(slug: str) -> Conflict:
     cause = Message("This site already has a task with the short name “%(slug)s”.", slug=slug)
     return Conflict("slug-taken", cause, Message("Choose another slug."))
 
 
-def require_free(slug: str) -> None:
-    if db.session.scalar(select(Task.id).filter_by(slug=slug)):
-        raise _slug_taken(slug)
+def store_files(package: Package) -> dict[str, str]:
+    """Store the files that the package names, and return each path's hash."""
+    return {path: files().put(package.file(path)) for path in sorted(package.spec.paths())}
 
 
 def create(package: Package, organiser: User | None) -> Campaign:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
-    require_free(spec.slug)
-    stored = {path: files().put(package.file(path)) for path in sorted(spec.paths())}
+    if db.session.scalar(select(Task.id).filter_by(slug=spec.slug)):
+        raise slug_taken(spec.slug)
+    stored = store_files(package)
     task = Task(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
     with transaction():
         db.session.add(task)
         try:
             db.session.flush()
         except IntegrityError:
-            raise _slug_taken(spec.slug) from None
+            raise slug_taken(spec.slug) from None
         version = GoldVersion(task_id=task.id, number=1)
         db.session.add(version)
         db.session.flush()
@@ -57,42 +58,28 @@ def create(package: Package, organiser: User | None) -> Campaign:
     return campaign_by_id(task.id)
 
 
-def findings(campaign: Campaign) -> list[Finding]:
-    return remember(
-        ("findings", campaign.id),
-        campaign.edition,
-        lambda: check_task(campaign.package, published=campaign.published),
-    )
-
-
-def refuse_errors(found: Collection[Finding]) -> None:
-    def placed(finding: Finding) -> Problem:
-        problem = finding.problem
-        if not finding.source:
-            return problem
-        cause = Message("%(key)s: %(cause)s", key=finding.source, cause=problem.cause)
-        return Problem(problem.code, cause, problem.fix, problem.count, problem.lines, problem.examples)
-
-    if errors := [placed(finding) for finding in found if finding.level == "error"]:
-        raise Refusal(*errors)
-
-
-def scheduled(package: Package) -> tuple[TaskSpec, Sharing]:
-    """The spec as it will be hosted, and the pairs of phases that share items.
+def scheduled(spec: TaskSpec, sharing: Sharing, running: Campaign | None = None) -> TaskSpec:
+    """The spec as it will be hosted.
 
     A live phase on a hidden phase's items runs only once that one's results are out, so it is unofficial.
+    A pair that the `running` task already has is left as it is.
     """
-    spec, phases = package.spec.to_dict(), package.spec.phases
-    pairs = find_sharing(package)
-    for one, other in (order for pair in pairs for order in (pair, pair[::-1])):
-        if (phases[one].scores, phases[other].scores) == ("live", "hidden"):
-            spec["phases"][one]["official"] = False
-    return parse_spec(spec), pairs
+
+    def shadowed(spec: TaskSpec, sharing: Sharing) -> set[tuple[str, str]]:
+        pairs = (order for pair in sharing for order in (pair, pair[::-1]))
+        scores = {name: phase.scores for name, phase in spec.phases.items()}
+        return {(one, other) for one, other in pairs if (scores[one], scores[other]) == ("live", "hidden")}
+
+    content, standing = spec.to_dict(), shadowed(running.spec, running.sharing) if running else set()
+    for live, hidden in shadowed(spec, sharing):
+        if not (running and (live, hidden) in standing and running.spec.phases[live].official):
+            content["phases"][live]["official"] = False
+    return parse_spec(content)
 
 
 def changed_meanwhile() -> Conflict:
     cause = Message("The task was changed since you opened this page.")
-    return Conflict("changed-meanwhile", cause, Message("Reload the page and try again."))
+    return Conflict("changed-meanwhile", cause, Message("Look at it as it is now, and send the form again."))
 
 
 def require_unchanged(seen: str, current: Campaign) -> None:
@@ -118,7 +105,8 @@ def launch_acknowledged(campaign: Campaign, actor: User, acknowledged: Collectio
 
 def launch(campaign: Campaign, actor: User | None, warnings: Collection[Finding]) -> None:
     """Open a checked task to everyone."""
-    spec, pairs = scheduled(campaign.package)
+    pairs = find_sharing(campaign.package)
+    spec = scheduled(campaign.spec, pairs)
     with reconfiguring(campaign) as current:
         require_unchanged(campaign.content_key, current)
         if not current.launched:

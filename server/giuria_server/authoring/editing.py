@@ -4,61 +4,60 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
-from giuria_data_schema.checks import Finding
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.spec import METRICS, dump_spec, package_path
+from giuria_data_schema.spec import METRICS, dump_spec, package_path, parse_spec
 from giuria_scorer.metrics import metric_title
 
 from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
-from ..storage import files
+from ..storage import staged
 from ..tasks.campaign import Campaign
-from ..web.access import Who, allow, current_user
-from ..web.forms import options, reported, saved, submitted, track_options
+from ..tasks.history import as_it_was, replaced_files
+from ..web.access import Who, allow
+from ..web.forms import answer_with, options, reported, submitted, track_options
 from . import forms
+from .confirming import save_or_ask
+from .consequences import removal
 from .creating import zones
-from .revising import NewWarnings, revise
+from .drafts import changed_meanwhile
+from .revising import Clashing, Edit, Notice
+from .uploads import kept_upload
 
 blueprint = console_blueprint("editing")
 
 Spec = dict[str, Any]
 Change = Callable[[Spec, dict[str, Any]], Mapping[str, str] | None]
-"""Changes the spec by the form's data, and returns any files that it stored."""
+"""Changes the spec by the form's data, and returns the hashes of any files that it staged, by path."""
+
+
+def _as_seen(campaign: Campaign) -> Campaign:
+    """The task as it was when the form was opened. A form's names and numbers refer to that."""
+    return as_it_was(campaign, request.form.get("seen") or campaign.content_key) or campaign
 
 
 def _edit(
     campaign: Campaign, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
 ) -> ResponseReturnValue:
-    warnings: list[Finding] = []
+    seen, claimed = _as_seen(campaign), form.seen.data
+    form.seen.data = seen.content_key
     if submitted(form):
         with reported(form):
-            spec, given = campaign.spec.to_dict(), dict(form.data)
-            _token, seen, acknowledged = (given.pop(name) for name in ("csrf_token", "seen", "acknowledged"))
-            added = change(spec, given) or {}
+            if claimed and claimed != seen.content_key:
+                raise changed_meanwhile()
+            spec = seen.spec.to_dict()
+            given = {name: value for name, value in form.data.items() if name not in ("csrf_token", "seen")}
+            added, typed = change(spec, given) or {}, not isinstance(form, forms.FileForm)
+            agreed = request.form.getlist("agreed")
+            edit = Edit(seen.content_key, spec, what, added, list(added.values()), typed, agreed)
             try:
-                source = spec.pop("yaml", spec)
-                revise(
-                    campaign,
-                    current_user(),
-                    source,
-                    what=what,
-                    added=added,
-                    seen=seen,
-                    acknowledged=acknowledged or (),
-                )
-            except NewWarnings as refusal:
-                warnings = refusal.warnings
-                raise
-            flash(_("Saved."))
-            return redirect(url_for(".contents"))
-    form.acknowledged.choices = options({warning.key: warning.render(_) for warning in warnings})
-    if not warnings:
-        del form.acknowledged
-    form.seen.data = form.seen.data or campaign.content_key
+                return save_or_ask(campaign, edit, raise_clashes=True)
+            except Clashing as clash:
+                context["clashes"] = clash.notices
+                answer_with(clash.status)
     return render_template("authoring/form.html", campaign=campaign, form=form, heading=heading, **context)
 
 
@@ -70,24 +69,25 @@ def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any])
     return entries.setdefault(name, {})
 
 
-def _store_text(campaign: Campaign, path: str | None, body: str) -> tuple[str, dict[str, str]]:
-    if path and campaign.package.text(path).strip() == body:
+def _stage_text(campaign: Campaign, path: str | None, body: str) -> tuple[str, dict[str, str]]:
+    """The text's path, and its staged file if the form changed it."""
+    if path and _as_seen(campaign).package.text(path).strip() == body:
         return path, {}
     path = path or next(path for n in count(1) if (path := f"pages/page-{n}.md") not in campaign.files)
-    return path, {path: files().put(f"{body}\n".encode())}
+    return path, {path: staged().put(f"{body}\n".encode())}
 
 
 @blueprint.get("/edit")
 @allow(Who.ORGANISER)
 def contents(campaign: Campaign) -> ResponseReturnValue:
-    return render_template("authoring/contents.html", campaign=campaign)
+    return render_template("authoring/contents.html", campaign=campaign, replaced=replaced_files(campaign))
 
 
 @blueprint.route("/edit/settings", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def general(campaign: Campaign) -> ResponseReturnValue:
     form = forms.SettingsForm(obj=campaign.spec)
-    form.timezone.choices = options(zones(campaign.spec.timezone))
+    form.timezone.choices = options(zones(_as_seen(campaign).spec.timezone))
     return _edit(campaign, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
 
 
@@ -95,7 +95,7 @@ def general(campaign: Campaign) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def terms(campaign: Campaign) -> ResponseReturnValue:
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
-        spec["terms"], added = _store_text(campaign, spec.get("terms"), given["body"])
+        spec["terms"], added = _stage_text(campaign, spec.get("terms"), given["body"])
         return added
 
     form = forms.TermsForm(body=campaign.spec.terms and campaign.package.text(campaign.spec.terms))
@@ -107,7 +107,8 @@ def terms(campaign: Campaign) -> ResponseReturnValue:
 @blueprint.route("/edit/pages/<id:number>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
-    title, path = (None, None) if number is None else campaign.page(number)
+    seen = _as_seen(campaign)
+    title, path = (None, None) if number is None else seen.page(number)
 
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
         pages = spec.get("pages", {})
@@ -115,14 +116,14 @@ def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
             raise Conflict(
                 "name-taken", Message("The name “%(name)s” is already in use.", name=given["title"])
             )
-        new_path, added = _store_text(campaign, path, given["body"])
+        new_path, added = _stage_text(campaign, path, given["body"])
         spec["pages"] = {given["title"] if old == title else old: file for old, file in pages.items()}
         spec["pages"][given["title"]] = new_path
         return added
 
-    form = forms.PageForm(title=title, body=path and campaign.package.text(path))
-    removal = title and url_for(".remove", kind="pages", name=title)
-    return _edit(campaign, form, title or _("New page"), "page", change, removal=removal)
+    form = forms.PageForm(title=title, body=path and seen.package.text(path))
+    remover = title and url_for(".remove", kind="pages", name=title)
+    return _edit(campaign, form, title or _("New page"), "page", change, removal=remover)
 
 
 def _tables(campaign: Campaign) -> list[str]:
@@ -133,14 +134,17 @@ def _tables(campaign: Campaign) -> list[str]:
 @blueprint.route("/edit/tracks/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
-    campaign.require(track=name)
-    tracks, labels = campaign.spec.tracks, campaign.spec.labels
+    seen = _as_seen(campaign)
+    seen.require(track=name)
+    tracks, labels = seen.spec.tracks, seen.spec.labels
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
         entry = _place(spec["tracks"], name, given)
         if name is None:
-            model = campaign.spec.to_dict()["tracks"][given.pop("like")]
+            model = seen.spec.to_dict()["tracks"][given.pop("like")]
             entry.update({key: model[key] for key in ("train", "context", "splits") if key in model})
+        elif set(given["train"]) == set(entry.get("train", ())):
+            del given["train"]  # The boxes are sorted, and the order of the files is no change.
         entry.update(given)
 
     form = forms.TrackForm(obj=tracks[name] if name else None)
@@ -151,20 +155,18 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
     form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
     if name:
         del form.name, form.like
-        form.train.choices = options(
-            path for path in _tables(campaign) if path not in campaign.spec.gold_paths()
-        )
+        form.train.choices = options(path for path in _tables(seen) if path not in seen.spec.gold_paths())
     else:
         del form.train
-        form.like.choices = track_options(campaign)
-    removal = name and url_for(".remove", kind="tracks", name=name)
+        form.like.choices = track_options(seen)
+    remover = name and url_for(".remove", kind="tracks", name=name)
     return _edit(
         campaign,
         form,
         tracks[name].title if name else _("New track"),
         f"track {name or ''}",
         change,
-        removal=removal,
+        removal=remover,
     )
 
 
@@ -172,7 +174,8 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
 @blueprint.route("/edit/tracks/<track>/splits/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseReturnValue:
-    campaign.require(track=track)
+    seen = _as_seen(campaign)
+    seen.require(track=track)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
         conditions = [part.partition("=") for part in _listed(given["where"])]
@@ -185,14 +188,14 @@ def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseRe
 
     form = forms.SplitForm()
     if name:
-        now = campaign.package.split(track, name)
+        now = seen.package.split(track, name)
         where = ", ".join(f"{column}={value}" for column, value in now.where.items())
         form = forms.SplitForm(
             data={"items": now.items, "gold": now.gold, "where": where, "slices": ", ".join(now.slices)}
         )
         del form.name
-    form.items.choices = form.gold.choices = options(_tables(campaign))
-    heading = f"{campaign.spec.tracks[track].title}: {name or _('New split')}"
+    form.items.choices = form.gold.choices = options(_tables(seen))
+    heading = f"{seen.spec.tracks[track].title}: {name or _('New split')}"
     return _edit(campaign, form, heading, f"split {track} {name or ''}", change)
 
 
@@ -204,19 +207,21 @@ def _listed(typed: str) -> list[str]:
 @blueprint.route("/edit/phases/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
-    campaign.require(phase=name)
+    seen = _as_seen(campaign)
+    seen.require(phase=name)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
         _place(spec.setdefault("phases", {}), name, given).update(given)
 
-    form = forms.PhaseForm(obj=campaign.spec.phases[name] if name else None)
-    form.split.choices = options(split for _track, split, _spec in campaign.spec.splits())
+    rules = dict(seen.spec.phases[name]) if name else {}
+    form = forms.PhaseForm(data=rules | {key: str(rules.get(key) or "") for key in ("runs", "runs_per_day")})
+    form.split.choices = options(split for _track, split, _spec in seen.spec.splits())
     if name:
         del form.name
     return _edit(
         campaign,
         form,
-        campaign.phase_title(name) if name else _("New phase"),
+        seen.phase_title(name) if name else _("New phase"),
         f"phase {name or ''}",
         change,
         note=_("The task's time zone is %(zone)s.", zone=campaign.spec.timezone),
@@ -227,26 +232,39 @@ def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
 @blueprint.route("/edit/files", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
 def file(campaign: Campaign) -> ResponseReturnValue:
-    def change(_spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
-        with saved(given["file"]) as upload:
-            return {package_path(given["path"] or f"data/{upload.name}"): files().put(upload)}
+    form = forms.FileForm(path=request.args.get("path"))
+    form.file.flags.required = True
 
-    return _edit(campaign, forms.FileForm(), _("Add or replace a file"), "file", change)
+    def change(_spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
+        upload = kept_upload(form)
+        if upload is None:
+            raise refuse("no-file", Message("Choose a file."))
+        return {package_path(given["path"] or f"data/{upload.name}"): upload.digest}
+
+    return _edit(campaign, form, _("Add or replace a file"), "file", change)
+
+
+@blueprint.post("/edit/files/put-back")
+@allow(Who.ORGANISER)
+def put_back(campaign: Campaign) -> ResponseReturnValue:
+    path, digest = request.args.get("path", ""), request.args.get("sha256", "")
+    versions = {*campaign.files.items(), *((old.path, old.digest) for old in replaced_files(campaign))}
+    if (path, digest) not in versions:
+        raise NotFound
+    edit = Edit(campaign.content_key, campaign.spec.to_dict(), f"{path} put back", {path: digest})
+    return save_or_ask(campaign, edit)
 
 
 @blueprint.route("/edit/yaml", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def yaml(campaign: Campaign) -> ResponseReturnValue:
+    def change(spec: Spec, given: dict[str, Any]) -> None:
+        spec.clear()
+        spec.update(parse_spec(given["body"]).to_dict())
+
     form = forms.YamlForm(body=dump_spec(campaign.spec))
     note = _("Everything about the task, including labels and context, which have no form of their own.")
-    return _edit(
-        campaign,
-        form,
-        "task.yaml",
-        "task.yaml",
-        lambda spec, given: spec.update(yaml=given["body"]),
-        note=note,
-    )
+    return _edit(campaign, form, "task.yaml", "task.yaml", change, note=note)
 
 
 @blueprint.post("/edit/remove/<any(pages, tracks, phases):kind>")
@@ -255,6 +273,6 @@ def remove(campaign: Campaign, kind: str) -> ResponseReturnValue:
     spec, name = campaign.spec.to_dict(), request.args.get("name", "")
     if spec.get(kind, {}).pop(name, None) is None:
         raise NotFound
-    revise(campaign, current_user(), spec, what=f"{kind}: {name} removed")
-    flash(_("Saved."))
-    return redirect(url_for(".contents"))
+    # The button has already asked about the removal itself.
+    agreed = [Notice(removal(campaign, kind, name)).key]
+    return save_or_ask(campaign, Edit(campaign.content_key, spec, f"{kind}: {name} removed", agreed=agreed))

@@ -2,9 +2,10 @@
 
 from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
-from flask_wtf.file import FileField, FileRequired
-from wtforms import BooleanField, HiddenField, IntegerField, SelectField
-from wtforms.validators import NumberRange, Optional
+from flask_wtf.file import FileField
+from wtforms import BooleanField, HiddenField, SelectField
+
+from giuria_data_schema.spec import LIVE_RUNS_PER_DAY
 
 from ..web.forms import Checkboxes, line, options, text
 
@@ -16,8 +17,7 @@ _NAME_HELP = _l("For addresses and commands: letters, digits, - and _.")
 
 class EditForm(FlaskForm):
     seen = HiddenField()
-    """The content key that the editor started from, so that a stale form undoes nobody's change."""
-    acknowledged = Checkboxes(_l("Warnings"), choices=[], validate_choice=False)
+    """The content key that the editor started from, so that only what they changed is saved."""
 
 
 class SettingsForm(EditForm):
@@ -74,9 +74,18 @@ class PhaseForm(EditForm):
     split = SelectField(_l("Split"), description=_l("The phase applies to every track that has this split."))
     opens = line(_l("Opens"), required=False, description=_DATE_HELP)
     closes = line(_l("Closes"), required=False, description=_DATE_HELP)
-    runs = IntegerField(_l("Runs for each team and track"), [Optional(), NumberRange(1, 1_000_000)])
-    runs_per_day = IntegerField(
-        _l("Runs a day for each team and track"), [Optional(), NumberRange(1, 1_000_000)]
+    runs = line(
+        _l("Runs for each team and track"), 20, required=False, description=_l("A number, or “unlimited”.")
+    )
+    runs_per_day = line(
+        _l("Runs a day for each team and track"),
+        20,
+        required=False,
+        description=_l(
+            "A live phase with both quotas empty takes %(runs)s runs a day. "
+            "With unlimited live runs, a team can work out the gold from its scores.",
+            runs=LIVE_RUNS_PER_DAY,
+        ),
     )
     scores = SelectField(
         _l("Scores"), choices=options({"hidden": _l("Hidden until publication"), "live": _l("Live")})
@@ -96,11 +105,15 @@ class PhaseForm(EditForm):
 
 
 class FileForm(EditForm):
-    file = FileField(_l("File"), [FileRequired()])
+    file = FileField(_l("File"))
+    kept = HiddenField()
     path = line(
         _l("Path in the package"),
         required=False,
-        description=_l("An existing path replaces that file. Empty puts it under data/ with its own name."),
+        description=_l(
+            "Empty puts it under data/ with its own name. "
+            "If the path is in use, you first see what would be replaced."
+        ),
     )
 
 

@@ -1,215 +1,241 @@
-"""Editing a task. Every edit passes here, so none can change a score or leak gold."""
+"""Editing a task. Every edit passes here, so none can change a score, leak gold or act unannounced."""
 
-from collections.abc import Collection, Mapping
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete
 
-from giuria_data_schema.checks import Finding, check_task
-from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.checks import Finding
+from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.package import Task as Package
-from giuria_data_schema.schedule import schedule_findings
-from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_data_schema.schedule import schedule_findings, unlimited_phases
+from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.spec_text import dump_yaml
 
 from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict
-from ..gold.versions import proposal
 from ..runs.models import Run
+from ..storage import files, staged
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, content_key, mark_phase, reconfiguring, stored_package
-from ..tasks.history import save_content
-from .drafts import changed_meanwhile, findings, refuse_errors, require_unchanged, scheduled
+from ..tasks.campaign import (
+    Campaign,
+    campaign_by_id,
+    find_sharing,
+    locked,
+    mark_phase,
+    reconfiguring,
+    stored_package,
+)
+from ..tasks.history import as_it_was, save_content
+from .checking import findings, new_findings, refuse_errors
+from .consequences import consequences
+from .drafts import changed_meanwhile, scheduled
+from .handouts import split_times
+from .merging import Clash, merge
+from .safeguards import entered_boards, keep_campaign, keep_gold_private, rescored_boards, scored_data
+
+_ATTEMPTS = 5
 
 
-class NewWarnings(Conflict):
-    def __init__(self, warnings: list[Finding]) -> None:
-        cause = Message(
-            "This change raises warnings. To save it, acknowledge each one and choose any file again."
-        )
-        super().__init__("warnings", cause)
-        self.warnings = warnings
+@dataclass(frozen=True)
+class Edit:
+    """A change that an organiser asks for. It holds only what JSON can, so that it can wait for a yes."""
+
+    seen: str
+    """The content key of the task that the organiser started from."""
+    spec: Mapping[str, Any]
+    what: str
+    """The part of the task, for the audit log."""
+    added: Mapping[str, str] = field(default_factory=dict)
+    """The hash of each new or replaced file, by its path."""
+    waiting: Sequence[str] = ()
+    """Those hashes whose files are staged, and not stored yet."""
+    typed: bool = False
+    """Whether the added files are texts that the organiser wrote in the form."""
+    agreed: Sequence[str] = ()
+    """The keys of the notices and warnings to which the organiser has said yes."""
 
 
-def revise(
-    campaign: Campaign,
-    actor: User,
-    source: str | Mapping[str, Any],
-    *,
-    what: str,
-    added: Mapping[str, str] = {},
-    seen: str | None = None,
-    acknowledged: Collection[str] = (),
-) -> None:
-    """Replace the spec, adding stored files by path. `seen` is the content key when the edit began."""
-    spec = parse_spec(source)
+@dataclass(frozen=True)
+class Notice:
+    """Something that an edit would do, and to which the organiser must agree."""
+
+    message: Message
+    detail: str = ""
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(f"{self.message}\n{self.detail}".encode()).hexdigest()[:16]
+
+
+class Unconfirmed(Conflict):
+    """The edit is allowed, once `Edit.agreed` holds the key of each notice and warning."""
+
+    def __init__(self, notices: Sequence[Notice], warnings: Sequence[Finding] = ()) -> None:
+        super().__init__("unconfirmed", Message("Nothing is saved until you confirm this change."))
+        self.notices, self.warnings = notices, warnings
+
+
+class Clashing(Unconfirmed):
+    """The edit would overwrite what another edit changed since the organiser started."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    after: Campaign
+    warnings: Sequence[Finding] = ()
+
+
+def plan(campaign: Campaign, edit: Edit) -> Plan:
+    """The task as the edit would leave it. Raises Unconfirmed, or a Refusal if no yes would allow it."""
+    after = _edited(campaign, edit)
+    if after.content_key == campaign.content_key:
+        return Plan(after)
+    keep_gold_private(campaign, after)
+    warnings: list[Finding] = []
+    if campaign.launched:
+        warnings = _checked(campaign, after)
+        after = _hosted(campaign, after)
+    entered, at = entered_boards(campaign), now().replace(microsecond=0)
+    keep_campaign(campaign, after, entered)
+    typed = edit.added if edit.typed else ()
+    notices = [Notice(message) for message in consequences(campaign, after, entered, at, typed)]
+    if {*(one.key for one in notices), *(one.key for one in warnings)} - set(edit.agreed):
+        raise Unconfirmed(notices, warnings)
+    return Plan(after, warnings)
+
+
+def revise(campaign: Campaign, actor: User, edit: Edit) -> None:
+    """Save the edit, together with whatever else has changed since `edit.seen`. Raises as `plan` does."""
+    for _ in range(_ATTEMPTS):
+        planned = plan(campaign, edit)
+        if planned.after.content_key == campaign.content_key:
+            return
+        for digest in edit.waiting:
+            files().put(staged().path(digest))
+        with locked(campaign) as current:
+            if current.edition == campaign.edition:
+                with reconfiguring(current):
+                    _save(current, actor, planned, edit.what)
+                return
+        campaign = campaign_by_id(campaign.id)
+    raise changed_meanwhile()
+
+
+def _edited(campaign: Campaign, edit: Edit) -> Campaign:
+    """The campaign with the edit merged into its present content."""
+
+    def content(one: Campaign) -> dict[str, Any]:
+        return {"spec": one.spec.model_dump(), "files": one.files}
+
+    base = as_it_was(campaign, edit.seen)
+    if base is None:
+        raise changed_meanwhile()
     # Files that nothing names yet stay, so that one can be uploaded before the track that will use it.
-    stored = {**campaign.files, **added}
-    if content_key(spec.to_dict(), stored) == campaign.content_key:
-        return
+    mine = {"spec": parse_spec(edit.spec).model_dump(), "files": {**base.files, **edit.added}}
+    merged, clashes = merge(content(base), mine, content(campaign))
+    for title, path in base.spec.pages.items():
+        # The other edit removed a page whose text this one changes.
+        if edit.typed and path in edit.added and path not in merged["spec"]["pages"].values():
+            merged["spec"]["pages"][title] = path
+            clashes.append(Clash(("spec", "pages", title), None))
+    notices = [_clash_notice(campaign, clash) for clash in clashes]
+    if any(notice.key not in edit.agreed for notice in notices):
+        raise Clashing(notices)
+    spec, stored = parse_spec(merged["spec"]), merged["files"]
     if spec.slug != campaign.slug:
         raise refuse("slug-fixed", Message("The short name is part of the task's address and cannot change."))
     if missing := sorted(spec.paths() - stored.keys()):
         cause = Message("The task has no file called %(names)s.", names=quoted(missing))
         raise refuse("missing-file", cause, Message("Add it on the Files page first."))
-    package = stored_package(spec, stored)
+    return campaign.with_content(stored_package(spec, stored, edit.waiting).caching_tables(), stored, [])
+
+
+def _clash_notice(campaign: Campaign, clash: Clash) -> Notice:
+    kind, place = clash.place[0], ".".join(clash.place[1:])
+    if clash.theirs is None:
+        return Notice(Message("%(place)s was removed or emptied since you opened the form.", place=place))
+    if kind == "spec":
+        value = dump_yaml(clash.theirs) if isinstance(clash.theirs, dict) else str(clash.theirs)
+    elif place in (*campaign.spec.pages.values(), campaign.spec.terms):
+        value = campaign.package.text(place)
+    else:
+        value = f"SHA-256 {clash.theirs}"
+    return Notice(Message("%(place)s was changed since you opened the form. It is now:", place=place), value)
+
+
+def _checked(before: Campaign, after: Campaign) -> list[Finding]:
+    """The warnings that the edit brings in. Refuses one that brings in an error.
+
+    An error that the task already has does not block it: it was launched under a milder check.
+    """
+    at = now()
+    old, new = split_times(before.spec, at), split_times(after.spec, at)
+    sooner = {split for split in new if split not in old or new[split] < old[split]}
     # Moving a deadline must be quick on any task, so data that has not changed is not checked again.
-    same_data = not added and _data_of(spec) == _data_of(campaign.spec)
-    pairs: list[list[str]] = []
-    if campaign.launched:
-        if same_data:
-            refuse_errors(schedule_findings(package, campaign.published))
-        else:
-            _keep_gold_private(campaign, spec, stored)
-            _require_sound(campaign, package, acknowledged)
-        spec, pairs = scheduled(package)
-    with reconfiguring(campaign) as current:
-        require_unchanged(seen or campaign.content_key, current)
-        if (current.content_key, current.launched) != (campaign.content_key, campaign.launched):
-            raise changed_meanwhile()
-        if not same_data and proposal(current) and _scoring_changed(current, package):
-            raise Conflict(
-                "pending-correction", Message("Apply or discard the proposed gold correction first.")
-            )
-        boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=current.id)
-        entered = {
-            (track, phase): runs
-            for track, phase, runs in db.session.execute(boards.group_by(Run.track, Run.phase))
-        }
-        if not same_data:
-            _keep_scores(current, package, entered)
-        _keep_results(current, spec)
-        _keep_secrets(current, spec, pairs, {phase for _, phase in entered})
-        save_content(current, spec, stored, pairs)
-        _move_deadlines(current, actor, spec)
-        record(current.id, actor, "task.edited", what=what, warnings=list(acknowledged))
-
-
-def _data_of(spec: TaskSpec) -> object:
-    phases = {name: (phase.split, phase.scores) for name, phase in spec.phases.items()}
-    return (spec.columns, spec.labels, spec.tracks, spec.pages, spec.terms, phases)
-
-
-def _keep_gold_private(campaign: Campaign, spec: TaskSpec, stored: Mapping[str, str]) -> None:
-    """A file that has been gold cannot be handed to participants by renaming its role."""
-    gold = {campaign.files[path] for path in campaign.spec.gold_paths()}
-    if exposed := sorted(path for path in spec.public_paths() if stored[path] in gold):
-        raise refuse(
-            "gold-exposed",
-            Message("%(path)s is a gold file, and participants would get it.", path=exposed[0]),
-        )
-
-
-def _require_sound(campaign: Campaign, package: Package, acknowledged: Collection[str]) -> None:
-    """A launched task passes the launch's check at every edit. Only warnings that are new need an answer."""
-    found = check_task(package, published=campaign.published)
+    if not sooner and _checked_data(before) == _checked_data(after):
+        known = {finding.key for finding in _schedule_findings(before, before.package)}
+        found = [one for one in _schedule_findings(before, after.package) if one.key not in known]
+    else:
+        found = new_findings(before, after)
     refuse_errors(found)
-    known = {finding.key for finding in findings(campaign)} if found else set()
-    new = [warning for warning in found if warning.key not in known]
-    if any(warning.key not in acknowledged for warning in new):
-        raise NewWarnings(new)
+    if not sooner:
+        return found
+    # An old fault in items that are not out yet can still be mended.
+    items = {(split.items, name in old) for _, name, split in after.spec.splits() if name in sooner}
+    faults = [finding for finding in findings(after) if finding.level == "error"]
+    refuse_errors([fault for fault in faults if (fault.source, False) in items])
+    return found + [fault for fault in faults if (fault.source, True) in items]
 
 
-def _basis(package: Package, track: str, phase: str) -> object:
-    """Everything on which a board's scores, and who has seen them, depend."""
-    spec = package.spec
-    try:
-        rules = spec.phases[phase]
-        gold = package.gold(track, rules.split)
-    except (KeyError, Refusal):
-        return None
-    return (
-        rules.split,
-        rules.scores,
-        spec.tracks[track].metric,
-        gold.items.labels,
-        list(gold.items.ids),
-        gold.codes.tolist(),
-    )
+def _checked_data(campaign: Campaign) -> object:
+    """All that the check reads, apart from what `_schedule_findings` does."""
+    spec = campaign.spec
+    stored = {path: campaign.files[path] for path in spec.paths()}
+    together = {phase.split: spec.splits_out_during(phase.split) for phase in spec.phases.values()}
+    return scored_data(campaign), spec.pages, spec.terms, stored, together
 
 
-def _scoring_changed(campaign: Campaign, package: Package) -> bool:
-    boards = ((track, phase) for phase in campaign.phases for track in campaign.tracks_in(phase))
-    return any(_basis(campaign.package, *board) != _basis(package, *board) for board in boards)
+def _schedule_findings(campaign: Campaign, package: Package) -> list[Finding]:
+    return [*schedule_findings(package, campaign.published, campaign.sharing), *unlimited_phases(package)]
 
 
-def _keep_scores(campaign: Campaign, package: Package, entered: Mapping[tuple[str, str], int]) -> None:
-    """`entered` counts the teams' runs on each board that has any run. Baselines alone are just dropped."""
-    settled = {
-        (track, phase)
-        for phase, facts in campaign.phases.items()
-        for track in campaign.tracks_in(phase)
-        if facts.disclosed
-    }
-    for track, phase in sorted(entered.keys() | settled):
-        if _basis(campaign.package, track, phase) == _basis(package, track, phase):
-            continue
-        if entered.get((track, phase)) or (track, phase) in settled:
-            raise Conflict(
-                "has-runs",
-                Message(
-                    "The track “%(track)s” has runs or results in “%(phase)s”, so its items, labels, gold "
-                    "and metric, and the phase's split and visibility, are fixed.",
-                    track=campaign.spec.tracks[track].title,
-                    phase=campaign.phase_title(phase),
-                ),
-                Message("To change the gold, propose a correction on the Gold page."),
-            )
-        db.session.execute(delete(Run).filter_by(task_id=campaign.id, track=track, phase=phase))
+def _hosted(before: Campaign, after: Campaign) -> Campaign:
+    """`after` with the pairs of phases that share items, and the rules that follow from them."""
+    same_items = scored_data(before) == scored_data(after)
+    sharing = before.sharing if same_items else find_sharing(after.package)
+    spec, package = scheduled(after.spec, sharing, before), after.package
+    if spec != after.spec:
+        package = Package(spec, package.locate, package.limits).caching_tables()
+    return before.with_content(package, after.files, sharing)
 
 
-def _keep_secrets(campaign: Campaign, spec: TaskSpec, pairs: list[list[str]], entered: set[str]) -> None:
-    """Refuse to make a phase official on items whose gold is out or, if it is blind, whose scores are."""
-    live = {phase for phase, rules in spec.phases.items() if rules.scores == "live"}
-    gold_out = {phase for phase, facts in campaign.phases.items() if facts.released}
-    scores_out = {phase for phase, facts in campaign.phases.items() if facts.disclosed} | (live & entered)
-    for known, phase in (order for pair in pairs for order in (pair, pair[::-1])):
-        was, rules = campaign.spec.phases.get(phase), spec.phases[phase]
-        stood = (
-            was and was.official and was.scores == rules.scores and known in campaign.phases[phase].sharers
-        )
-        if rules.official and not stood and known in (gold_out if phase in live else scores_out):
-            cause = Message(
-                "“%(phase)s” would be official on items that “%(known)s” has disclosed.",
-                phase=phase,
-                known=known,
-            )
-            raise Conflict("shared-gold", cause, Message("Give it other items, or make it unofficial."))
+def _save(current: Campaign, actor: User, planned: Plan, what: str) -> None:
+    after, entered = planned.after, entered_boards(current)
+    keep_campaign(current, after, entered)  # A run may have come in since the plan was made.
+    for track, phase in rescored_boards(current, after, entered):
+        db.session.execute(delete(Run).filter_by(task_id=current.id, track=track, phase=phase))
+    save_content(current, after.spec, after.files, after.sharing)
+    for phase in current.phases.keys() - after.phases.keys():
+        mark_phase(current, phase, closed=False)
+    for phase, facts in after.phases.items():
+        if current.launched and phase in current.phases and facts.closes != current.phases[phase].closes:
+            _move_deadline(after, actor, phase)
+    warnings = [finding.problem.code for finding in planned.warnings]
+    record(current.id, actor, "task.edited", what=what, warnings=warnings)
 
 
-def _keep_results(campaign: Campaign, spec: TaskSpec) -> None:
-    """A track added to a disclosed phase would have its scores, or even its gold, disclosed unasked."""
-    for phase in (phase for phase, facts in campaign.phases.items() if facts.disclosed):
-        was = campaign.spec.phases[phase]
-        tracks = {name for name, track in spec.tracks.items() if was.split in track.splits}
-        standing = (spec.phases[phase].official, spec.phases[phase].counts) == (was.official, was.counts)
-        if tracks != set(campaign.tracks_in(phase)) or not standing:
-            title = campaign.phase_title(phase)
-            cause = Message(
-                "The results of “%(phase)s” are out, so its tracks and rules are fixed.", phase=title
-            )
-            raise Conflict("results-out", cause, Message("Give a new track a split and a phase of its own."))
-
-
-def _move_deadlines(campaign: Campaign, actor: User, spec: TaskSpec) -> None:
-    for phase in campaign.phases.keys() - spec.phases.keys():
+def _move_deadline(campaign: Campaign, actor: User, phase: str) -> None:
+    closes, title = campaign.phases[phase].closes, campaign.phase_title(phase)
+    if not schedule.is_past(closes, now()):
         mark_phase(campaign, phase, closed=False)
-    for phase in campaign.phases.keys() & spec.phases.keys():
-        facts, title = campaign.phases[phase], campaign.phase_title(phase)
-        opens, closes = spec.window(phase)
-        if (opens, closes) == (facts.opens, facts.closes) or not campaign.launched:
-            continue
-        if facts.disclosed:
-            cause = Message("The results of “%(phase)s” are out, so its dates are fixed.", phase=title)
-            raise Conflict("results-out", cause, Message("Add an unofficial phase for later runs."))
-        if closes == facts.closes:
-            continue
-        if not schedule.is_past(closes, now()):
-            mark_phase(campaign, phase, closed=False)
-        record(campaign.id, actor, "deadline.moved", phase=phase, closes=spec.phases[phase].closes)
-        body = Message("The phase no longer has a deadline.")
-        if closes:
-            body = Message("The deadline is now %(time)s.", time=schedule.task_time(campaign, closes))
-        announce(campaign, actor, Message("%(phase)s: the deadline has moved", phase=title), body)
+    record(campaign.id, actor, "deadline.moved", phase=phase, closes=campaign.spec.phases[phase].closes)
+    body = Message("The phase no longer has a deadline.")
+    if closes:
+        body = Message("The deadline is now %(time)s.", time=schedule.task_time(campaign, closes))
+    announce(campaign, actor, Message("%(phase)s: the deadline has moved", phase=title), body)

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import Select, exists, func, literal, select
 
-from giuria_data_schema.checks import check_task
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.package import gold_exposed
@@ -14,7 +13,7 @@ from giuria_data_schema.spec import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..authoring.drafts import findings, refuse_errors
+from ..authoring.checking import findings, new_findings, refuse_errors
 from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
@@ -25,7 +24,15 @@ from ..runs.models import Predictions, Run, Score
 from ..runs.scoring import measure, unpack_codes
 from ..storage import files, staged
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, campaign_by_id, change_task, locked, reconfiguring, stored_package
+from ..tasks.campaign import (
+    Campaign,
+    campaign_by_id,
+    change_task,
+    find_sharing,
+    locked,
+    reconfiguring,
+    stored_package,
+)
 from ..tasks.history import save_content
 from .models import GoldVersion
 from .versions import proposal
@@ -94,16 +101,6 @@ def _checked(
     return package, stored
 
 
-def _refuse_new_errors(campaign: Campaign, corrected: Package, path: str) -> None:
-    """A task launched under a milder check can still be corrected: what it has handed out is out."""
-    found = [one for one in check_task(corrected, published=campaign.published) if one.level == "error"]
-    if found and campaign.launched:
-        old = (one for one in findings(campaign) if one.level == "error" and one.source != path)
-        known = {(one.problem.code, one.source) for one in old}
-        found = [one for one in found if (one.problem.code, one.source) not in known]
-    refuse_errors(found)
-
-
 def propose(
     campaign: Campaign,
     actor: User,
@@ -116,7 +113,9 @@ def propose(
     """Propose another file for `path`, or other items to leave out, in place of any earlier proposal."""
     waiting = [] if gold is None else [staged().put(gold)]
     change = {"path": path, "file": next(iter(waiting), campaign.files.get(path)), "exclude": list(exclude)}
-    _refuse_new_errors(campaign, _checked(campaign, change, waiting)[0], path)
+    corrected = campaign.with_content(*_checked(campaign, change, waiting), campaign.sharing)
+    # A task that was launched under a milder check can still be corrected.
+    refuse_errors(new_findings(campaign, corrected) if campaign.launched else findings(corrected))
     if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
         raise refuse("no-change", Message("This is the gold that is already in force."))
     if gold is not None:
@@ -234,7 +233,9 @@ def apply(campaign: Campaign, actor: User, version_id: int) -> int:
         replaced = db.session.get_one(GoldVersion, campaign.gold_version)
         replaced.package = {"spec": campaign.spec.to_dict(), "files": dict(campaign.files)}
         number = version.number = (replaced.number or 0) + 1
-        save_content(campaign, package.spec, stored, campaign.sharing)
+        # An item that is scored again may be one that another phase scores too.
+        sharing = campaign.sharing if package.spec == campaign.spec else find_sharing(package)
+        save_content(campaign, package.spec, stored, sharing)
         change_task(campaign, gold_version=version.id)
         record(campaign.id, actor, "gold.corrected", version=number, reason=version.reason)
         # A hidden or frozen score does not move, and a blind phase must not even hint at its gold.

@@ -20,6 +20,7 @@ from ..logs import log, log_error
 from ..runs import receipts
 from ..storage import LostFile, StorageError, staged
 from ..storage.cleanup import remove_unused_files
+from ..tasks.data import sweep_downloads
 from ..web import repeats
 from .models import Job
 from .queue import HANDLERS, Lane, Progress
@@ -140,6 +141,7 @@ def sweep() -> None:
     receipts.sweep()
     staged().sweep(now() - timedelta(days=2))
     remove_unused_files()
+    sweep_downloads()
 
 
 def work(app: Flask, keep_going: Callable[[], bool]) -> None:

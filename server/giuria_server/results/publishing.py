@@ -60,16 +60,14 @@ def entangled(campaign: Campaign, phase: str, *, gold: bool = False) -> list[str
     """The other blind phases whose secrets would come out with this one's, directly or through each other.
 
     An unofficial phase has none to keep from scores that were already out, or if nobody has entered it.
-    While it is open, though, it has the gold to keep.
+    While it is open, though, only the scores of its own split may come out: it is then their sequel.
     """
     news = gold or not campaign.phases[phase].disclosed
 
     def has_secrets(other: str) -> bool:
-        return (
-            campaign.spec.phases[other].official
-            or (gold and schedule.status(campaign, other) == "open")
-            or (news and _has_team_runs(campaign, other))
-        )
+        rules, is_open = campaign.spec.phases[other], schedule.status(campaign, other) == "open"
+        exposed = is_open and (gold or rules.split != campaign.spec.phases[phase].split)
+        return rules.official or (news and (exposed or _has_team_runs(campaign, other)))
 
     group = [phase]
     for member in group:
@@ -124,6 +122,10 @@ def publications(campaign: Campaign, phase: str) -> Sequence[Publication]:
 
 def publish(campaign: Campaign, actor: User, phase: str, note: str = "") -> list[Publication]:
     """Freeze the phase's rankings, and those entangled with it. If nothing changed, the last one stands."""
+    for member in _disclosable(campaign, phase):
+        for track in campaign.tracks_in(member):
+            # This computes any missing intervals, which must not happen under the task's lock.
+            standings(campaign, track, member, campaign.gold_version)
     with reconfiguring(campaign) as campaign:
         return [_freeze(campaign, actor, member, note) for member in _disclosable(campaign, phase)]
 

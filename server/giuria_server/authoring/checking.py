@@ -1,0 +1,52 @@
+"""The task check as the site uses it: remembered, and compared before and after a change."""
+
+import re
+from collections.abc import Collection
+
+from giuria_data_schema.checks import Finding, check_task
+from giuria_data_schema.errors import Message, Problem, Refusal
+
+from ..memory import remember
+from ..tasks.campaign import Campaign
+
+_FIGURE = re.compile(r"(?<![\w“])\d[\d.,]*")
+
+
+def findings(campaign: Campaign) -> list[Finding]:
+    return remember(
+        ("findings", campaign.id, campaign.content_key),
+        tuple(campaign.published),
+        lambda: check_task(campaign.package, published=campaign.published),
+    )
+
+
+def refuse_errors(found: Collection[Finding]) -> None:
+    def placed(finding: Finding) -> Problem:
+        problem = finding.problem
+        if not finding.source:
+            return problem
+        cause = Message("%(key)s: %(cause)s", key=finding.source, cause=problem.cause)
+        return Problem(problem.code, cause, problem.fix, problem.count, problem.lines, problem.examples)
+
+    if errors := [placed(finding) for finding in found if finding.level == "error"]:
+        raise Refusal(*errors)
+
+
+def new_findings(before: Campaign, after: Campaign) -> list[Finding]:
+    """What the check finds in `after` and not in `before`.
+
+    Another gold changes the figures in a finding about a participants' file. While that file and the others
+    stay the same, it is still the old finding.
+    """
+    found, public = findings(after), after.spec.public_paths()
+    same_files = public == before.spec.public_paths() and all(
+        before.files[path] == after.files[path] for path in public
+    )
+
+    def identity(finding: Finding) -> object:
+        if same_files and finding.source in public:
+            return finding.level, finding.source, _FIGURE.sub("", str(finding.problem.cause))
+        return finding.level, finding.key
+
+    known = set(map(identity, findings(before))) if found else set()
+    return [finding for finding in found if identity(finding) not in known]

@@ -1,0 +1,57 @@
+"""The page on which an edit says what it would do, and waits for a yes."""
+
+import json
+from dataclasses import asdict, replace
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_babel import gettext as _
+from flask_wtf import FlaskForm
+
+from .. import signing
+from ..console.frame import console_blueprint
+from ..storage import staged
+from ..tasks.campaign import Campaign
+from ..web.access import Who, allow, current_user
+from ..web.forms import reported, submitted
+from .revising import Clashing, Edit, Unconfirmed, plan, revise
+
+blueprint = console_blueprint("confirming")
+
+
+def save_or_ask(campaign: Campaign, edit: Edit, *, raise_clashes: bool = False) -> ResponseReturnValue:
+    """Save the edit and go back to the task's contents, or set it aside and go to its confirmation.
+
+    A form that can show a clash beside what was typed asks for `raise_clashes`.
+    """
+    try:
+        revise(campaign, current_user(), edit)
+    except Unconfirmed as unconfirmed:
+        if raise_clashes and isinstance(unconfirmed, Clashing):
+            raise
+        # The ticket lasts a day, and staged files two.
+        ticket = signing.sign(f"edit-{campaign.id}", staged().put(json.dumps(asdict(edit)).encode()))
+        return redirect(url_for("confirming.confirm", ticket=ticket))
+    flash(_("Saved."))
+    return redirect(url_for("editing.contents"))
+
+
+@blueprint.route("/edit/confirm/<ticket>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def confirm(campaign: Campaign, ticket: str) -> ResponseReturnValue:
+    digest = signing.unsign(f"edit-{campaign.id}", ticket)
+    if not staged().exists(digest):  # A backup holds no staged files.
+        raise signing.expired()
+    edit = Edit(**json.loads(staged().read(digest)))
+    form, asked = FlaskForm(), None
+    with reported(form):
+        if submitted(form):
+            agreed = [*edit.agreed, *request.form.getlist("agreed"), *request.form.getlist("acknowledged")]
+            return save_or_ask(campaign, replace(edit, agreed=agreed))
+        try:
+            if plan(campaign, edit).after.content_key == campaign.content_key:
+                flash(_("This change is already saved."))
+                return redirect(url_for("editing.contents"))
+        except Unconfirmed as unconfirmed:
+            asked = unconfirmed
+    return render_template("authoring/confirm.html", campaign=campaign, form=form, asked=asked, edit=edit)

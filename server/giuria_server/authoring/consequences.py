@@ -1,0 +1,244 @@
+"""What an edit would disclose, replace or drop, as sentences for the organiser who must agree to it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, quoted
+from giuria_data_schema.tables import Table
+
+from ..tasks import schedule
+from ..tasks.campaign import Campaign
+from ..teams.membership import terms_digest
+from .handouts import NEVER, row_times, split_times
+from .safeguards import Entered, rescored_boards
+
+
+def consequences(
+    before: Campaign, after: Campaign, entered: Entered, at: datetime, typed: Collection[str] = ()
+) -> list[Message]:
+    """Everything that going from `before` to `after` at the time `at` discloses, replaces or drops.
+
+    `typed` holds the paths of texts that the organiser has just written in a form, and needs no telling of.
+    A draft discloses nothing.
+    """
+    found = [
+        *_replaced_files(before, after, typed),
+        *_removed_parts(before, after),
+        *_dropped_baselines(before, after, entered),
+    ]
+    if before.launched:
+        for phase in after.phases:
+            if phase in before.phases:
+                found += _changed_phase(before, after, phase, at)
+                found += _changed_ranking(before, after, phase, entered)
+            else:
+                found += _new_phase(after, phase, at)
+        found += _changed_splits(before, after)
+        found += _changed_downloads(before, after, at)
+        found += _changed_access(before, after, typed)
+    return list(dict.fromkeys(found))
+
+
+def removal(campaign: Campaign, kind: str, name: str) -> Message:
+    """The sentence for removing one of the task's "pages", "tracks" or "phases"."""
+    if kind == "pages":
+        return Message("The page “%(title)s” is removed.", title=name)
+    if kind == "tracks":
+        return Message("The track “%(title)s” is removed.", title=campaign.spec.tracks[name].title)
+    return Message("The phase “%(title)s” is removed.", title=campaign.phase_title(name))
+
+
+def _when(campaign: Campaign, when: datetime | None, at: datetime) -> Message:
+    if when is None or when <= at:
+        return Message("at once")
+    return Message("on %(time)s", time=schedule.task_time(campaign, when))
+
+
+def _table(campaign: Campaign, path: str) -> Table | None:
+    """None for a page, or for a file that cannot be read as a table."""
+    if path.endswith(".md") or path in (*campaign.spec.pages.values(), campaign.spec.terms):
+        return None
+    with suppress(Refusal):
+        return campaign.package.table(path)
+    return None
+
+
+def _size(campaign: Campaign, path: str, table: Table | None) -> Message:
+    if table is None:
+        return Message("%(count)s bytes", count=campaign.package.file(path).stat().st_size)
+    return Message("1 row") if len(table) == 1 else Message("%(count)s rows", count=len(table))
+
+
+def _replaced_files(before: Campaign, after: Campaign, typed: Collection[str]) -> Iterator[Message]:
+    for path, digest in before.files.items():
+        if after.files[path] == digest or path in typed:
+            continue
+        old, new = _table(before, path), _table(after, path)
+        yield Message(
+            "%(path)s is replaced: it has %(before)s now, and will have %(after)s.",
+            path=path,
+            before=_size(before, path, old),
+            after=_size(after, path, new),
+        )
+        if old is None or new is None:
+            continue
+        if lost := [name for name in old.header if not new.find(name)]:
+            yield Message("%(path)s loses the columns %(names)s.", path=path, names=_all(lost))
+        if gained := [name for name in new.header if not old.find(name)]:
+            yield Message("%(path)s gains the columns %(names)s.", path=path, names=_all(gained))
+
+
+def _all(names: Collection[str]) -> str:
+    return quoted(names, len(names))
+
+
+def _removed_parts(before: Campaign, after: Campaign) -> Iterator[Message]:
+    old, new = before.spec, after.spec
+    pages = (title for title, path in old.pages.items() if path not in new.pages.values())
+    yield from (removal(before, "pages", title) for title in pages)
+    yield from (removal(before, "tracks", name) for name in old.tracks if name not in new.tracks)
+    yield from (removal(before, "phases", name) for name in old.phases if name not in new.phases)
+    for track, split, _ in old.splits():
+        if track in new.tracks and split not in new.tracks[track].splits:
+            title = old.tracks[track].title
+            yield Message("The track “%(track)s” loses its split “%(split)s”.", track=title, split=split)
+
+
+def _dropped_baselines(before: Campaign, after: Campaign, entered: Entered) -> Iterator[Message]:
+    for track, phase in rescored_boards(before, after, entered):
+        yield Message(
+            "The baselines of “%(track)s” in “%(phase)s” are dropped.",
+            track=before.spec.tracks[track].title,
+            phase=before.phase_title(phase),
+        )
+
+
+def _live(campaign: Campaign, phase: str) -> Message:
+    return Message("The scores of “%(phase)s” are public as they come in.", phase=campaign.phase_title(phase))
+
+
+def _new_phase(after: Campaign, phase: str, at: datetime) -> Iterator[Message]:
+    rules, when = after.spec.phases[phase], _when(after, after.phases[phase].opens, at)
+    yield Message(
+        "The new phase “%(phase)s” opens %(when)s, on the items of “%(split)s”.",
+        phase=after.phase_title(phase),
+        when=when,
+        split=rules.split,
+    )
+    if rules.scores == "live":
+        yield _live(after, phase)
+
+
+def _changed_phase(before: Campaign, after: Campaign, phase: str, at: datetime) -> Iterator[Message]:
+    was, rules, title = before.spec.phases[phase], after.spec.phases[phase], after.phase_title(phase)
+    old, new = before.phases[phase], after.phases[phase]
+    if rules.split != was.split:
+        yield Message(
+            "“%(phase)s” scores the items of “%(new)s” instead of “%(old)s”.",
+            phase=title,
+            new=rules.split,
+            old=was.split,
+        )
+    if old.opens and max(new.opens or at, at) < old.opens:
+        yield Message(
+            "“%(phase)s” opens %(when)s instead of %(before)s.",
+            phase=title,
+            when=_when(after, new.opens, at),
+            before=_when(before, old.opens, at),
+        )
+    states = schedule.status(before, phase, at), schedule.status(after, phase, at)
+    if states[0] == "open" != states[1]:
+        yield Message("“%(phase)s” stops taking runs at once.", phase=title)
+    elif states[0] != "closed" and new.closes and (old.closes is None or new.closes < old.closes):
+        when = _when(after, new.closes, at)
+        yield Message("“%(phase)s” closes sooner than teams were told: %(when)s.", phase=title, when=when)
+    if (was.scores, rules.scores) == ("hidden", "live"):
+        yield _live(after, phase)
+    if was.official and not rules.official:
+        yield Message("“%(phase)s” is no longer official.", phase=title)
+
+
+def _changed_ranking(before: Campaign, after: Campaign, phase: str, entered: Entered) -> Iterator[Message]:
+    has_runs = any(runs for (_, name), runs in entered.items() if name == phase)
+    if has_runs and before.spec.phases[phase].counts != after.spec.phases[phase].counts:
+        title = after.phase_title(phase)
+        yield Message("Other runs count in “%(phase)s”, so its ranking may change.", phase=title)
+
+
+def _changed_splits(before: Campaign, after: Campaign) -> Iterator[Message]:
+    released = {before.spec.phases[phase].split for phase, facts in before.phases.items() if facts.released}
+    for track, split, new in after.spec.splits():
+        old = before.spec.tracks[track].splits.get(split) if track in before.spec.tracks else None
+        if old is None:
+            continue
+        if old.model_dump(exclude={"slices"}) != new.model_dump(exclude={"slices"}):
+            yield Message(
+                "The split “%(split)s” of “%(track)s” has other items or another gold.",
+                split=split,
+                track=after.spec.tracks[track].title,
+            )
+        shown = [name for name in (*new.slices, *new.where) if name not in (*old.slices, *old.where)]
+        if shown and split in released:
+            yield Message(
+                "Participants get the columns %(names)s of the released gold of “%(split)s” at once.",
+                names=_all(shown),
+                split=split,
+            )
+
+
+def _changed_downloads(before: Campaign, after: Campaign, at: datetime) -> Iterator[Message]:
+    """Rows that go out sooner or for the first time, and rows that are taken back."""
+
+    def basis(campaign: Campaign) -> object:
+        tracks = campaign.spec.tracks.values()
+        data = [(track.train, track.context, track.splits) for track in tracks]
+        tables = {path: campaign.files[path] for path in campaign.spec.public_paths() - texts}
+        return data, tables, campaign.spec.columns, split_times(campaign.spec, at)
+
+    texts = _text_paths(before) | _text_paths(after)
+    if basis(before) == basis(after):
+        return
+    old: dict[str, np.ndarray] = {}
+    with suppress(Refusal):  # The edit may be what repairs a file.
+        old = row_times(before, at)
+    new = row_times(after, at)
+    for path in {**new, **old}:
+        same_file = before.files.get(path) == after.files[path]
+        was = old.get(path, NEVER) if same_file else NEVER
+        times = new[path] if path in new else np.full(len(old[path]), NEVER)
+        for time, count in zip(*np.unique(times[times < was], return_counts=True), strict=True):
+            yield Message(
+                "Participants get %(path)s %(when)s (rows: %(count)s), with the columns %(names)s.",
+                path=path,
+                when=_when(after, datetime.fromtimestamp(time, UTC), at),
+                count=int(count),
+                names=_all(after.package.table(path).header),
+            )
+        if count := int(np.sum((was < times) & ((was == at.timestamp()) | (times == NEVER)))):
+            yield Message(
+                "Rows of %(path)s are taken out of the participants' download (rows: %(count)s).",
+                path=path,
+                count=count,
+            )
+
+
+def _text_paths(campaign: Campaign) -> set[str]:
+    return {*campaign.spec.pages.values(), *filter(None, [campaign.spec.terms])}
+
+
+def _changed_access(before: Campaign, after: Campaign, typed: Collection[str]) -> Iterator[Message]:
+    known = {before.files[path] for path in _text_paths(before)}
+    for path in sorted(_text_paths(after) - set(typed)):
+        if after.files[path] not in known:
+            yield Message("Anyone can read %(path)s at once, as one of the task's pages.", path=path)
+    if terms_digest(before) != terms_digest(after) and after.spec.terms not in typed:
+        yield (
+            Message("After a change, participants must accept the terms again before their next download.")
+            if after.spec.terms
+            else Message("Participants get the data without accepting any terms.")
+        )
+    if (before.spec.registration, after.spec.registration) == ("approval", "open"):
+        yield Message("Anyone who signs up can download the data, without your approval.")

@@ -1,0 +1,57 @@
+"""What participants get of a task, and when."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from giuria_data_schema.export import ParticipantFile, given_rows, participant_files
+from giuria_data_schema.spec import TaskSpec
+
+from ..memory import remember
+from ..tasks.campaign import Campaign
+
+NEVER = np.inf
+
+
+class Handout(NamedTuple):
+    when: datetime | None
+    """None is at once."""
+    files: list[ParticipantFile]
+
+
+def split_times(spec: TaskSpec, at: datetime) -> dict[str, datetime]:
+    """When each split's items first go out, earliest first. One that is out already has the time `at`."""
+    openings = ((max(spec.window(name)[0] or at, at), phase.split) for name, phase in spec.phases.items())
+    times: dict[str, datetime] = {}
+    for when, split in sorted(openings):
+        times.setdefault(split, when)
+    return times
+
+
+def handouts(campaign: Campaign, at: datetime) -> list[Handout]:
+    """Every file that participants get before the gold is released, grouped by the time when it goes out."""
+    listed = remember(
+        ("participant files", campaign.id), campaign.content_key, lambda: participant_files(campaign.package)
+    )
+    times = split_times(campaign.spec, at)
+    groups = groupby(listed, lambda file: times[file.split] if file.split else at)
+    return [Handout(None if when == at else when, list(files)) for when, files in groups]
+
+
+def row_times(campaign: Campaign, at: datetime) -> dict[str, np.ndarray]:
+    """For each table that participants get, the timestamp at which each row goes out, or NEVER."""
+    times: dict[str, np.ndarray] = {}
+    for when, splits in _stages(campaign.spec, at):
+        for path, rows in given_rows(campaign.package, splits).items():
+            times[path] = np.minimum(times.get(path, NEVER), np.where(rows, when.timestamp(), NEVER))
+    return times
+
+
+def _stages(spec: TaskSpec, at: datetime) -> Iterator[tuple[datetime, list[str]]]:
+    """Each time from `at` on at which the download changes, with the splits that it then holds."""
+    times = split_times(spec, at)
+    for when in sorted({at, *times.values()}):
+        yield when, [split for split in times if times[split] <= when]

@@ -1,0 +1,159 @@
+"""What no edit may do, whoever agrees to it: change a stored score, or give away gold."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+
+from sqlalchemy import func, select
+
+from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.package import Task as Package
+
+from ..database import db
+from ..errors import Conflict
+from ..gold.versions import proposal
+from ..runs.models import Run
+from ..tasks.campaign import Campaign
+
+Board = tuple[str, str]
+"""A track and a phase."""
+Entered = Mapping[Board, int]
+"""The number of teams' runs on each board that has any run. A board with baselines alone has 0."""
+
+
+def entered_boards(campaign: Campaign) -> Entered:
+    boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=campaign.id)
+    rows = db.session.execute(boards.group_by(Run.track, Run.phase))
+    return {(track, phase): runs for track, phase, runs in rows}
+
+
+def scored_data(campaign: Campaign) -> object:
+    """All that the task's scores depend on. While it stays equal, no table needs to be read again."""
+    spec = campaign.spec
+    phases = {name: (phase.split, phase.scores) for name, phase in spec.phases.items()}
+    paths = {path for _, _, split in spec.splits() for path in (split.items, split.gold) if path}
+    return (spec.columns, spec.labels, spec.tracks, phases, {path: campaign.files[path] for path in paths})
+
+
+def rescored_boards(before: Campaign, after: Campaign, boards: Iterable[Board]) -> list[Board]:
+    """Those of the boards whose stored scores would no longer be right, or would be shown to others."""
+    if scored_data(before) == scored_data(after):
+        return []
+    return [one for one in sorted(boards) if _basis(before.package, *one) != _basis(after.package, *one)]
+
+
+def _basis(package: Package, track: str, phase: str) -> object:
+    """Everything on which a board's scores, and who has seen them, depend."""
+    spec = package.spec
+    try:
+        rules = spec.phases[phase]
+        gold = package.gold(track, rules.split)
+    except (KeyError, Refusal):
+        return None
+    return (
+        rules.split,
+        rules.scores,
+        spec.tracks[track].metric,
+        gold.items.labels,
+        list(gold.items.ids),
+        gold.codes.tolist(),
+    )
+
+
+def keep_gold_private(before: Campaign, after: Campaign) -> None:
+    """Refuse gold at any path that participants get, in a draft too."""
+    gold = {after.files[path] for path in after.spec.gold_paths()}
+    if before.launched:  # A file that has been gold cannot be handed out by renaming its role.
+        gold |= {before.files[path] for path in before.spec.gold_paths()}
+    public = before.spec.public_paths()
+    for path in sorted(after.spec.public_paths()):
+        is_new = path not in public or before.files[path] != after.files[path]
+        if is_new and (after.files[path] in gold or _holds_gold(after.package, path)):
+            raise refuse(
+                "gold-exposed",
+                Message("Participants would get %(path)s, and it would hold gold labels.", path=path),
+                Message("Give them a file without those labels, and keep gold at a path of its own."),
+            )
+
+
+def _holds_gold(package: Package, path: str) -> bool:
+    """Whether the file gives a split's own items with their label, or labels the same ids as a gold file."""
+    spec = package.spec
+    for track, name, split in spec.splits():
+        with suppress(Refusal):  # A page, or a table that lacks the ids or the label.
+            table = package.item_table(track, name) if split.items == path else package.table(path)
+            if not split.gold or table.column(spec.tracks[track].label).is_blank():
+                continue
+            if split.items == path:
+                return True
+            ids, gold_ids = (one.column(spec.columns.id) for one in (table, package.table(split.gold)))
+            shared = int((IdIndex(gold_ids).find(ids) >= 0).sum())
+            # Two files that both count from 1 share ids but no item, which their texts show.
+            if 2 * shared > max(len(ids), len(gold_ids)) and not _other_texts(package, path, split.items):
+                return True
+    return False
+
+
+def _other_texts(package: Package, one: str, other: str) -> bool:
+    tables, text = (package.table(one), package.table(other)), package.spec.columns.text
+    if not all(table.find(text) for table in tables):
+        return False
+    return 2 * len(set(tables[0].column(text)) & set(tables[1].column(text))) < len(tables[0])
+
+
+def keep_campaign(before: Campaign, after: Campaign, entered: Entered) -> None:
+    """Refuse an edit that contradicts the runs, results and disclosures that the task already has."""
+    if proposal(before) and rescored_boards(before, after, _boards(before, before.phases)):
+        raise Conflict("pending-correction", Message("Apply or discard the proposed gold correction first."))
+    disclosed = [phase for phase, facts in before.phases.items() if facts.disclosed]
+    _keep_scores(before, after, {*_boards(before, disclosed), *(one for one in entered if entered[one])})
+    for phase in disclosed:
+        _keep_results(before, after, phase)
+    _keep_secrets(before, after, {phase for _, phase in entered})
+
+
+def _boards(campaign: Campaign, phases: Iterable[str]) -> list[Board]:
+    return [(track, phase) for phase in phases for track in campaign.tracks_in(phase)]
+
+
+def _keep_scores(before: Campaign, after: Campaign, fixed: Collection[Board]) -> None:
+    for track, phase in rescored_boards(before, after, fixed):
+        raise Conflict(
+            "has-runs",
+            Message(
+                "The track “%(track)s” has runs or results in “%(phase)s”, so its items, labels, gold "
+                "and metric, and the phase's split and visibility, are fixed.",
+                track=before.spec.tracks[track].title,
+                phase=before.phase_title(phase),
+            ),
+            Message("To change the gold, propose a correction on the Gold page."),
+        )
+
+
+def _keep_results(before: Campaign, after: Campaign, phase: str) -> None:
+    """A track added to a disclosed phase would have its scores, or even its gold, disclosed unasked."""
+    was, rules, title = before.spec.phases[phase], after.spec.phases[phase], before.phase_title(phase)
+    same_rules = (rules.official, rules.counts) == (was.official, was.counts)
+    if set(after.tracks_in(phase)) != set(before.tracks_in(phase)) or not same_rules:
+        cause = Message("The results of “%(phase)s” are out, so its tracks and rules are fixed.", phase=title)
+        raise Conflict("results-out", cause, Message("Give a new track a split and a phase of its own."))
+    if after.spec.window(phase) != before.spec.window(phase):
+        cause = Message("The results of “%(phase)s” are out, so its dates are fixed.", phase=title)
+        raise Conflict("results-out", cause, Message("Add an unofficial phase for later runs."))
+
+
+def _keep_secrets(before: Campaign, after: Campaign, entered: set[str]) -> None:
+    """Refuse to make a phase official on items whose gold is out or, if it is blind, whose scores are."""
+    live = {phase for phase, rules in after.spec.phases.items() if rules.scores == "live"}
+    gold_out = {phase for phase, facts in before.phases.items() if facts.released}
+    scores_out = {phase for phase, facts in before.phases.items() if facts.disclosed} | (live & entered)
+    for known, phase in (order for pair in after.sharing for order in (pair, pair[::-1])):
+        was, rules = before.spec.phases.get(phase), after.spec.phases[phase]
+        stood = was and was.official and was.scores == rules.scores and known in before.phases[phase].sharers
+        if rules.official and not stood and known in (gold_out if phase in live else scores_out):
+            cause = Message(
+                "“%(phase)s” would be official on items that “%(known)s” has disclosed.",
+                phase=phase,
+                known=known,
+            )
+            raise Conflict("shared-gold", cause, Message("Give it other items, or make it unofficial."))
