@@ -10,7 +10,7 @@ from sqlalchemy import delete
 from giuria_data_schema.checks import Finding
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.package import Task as Package
-from giuria_data_schema.schedule import schedule_findings, unlimited_phases
+from giuria_data_schema.schedule import schedule_findings
 from giuria_data_schema.spec import parse_spec
 from giuria_data_schema.spec_text import dump_yaml
 
@@ -179,8 +179,10 @@ def _checked(before: Campaign, after: Campaign) -> list[Finding]:
     sooner = {split for split in new if split not in old or new[split] < old[split]}
     # Moving a deadline must be quick on any task, so data that has not changed is not checked again.
     if not sooner and _checked_data(before) == _checked_data(after):
-        known = {finding.key for finding in _schedule_findings(before, before.package)}
-        found = [one for one in _schedule_findings(before, after.package) if one.key not in known]
+        old_found, new_found = (
+            schedule_findings(one.package, before.published, before.sharing) for one in (before, after)
+        )
+        found = [finding for finding in new_found if finding not in old_found]
     else:
         found = new_findings(before, after)
     refuse_errors(found)
@@ -194,15 +196,11 @@ def _checked(before: Campaign, after: Campaign) -> list[Finding]:
 
 
 def _checked_data(campaign: Campaign) -> object:
-    """All that the check reads, apart from what `_schedule_findings` does."""
+    """All that the check reads, apart from what `schedule_findings` does."""
     spec = campaign.spec
     stored = {path: campaign.files[path] for path in spec.paths()}
     together = {phase.split: spec.splits_out_during(phase.split) for phase in spec.phases.values()}
     return scored_data(campaign), spec.pages, spec.terms, stored, together
-
-
-def _schedule_findings(campaign: Campaign, package: Package) -> list[Finding]:
-    return [*schedule_findings(package, campaign.published, campaign.sharing), *unlimited_phases(package)]
 
 
 def _hosted(before: Campaign, after: Campaign) -> Campaign:
