@@ -169,7 +169,9 @@ def results_table(
             if target in entered
         ]
         title = f"{target.title}, {target.split}" if splits > 1 else target.title
-        tracks[str(target) if splits > 1 else target.track] = track_results(title, used, scored)
+        tracks[str(target) if splits > 1 else target.track] = track_results(
+            title, used, scored, reference.tracks
+        )
     return Results(tracks)
 
 

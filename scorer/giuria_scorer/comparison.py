@@ -9,7 +9,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_scorer.intervals import LEVEL, RESAMPLES, interval
+from giuria_scorer import jackknife
+from giuria_scorer.intervals import BOOTSTRAP_VERSION, LEVEL, RESAMPLES, bootstrap_settings, interval
 from giuria_scorer.metrics import confusion, margins, metric_function, metric_title
 from giuria_scorer.ranking import ranks, sort_key
 from giuria_scorer.report import Readings, Records, Report, make_signature
@@ -220,6 +221,7 @@ def compare_codes(
     *,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    version: int = BOOTSTRAP_VERSION,
     unranked: Collection[str] = (),
     by: Sequence[str] = (),
     progress: Callable[[int, int], None] | None = None,
@@ -233,7 +235,8 @@ def compare_codes(
     labels, scored = gold.items.labels, gold.codes >= 0
     function = metric_function(metric, labels)
     true = gold.codes[scored]
-    signature = make_signature(metric, labels, len(true), resamples=resamples, seed=seed, adjustment="max-T")
+    settings = bootstrap_settings(resamples, seed, version)
+    signature = make_signature(metric, labels, len(true), **settings, adjustment="max-T")
     if not runs:
         return Comparison(metric, len(true), signature, (), (), resamples, seed)
     if not len(true):
@@ -241,11 +244,16 @@ def compare_codes(
 
     place, codes, counts = _distinct(true, {name: run[scored] for name, run in runs.items()}, len(labels))
     scores = np.array([function(margins(matrix)) for matrix in counts])
-    intervals = [interval(matrix, labels, metric, resamples=resamples, seed=seed) for matrix in counts]
+    intervals = [
+        interval(matrix, labels, metric, resamples=resamples, seed=seed, version=version) for matrix in counts
+    ]
     # BLAS threads wait for each other by spinning: on a busy machine, two are far slower than one.
     with threadpool_limits(1, "blas"):
         resampled = resampled_scores(true, codes, len(labels), function, resamples, seed, progress)
-        p, adjusted = (matrix.tolist() for matrix in pairwise_p(codes, scores, resampled))
+        covariance = np.zeros((len(codes), len(codes)))
+        if version > 1:
+            covariance = jackknife.covariance(true, codes, counts, function)
+        p, adjusted = (matrix.tolist() for matrix in pairwise_p(codes, scores, resampled, covariance))
 
     score = {name: float(scores[at]) for name, at in place.items()}
     names = sorted(runs, key=lambda name: (-sort_key(score[name]), name in unranked, name))

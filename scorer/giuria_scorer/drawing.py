@@ -1,12 +1,14 @@
 """The colours, marks and layout that all our figures share. Altair is imported only to draw."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from giuria_scorer.tables import one_line
 
 BLUE, PALE_BLUE, INK, GREY, PALE_GREY = "#1b4f8a", "#a9c7e8", "#1a1a1a", "#666666", "#eeeeee"
-FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
+# The first comes with the renderer. The others have its widths, for the viewer of an SVG.
+FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 NAME_CHARACTERS = 56
 
 
@@ -14,6 +16,13 @@ def display_name(name: str) -> str:
     """Long names lose their middle, since runs tend to differ at the end."""
     name, half = one_line(name), NAME_CHARACTERS // 2
     return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def display_names(names: Iterable[str]) -> dict[str, str]:
+    """Each name as it is shown. Those that would be shortened to the same text stay whole."""
+    short = {name: display_name(name) for name in names}
+    uses = Counter(short.values())
+    return {name: text if uses[text] == 1 else one_line(name) for name, text in short.items()}
 
 
 def placed(rows: Sequence[dict[str, Any]]) -> Any:

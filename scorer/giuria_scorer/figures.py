@@ -3,7 +3,6 @@
 They stay readable in greyscale. Users' names are only ever data for text marks, never keys or expressions.
 """
 
-from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +12,14 @@ from giuria_scorer.drawing import (
     PALE_BLUE,
     PALE_GREY,
     cell_texts,
-    display_name,
+    display_names,
     finish,
     rectangles,
     text_marks,
 )
 from giuria_scorer.intervals import LEVEL
 from giuria_scorer.metrics import metric_title
+from giuria_scorer.rendering import drawn_length
 from giuria_scorer.tables import MISSING, decimal
 
 if TYPE_CHECKING:
@@ -30,33 +30,9 @@ if TYPE_CHECKING:
 PRINTED_RUNS = PRINTED_CLASSES = 30
 # A longer list is scrolled through, and has its axis where the reader starts.
 SCREEN_RUNS = 45
-PNG_SCALE, PNG_PIXELS = 3, 4500
 
 TIES_BEST, DIFFERS, UNRANKED = "Cannot be told from the best", "Differs from the best", "Unranked"
 ADJUSTED, RAW, NEITHER = f"Adjusted p < {LEVEL}", f"Only raw p < {LEVEL}", "No evidence of a difference"
-
-
-def render_figure(chart: Any, format: str) -> bytes:
-    """A chart as svg, png or pdf, drawn offline. A process that has called this must not fork."""
-    return render_figures(chart, [format])[format]
-
-
-def render_figures(chart: Any, formats: Sequence[str] = ("svg", "png", "pdf")) -> dict[str, bytes]:
-    """A chart in several formats, laid out once."""
-    import vl_convert
-
-    converters: dict[str, Any] = {"svg": str.encode, "png": _png, "pdf": vl_convert.svg_to_pdf}
-    if not converters.keys() >= set(formats):
-        raise ValueError(f"A figure's format is svg, png or pdf, not {', '.join(formats)}.")
-    svg = vl_convert.vegalite_to_svg(chart.to_dict(validate=False))
-    return {format: converters[format](svg) for format in formats}
-
-
-def _png(svg: str) -> bytes:
-    import vl_convert
-
-    side = max(float(svg.partition(f' {name}="')[2].partition('"')[0]) for name in ("width", "height"))
-    return vl_convert.svg_to_png(svg, scale=min(PNG_SCALE, PNG_PIXELS / side))
 
 
 def scores_chart(comparison: "Comparison") -> Any:
@@ -64,12 +40,13 @@ def scores_chart(comparison: "Comparison") -> Any:
     import altair as alt
 
     runs = sorted(comparison.runs, key=lambda run: run.rank is None)
+    shown = display_names(run.name for run in runs)
     step, width = 18, 340
     tested = any(run.rank_interval for run in runs)
     rows = [
         {
             "y": (at + 0.5) * step,
-            "name": display_name(run.name),
+            "name": shown[run.name],
             "rank": str(run.rank or MISSING),
             "score": run.score,
             "low": run.interval[0],
@@ -117,13 +94,7 @@ def scores_chart(comparison: "Comparison") -> Any:
     if 0 < (ranked := sum(run.rank is not None for run in runs)) < len(runs):
         rule = alt.Chart({"values": [{}]}).mark_rule(color=GREY, strokeDash=[3, 3], strokeWidth=0.6)
         layers.append(rule.encode(y=alt.value(ranked * step)))
-    return finish(
-        layers,
-        width,
-        step * max(1, len(runs)),
-        title,
-        max((len(display_name(run.name)) for run in runs), default=0),
-    )
+    return finish(layers, width, step * max(1, len(runs)), title, max(map(len, shown.values()), default=0))
 
 
 def _kind(run: "RunResult", tested: bool) -> str:
@@ -167,15 +138,13 @@ def pairs_chart(comparison: "Comparison") -> Any:
             symbolSize=100 * zoom**2,
         ),
     )
-    longest = max(map(len, map(display_name, names)), default=0)
-    others = list(enumerate(map(display_name, names[1:])))
+    shown = list(display_names(names).values())
+    longest = max(map(len, shown), default=0)
+    others = list(enumerate(shown[1:]))
     layers = [
         rectangles(cells).encode(color=colour),
         text_marks(
-            [
-                {"x": -6, "y": (at + 0.5) * down, "text": display_name(name)}
-                for at, name in enumerate(names[:-1])
-            ],
+            [{"x": -6, "y": (at + 0.5) * down, "text": name} for at, name in enumerate(shown[:-1])],
             align="right",
             fontSize=font,
         ),
@@ -210,7 +179,7 @@ def confusion_chart(score: "Score") -> Any:
     """Gold labels down and predictions across, shaded by the share of each gold label's items."""
     import altair as alt
 
-    labels = [display_name(label) for label in score.classes]
+    labels = list(display_names(score.classes).values())
     printed = len(labels) <= PRINTED_CLASSES
     side = max(14 + 7 * len(f"{score.counts.max():,}"), 34, 170 // len(labels)) if printed else 12
     cells, figures = [], []
@@ -223,7 +192,7 @@ def confusion_chart(score: "Score") -> Any:
                     {"x": x + side / 2, "y": y + side / 2, "text": f"{count:,}", "dark": share > 0.7}
                 )
 
-    size, reach = side * len(labels), 6.5 * max(map(len, labels))
+    size, reach = side * len(labels), 6.5 * max(map(drawn_length, labels))
     level = reach < side
     colour = alt.Color(
         "share:Q",

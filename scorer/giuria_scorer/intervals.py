@@ -1,19 +1,32 @@
-"""A run's 95% percentile bootstrap interval."""
+"""A run's 95% bootstrap interval for its mean score over test sets of the same size.
+
+A resample lacks some of the rare classes that the test set has, so resampled scores can all lie below the
+score. Only their spread is used: they are centred on the score, and widened as `jackknife` describes.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from giuria_scorer.metrics import Margins, metric_function
+from giuria_scorer import jackknife
+from giuria_scorer.metrics import Margins, margins, metric_function, metric_range
 
 RESAMPLES = 10_000
 LEVEL = 0.05
+# Raise this whenever the same seed comes to give other intervals or p-values. Results packs record it.
+# Version 1 neither centres nor widens.
+BOOTSTRAP_VERSION = 2
 # With more occupied cells than this, a multinomial draw takes many milliseconds. From this many items, it
 # makes no difference to an interval whether the size of a resample is fixed.
 MULTINOMIAL_CELLS, POISSON_ITEMS = 16, 300
 
 Cells = Iterator[tuple[int, int, np.ndarray]]
 """Each occupied cell's gold and predicted class, and its items in every resample."""
+
+
+def bootstrap_settings(resamples: int, seed: int, version: int = BOOTSTRAP_VERSION) -> dict[str, int]:
+    """The fields of a signature that decide intervals and p-values."""
+    return {"bootstrap": version, "resamples": resamples, "seed": seed}
 
 
 def interval(
@@ -23,6 +36,7 @@ def interval(
     *,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    version: int = BOOTSTRAP_VERSION,
 ) -> tuple[float, float]:
     """The interval of a run, from its confusion counts alone: no other run and no row order can move it."""
     counts = np.asarray(counts)
@@ -34,10 +48,17 @@ def interval(
         resampled.predicted[predicted] += items
         if gold == predicted:
             resampled.correct[gold] = items
-    scores = np.sort(metric_function(metric, labels)(resampled))
+    function = metric_function(metric, labels)
+    scores = np.sort(function(resampled))
     positions = np.array([LEVEL / 2, 1 - LEVEL / 2]) * (resamples - 1)
-    low, high = np.interp(positions, np.arange(resamples), scores)
-    return float(low), float(high)
+    percentiles = np.interp(positions, np.arange(resamples), scores)
+    if version == 1:
+        return float(percentiles[0]), float(percentiles[1])
+    deviations = percentiles - scores.mean()
+    below, above = deviations * jackknife.widening(scores.var(), jackknife.variance(counts, function))
+    score, (least, most) = float(function(margins(counts))), metric_range(metric)
+    # Where nearly all resamples are equal, their mean can lie outside both percentiles.
+    return min(score, max(least, score + float(below))), max(score, min(most, score + float(above)))
 
 
 def _multinomial_cells(counts: np.ndarray, resamples: int, rng: "np.random.Generator") -> Cells:

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,7 +16,7 @@ from giuria_scorer.comparison import Comparison, RunResult, ranking_table
 from giuria_scorer.intervals import RESAMPLES
 from giuria_scorer.ranking import sort_key
 from giuria_scorer.report import FORMATS, Records, records_csv
-from giuria_scorer.results import Results, track_results
+from giuria_scorer.results import INSIDER_MARK, INSIDER_NOTE, Results, TeamRun, TrackResults
 from giuria_scorer.tables import ResultTable, as_latex
 
 MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
@@ -36,6 +38,11 @@ class RunRecord(BaseModel):
     external_data: str
     pretrained: str
     submitted_at: str
+
+    @property
+    def insider(self) -> bool:
+        """Whether its team had access to the gold: no other team's run on a board lacks a rank."""
+        return self.rank is None and not self.baseline
 
 
 class TrackRecord(BaseModel):
@@ -67,19 +74,38 @@ class TrackRecord(BaseModel):
     def table(self, comparison: Comparison | None) -> ResultTable:
         tested = len(comparison.runs) if comparison else 0
         note = f"The tests and rank ranges cover only the best {tested} runs." * (0 < tested < len(self.runs))
-        return ranking_table(self.standings(comparison), self.metric, self.items, RESAMPLES, note, self.title)
+        insiders = {run.name for run in self.runs if run.insider}
+        if insiders:
+            note += f" {INSIDER_NOTE}"
+        runs = [
+            replace(run, name=run.name + INSIDER_MARK * (run.name in insiders))
+            for run in self.standings(comparison)
+        ]
+        return ranking_table(runs, self.metric, self.items, RESAMPLES, note, self.title)
+
+    def results(self) -> TrackResults:
+        """Each team's runs are numbered in the order that they came."""
+        sent, runs = Counter[tuple[str, bool]](), []
+        # Among runs sent together, "Team (2)" comes before "Team (10)".
+        for run in sorted(self.runs, key=lambda run: (run.submitted_at, len(run.name), run.name)):
+            team = run.team or run.name
+            sent[team, run.baseline] += 1
+            number, ranked = sent[team, run.baseline], run.rank is not None
+            runs.append(TeamRun(team, number, run.name, run.score, ranked, insider=run.insider))
+        return TrackResults(self.title, self.metric, tuple(runs))
 
     def ordered(self) -> list[RunRecord]:
         return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
 
     def ranking(self, comparison: Comparison | None) -> Records:
-        header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256"
+        header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256 insider"
         tested = {run.name for run in comparison.runs} if comparison else set()
         rows = [
             (
                 *(run.rank, run.team, run.name, run.score, *run.interval),
                 *(result.rank_interval or (None, None)),
                 *(result.ties_best if run.name in tested else None, run.baseline, run.id, run.sha256),
+                run.insider,
             )
             for run, result in zip(self.ordered(), self.standings(comparison), strict=True)
         ]
@@ -89,6 +115,8 @@ class TrackRecord(BaseModel):
 class Manifest(BaseModel):
     format: Literal[1] = 1
     software: str = SOFTWARE
+    bootstrap: int = 1
+    """The version of the method behind the intervals and tests. The first packs do not state it."""
     task: str
     title: str
     phase: str
@@ -97,7 +125,7 @@ class Manifest(BaseModel):
 
     def tables(self, comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
         """The path and text of each of the pack's tables of scores."""
-        results = self.results()
+        results = Results({name: track.results() for name, track in self.tracks.items()})
         for extension in (".csv", ".tex", ".md"):
             yield f"results{extension}", results.render(FORMATS[extension])
         for name, track in self.tracks.items():
@@ -107,22 +135,6 @@ class Manifest(BaseModel):
                 yield track_path(name, "ranking.tex"), as_latex(track.table(comparison))
             if comparison and comparison.pairs:
                 yield track_path(name, "pairs.csv"), comparison.pairwise().render("csv")
-
-    def results(self) -> Results:
-        """The results table, with each team's runs numbered in the order that they came."""
-        return Results(
-            {
-                name: track_results(
-                    track.title,
-                    track.metric,
-                    (
-                        (run.team or run.name, run.name, run.score, run.rank is not None)
-                        for run in sorted(track.runs, key=lambda run: (run.submitted_at, run.name))
-                    ),
-                )
-                for name, track in self.tracks.items()
-            }
-        )
 
 
 def track_path(track: str, name: str) -> str:

@@ -98,6 +98,11 @@ def metric_title(metric: str) -> str:
     return METRICS[metric][0] if metric in METRICS else f"F1 of class {metric.removeprefix(CLASS_F1)}"
 
 
+def metric_range(metric: str) -> tuple[float, float]:
+    """The least and the greatest value that the metric can take."""
+    return -1.0 if metric == "mcc" else 0.0, 1.0
+
+
 def metric_function(metric: str, labels: Sequence[str]) -> Metric:
     if metric in METRICS:
         return METRICS[metric][1]

@@ -6,14 +6,32 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from giuria_data_schema.errors import Message, quoted, refuse
 
 EXTENSIONS = re.compile(r"(?<=.)(\.[a-z]\w{0,5})?(\.(gz|zip))?$", re.IGNORECASE)
-RUN_NUMBER = re.compile(r"(?<![a-z])run[\W_]?(\d{1,2})(?!\d)", re.IGNORECASE)
-# What follows the team in names such as TEAM_taskA_textual_run_1, TEAM-run2 and TEAM_1_c.
-AFTER_TEAM = r"(?:sub)?task[\W_]?[a-z\d]?|run\d*"
-PLAIN_NUMBER = r"\d{1,2}"
+SEPARATORS = "-_ ./"
+# The parts of names such as TEAM_taskA_textual_run_1, TEAM-run2 and TEAM_1_c. Each is a whole word.
+WORD = r"(?<![^\W_])(?:{})(?![^\W_])"
+TASK = r"(?:sub)?(?:task|track)(?:[\W_]?(?:[a-z]\d?|\d)|[a-c]{2,3})|(?<=.)(?:sub)?task"
+RUN_NUMBER = re.compile(r"(?:(?<![^\W\d_])(?i:run)|(?<=[a-z])Run)[\W_]{0,2}(\d{1,3})(?!\d)")
+OTHER_NUMBER = re.compile(
+    r"(?<=[\W_])(?:submission|sub|system|sys|r)[\W_]?(\d{1,3})(?![^\W_])", re.IGNORECASE
+)
+# Not part of a decimal or a date, nor the number in a name such as team_7.
+PLAIN_NUMBER = re.compile(
+    r"(?<=[-_ ./])(?<!\d[-.])(?<!team.)(?<!group.)(?<!gruppo.)(\d{1,2})(?:st|nd|rd|th)?(?![^\W_]|[-.]\d)",
+    re.IGNORECASE,
+)
+
+
+class RunName(NamedTuple):
+    team: str
+    number: int | None
+    """The run's number, if the name states one."""
+    variant: str
+    """What else the name says, such as the `u` of X2Check_1_u."""
 
 
 def stem(path: Path) -> str:
@@ -52,18 +70,27 @@ def without_shared_prefix(names: Sequence[str]) -> list[str]:
     return ["".join(name[shared:]) for name in words]
 
 
+def parse_name(name: str, tracks: Collection[str] = ()) -> RunName:
+    """Take the task, the track and the run's number out of a name. The first part left is the team."""
+    words = WORD.format("|".join([*map(re.escape, sorted(tracks, key=len, reverse=True)), TASK]))
+    # No file's name has a null character, so that can stand for what was taken out.
+    rest, number = re.sub(words, "\0", name, flags=re.IGNORECASE), None
+    plain = list(PLAIN_NUMBER.finditer(rest))
+    if match := RUN_NUMBER.search(rest) or OTHER_NUMBER.search(rest) or (len(plain) == 1 and plain[0]):
+        rest, number = f"{rest[: match.start()]}\0{rest[match.end() :]}", int(match[1])
+    elif plain:
+        # Any of these numbers could be the run's, so they only end the team's name.
+        rest = f"{rest[: plain[0].start()]}\0{rest[plain[0].start() :]}"
+    rest = re.sub(WORD.format("(?<=.)run"), "\0", rest, flags=re.IGNORECASE)
+    team, *others = [text for part in rest.split("\0") if (text := part.strip(SEPARATORS))] or [name]
+    return RunName(team, number, "_".join(others))
+
+
 def team_names(names: Sequence[str], tracks: Collection[str] = (), pattern: str | None = None) -> list[str]:
-    """The team of each run: what `pattern` captures, or else what comes before a task, track or number."""
+    """The team of each run: what `pattern` captures, or else what `parse_name` finds."""
     if pattern is not None:
         return [_captured(pattern, name) for name in names]
-
-    def team(name: str) -> str:
-        for end in ("|".join([AFTER_TEAM, *map(re.escape, tracks)]), PLAIN_NUMBER):
-            if match := re.search(rf"(?<=.)[-_ ./](?:{end})(?![^\W_])", name, re.IGNORECASE):
-                return name[: match.start()]
-        return name
-
-    teams = list(map(team, names))
+    teams = [parse_name(name, tracks).team for name in names]
     # A campaign's name with its year, as in ironita18_UNIBA_1_c, is no part of a team's.
     prefix = re.match(r"[^\W\d_]+\d+_", teams[0]) if len(set(teams)) > 1 else None
     if prefix and all(team.startswith(prefix[0]) and team != prefix[0] for team in teams):
@@ -83,11 +110,25 @@ def _captured(pattern: str, name: str) -> str:
     return team
 
 
-def run_numbers(names: Sequence[str]) -> list[int]:
-    """The column of each of a team's runs: the number after "run" if each has its own, else its place."""
-    numbers = [int(match[1]) for name in names if (match := RUN_NUMBER.search(name))]
-    stated = len(set(numbers)) == len(names) and 0 not in numbers
-    return numbers if stated else list(range(1, len(names) + 1))
+def run_places(team: str, names: Sequence[str], tracks: Collection[str] = ()) -> list[tuple[int, str]]:
+    """The number and variant of each of a team's runs in one track. No two runs get the same pair.
+
+    A run keeps the number that its name states. If no name states one, the runs are numbered in order.
+    """
+
+    def parsed(name: str) -> RunName:
+        # A number in the team's own name is not the run's.
+        whole = name if name == team else re.sub(WORD.format(re.escape(team)), "x", name, count=1)
+        return parse_name(whole, tracks)
+
+    found = list(map(parsed, names))
+    if all(run.number is None for run in found):
+        return [(number, "") for number in range(1, len(names) + 1)]
+    places = [(1 if run.number is None else run.number, run.variant) for run in found]
+    return [
+        (number, variant if places.count((number, variant)) == 1 else name)
+        for name, (number, variant) in zip(names, places, strict=True)
+    ]
 
 
 def select(names: Collection[str], patterns: Collection[str]) -> set[str]:

@@ -12,7 +12,7 @@ from giuria_data_schema.spec import dump_spec
 from giuria_data_schema.writing import csv_text
 from giuria_scorer.comparison import Comparison
 from giuria_scorer.entries import read_entries
-from giuria_scorer.figures import render_figures
+from giuria_scorer.intervals import BOOTSTRAP_VERSION
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -24,6 +24,7 @@ from giuria_scorer.manifest import (
     sha256,
     track_path,
 )
+from giuria_scorer.rendering import render_figures
 from giuria_scorer.report import records_csv
 from giuria_scorer.scoring import score_codes
 from giuria_scorer.tables import Column, ResultTable, as_latex, escape_markdown
@@ -44,6 +45,9 @@ README = """\
 | `tracks/*/runs/` | The counted runs, byte for byte |
 | `manifest.json`, `task.yaml`, `tracks/*/items.csv` | What the check below needs |
 | `SHA256SUMS` | The hash of every other file |
+
+A team that includes an organiser, or had access to the gold, has no rank. It is marked with an asterisk in
+the tables, and as `insider` in CSV.
 
 The pack holds hashes of the gold, and not the gold. Its runs belong to their teams, and its confusion
 matrices tell how many items each class has: share it with care. To check it offline, with the task package
@@ -95,7 +99,14 @@ def write_pack(
     tracks = {
         name: _track(task, name, split) for name, spec in task.spec.tracks.items() if split in spec.splits
     }
-    manifest = Manifest(task=task.spec.slug, title=task.spec.title, phase=phase, number=number, tracks=tracks)
+    manifest = Manifest(
+        task=task.spec.slug,
+        title=task.spec.title,
+        phase=phase,
+        number=number,
+        tracks=tracks,
+        bootstrap=BOOTSTRAP_VERSION,
+    )
     hashes: dict[str, str] = {}
     best: dict[str, PackRun] = {}
     with zipfile.ZipFile(out, "w") as archive:
@@ -179,7 +190,7 @@ def _overall_files(
     columns = [Column("Team", numeric=False), Column("Affiliation", numeric=False)]
     rows = [[team.name, team.affiliation] for team in teams]
     yield "teams.tex", as_latex(ResultTable(columns, [rows], "The participating teams."))
-    fields = [field for field in RunRecord.model_fields if field != "interval"]
+    fields = [field for field in RunRecord.model_fields if field != "interval"] + ["insider"]
     runs = [
         [name, *(getattr(run, field) for field in fields)]
         for name, track in manifest.tracks.items()

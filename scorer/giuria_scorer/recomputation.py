@@ -15,6 +15,7 @@ from giuria_data_schema.runs import read_task_run
 from giuria_data_schema.spec import TaskSpec, parse_spec
 from giuria_data_schema.tables import read_table
 from giuria_scorer.comparison import Comparison, compare_codes
+from giuria_scorer.intervals import BOOTSTRAP_VERSION, interval
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -77,7 +78,7 @@ def recompute(
             if not track.runs:
                 continue
             task = candidates.task(spec, name, track, files[track_path(name, "items.csv")])
-            codes, flaws = _rescore(task, name, track, files, progress)
+            codes, flaws = _rescore(task, name, track, files, published.bootstrap, progress)
             if (comparison := comparisons.get(name)) and all(run.name in codes for run in comparison.runs):
                 repeated[name] = compare_codes(
                     task.gold(name, track.split),
@@ -85,6 +86,7 @@ def recompute(
                     track.metric,
                     resamples=comparison.resamples,
                     seed=comparison.seed,
+                    version=published.bootstrap,
                     unranked={run.name for run in comparison.runs if run.rank is None},
                     progress=progress,
                 )
@@ -95,13 +97,21 @@ def recompute(
             disagreements += [f"{name}: {flaw}" for flaw in flaws]
             resampled += [f"{name}: {text}" for text in _changed(published.tracks[name], track, "interval")]
 
-        # Another version may draw other resamples from the same seed, or lay a table out differently.
-        soft = [*resampled, *_changed_tables(published, comparisons, files)]
+        tables = list(_changed_tables(published, comparisons, files))
     notes = []
+    if published.bootstrap < BOOTSTRAP_VERSION:
+        tables = []
+        notes.append(
+            f"The pack uses version {published.bootstrap} of the bootstrap, which is repeated here. With "
+            "rare classes its intervals lie too low, and its tests find too many differences. Its tables "
+            "have an earlier layout, so only their hashes are checked."
+        )
+    # Another version may draw other resamples from the same seed, or lay a table out differently.
+    soft = [*resampled, *tables]
     if published.software == SOFTWARE:
         disagreements += soft
     elif soft:
-        notes = [
+        notes += [
             f"The pack was made by {published.software}, and this is {SOFTWARE}. That may explain:",
             *soft,
         ]
@@ -137,7 +147,7 @@ def _contents(
 
 
 def _rescore(
-    task: Task, name: str, track: TrackRecord, files: dict[str, Path], progress: Progress | None
+    task: Task, name: str, track: TrackRecord, files: dict[str, Path], version: int, progress: Progress | None
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """Put each run's own score, interval and rank in the track, and drop those that cannot be scored."""
     gold, codes, flaws = task.gold(name, track.split), {}, []
@@ -157,8 +167,9 @@ def _rescore(
         except Refusal as refusal:
             flaws.append(str(refusal))
             continue
-        score = score_codes(gold, codes[run.name], track.metric).with_interval()
-        run.score, run.interval = score.score, score.interval or run.interval
+        score = score_codes(gold, codes[run.name], track.metric)
+        run.score = score.score
+        run.interval = interval(score.counts, gold.items.labels, track.metric, version=version)
         if progress:
             progress(done, len(track.runs))
     track.runs = [run for run in track.runs if run.name in codes]

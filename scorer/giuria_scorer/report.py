@@ -104,7 +104,7 @@ class Report(ABC):
         if extension in FORMATS:
             return self.render(FORMATS[extension]).encode(errors="replace")
         if extension in FIGURE_FORMATS:
-            from giuria_scorer.figures import render_figure
+            from giuria_scorer.rendering import render_figure
 
             return render_figure(self.chart(), FIGURE_FORMATS[extension])
         raise refuse(

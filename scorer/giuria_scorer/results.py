@@ -1,26 +1,45 @@
 """The results table of an overview paper: a row a team, and a column for each of a track's runs."""
 
 import statistics
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from giuria_scorer.metrics import metric_title
-from giuria_scorer.naming import run_numbers
+from giuria_scorer.naming import run_places
 from giuria_scorer.ranking import sort_key
 from giuria_scorer.report import Records, Report
 from giuria_scorer.tables import Cell, Column, ResultTable, Row, decimal
+
+INSIDER_MARK = "*"
+INSIDER_NOTE = f"{INSIDER_MARK} Unranked: the team includes an organiser, or had access to the gold."
 
 
 @dataclass(frozen=True)
 class TeamRun:
     team: str
     number: int
-    """Its place among the team's runs in the track, from 1."""
+    """The number that its name states, or else its place among the team's runs in the track, from 1."""
     name: str
     score: float
     ranked: bool = True
     """Baselines and other unranked runs stand apart, and outside the mean."""
+    variant: str = ""
+    """What tells it from the team's other runs with the same number."""
+    insider: bool = False
+    """Whether it is unranked because its team had access to the gold."""
+
+    @property
+    def status(self) -> str:
+        return "ranked" if self.ranked else "insider" if self.insider else "baseline"
+
+
+class TeamRow(NamedTuple):
+    name: str
+    status: str
+    scores: list[float | None]
+    """By column of the table."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +62,9 @@ class TrackResults:
         return statistics.stdev(self.scores) if len(self.scores) > 1 else None
 
     @property
-    def width(self) -> int:
-        return max((run.number for run in self.runs), default=1)
+    def numbers(self) -> list[int]:
+        """The run numbers that get a column."""
+        return sorted({1, *(run.number for run in self.runs)})
 
 
 @dataclass(frozen=True)
@@ -66,11 +86,14 @@ class Results(Report):
         }
 
     def records(self) -> Records:
-        header = ["team", *(f"{name} run {number}" for name, number in self._columns())]
-        rows = [[team, *scores] for team, scores in (*self._teams(True), *self._teams(False))]
-        for title, values in self._summary().items():
-            rows.append([title, *(values[name] if number == 1 else None for name, number in self._columns())])
-        return header, rows
+        """The last row holds each track's mean and standard deviation, in columns of their own."""
+        runs = [f"{name} run {number}" for name, number in self._columns()]
+        summary = {}
+        for name, track in self.tracks.items():
+            summary |= {f"{name} mean": track.mean, f"{name} standard deviation": track.standard_deviation}
+        rows = [[row.name, *row.scores, row.status, *[None] * len(summary)] for row in self._rows()]
+        rows.append(["All ranked runs", *[None] * len(runs), "summary", *summary.values()])
+        return ["team", *runs, "status", *summary], rows
 
     def tables(self) -> list[ResultTable]:
         metrics = {metric_title(track.metric) for track in self.tracks.values()}
@@ -85,26 +108,32 @@ class Results(Report):
         columns += [Column(f"Run {number}", group=headings[name]) for name, number in places]
         best = {name: max(map(sort_key, track.scores), default=None) for name, track in self.tracks.items()}
 
-        def row(team: str, scores: list[float | None], ranked: bool) -> Row:
-            cells = (
+        def cells(row: TeamRow) -> Row:
+            ranked = row.status == "ranked"
+            scores = (
                 Cell(decimal(score), bold=ranked and score is not None and sort_key(score) == best[name])
-                for (name, _), score in zip(places, scores, strict=True)
+                for (name, _), score in zip(places, row.scores, strict=True)
             )
-            return [team, *cells]
+            return [Cell(row.name, mark=INSIDER_MARK * (row.status == "insider")), *scores]
 
-        sections = [[row(*team, ranked) for team in self._teams(ranked)] for ranked in (True, False)]
+        rows = self._rows()
+        widths = {name: len(track.numbers) for name, track in self.tracks.items()}
         summary: list[Row] = [
-            [title, *(Cell(decimal(values[name]), span=track.width) for name, track in self.tracks.items())]
+            [title, *(Cell(decimal(values[name]), span=width) for name, width in widths.items())]
             for title, values in self._summary().items()
         ]
         caption = (
             f"{metrics.pop() if len(metrics) == 1 else 'Score'} of each team's runs, with the mean and "
             "the sample standard deviation of each track's ranked runs."
         )
-        return [ResultTable(columns, [sections[0], summary, sections[1]], caption)]
+        if any(row.status == "insider" for row in rows):
+            caption += f" {INSIDER_NOTE}"
+        ranked = [cells(row) for row in rows if row.status == "ranked"]
+        unranked = [cells(row) for row in rows if row.status != "ranked"]
+        return [ResultTable(columns, [ranked, summary, unranked], caption)]
 
     def _columns(self) -> list[tuple[str, int]]:
-        return [(name, at + 1) for name, track in self.tracks.items() for at in range(track.width)]
+        return [(name, number) for name, track in self.tracks.items() for number in track.numbers]
 
     def _summary(self) -> dict[str, dict[str, float | None]]:
         return {
@@ -112,25 +141,39 @@ class Results(Report):
             "Std. dev.": {name: track.standard_deviation for name, track in self.tracks.items()},
         }
 
-    def _teams(self, ranked: bool) -> list[tuple[str, list[float | None]]]:
-        """Each team's scores by column. The best of the first track leads; later tracks place the rest."""
-        teams: dict[str, dict[tuple[str, int], float]] = {}
-        for name, track in self.tracks.items():
-            for run in sorted(track.runs, key=lambda run: (-sort_key(run.score), run.team)):
-                if run.ranked == ranked:
-                    teams.setdefault(run.team, {})[name, run.number] = run.score
+    def _rows(self) -> list[TeamRow]:
+        """Ranked teams, then the others. The best of the first track leads; later tracks place the rest.
+
+        A team that gave one number to several runs of a track has a row for each of its variants.
+        """
+        runs = [
+            (name, run)
+            for name, track in self.tracks.items()
+            for run in sorted(track.runs, key=lambda run: (-sort_key(run.score), run.team, run.variant))
+        ]
+        places = Counter((run.team, run.status, name, run.number) for name, run in runs)
+        divided = {(team, status) for (team, status, _, _), count in places.items() if count > 1}
+        rows: dict[tuple[str, str, str], dict[tuple[str, int], float]] = {}
+        for name, run in sorted(runs, key=lambda entry: not entry[1].ranked):
+            variant = run.variant if (run.team, run.status) in divided else ""
+            rows.setdefault((run.team, variant, run.status), {})[name, run.number] = run.score
         columns = self._columns()
-        return [(team, [scores.get(column) for column in columns]) for team, scores in teams.items()]
+        return [
+            TeamRow(f"{team} ({variant})" if variant else team, status, list(map(scores.get, columns)))
+            for (team, variant, status), scores in rows.items()
+        ]
 
 
-def track_results(title: str, metric: str, runs: Iterable[tuple[str, str, float, bool]]) -> TrackResults:
-    """From each run's team, name, score and whether it is ranked, in the order in which to number them."""
+def track_results(
+    title: str, metric: str, runs: Iterable[tuple[str, str, float, bool]], tracks: Collection[str] = ()
+) -> TrackResults:
+    """From each run's team, file name, score and whether it is ranked. The names may hold `tracks`."""
     teams: dict[tuple[str, bool], dict[str, float]] = {}
     for team, name, score, ranked in runs:
         teams.setdefault((team, ranked), {})[name] = score
     numbered = (
-        TeamRun(team, number, name, scores[name], ranked)
+        TeamRun(team, number, name, scores[name], ranked, variant)
         for (team, ranked), scores in teams.items()
-        for name, number in zip(scores, run_numbers(list(scores)), strict=True)
+        for name, (number, variant) in zip(scores, run_places(team, list(scores), tracks), strict=True)
     )
     return TrackResults(title, metric, tuple(numbered))

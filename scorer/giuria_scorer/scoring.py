@@ -61,13 +61,13 @@ class Score(Report):
         return np.array([list(row.values()) for row in self.confusion.values()])
 
     def with_interval(self, *, resamples: int = 10_000, seed: int = 0) -> "Score":
-        from giuria_scorer.intervals import interval
+        from giuria_scorer.intervals import bootstrap_settings, interval
 
         labels = list(self.classes)
         return replace(
             self,
             interval=interval(self.counts, labels, self.metric, resamples=resamples, seed=seed),
-            signature=make_signature(self.metric, labels, self.items, resamples=resamples, seed=seed),
+            signature=make_signature(self.metric, labels, self.items, **bootstrap_settings(resamples, seed)),
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class Cell:
     mark: str = ""
     """A footnote sign."""
     span: int = 1
-    """How many columns it fills. Only LaTeX can centre it; elsewhere it stands in the first."""
+    """How many columns it fills. Markdown cannot span them, and names them instead."""
 
 
 Row = Sequence[str | Cell]
@@ -85,6 +85,14 @@ def _width(text: str) -> int:
     )
 
 
+def _ruled(text: str, room: int) -> str:
+    """Text that spans columns, between rules if there is room for them."""
+    spare = room - _width(text)
+    if text and spare > 3:
+        return f"{'─' * (spare // 2 - 1)} {text} {'─' * (spare - spare // 2 - 1)}"
+    return " " * spare + text
+
+
 def as_text(table: ResultTable) -> str:
     sections = table.cells()
     marked = {at for rows in sections for row in rows for at, cell in enumerate(row) if cell.mark}
@@ -92,9 +100,8 @@ def as_text(table: ResultTable) -> str:
     def texts(row: Iterable[Cell]) -> list[str]:
         return [cell.text + (cell.mark or " " * (at in marked)) for at, cell in enumerate(row)]
 
-    header = texts(_cells([column.title for column in table.columns]))
-    body = [[texts(row) for row in rows] for rows in sections]
-    every_row = [header, *(row for rows in body for row in rows)]
+    header = _cells([column.title for column in table.columns])
+    every_row = [texts(header), *(texts(row) for rows in sections for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*every_row, strict=True)]
 
     lines, headings = [one_line(table.title)] * bool(table.title), []
@@ -102,23 +109,22 @@ def as_text(table: ResultTable) -> str:
         room = sum(widths[start : start + span]) + 2 * (span - 1)
         for extra in range(_width(heading) - room):
             widths[start + extra % span] += 1
-        spare = max(0, room - _width(heading))
-        if heading and spare > 3:
-            headings.append(f"{'─' * (spare // 2 - 1)} {heading} {'─' * (spare - spare // 2 - 1)}")
-        else:
-            headings.append(" " * spare + heading)
+        headings.append(_ruled(heading, max(room, _width(heading))))
     if headings:
         lines.append("  ".join(headings).rstrip())
 
-    def line(row: list[str]) -> str:
-        gaps = (" " * (width - _width(text)) for text, width in zip(row, widths, strict=True))
-        aligned = zip(row, gaps, table.columns, strict=True)
-        return "  ".join(
-            gap + text if column.numeric else text + gap for text, gap, column in aligned
-        ).rstrip()
+    def line(row: list[Cell]) -> str:
+        parts = []
+        for at, (cell, text) in enumerate(zip(row, texts(row), strict=True)):
+            gap = " " * (widths[at] - _width(text))
+            if cell.span > 1:
+                parts.append(_ruled(text, sum(widths[at : at + cell.span]) + 2 * (cell.span - 1)))
+            elif cell.span:
+                parts.append(gap + text if table.columns[at].numeric else text + gap)
+        return "  ".join(parts).rstrip()
 
     lines.append(line(header))
-    for rows in body:
+    for rows in sections:
         lines += ["  ".join("─" * width for width in widths), *map(line, rows)]
     if table.caption:
         lines += textwrap.wrap(one_line(table.caption), 100)
@@ -130,13 +136,16 @@ def escape_markdown(text: str) -> str:
 
 
 def as_markdown(table: ResultTable) -> str:
-    def text(cell: Cell) -> str:
-        return ("**{}**" if cell.bold else "{}").format(escape_markdown(cell.text)) + cell.mark
+    def text(at: int, cell: Cell) -> str:
+        body = cell.text
+        if cell.span > 1:
+            body += f" ({table.columns[at].title} to {table.columns[at + cell.span - 1].title})"
+        return ("**{}**" if cell.bold else "{}").format(escape_markdown(body)) + escape_markdown(cell.mark)
 
     rows = [
         [escape_markdown(f"{column.group} {column.title}") for column in table.columns],
         ["--:" if column.numeric else ":--" for column in table.columns],
-        *([text(cell) for cell in row] for section in table.cells() for row in section),
+        *([text(at, cell) for at, cell in enumerate(row)] for section in table.cells() for row in section),
     ]
     caption = f"\n{escape_markdown(table.caption)}\n" if table.caption else ""
     title = f"**{escape_markdown(table.title)}**\n\n" if table.title else ""

@@ -129,17 +129,17 @@ def test_compare_saves_tables_and_breaks_down_by_column(tmp_path):
 
 def test_the_table_puts_each_run_under_its_team_and_track():
     text = giuria("table", "--task", "task", "runs", "--metric", "accuracy", "--format", "csv").stdout
-    header, alpha, beta, mean, _ = csv.reader(text.splitlines())
-    assert header[1:] == [
+    header, alpha, beta, summary = csv.reader(text.splitlines())
+    assert header[1:6] == [
         "textual run 1",
         "textual run 2",
         "contextual run 1",
         "contextual run 2",
         "religious run 1",
     ]
-    assert alpha == ["Alpha", "0.95", str(40 / 60), "", "", ""]
-    assert beta == ["Beta", "", "", "", "0.9", "1.0"]
-    assert float(mean[1]) == pytest.approx((0.95 + 40 / 60) / 2)
+    assert alpha[:6] == ["Alpha", "0.95", str(40 / 60), "", "", ""]
+    assert beta[:6] == ["Beta", "", "", "", "0.9", "1.0"]
+    assert float(summary[header.index("textual mean")]) == pytest.approx((0.95 + 40 / 60) / 2)
     assert results_table("runs", task="task", metric="accuracy").render("csv") == text
 
 

@@ -43,7 +43,9 @@ def test_intervals_agree_with_scipy(items, classes, metric):
     labels = gold.items.labels
     expected = scipy_bootstrap(gold, runs.values(), lambda counts: metric_value(metric, counts, labels))
     ours = interval(confusion(gold.codes, runs["run0"], classes), labels, metric)
-    assert ours == pytest.approx(tuple(expected.confidence_interval), abs=0.15 * expected.standard_error)
+    score = metric_value(metric, confusion(gold.codes, runs["run0"], classes), labels)
+    centred = np.array(expected.confidence_interval) - expected.bootstrap_distribution.mean() + score
+    assert ours == pytest.approx(tuple(centred), abs=0.15 * expected.standard_error)
     assert compare_codes(gold, runs, metric).runs[0].interval == ours
 
 

@@ -63,3 +63,11 @@ def test_hatechecks_functionalities_read_as_accuracies(shared):
     assert len(slices) == 27
     for part in slices.values():
         assert (part.macro_f1, part.accuracy) == (None, part.support[items.labels[0]] / part.items)
+
+
+def test_ironitas_runs_keep_their_numbers(shared):
+    task = shared / "data/ironita2018"
+    for track in results_table(task / "runs", task=task).tracks.values():
+        assert [run.name for run in track.runs] == [
+            f"ironita18_{run.team}_{run.number}_{run.variant}" for run in track.runs
+        ]

@@ -9,8 +9,9 @@ from sqlalchemy import select
 
 from giuria_data_schema.package import Task as Package
 from giuria_scorer.comparison import Comparison, compare_codes
-from giuria_scorer.figures import pairs_chart, render_figure, scores_chart
+from giuria_scorer.figures import pairs_chart, scores_chart
 from giuria_scorer.pack import PackRun, PackTeam, write_pack
+from giuria_scorer.rendering import render_figure
 
 from ..database import db, release_connection
 from ..gold.versions import package_at

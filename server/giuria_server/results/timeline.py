@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from giuria_scorer.drawing import finish
-from giuria_scorer.figures import render_figure
+from giuria_scorer.drawing import display_names, finish
 from giuria_scorer.metrics import metric_title
+from giuria_scorer.rendering import render_figure
 
 from ..runs.models import Run, Score
 from ..teams.models import Team
@@ -53,9 +53,13 @@ def chart(board: Board) -> bytes:
     last = {step.team: step for step in history}
     # Times are written as if the task's zone were UTC, so the machine's own zone plays no part.
     clock = [step.at.astimezone(ZoneInfo(spec.timezone)).strftime("%Y-%m-%dT%H:%M:%SZ") for step in history]
-    points = [{"team": s.team, "at": at, "score": s.score} for s, at in zip(history, clock, strict=True)]
-    ends = [{"team": team, "at": clock[-1], "score": step.score} for team, step in last.items()]
-    order = sorted(last, key=lambda team: -last[team].score)
+    shown = display_names(sorted(last, key=lambda team: -last[team].score))
+    # Vega keeps keys in JavaScript objects, where a bare name such as "constructor" is already taken.
+    keys = {team: f"{place:02}{name}" for place, (team, name) in enumerate(shown.items())}
+    points = [
+        {"team": keys[s.team], "at": at, "score": s.score} for s, at in zip(history, clock, strict=True)
+    ]
+    ends = [{"team": keys[team], "at": clock[-1], "score": step.score} for team, step in last.items()]
     encoding = {
         "x": alt.X(
             "at:T",
@@ -69,7 +73,9 @@ def chart(board: Board) -> bytes:
             scale=alt.Scale(zero=False, padding=12),
         ),
         "color": alt.Color(
-            "team:N", title=None, sort=order, legend=alt.Legend(orient="bottom", columns=2, labelLimit=180)
+            "team:N",
+            title=None,
+            legend=alt.Legend(orient="bottom", columns=2, labelExpr="slice(datum.value, 2)"),
         ),
     }
     lines = alt.Chart({"values": points + ends}).mark_line(interpolate="step-after").encode(**encoding)
