@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from giuria_baselines.class_names import class_names
 from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
 from giuria_baselines.progress import Progress, reporting, step
 from giuria_baselines.recipes import Setting, build
@@ -53,6 +54,9 @@ def train_baseline(
                     setting, context=describe_context(task, track, [posts, items], options.seed)
                 )
         model = fit_for(name, setting, posts, labels, items)
+        # Saved with the model, so that a report on the posts that it labels can say what they are.
+        label = task.spec.labels[rules.label]
+        model.class_names_ = class_names(rules.label, label.values, label.names)
         return Trained(model, run_of(model, task, track, split, items))
 
 

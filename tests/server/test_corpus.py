@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+import re
+from hashlib import sha256
 
 import pytest
 import sqlalchemy as sa
 
 from giuria_server.corpus.models import CorpusReport
-from giuria_server.database import db
+from giuria_server.database import Base, db, transaction
+from giuria_server.storage.references import referenced_digests
 from giuria_server.web.access import Who
 
 from .harness import attached, run_file, track
@@ -63,7 +66,10 @@ def test_a_report_on_training_data_has_the_tracks_context_and_is_served_in_a_san
     assert not listed.html.select_one("[data-live]")
 
     report = figures(organiser)
-    assert {word["word"]: word["positive_share"] for word in report["words"]}["cattivo"] == 1
+    assert {word["word"]: word["positive_share"] for word in report["words"]} == {
+        "esempio": 0.5,
+        "numero": 0.5,
+    }
     assert (report["author_count"], len(report["graph"]["communities"]), report["authors"]) == (12, 1, None)
     shown, saved = (organiser.client.get(f"/tasks/six/console/corpus/1{end}") for end in ("", "/report.html"))
     assert shown.headers["Content-Security-Policy"].startswith("sandbox allow-scripts; default-src 'none';")
@@ -115,6 +121,43 @@ def test_a_baseline_labels_the_posts_and_the_report_says_so(site):
         ("'=cattivo esempio", "1", "model:unigrams"),
         ("buono esempio", "0", "model:unigrams"),
     }
+    assert listed.html.select_one("a[href$='/1/labelled.jsonl']")
+    exact = organiser.open("console/corpus/1/labelled.jsonl").response.text
+    assert {json.loads(line)["testo"] for line in exact.splitlines()} == {"=cattivo esempio", "buono esempio"}
+
+    def referenced():
+        with site.context():
+            return referenced_digests(db.session.connection(), Base.metadata.tables.values())
+
+    stored = {
+        sha256(organiser.open(f"console/corpus/1/labelled.{end}").response.data).hexdigest()
+        for end in ("csv", "jsonl")
+    }
+    assert stored <= referenced()
+    listed.press("Delete")
+    assert not stored & referenced()
+
+
+def test_a_report_on_a_baselines_labels_names_the_tracks_class(site):
+    organiser = site.host(labels={"label": {"values": ["0", "1"], "names": ["literal", "ironic"]}})
+    posts = run_file(["cattivo esempio", "buono esempio"], range(2), "id,text")
+    make(organiser, "baseline", posts=attached(posts), baseline="unigrams")
+    make(organiser, "table", posts=attached(POSTS), positive_name="sarcastic")
+    assert [figures(organiser, number)["positive_name"] for number in (1, 2)] == ["ironic", "sarcastic"]
+    assert "hateful" not in organiser.client.get("/tasks/six/console/corpus/1").text
+
+
+def test_unmatched_places_are_told_to_the_organiser_and_kept_out_of_the_report(site):
+    organiser = site.host()
+    posts = POSTS + b"48,ciao,1,solo,2024-01-01,Via Inventata 12\n"
+    listed = make(organiser, "table", posts=attached(posts), boundaries=attached(BOUNDARIES))
+    assert "“Via Inventata 12”" in listed.text and "earlier version" not in listed.text
+    assert "Inventata" not in organiser.client.get("/tasks/six/console/corpus/1/report.html").text
+    assert figures(organiser)["maps"][0]["areas"] == []  # The total less Nord would be that one author.
+
+    with site.context(), transaction():
+        db.session.get(CorpusReport, 1).summary = {"posts": 49, "labelled_by": "gold", "authors": False}
+    assert "Make it again before you publish it" in organiser.open("console/corpus").text
 
 
 @pytest.mark.parametrize(
@@ -186,7 +229,8 @@ def test_nothing_of_reports_or_judgments_reaches_a_participant(site, clock):
     def seen():
         open_to_her = paths(site, Who.ANYONE, Who.USER, Who.MEMBER)
         replies = (ada.client.get(path, headers=ada.headers) for path in open_to_her)
-        return [(reply.request.path, reply.status_code, reply.data) for reply in replies]
+        fresh = re.compile(rb'name="form_id" value="[^"]*"')
+        return [(reply.request.path, reply.status_code, fresh.sub(b"", reply.data)) for reply in replies]
 
     seen()  # The first visit gives her a session's token.
     before = seen()

@@ -19,7 +19,7 @@ DEFAULT_REPORT = Path("report.html")
 @click.option("--track", metavar="NAME", help="That track.")
 @click.option("--label", metavar="COL", help="The column of labels.")
 @click.option(
-    "--positive", multiple=True, metavar="VALUE", help="The label of hateful posts. May be repeated."
+    "--positive", multiple=True, metavar="VALUE", help="The label of the class to study. May be repeated."
 )
 @click.option("--positive-name", metavar="WORD", help="What the report calls those posts.")
 @click.option("--model-labelled", is_flag=True, help="Say so, for labels that `giuria label` did not write.")
@@ -38,7 +38,9 @@ DEFAULT_REPORT = Path("report.html")
 @click.option("--boundaries", type=FILE, multiple=True, help="TopoJSON or GeoJSON; each file gives a map.")
 @click.option("--edges", type=FILE, multiple=True, help="A table of source and target, by author id.")
 @click.option("--reference", type=FILE, help="Measure weirdness against this corpus or word list.")
-@click.option("--organisers", is_flag=True, help="Add the view of single authors. Do not publish the report.")
+@click.option(
+    "--organisers", is_flag=True, help="Add single authors and rare words. Do not publish the report."
+)
 @click.option(
     "--author-threshold", type=click.IntRange(0), help="List authors with more than N.  [default: 2]"
 )
@@ -115,7 +117,7 @@ def explore(
             seed=seed,
             progress=progress,
         )
-    for note in result.notes:
+    for note in (*result.notes, *result.private_notes):
         click.echo(str(note), err=True)
     if out:
         out.write_bytes(result.to_html().encode(errors="replace"))

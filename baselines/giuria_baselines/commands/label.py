@@ -15,14 +15,16 @@ from giuria_scorer.terminal import format_option, progress_bar
 @click.command()
 @click.argument("model", type=FILE)
 @click.argument("posts", type=FILE)
-@click.option("--out", type=FILE, required=True, help="Where to write the labelled posts, as CSV.")
+@click.option(
+    "--out", type=FILE, required=True, help="The labelled posts: CSV, or JSON Lines if it ends in .jsonl."
+)
 @click.option("--text", metavar="COL", help="The column of texts, if it has no usual name.")
 @click.option("--keywords", type=FILE, help="A table of target and keyword; other posts are left out.")
 @click.option("--target", "targets", multiple=True, metavar="GROUP", help="Use only these groups' keywords.")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use.  [default: all cores]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--restart", is_flag=True, help="Discard an interrupted run instead of resuming it.")
-@click.option("--spreadsheet-safe", is_flag=True, help="Put ' before cells that a spreadsheet would run.")
+@click.option("--spreadsheet-safe", is_flag=True, hidden=True, expose_value=False)  # CSV always is
 @format_option("text", "json")
 def label(
     model: Path,
@@ -37,6 +39,8 @@ def label(
 
     The output has the posts' columns, the label, and a column that marks it as model-labelled. After an
     interruption, the same command goes on where it stopped.
+
+    CSV has ' before text that a spreadsheet would run as a formula. For an exact copy, write JSON Lines.
     """
     # Imported here so that --help need not wait for scikit-learn.
     from giuria_baselines.labelling.keywords import read_keywords

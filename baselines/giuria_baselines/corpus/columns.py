@@ -6,6 +6,7 @@ from giuria_scorer.judgments.labels import find_name
 from giuria_scorer.judgments.layout import named_column
 
 PROVENANCE = "labelled_by"
+LABEL_NAME = "label_name"
 MODEL_MARK = "model"
 TARGET_SEPARATOR = "|"
 USUAL_NAMES = {

@@ -2,18 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from giuria_baselines.corpus.boundaries import Shape
-from giuria_baselines.corpus.maps import map_view
+from giuria_baselines.corpus.disclosure import (
+    SMALLEST_GROUP,
+    Grouping,
+    hide_complements,
+    periods_to_blank,
+    row_classes,
+)
+from giuria_baselines.corpus.maps import Placement, map_view, place_posts
 from giuria_baselines.corpus.page import render_page
-from giuria_baselines.corpus.people import author_edges, author_view, community_view
-from giuria_baselines.corpus.posts import SMALLEST_GROUP, Corpus
-from giuria_baselines.corpus.timeline import target_masks, target_view, time_view
-from giuria_baselines.corpus.vocabulary import RARE, WordViews, count_vocabulary
+from giuria_baselines.corpus.people import author_edges, author_view, community_view, find_communities
+from giuria_baselines.corpus.posts import Corpus
+from giuria_baselines.corpus.timeline import group_by_target, split_periods, time_view
+from giuria_baselines.corpus.vocabulary import FEWEST_POSTS, RARE, WordViews, count_vocabulary, quarters_of
 from giuria_baselines.lexicon import Lexicon
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.tables import Source, Table, read_table, stream_table
@@ -24,25 +34,14 @@ AUTHOR_THRESHOLD = 2
 
 @dataclass(frozen=True)
 class Exploration:
-    """`pseudonyms` says whom each id of the authors view stands for. The JSON and the page lack it."""
+    """A report's figures and notes. The last two fields identify people: the JSON and the page lack them."""
 
     views: Mapping[str, Any]
-    reading_notes: tuple[Message, ...]
+    notes: tuple[Message, ...]
+    private_notes: tuple[Message, ...] = field(repr=False)
+    """For whoever makes the report: the places that were not matched exactly, as users typed them."""
     pseudonyms: Mapping[str, str] = field(repr=False)
-
-    @property
-    def notes(self) -> tuple[Message, ...]:
-        """With the unmatched places, which the page keeps folded away because users typed them."""
-        return self.reading_notes + tuple(
-            Message(
-                "Places in “%(column)s” that match no area (%(count)s): %(names)s.",
-                column=view["column"],
-                count=len(view["unmatched"]),
-                names=quoted(view["unmatched"]),
-            )
-            for view in self.views["maps"]
-            if view["unmatched"]
-        )
+    """Whom each id of the authors view stands for."""
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, without the outlines of maps."""
@@ -51,7 +50,7 @@ class Exploration:
 
     def to_html(self) -> str:
         """One page that needs no other file and no network."""
-        return render_page(self.views, [str(note) for note in self.reading_notes])
+        return render_page(self.views, [str(note) for note in self.notes])
 
 
 def explore_corpus(
@@ -68,7 +67,11 @@ def explore_corpus(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Exploration:
-    """The authors view is built only for `organisers`. A view that the posts lack the columns for is None."""
+    """Every view that the posts have the columns for; the others are None or empty.
+
+    The report can be published unless it is for `organisers`. Theirs has the authors view, users' own words
+    and rare targets, and is not protected against subtraction.
+    """
     posts, authors = len(corpus.texts), corpus.authors
     if (edges or organisers) and not authors:
         raise refuse(
@@ -82,12 +85,20 @@ def explore_corpus(
             progress(round(100 * share), 100)
 
     # What may be refused comes before the long count of words.
-    maps = [map_view(corpus, shapes) for shapes in boundaries]
+    placements = [place_posts(corpus, shapes) for shapes in boundaries]
     graph = author_edges(authors, [_tables(source) for source in edges]) if authors and edges else None
     vocabulary = count_vocabulary(corpus.texts, lambda counted: done(0.7 * counted / posts))
-    words = WordViews(vocabulary, corpus.positive, reference)
-    masks = target_masks(corpus.targets) if corpus.targets else {}
-    days = corpus.days
+    words = WordViews(
+        vocabulary if organisers else vocabulary.publishable(corpus), corpus.positive, reference
+    )
+    done(0.8)
+    communities = None if graph is None else find_communities(corpus, graph, seed)
+    target_names, targets = group_by_target(corpus, organisers=organisers)
+    maps = [placement.grouping for placement in placements]
+    if not organisers:
+        hide_complements([*maps, targets, *(communities[1:] if communities else ())], corpus.authorship)
+    time, quarters = _time_views(corpus, words, target_names, targets, [] if organisers else maps)
+    target_rows = targets.counts(corpus.positive).items()
     views = {
         "title": title,
         "labelled_by": corpus.labelled_by,
@@ -96,30 +107,75 @@ def explore_corpus(
         "positive_name": corpus.positive_name,
         "author_count": len(authors.names) if authors else None,
         "smallest_group": SMALLEST_GROUP,
+        "fewest_for_a_word": None if organisers else SMALLEST_GROUP if authors else FEWEST_POSTS,
         "weirdness_against": "other posts" if reference is None else "reference corpus",
         "weirdness_above": RARE,
         "words": words.words(),
         "networks": words.networks(),
-        "quarters": None if days is None else words.quarters(days),
-        "time": None if days is None else time_view(days, corpus.positive, masks),
-        "targets": target_view(corpus, masks) or None,
-        "maps": maps,
-        "graph": None,
+        "quarters": quarters,
+        "time": time,
+        "targets": [{"target": target_names[code], **counts} for code, counts in target_rows] or None,
+        "maps": [map_view(corpus, placement, organisers=organisers) for placement in placements],
+        "graph": community_view(corpus, graph, *communities) if communities else None,
         "authors": None,
     }
-    done(0.8)
     pseudonyms: dict[str, str] = {}
-    if authors and graph is not None:
-        views["graph"] = community_view(corpus, authors, graph, seed)
     if authors and organisers:
         views["authors"], pseudonyms = author_view(
             corpus, authors, graph, author_threshold, lexicon, language
         )
     done(1)
-    notes = corpus.notes
-    if corpus.places and not maps:
-        notes += (Message("The posts have places. With a boundaries file, the report has maps of them."),)
-    return Exploration(views, notes, pseudonyms)
+    private_notes = tuple(note for placement in placements for note in _place_notes(placement))
+    return Exploration(views, (*corpus.notes, *_notes(corpus, views)), private_notes, pseudonyms)
+
+
+def _time_views(
+    corpus: Corpus, words: WordViews, names: Sequence[str], targets: Grouping, maps: Sequence[Grouping]
+) -> tuple[dict[str, Any] | None, list[dict[str, Any]] | None]:
+    """The time series and the quarters, without the periods that would give away a hidden area of `maps`."""
+    if corpus.days is None:
+        return None, None
+    periods, quarters = split_periods(corpus.days), quarters_of(corpus.days)
+    members = targets.members[:, targets.shown]
+    spans = periods.codes * (quarters.max() + 2) + quarters  # a week may lie in two quarters
+    blank = periods_to_blank(periods.codes, spans, row_classes(members), maps, corpus.authorship)
+    days = np.where(np.isin(periods.codes, list(blank)), np.datetime64("NaT"), corpus.days)
+    if np.isnat(days).all():
+        return None, None
+    masks = dict(zip(compress(names, targets.shown), members.T.astype(bool).toarray(), strict=True))
+    return time_view(periods, blank, days, corpus.positive, masks), words.quarters(days)
+
+
+def _notes(corpus: Corpus, views: Mapping[str, Any]) -> Iterator[Message]:
+    """What the report leaves out."""
+    if corpus.days is not None:
+        if not views["time"] or None in views["time"]["posts"]:
+            yield Message("Some periods are left out, because they would give the figures of a hidden area.")
+        elif undated := int(np.isnat(corpus.days).sum()):
+            yield Message(
+                "Posts that have no date, and no part in the views of time: %(count)s.", count=undated
+            )
+    if corpus.targets and not views["targets"]:
+        yield Message("No target can be shown without giving the figures of a small group.")
+    if corpus.places and not views["maps"]:
+        yield Message("The posts have places. With a boundaries file, the report has maps of them.")
+
+
+def _place_notes(placement: Placement) -> Iterator[Message]:
+    if placement.unmatched:
+        yield Message(
+            "Places in “%(column)s” that match no area (%(count)s): %(names)s.",
+            column=placement.column,
+            count=len(placement.unmatched),
+            names=quoted(placement.unmatched),
+        )
+    if placement.guessed:
+        yield Message(
+            "Places in “%(column)s” that were matched to a similar name (%(count)s): %(names)s.",
+            column=placement.column,
+            count=len(placement.guessed),
+            names=quoted(f"{place} → {area}" for place, area in placement.guessed.items()),
+        )
 
 
 def _tables(source: Source) -> Iterable[Table]:

@@ -1,12 +1,14 @@
 """Posts by area: the figures for a choropleth and the circles of a Dorling cartogram."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from giuria_baselines.corpus.boundaries import GRID, Shape
+from giuria_baselines.corpus.disclosure import Grouping, one_hot
 from giuria_baselines.corpus.gazetteer import Area, Gazetteer
 from giuria_baselines.corpus.posts import Categories, Corpus
 from giuria_data_schema.errors import Message, refuse
@@ -16,8 +18,21 @@ COMMON_PLACES = 500
 CIRCLES_COVER = 0.14  # of the map's frame
 
 
-def map_view(corpus: Corpus, shapes: Sequence[Shape]) -> dict[str, Any]:
-    """The place column that fits these boundaries best. Small areas keep their outline and nothing else."""
+@dataclass(frozen=True)
+class Placement:
+    """The posts of one place column, sorted into the areas of one map."""
+
+    column: str
+    areas: list[Area]
+    grouping: Grouping
+    unmatched: list[str]
+    """Places that match no area, commonest first. Like `guessed`, these are users' own words."""
+    guessed: dict[str, str]
+    """Places that were matched to an area with a similar name."""
+
+
+def place_posts(corpus: Corpus, shapes: Sequence[Shape]) -> Placement:
+    """Match the place column that fits these boundaries best."""
     column, gazetteer = _best_fit(corpus, shapes)
     places = corpus.places[column]
     found = [gazetteer.find(name) for name in places.names]
@@ -26,31 +41,42 @@ def map_view(corpus: Corpus, shapes: Sequence[Shape]) -> dict[str, Any]:
         if found[place] is None and (area := gazetteer.guess(places.names[place])) is not None:
             found[place], guessed[places.names[place]] = area, gazetteer.areas[area].name
     area_of = np.array([-1 if area is None else area for area in [*found, None]])
-    counts = corpus.group_counts(area_of[places.codes], len(gazetteer.areas))
-    shown = [(area, each) for area, each in zip(gazetteer.areas, counts, strict=True) if each]
-    frame = np.max([ring.max(axis=0) for shape in shapes for ring, *_ in shape.polygons], axis=0)
+    grouping = Grouping.of(one_hot(area_of[places.codes], len(gazetteer.areas)), corpus.authorship)
+    unmatched = [places.names[place] for place in _commonest(places) if found[place] is None]
+    return Placement(column, gazetteer.areas, grouping, unmatched, guessed)
+
+
+def map_view(corpus: Corpus, placement: Placement, *, organisers: bool) -> dict[str, Any]:
+    """A map's figures and outlines. Hidden areas have only an outline; users' words are for `organisers`."""
+    areas, grouping = placement.areas, placement.grouping
+    counts = grouping.counts(corpus.positive)
+    shown = [
+        (areas[code], each | ({"authors": int(grouping.authors[code])} if corpus.authors else {}))
+        for code, each in counts.items()
+    ]
+    rings = (ring for area in areas for shape in area.shapes for ring, *_ in shape.polygons)
+    frame = np.max([ring.max(axis=0) for ring in rings], axis=0)
     circles = dorling(
         np.array([_centre(area) for area, _ in shown]).reshape(-1, 2),
         np.array([each["posts"] for _, each in shown]),
         CIRCLES_COVER * frame.prod(),
     )
     return {
-        "column": column,
+        "column": placement.column,
         "areas": [
             {"name": area.name, **each, "circle": circle}
             for (area, each), circle in zip(shown, circles.round(1).tolist(), strict=True)
         ],
-        "not_shown": [
-            area.name for area, each in zip(gazetteer.areas, counts, strict=True) if not each and area.name
-        ],
-        "unmatched": [places.names[place] for place in _commonest(places) if found[place] is None],
-        "guessed": guessed,
+        "not_shown": [area.name for code, area in enumerate(areas) if code not in counts and area.name],
+        "unmatched_count": len(placement.unmatched),
+        "unmatched": placement.unmatched if organisers else [],
+        "guessed": placement.guessed if organisers else {},
         "outlines": [
             {
                 "name": area.name,
                 "polygons": [[r.tolist() for r in p] for s in area.shapes for p in s.polygons],
             }
-            for area in gazetteer.areas
+            for area in areas
         ],
     }
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from giuria_baselines.corpus.disclosure import Grouping, one_hot
 from giuria_baselines.corpus.posts import Categories, Corpus
 from giuria_baselines.graphs import author_communities, read_edges
 from giuria_baselines.lexicon import Lexicon
@@ -28,15 +29,23 @@ def author_edges(authors: Categories, files: Sequence[Iterable[Table]]) -> spars
     return edges
 
 
+def find_communities(corpus: Corpus, edges: sparse.csr_matrix, seed: int) -> tuple[np.ndarray, Grouping]:
+    """Each author's community or -1, and the posts grouped by it."""
+    community = author_communities(edges, np.arange(corpus.authorship.shape[1]), seed=seed)
+    members = corpus.authorship @ one_hot(community, community.max() + 1)
+    return community, Grouping.of(members, corpus.authorship)
+
+
 def community_view(
-    corpus: Corpus, authors: Categories, edges: sparse.csr_matrix, seed: int
+    corpus: Corpus, edges: sparse.csr_matrix, community: np.ndarray, grouping: Grouping
 ) -> dict[str, Any]:
-    """The communities that are large enough to show, and the links between the largest."""
-    size = len(authors.names)
-    community = author_communities(edges, np.arange(size), seed=seed)
-    counts = corpus.group_counts(np.append(community, -1)[authors.codes], community.max() + 1)
-    shown = {code: each for code, each in enumerate(counts) if each}
-    number = np.full(len(counts) + 1, -1)
+    """The figures of the shown communities, and the links between the largest."""
+    size = len(community)
+    shown = {
+        code: each | {"authors": int(grouping.authors[code])}
+        for code, each in grouping.counts(corpus.positive).items()
+    }
+    number = np.full(len(grouping.shown) + 1, -1)
     linked = list(shown)[:LINKED_COMMUNITIES]
     number[linked] = np.arange(len(linked))
     pairs = sparse.triu(_neighbours(edges, size)).tocoo()

@@ -2,23 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from giuria_baselines.corpus.columns import MODEL_MARK, PROVENANCE, USUAL_NAMES, find_column, need_column
+from giuria_baselines.class_names import YES, class_name
+from giuria_baselines.corpus.columns import (
+    LABEL_NAME,
+    MODEL_MARK,
+    PROVENANCE,
+    USUAL_NAMES,
+    find_column,
+    need_column,
+)
 from giuria_baselines.corpus.dates import DateOrder, read_days
+from giuria_baselines.corpus.disclosure import one_hot
 from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import MISSING, match_label
 from giuria_data_schema.tables import Source, Table, read_table
+from giuria_data_schema.writing import unguarded_text
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import named_column
 
 Provenance = Literal["gold", "model", "mixed"]
-USUALLY_POSITIVE = ("1", "yes", "true", "hateful", "hate", "sì", "si")
-SMALLEST_GROUP = 10
+USUALLY_POSITIVE = (*YES, "hateful", "hate")
 
 
 @dataclass(frozen=True)
@@ -43,21 +54,12 @@ class Corpus:
     places: Mapping[str, Categories]
     notes: tuple[Message, ...]
 
-    def group_counts(self, group: np.ndarray, size: int) -> list[dict[str, int] | None]:
-        """Each group's counts, or None for one too small to show. `group` has a code for each post, or -1."""
-        inside = group >= 0
-        counts = {
-            "posts": np.bincount(group[inside], minlength=size),
-            "positive": np.bincount(group[inside & self.positive], minlength=size),
-        }
+    @cached_property
+    def authorship(self) -> sparse.csr_matrix:
+        """Posts x authors. Without a column of authors, each post counts as another author's."""
         if self.authors:
-            known, people = inside & (self.authors.codes >= 0), len(self.authors.names)
-            members = np.unique(group[known] * people + self.authors.codes[known])
-            counts["authors"] = np.bincount(members // people, minlength=size)
-        large = counts.get("authors", counts["posts"]) >= SMALLEST_GROUP
-        return [
-            {key: int(n[code]) for key, n in counts.items()} if large[code] else None for code in range(size)
-        ]
+            return one_hot(self.authors.codes, len(self.authors.names))
+        return one_hot(np.arange(len(self.positive)), len(self.positive))
 
 
 def read_corpus(
@@ -67,6 +69,7 @@ def read_corpus(
     label: str | None = None,
     positive: Sequence[str] = (),
     positive_name: str | None = None,
+    class_names: Mapping[str, str] | None = None,
     text: str | None = None,
     time: str | None = None,
     author: str | None = None,
@@ -76,22 +79,29 @@ def read_corpus(
     model_labelled: bool = False,
     without: Sequence[str] = (),
 ) -> Corpus:
-    """Columns that are not named are found by their usual names, except for the roles in `without`."""
+    """Columns that are not named are found by their usual names, except for the roles in `without`.
+
+    `class_names` says what the labels mean. By default the file says it, or the name of the label column.
+    """
     table = read_table(source, name=name, expected=[text or "text", label or "label"])
     texts = table.column(need_column(table, "text", text))
     label = need_column(table, "label", label)
+
+    def cells(column: str) -> Column:
+        return _unguarded(table.column(column)) if table.find(PROVENANCE) else table.column(column)
+
     try:
-        layer = code_layer(label, table.column(label), table.line)
+        layer = code_layer(label, cells(label), table.line)
         wanted = _positive_codes(layer, positive)
         kept = layer.codes >= 0
         time_column = None if "time" in without else find_column(table, "time", time)
-        days = read_days(table.column(time_column), table.line, dates)[kept] if time_column else None
+        days = read_days(cells(time_column), table.line, dates)[kept] if time_column else None
     except Refusal as refusal:
         raise Refusal(*refusal.problems, source=table.name) from None
 
     def categories(role: str, name: str | None) -> Categories | None:
         column = None if role in without else find_column(table, role, name)
-        return _categories(table.column(column), kept, role) if column else None
+        return _categories(cells(column), kept, role) if column else None
 
     usual_places = [column for column in table.header if find_name(USUAL_NAMES["place"].split(), [column])]
     place_columns = [named_column(table, place) for place in places] or usual_places
@@ -100,14 +110,14 @@ def read_corpus(
         notes.append(
             Message("Posts left out because they have no label: %(count)s.", count=int((~kept).sum()))
         )
-    if days is not None and (undated := int(np.isnat(days).sum())):
-        notes.append(
-            Message("Posts that have no date, and no part in the views of time: %(count)s.", count=undated)
-        )
+    # Where the posts had a `label` of their own, `giuria label` put `input_` before it and before its names.
+    names_column = table.find(label.lower().removesuffix("label") + LABEL_NAME)
+    class_names = class_names or (_names_of_classes(layer, cells(names_column)) if names_column else {})
+    named = (class_name(label, value, class_names.get(value)) for value in (layer.values[c] for c in wanted))
     return Corpus(
         texts if kept.all() else texts.take(np.flatnonzero(kept)),
         np.isin(layer.codes[kept], wanted),
-        positive_name or _positive_name(layer, wanted),
+        positive_name or " or ".join(named),
         "model" if model_labelled else _provenance(table, label),
         None if days is None or np.isnat(days).all() else days,
         categories("author", author),
@@ -115,6 +125,14 @@ def read_corpus(
         {column: found for column in place_columns if (found := categories("place", column))},
         tuple(notes),
     )
+
+
+def _unguarded(column: Column) -> Column:
+    """A column that `giuria label` wrote, without the apostrophes that guard it in a spreadsheet."""
+    if b"'" not in column.data:
+        return column
+    spellings, codes = column.factorised()
+    return Column.of(map(unguarded_text, spellings)).take(codes)
 
 
 def _categories(column: Column, kept: np.ndarray, role: str) -> Categories | None:
@@ -144,12 +162,11 @@ def _positive_codes(layer: Layer, positive: Sequence[str]) -> list[int]:
     return found
 
 
-def _positive_name(layer: Layer, codes: Sequence[int]) -> str:
-    labels = [layer.values[code] for code in codes]
-    if len(labels) == 1 and labels[0].lower() in USUALLY_POSITIVE:
-        return "hateful" if find_name(USUAL_NAMES["label"].split(), [layer.name]) else layer.name
-    worded = all(label[0].isalpha() for label in labels) and layer.name.lower() == "label"
-    return ("" if worded else f"{layer.name} = ") + " or ".join(labels)
+def _names_of_classes(layer: Layer, column: Column) -> dict[str, str]:
+    """Each label's name, for the labels whose posts all have the same one in `column`."""
+    names, codes = column.factorised()
+    found = {value: np.unique(codes[layer.codes == code]) for code, value in enumerate(layer.values)}
+    return {value: names[own[0]] for value, own in found.items() if len(own) == 1}
 
 
 def _provenance(table: Table, label: str) -> Provenance:

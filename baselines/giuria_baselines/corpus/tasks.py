@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from giuria_baselines.class_names import class_names
 from giuria_baselines.corpus.posts import Corpus, read_corpus
 from giuria_baselines.inputs import join_context
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
@@ -34,9 +35,6 @@ def task_corpus(task: Task, track: str, **options: Any) -> tuple[Corpus, list[Pa
         declared |= {"author": context.author, "time": context.time}
         edges = [task.locate(path) for path in context.edge_paths()]
     chosen = declared | {key: value for key, value in options.items() if value}
-    label = spec.labels.get(chosen["label"])
-    if label and label.names:
-        positive = chosen.get("positive") or (["1"] if sorted(label.values) == ["0", "1"] else [])
-        names = [name for value, name in zip(label.values, label.names, strict=True) if value in positive]
-        chosen.setdefault("positive_name", " or ".join(names))
+    if label := spec.labels.get(chosen["label"]):
+        chosen["class_names"] = class_names(chosen["label"], label.values, label.names)
     return read_corpus(posts.reset_index(drop=True).fillna(""), name=rules.train[0], **chosen), edges

@@ -3,15 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from giuria_baselines.corpus.columns import find_column
+from giuria_baselines.corpus.disclosure import SMALLEST_GROUP
 from giuria_baselines.corpus.function_words import function_words
-from giuria_baselines.words import count_words
+from giuria_baselines.corpus.posts import Corpus
+from giuria_baselines.words import WORD, count_words
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.tables import Source, Table, read_table
 from giuria_scorer.judgments.labels import find_name
@@ -22,12 +24,15 @@ RANKED_WORDS = 40
 NEIGHBOURS = 12
 LONGEST_WORD = 60
 CHUNK = 50_000
-_HANDLE = re.compile(r"@(?<!\w@)(\w+)|/(?<=\b[uU]/)([\w-]+)")
+FEWEST_POSTS = 3  # that must have a word for it to be published, where the authors are not known
+# An account (@name, u/name), an e-mail address from its @ on, or a number as long as a telephone's.
+PERSONAL = re.compile(r"@\w[\w.-]*|/(?<=\b[uU]/)[\w-]+|\d(?:[ .-]?\d){8,}")
+_MAILBOX = re.compile(r"[\w.+-]*$")
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """`counts` is posts x words. `unlisted` marks account names, and strings too long to be words."""
+    """`counts` is posts x words. `unlisted` marks the words that are counted but never shown."""
 
     words: list[str]
     counts: sparse.csr_matrix
@@ -39,9 +44,29 @@ class Vocabulary:
     def posts_with(self, posts: np.ndarray) -> np.ndarray:
         return self.counts[posts].getnnz(axis=0)
 
+    def publishable(self, corpus: Corpus) -> "Vocabulary":
+        """A copy that also unlists the words of a few authors, which may be a name or a street."""
+        if corpus.authors:
+            rare = (corpus.authorship.T.tocsr() @ self.counts).getnnz(axis=0) < SMALLEST_GROUP
+        else:
+            rare = self.counts.getnnz(axis=0) < FEWEST_POSTS
+        return replace(self, unlisted=self.unlisted | rare)
+
+
+def _personal_words(text: str) -> list[str]:
+    """The words inside the text's account names, e-mail addresses and telephone numbers, in lower case."""
+    pieces = []
+    for found in PERSONAL.finditer(text):
+        start, piece = found.start(), found[0]
+        if piece[0] == "@" and text[start - 1 : start].isalnum():
+            piece = _MAILBOX.findall(text[max(0, start - LONGEST_WORD) : start])[0] + piece
+        pieces.append(piece)
+    return WORD.findall(" ".join(pieces).lower())
+
 
 def count_vocabulary(texts: Sequence[str], done: Callable[[int], None] = lambda posts: None) -> Vocabulary:
-    """Count chunk by chunk, which bounds the tokeniser's memory and lets progress show."""
+    """Count the words of each text. Those that are mostly part of something `PERSONAL` are unlisted."""
+    # Chunks bound the tokeniser's memory, and let progress show.
     numbers: dict[str, int] = {}
     mentions: Counter[str] = Counter()
     parts = []
@@ -50,7 +75,7 @@ def count_vocabulary(texts: Sequence[str], done: Callable[[int], None] = lambda 
         words, counts = count_words(chunk)
         renumbered = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
         parts.append((counts.data, renumbered[counts.indices], counts.indptr))
-        mentions.update((at or reddit).lower() for at, reddit in _HANDLE.findall("\n".join(chunk)))
+        mentions.update(_personal_words("\n".join(chunk)))
         done(start + len(chunk))
     blocks = [sparse.csr_matrix(part, shape=(len(part[2]) - 1, len(numbers))) for part in parts]
     matrix = sparse.vstack(blocks, format="csr")
@@ -102,8 +127,13 @@ def weirdness(inside: np.ndarray, inside_total: int, outside: np.ndarray, outsid
     return ((inside + 1) / inside_total) / ((outside + 1) / outside_total)
 
 
+def quarters_of(days: np.ndarray) -> np.ndarray:
+    """Each day's quarter, counted from the first of 1970, or -1 for NaT."""
+    return np.where(np.isnat(days), -1, days.astype("datetime64[M]").astype(np.int64) // 3)
+
+
 class WordViews:
-    """The report's views of words. Account names count in the totals, but are never listed."""
+    """The report's views of words. Unlisted words count in the totals and nowhere else."""
 
     def __init__(self, vocabulary: Vocabulary, positive: np.ndarray, reference: Counter[str] | None):
         self.vocabulary, self.positive = vocabulary, positive
@@ -136,7 +166,7 @@ class WordViews:
     def quarters(self, days: np.ndarray) -> list[dict[str, Any]]:
         """Each quarter's weirdest words, counted in that quarter's posts alone."""
         dated = ~np.isnat(days)
-        quarters = days.astype("datetime64[M]").astype(np.int64) // 3
+        quarters = quarters_of(days)
         views = []
         for quarter in np.unique(quarters[dated]).tolist():
             posts = dated & (quarters == quarter)

@@ -57,11 +57,11 @@ class Checkpoint:
     def append(self, chunk: Labelled) -> None:
         with self.partial.open("ab") as file:
             file.truncate(self.size)
-            file.write(chunk.csv)
+            file.write(chunk.content)
             file.flush()
             os.fsync(file.fileno())
         self.read += chunk.read
-        self.size += len(chunk.csv)
+        self.size += len(chunk.content)
         self.labels += chunk.labels
         fresh = _beside(self.record, "new")
         fresh.write_text(

@@ -1,15 +1,16 @@
 """The work on one chunk of posts: filter, predict, and write the rows."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import Any
 
 import pandas as pd
 
-from giuria_baselines.corpus.columns import MODEL_MARK, PROVENANCE
+from giuria_baselines.corpus.columns import LABEL_NAME, MODEL_MARK, PROVENANCE
 from giuria_baselines.labelling.keywords import Keywords
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.writing import csv_text, json_lines_text
 
 Columns = list[list[str]]
 
@@ -18,7 +19,7 @@ Columns = list[list[str]]
 class Labelled:
     read: int
     labels: Counter[str]
-    csv: bytes
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -29,20 +30,33 @@ class Job:
     text: str
     model_name: str
     keywords: Keywords | None
-    spreadsheet_safe: bool
+    class_names: Mapping[str, str]
+    """What the model's labels mean, if it says."""
+    json_lines: bool
 
-    def header_line(self) -> str:
+    def output_header(self) -> list[str]:
         """The posts' columns, then ours. One of theirs that has such a name becomes `input_NAME`."""
-        added = ["target"] * bool(self.keywords) + ["label", PROVENANCE]
-        taken = {name.casefold() for name in (*self.header, *added)}
-        kept = []
+        # The posts' own `label_name` gives way even if we write none, or it would name the model's labels.
+        ours = ["target"] * bool(self.keywords) + ["label", LABEL_NAME, PROVENANCE]
+        taken = {name.casefold() for name in (*self.header, *ours)}
+        kept: list[str] = []
         for name in self.header:
-            clash = name.casefold() in added
+            clash = name.casefold() in ours or (self.json_lines and name in kept)
             while clash and name.casefold() in taken:
                 name = f"input_{name}"
             taken.add(name.casefold())
             kept.append(name)
-        return csv_text([*kept, *added], [], spreadsheet_safe=self.spreadsheet_safe)
+        return [*kept, *(name for name in ours if name != LABEL_NAME or self.class_names)]
+
+    def opening(self) -> bytes:
+        """What the output starts with: a header, for CSV."""
+        return b"" if self.json_lines else csv_text(self.output_header(), [], spreadsheet_safe=True).encode()
+
+    def encode(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """Rows of the output: exact as JSON Lines, and guarded against formulas as CSV."""
+        if self.json_lines:
+            return json_lines_text(self.output_header(), rows).encode(errors="backslashreplace")
+        return csv_text((), rows, spreadsheet_safe=True).removeprefix("\n").encode(errors="replace")
 
 
 def label_chunk(model: Any, job: Job, columns: Columns) -> Labelled:
@@ -56,6 +70,6 @@ def label_chunk(model: Any, job: Job, columns: Columns) -> Labelled:
     # The other columns go along for the models that use a post's context.
     posts = pd.DataFrame(dict(zip(job.header, columns, strict=False)) | {"text": columns[text]}, dtype=object)
     labels = list(map(str, model.predict(posts)))
-    rows = zip(*columns, labels, repeat(f"{MODEL_MARK}:{job.model_name}"), strict=False)
-    body = csv_text((), rows, spreadsheet_safe=job.spreadsheet_safe).removeprefix("\n")
-    return Labelled(read, Counter(labels), body.encode(errors="replace"))
+    names = [[job.class_names.get(label, label) for label in labels]] if job.class_names else []
+    rows = zip(*columns, labels, *names, repeat(f"{MODEL_MARK}:{job.model_name}"), strict=False)
+    return Labelled(read, Counter(labels), job.encode(rows))

@@ -22,6 +22,7 @@ from giuria_data_schema.tables import Table, stream_table
 from giuria_scorer.terminal import Progress
 
 CHUNK_ROWS = 5000
+JSON_LINES = (".jsonl", ".ndjson")
 # Fewer chunks than this are done before a worker process would have started.
 CHUNKS_FOR_WORKERS = 4
 
@@ -51,18 +52,21 @@ def label_posts(
     workers: int | None = None,
     scheduler: str | None = None,
     restart: bool = False,
-    spreadsheet_safe: bool = False,
     chunk_rows: int = CHUNK_ROWS,
     progress: Progress | None = None,
 ) -> LabellingResult:
-    """Write the posts to `out` as CSV, in their order, with the model's label. Resumes a broken call."""
+    """Write the posts to `out` in their order, with the model's label. Resumes a broken call.
+
+    The output is JSON Lines if `out` ends in .jsonl or .ndjson, and otherwise CSV guarded against formulas.
+    """
     _check_paths(model_path, posts, out)
     model = load_model(model_path)
     tables = stream_table(posts, rows=chunk_rows)
     first = next(tables, None)
     if first is None or not len(first):
         raise refuse("no-posts", Message("There are no posts."), source=str(posts))
-    job = Job(first.header, need_column(first, "text", text), model_path.stem, keywords, spreadsheet_safe)
+    text, class_names = need_column(first, "text", text), getattr(model, "class_names_", {})
+    job = Job(first.header, text, model_path.stem, keywords, class_names, out.suffix.lower() in JSON_LINES)
     digest, lines = _survey(posts)
     fingerprint = {
         "model": _survey(model_path)[0],
@@ -71,8 +75,8 @@ def label_posts(
     }
     with open_checkpoint(out, fingerprint, restart=restart) as checkpoint:
         resumed = checkpoint.read
-        if not checkpoint.size:
-            checkpoint.append(Labelled(0, Counter(), job.header_line().encode()))
+        if not (checkpoint.size or resumed):
+            checkpoint.append(Labelled(0, Counter(), job.opening()))
         late: set[str] = set()
         chunks = _chunks(chain([first], tables), job, resumed, late)
         opening = list(islice(chunks, CHUNKS_FOR_WORKERS))

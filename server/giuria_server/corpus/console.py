@@ -31,7 +31,11 @@ _REPORT_POLICY = (
 def index(campaign: Campaign) -> ResponseReturnValue:
     page = page_of(reports.of_task(campaign))
     return render_template(
-        "corpus/index.html", campaign=campaign, page=page, failed_recipe=reports.failed_recipe
+        "corpus/index.html",
+        campaign=campaign,
+        page=page,
+        failed_recipe=reports.failed_recipe,
+        private_notes=reports.private_notes,
     )
 
 
@@ -78,14 +82,16 @@ def report_file(campaign: Campaign, report_id: int) -> ResponseReturnValue:
     return download(page, f"{campaign.slug}_report_{report_id}.html")
 
 
-@blueprint.get("/corpus/<id:report_id>/labelled.csv")
+@blueprint.get("/corpus/<id:report_id>/labelled.csv", defaults={"extension": "csv"})
+@blueprint.get("/corpus/<id:report_id>/labelled.jsonl", defaults={"extension": "jsonl"})
 @allow(Who.ORGANISER)
-def labelled_file(campaign: Campaign, report_id: int) -> ResponseReturnValue:
+def labelled_file(campaign: Campaign, report_id: int, extension: str) -> ResponseReturnValue:
     report = reports.find(campaign, report_id)
-    if report.labelled is None:
+    digest = report.labelled if extension == "csv" else report.labelled_exact
+    if digest is None:
         raise NotFound
-    record(campaign.id, current_user(), "corpus.downloaded", report=report_id, sha256=report.labelled)
-    return download(files().open(report.labelled), f"{campaign.slug}_model_labelled_{report_id}.csv")
+    record(campaign.id, current_user(), "corpus.downloaded", report=report_id, sha256=digest)
+    return download(files().open(digest), f"{campaign.slug}_model_labelled_{report_id}.{extension}")
 
 
 @blueprint.post("/corpus/<id:report_id>/delete")

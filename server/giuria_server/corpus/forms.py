@@ -21,7 +21,7 @@ from ..web.forms import line, options, saved
 from .recipe import Recipe, Upload
 
 _UPLOADS = ("posts", "keywords", "edges", "boundaries", "reference", "lexicon")
-_COLUMNS = ("text", "label", "time", "author", "target", "dates", "model_labelled")
+_COLUMNS = ("text", "label", "positive_name", "time", "author", "target", "dates", "model_labelled")
 
 
 class ReportForm(FlaskForm):
@@ -33,6 +33,11 @@ class ReportForm(FlaskForm):
         _l("Positive label"),
         required=False,
         description=_l("The class to study; several with commas. By default 1, “yes” or the like."),
+    )
+    positive_name = line(
+        _l("Name of that class"),
+        required=False,
+        description=_l("Such as “ironic”. By default the task's name for it, or the name of its column."),
     )
 
     boundaries = MultipleFileField(

@@ -18,7 +18,7 @@ from giuria_baselines.training import train_baseline
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.spec import parse_spec
 from giuria_data_schema.tables import read_table
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.writing import csv_text, json_lines_text, unguarded_text
 
 from ..jobs.queue import Progress
 from ..storage import staged
@@ -26,9 +26,12 @@ from .recipe import Recipe
 
 
 def explore(
-    recipe: Recipe, package: Package, folder: Path, keep: Callable[[bytes], None], progress: Progress
+    recipe: Recipe, package: Package, folder: Path, keep: Callable[[bytes, bytes], None], progress: Progress
 ) -> Exploration:
-    """The report's figures. Posts that a baseline labels go to `keep` first, in case the rest fails."""
+    """The report's figures.
+
+    Posts that a baseline labels go to `keep` first, as CSV and as JSON Lines, in case the rest fails.
+    """
     # What may be refused comes before the long work.
     extras = {
         "boundaries": [
@@ -40,12 +43,10 @@ def explore(
     }
     edges: list[Any] = recipe.tables("edges")
     if recipe.baseline:
-        labelled = read_table(
-            _label(recipe, package, folder, progress),
-            name=recipe.uploads["posts"][0][1],
-            limits=package.limits,
-        )
-        keep(csv_text(labelled.header, labelled.rows(), spreadsheet_safe=True).encode(errors="replace"))
+        file = _label(recipe, package, folder, progress)
+        labelled = read_table(file, name=recipe.uploads["posts"][0][1], limits=package.limits)
+        exact = (list(map(unguarded_text, row)) for row in labelled.rows())
+        keep(file.read_bytes(), json_lines_text(list(map(unguarded_text, labelled.header)), exact).encode())
         progress = _stretch(progress, 80, 100)
         corpus = read_corpus(labelled, **{**recipe.columns, "label": "label"})
     elif "posts" in recipe.uploads:

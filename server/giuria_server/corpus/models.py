@@ -21,8 +21,10 @@ class CorpusReport(Base):
     summary: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """What the list of reports says of it; empty until the job has made it."""
     page: Mapped[bytes | None] = mapped_column(deferred=True)
-    """The HTML, compressed. It is not among the stored files because those can never be deleted."""
+    """The HTML, compressed. It lives in the row, so that deleting the report erases it at once."""
     labelled: Mapped[str | None]
-    """The stored table of posts that a baseline labelled for this report."""
+    """The hash of the posts that a baseline labelled, as guarded CSV. The file stays while this row does."""
+    labelled_exact: Mapped[str | None]
+    """The hash of the same posts as JSON Lines."""
 
     job: Mapped[Job | None] = relationship(lazy="joined")

@@ -40,6 +40,11 @@ def html(report: CorpusReport) -> bytes:
     return gzip.decompress(report.page)
 
 
+def private_notes(report: CorpusReport) -> list[Message]:
+    """What the job has to tell organisers alone, such as the places that it could not match."""
+    return [Message(template, **values) for template, values in report.summary.get("notes", ())]
+
+
 def failed_recipe(report: CorpusReport) -> Recipe | None:
     """What a failed report was to be made from, for as long as its uploads are sure to be still staged."""
     if report.job and report.job.state == "failed" and now() - report.created_at < timedelta(days=1):
@@ -94,8 +99,8 @@ def _make(job: Job, progress: Progress) -> None:
         with transaction():
             db.session.execute(update(CorpusReport).where(mine).values(values))
 
-    def keep(labelled: bytes) -> None:
-        store(labelled=files().put(labelled))
+    def keep(guarded: bytes, exact: bytes) -> None:
+        store(labelled=files().put(guarded), labelled_exact=files().put(exact))
 
     with without_options(), tempfile.TemporaryDirectory() as folder:
         exploration = explore(recipe, campaign.package, Path(folder), keep, progress)
@@ -104,5 +109,6 @@ def _make(job: Job, progress: Progress) -> None:
         "labelled_by": exploration.views["labelled_by"],
         "gold": bool(recipe.split),
         "authors": recipe.authors,
+        "notes": [[note.template, note.values] for note in exploration.private_notes],
     }
     store(summary=summary, page=gzip.compress(exploration.to_html().encode(errors="replace"), 6))

@@ -73,8 +73,9 @@ def test_views_appear_with_their_columns(posts):
     assert (time["posts"][0], sum(time["posts"]), sum(time["positive"])) == (3, 429, full["positive"])
 
 
-def test_small_groups_and_names_are_nowhere_in_the_report(posts, boundaries, edges):
-    result = explore_corpus(read_corpus(posts), boundaries=[read_boundaries(boundaries)], edges=[edges])
+def test_small_groups_and_names_are_not_even_in_the_organisers_report(posts, boundaries, edges):
+    shapes = [read_boundaries(boundaries)]
+    result = explore_corpus(read_corpus(posts), boundaries=shapes, edges=[edges], organisers=True)
     page = result.to_html()
     embedded = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
     for data in (result.to_dict(), embedded):
@@ -85,14 +86,15 @@ def test_small_groups_and_names_are_nowhere_in_the_report(posts, boundaries, edg
         assert view["guessed"] == {"friuli": "Friuli-Venezia Giulia"}
         assert [group["authors"] for group in data["graph"]["communities"]] == [12, 12]
         assert data["graph"]["links"] == [[1, 2, 1]]
-        assert data["authors"] is None
     assert not re.search(r"user-\d|account\d|<img src=x", page)
 
 
 def test_without_authors_ten_posts_are_enough(boundaries):
-    data = ("text,label,regione\n" + "ciao,1,Molise\n" * 10 + "ciao,0,Lombardy\n" * 9).encode()
-    (view,) = explore(data, boundaries=[read_boundaries(boundaries)])["maps"]
-    assert ([area["name"] for area in view["areas"]], view["unmatched"]) == (["Molise"], [])
+    rows = "ciao,1,Molise\n" * 10 + "ciao,0,Lombardy\n" * 9 + "ciao,0,\n"
+    (view,) = explore(f"text,label,regione\n{rows}".encode(), boundaries=[read_boundaries(boundaries)])[
+        "maps"
+    ]
+    assert ([area["name"] for area in view["areas"]], view["unmatched_count"]) == (["Molise"], 0)
 
 
 def test_the_authors_view_is_pseudonymous(posts, edges):

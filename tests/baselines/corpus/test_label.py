@@ -47,13 +47,31 @@ def interrupt(done, total):
 
 
 def test_the_output_is_the_posts_with_the_models_labels(model, source, tmp_path):
-    result = label_posts(model, source, tmp_path / "out.csv", workers=1, chunk_rows=7)
-    table = read_table(tmp_path / "out.csv").to_dict()
+    result = label_posts(model, source, tmp_path / "out.jsonl", workers=1, chunk_rows=7)
+    table = read_table(tmp_path / "out.jsonl").to_dict()
     assert {name: table[name] for name in ("id", "text")} == read_table(source).to_dict()
     assert table["label"] == list(load_model(model).predict(table["text"]))
     assert result.labels == {label: table["label"].count(label) for label in "01"}
-    assert read_corpus(tmp_path / "out.csv").labelled_by == "model"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.csv", "posts.csv"]
+    assert read_corpus(tmp_path / "out.jsonl").labelled_by == "model"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "posts.csv"]
+
+
+@pytest.mark.parametrize("options", [[], ["--spreadsheet-safe"]])
+def test_csv_is_guarded_and_a_report_reads_it_as_the_posts_were(tmp_path, options):
+    model = train(tmp_path / "svm.model", ["+", "-", "+", "-"])
+    (tmp_path / "posts.csv").write_text("id,text,author,label_name\n-7,via gli zorghi;=2+2;,@anna,old\n")
+    arguments = ["label", model, tmp_path / "posts.csv", "--out", tmp_path / "out.csv", *options]
+    assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
+    assert read_table(tmp_path / "out.csv").to_dict() == {
+        "id": ["-7"],
+        "text": ["via gli zorghi;'=2+2;"],
+        "author": ["'@anna"],
+        "input_label_name": ["old"],
+        "label": ["'+"],
+        "labelled_by": ["model:svm"],
+    }
+    corpus = read_corpus(tmp_path / "out.csv", positive=["+"])
+    assert (corpus.authors.names, corpus.positive_name) == (["@anna"], "label = +")
 
 
 def test_keywords_match_whole_words():
@@ -82,12 +100,13 @@ def test_a_key_that_appears_late_is_named(model, tmp_path):
     assert (result.labelled, result.late_columns) == (20_001, ("place",))
 
 
-def test_resuming_needs_the_same_model_posts_and_settings(model, source, tmp_path):
-    out = tmp_path / "out.csv"
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_resuming_needs_the_same_model_posts_and_settings(model, source, tmp_path, kind):
+    out = tmp_path / f"out.{kind}"
     with pytest.raises(KeyboardInterrupt):
         label_posts(model, source, out, workers=1, chunk_rows=10, progress=interrupt)
     assert not out.exists()
-    with (tmp_path / "out.csv.partial").open("a") as partial:
+    with (tmp_path / f"out.{kind}.partial").open("a") as partial:
         partial.write("half a ro")
     other = train(tmp_path / "svm.model", ["0", "1", "0", "1"])
     with pytest.raises(Refusal, match="another model"):
@@ -98,8 +117,8 @@ def test_resuming_needs_the_same_model_posts_and_settings(model, source, tmp_pat
         label_posts(model, source, out, keywords=keywords_from([("a", "via")]))
 
     assert label_posts(model, source, out, workers=1, chunk_rows=7).resumed == 30
-    label_posts(model, source, tmp_path / "whole.csv")
-    assert out.read_bytes() == (tmp_path / "whole.csv").read_bytes()
+    label_posts(model, source, tmp_path / f"whole.{kind}")
+    assert out.read_bytes() == (tmp_path / f"whole.{kind}").read_bytes()
 
 
 def test_restart_discards_and_a_second_writer_is_refused(model, source, tmp_path):

@@ -39,11 +39,6 @@ def _bounded(views: Mapping[str, Any]) -> dict[str, Any]:
         "graph": graph and graph | {"communities": graph["communities"][:MOST_ROWS]},
         "authors": authors and authors | {"authors": authors["authors"][:MOST_ROWS]},
         "maps": [
-            view
-            | {
-                "unmatched": list(map(excerpt, view["unmatched"][:MOST_ROWS])),
-                "unmatched_count": len(view["unmatched"]),
-            }
-            for view in views["maps"]
+            view | {"unmatched": list(map(excerpt, view["unmatched"][:MOST_ROWS]))} for view in views["maps"]
         ],
     }

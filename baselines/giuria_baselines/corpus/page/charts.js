@@ -71,11 +71,12 @@ function timeFrame(rows, width, { title, format, top }, layers) {
 
 function volumeChart(rows, width) {
   const mark = { type: "rect", xOffset: rows.length < width / 6 ? 1 : 0 };
-  const scale = { domain: [report.positive_name, "other"], range: ["positive", "other"].map(colour) };
+  const other = report.positive_name === "other" ? "the rest" : "other";
+  const scale = { domain: [report.positive_name, other], range: ["positive", "other"].map(colour) };
   const named = (datum) => ({ color: { datum, scale, legend: { title: null, orient: "top" } } });
   const top = Math.max(1, ...rows.map((row) => row.posts));
   return timeFrame(rows, width, { title: "Posts", format: ",d", top }, [
-    [mark, ["positive", "posts"], named("other")],
+    [mark, ["positive", "posts"], named(other)],
     [mark, ["zero", "positive"], named(report.positive_name)],
   ]);
 }
@@ -159,7 +160,7 @@ function mapFrame(map, areas, width, description, layers) {
 }
 
 function choropleth(map, areas, kind, width) {
-  return mapFrame(map, areas, width, `Map of the ${SHARE.toLowerCase()}`, (values) => [{
+  return mapFrame(map, areas, width, `Map of the share ${report.positive_name}`, (values) => [{
     data: { values }, mark: { type: "geoshape", stroke: colour("paper"), strokeWidth: 0.5 },
     encoding: { color: shareColour(areas.map((area) => area.share), kind), tooltip: GROUP_TIPS },
   }]);

@@ -1,6 +1,6 @@
 // The page's tables and controls.
 const byId = (id) => document.getElementById(id);
-const whole = (number) => number.toLocaleString("en");
+const whole = (number) => number?.toLocaleString("en") ?? "–";
 const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
 const withShare = (group) => ({ ...group, share: group.posts ? group.positive / group.posts : null });
 
@@ -120,13 +120,13 @@ function mapView(section, index) {
   };
   scale.onchange();
   const authors = report.author_count ? [counted("Authors", "authors")] : [];
-  table(section.querySelector(".area-table"), "Posts by area", areas, [named("Area"), ...authors, POSTS, SHARE_BAR], "No area is large enough to show.");
+  table(section.querySelector(".area-table"), "Posts by area", areas, [named("Area"), ...authors, POSTS, SHARE_BAR], "No area can be shown.");
 }
 
 function communityView({ communities, links }) {
   const rows = communities.map((group) => ({ ...withShare(group), name: `Community ${group.community}`, label: `${group.community}`, weight: group.authors }));
   const columns = [named("Community", "label"), counted("Authors", "authors"), POSTS, SHARE_BAR];
-  table(byId("community-table"), "Communities", rows, columns, "No community is large enough to show.");
+  table(byId("community-table"), "Communities", rows, columns, "No community can be shown.");
   if (!rows.length) return byId("community-chart").remove();
   const nodes = rows.slice(0, report.graph.linked), lines = links.map(([a, b, weight]) => [a - 1, b - 1, weight]);
   draw(byId("community-chart"), (width) => ringChart(nodes, lines, { width, hub: 0, description: "The largest communities and their links" }));
