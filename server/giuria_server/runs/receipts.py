@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, TypedDict
 
 from flask_babel import gettext
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from giuria_data_schema.errors import Message
 
@@ -23,6 +23,13 @@ from .submission import Upload
 
 KEPT_FOR = timedelta(days=30)
 FILES_WAIT_FOR = timedelta(days=1)
+
+# Statements are built once, since building them costs more than running them.
+_ADD = insert(UploadReceipt)
+_FIND = select(UploadReceipt).where(
+    UploadReceipt.key == bindparam("key"), UploadReceipt.team_id == bindparam("team")
+)
+_RUNS = select(Run).where(Run.key.in_(bindparam("keys", expanding=True)))
 
 
 class VerdictRecord(TypedDict):
@@ -56,7 +63,7 @@ def save(
     key = new_run_key()
     row = {"key": key, "team_id": sender.team.id, "sent_at": now(), "form": form, "files": files}
     with transaction():
-        db.session.connection().execute(insert(UploadReceipt), row)
+        db.session.connection().execute(_ADD, row)
         if after:
             after.followed_by = key
     return key
@@ -90,7 +97,7 @@ def _verdict_record(verdict: Verdict) -> VerdictRecord:
 
 
 def find(team: Team, key: str) -> UploadReceipt:
-    receipt = db.session.scalar(select(UploadReceipt).filter_by(key=key, team_id=team.id))
+    receipt = db.session.scalar(_FIND, {"key": key, "team": team.id})
     if receipt is None:
         raise NotFound(Message("There is no such upload. Your team's runs are on its Runs page."))
     return receipt
@@ -103,7 +110,7 @@ def verdicts_of(receipt: UploadReceipt) -> list[VerdictRecord]:
 def runs_of(campaign: Campaign, receipt: UploadReceipt) -> Mapping[str, ShownRun]:
     """The receipt's runs as they stand now, by key."""
     keys = [verdict["run"] for verdict in verdicts_of(receipt) if verdict["run"]]
-    runs = db.session.scalars(select(Run).where(Run.key.in_(keys))).all() if keys else []
+    runs = db.session.scalars(_RUNS, {"keys": keys}).all() if keys else []
     return {item.run.key: item for item in shown(campaign, runs)}
 
 
