@@ -22,8 +22,8 @@ from ..web.forms import answer_with, options, reported, submitted, track_options
 from . import forms
 from .confirming import save_or_ask
 from .consequences import removal
-from .creating import zones
 from .drafts import changed_meanwhile
+from .guided import zones
 from .revising import Clashing, Edit, Notice
 from .uploads import kept_upload
 

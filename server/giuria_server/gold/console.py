@@ -8,7 +8,9 @@ from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
 from flask_wtf.file import FileField
+from wtforms import BooleanField, HiddenField
 
+from ..authoring.uploads import kept_upload
 from ..console.frame import console_blueprint
 from ..errors import NotFound
 from ..results.standings import standings
@@ -24,6 +26,11 @@ blueprint = console_blueprint("gold_console")
 class CorrectionForm(FlaskForm):
     file = FileField(
         _l("Corrected gold file"), description=_l("Leave it empty to change only the excluded items.")
+    )
+    kept = HiddenField()
+    drop_doubtful = BooleanField(
+        _l("Leave out the items whose label is empty or not one of the task's"),
+        description=_l("Such as ? or a real number. Otherwise the file is refused, with their lines."),
     )
     exclude = text(
         _l("Items to leave out of scoring"),
@@ -41,13 +48,14 @@ def gold(campaign: Campaign) -> ResponseReturnValue:
     form = CorrectionForm(exclude="\n".join(correction.excluded_ids(campaign, path)))
     if submitted(form):
         with reported(form):
-            given = form.data
+            given, upload = form.data, kept_upload(form)
             correction.propose(
                 campaign,
                 current_user(),
                 path,
                 reason=given["reason"],
-                gold=given["file"].read() if given["file"] else None,
+                gold=upload.path.read_bytes() if upload else None,
+                drop_doubtful=given["drop_doubtful"],
                 exclude=list(dict.fromkeys(re.findall(r"\S(?:.*\S)?", given["exclude"]))),
             )
             return redirect(url_for(".proposal"))

@@ -1,12 +1,14 @@
 """Correcting the gold: propose a version, let a job rescore every run on it, look at the changes, apply."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from sqlalchemy import Select, exists, func, literal, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.gold import label_codes
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.package import gold_exposed
 from giuria_data_schema.spec import parse_spec
@@ -101,6 +103,14 @@ def _checked(
     return package, stored
 
 
+def _unlabelled_ids(campaign: Campaign, corrected: Package, path: str) -> Iterator[str]:
+    """The items to which the corrected file gives none of their track's labels."""
+    for track, split in _splits_of(campaign, path):
+        items = corrected.items(track, split)
+        codes = label_codes(corrected.gold_table(track, split).column(items.label), items.labels)
+        yield from compress(items.ids, codes < 0)
+
+
 def propose(
     campaign: Campaign,
     actor: User,
@@ -109,10 +119,17 @@ def propose(
     reason: str,
     gold: bytes | None = None,
     exclude: Collection[str] = (),
+    drop_doubtful: bool = False,
 ) -> None:
-    """Propose another file for `path`, or other items to leave out, in place of any earlier proposal."""
+    """Propose another file for `path`, or other items to leave out, in place of any earlier proposal.
+
+    A label that the task does not declare is refused, unless `drop_doubtful` leaves its item out too.
+    """
     waiting = [] if gold is None else [staged().put(gold)]
     change = {"path": path, "file": next(iter(waiting), campaign.files.get(path)), "exclude": list(exclude)}
+    if drop_doubtful:
+        doubtful = _unlabelled_ids(campaign, _corrected(campaign, change, waiting)[0], path)
+        exclude = change["exclude"] = list(dict.fromkeys([*exclude, *doubtful]))
     corrected = campaign.with_content(*_checked(campaign, change, waiting), campaign.sharing)
     # A task that was launched under a milder check can still be corrected.
     refuse_errors(new_findings(campaign, corrected) if campaign.launched else findings(corrected))

@@ -1,0 +1,181 @@
+"""The guided form, which makes a package from an organiser's training, test and gold files."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypedDict
+from zoneinfo import available_timezones
+
+import numpy as np
+from flask_babel import lazy_gettext as _l
+from flask_wtf import FlaskForm
+from flask_wtf.file import FileField, FileRequired
+from wtforms import IntegerField, SelectField
+from wtforms.validators import NumberRange, Optional
+
+from giuria_data_schema.authoring import build_package
+from giuria_data_schema.classes import column_classes
+from giuria_data_schema.errors import Message, excerpt
+from giuria_data_schema.gold import label_codes
+from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.package import Task as Package
+from giuria_data_schema.source_files import SourceFiles, gold_columns, read_source_files
+from giuria_data_schema.tables import Table, read_table
+
+from ..settings import settings
+from ..storage import staged
+from ..web.forms import Checkboxes, line, options, saved
+
+_MOST_COLUMNS = 100
+_USUAL_NAMES = {
+    "id_column": ("id", "anonymized_tweet_id", "tweet_id", "item"),
+    "text_column": ("text", "anonymized_text", "tweet", "testo"),
+    "label_column": ("label", "hs", "class", "gold"),
+}
+
+
+class HeldFile(TypedDict):
+    """An upload that waits among the staged files for the form's second step."""
+
+    file: str
+    name: str
+    header: list[str]
+
+
+@cache
+def zones(including: str = "UTC") -> list[str]:
+    return sorted({including, "UTC", *(zone for zone in available_timezones() if "/" in zone)})
+
+
+class FilesForm(FlaskForm):
+    train = FileField(_l("Training file"), description=_l("Participants get its ids, texts and labels."))
+    test = FileField(
+        _l("Test file"),
+        [FileRequired()],
+        description=_l("Participants get its ids and texts. It may be the same file as the gold."),
+    )
+    gold = FileField(
+        _l("Gold file"), [FileRequired()], description=_l("The test items' ids and labels. It stays hidden.")
+    )
+
+
+class ColumnsForm(FlaskForm):
+    title = line(_l("Title"))
+    slug = line(_l("Short name"), 64, description=_l("For addresses and commands, such as haspeede4."))
+    id_column = SelectField(_l("Column of the ids"))
+    text_column = SelectField(_l("Column of the texts"))
+    label_column = SelectField(_l("Column of the labels"))
+    keep = Checkboxes(
+        _l("Other columns that participants get"),
+        description=_l("Tick none that was made with the labels in sight, such as votes, targets or scores."),
+    )
+    doubtful = SelectField(
+        _l("Doubtful labels"),
+        choices=options(
+            {
+                "refuse": _l("Stop and show me their lines"),
+                "drop": _l("Leave their items out of the task"),
+                "classes": _l("Score each as a class"),
+            }
+        ),
+        default="refuse",
+        description=_l("Marks such as ?, misspellings and real numbers."),
+    )
+    template = SelectField(
+        _l("Template"),
+        choices=options(
+            {"blank": _l("Blank"), "haspeede3": "HaSpeeDe 3", "ihsc": "Italian Hate Speech Corpus"}
+        ),
+        description=_l("Blank makes one track. The others start from that campaign's tracks and labels."),
+    )
+    language = line(_l("Language of the texts"), 16, default="it", description=_l("A code such as it or en."))
+    timezone = SelectField(_l("Time zone"), default="Europe/Rome")
+    practice = IntegerField(
+        _l("Share of the training data to cut for a practice phase, in per cent"),
+        [Optional(), NumberRange(0, 50)],
+        description=_l("A practice phase has a live leaderboard. Leave it empty for none."),
+    )
+
+
+def hold(form: FilesForm) -> dict[str, HeldFile]:
+    """Stage the form's files, and return each by its role."""
+    held, limits = {}, settings().package_limits
+    for role in ("train", "test", "gold"):
+        if upload := form.data[role]:
+            with saved(upload) as path:
+                name = excerpt(upload.filename)
+                if role == "gold":
+                    header = gold_columns(path, name=name, limits=limits)
+                else:
+                    header = read_table(path, name=name, limits=limits).header
+                held[role] = HeldFile(file=staged().put(path), name=name, header=list(header[:_MOST_COLUMNS]))
+    return held
+
+
+def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
+    """The second step, with the files' columns to choose from, and the likeliest ones selected."""
+    form, test, gold = ColumnsForm(), held["test"]["header"], held["gold"]["header"]
+    form.timezone.choices = options(zones())
+    only_in_test = [name for name in test if name not in gold]
+    certain = set()
+    for field, header, fallback in (
+        ("id_column", test, test[0]),
+        ("text_column", test, next(iter(only_in_test), test[min(1, len(test) - 1)])),
+        ("label_column", gold, gold[-1]),
+    ):
+        usual = next((name for name in header if name.lower() in _USUAL_NAMES[field]), None)
+        form[field].choices = options(header)
+        form[field].data = form[field].data or usual or fallback
+        certain |= {usual} & {form[field].data}
+    offered = [*test, *(held["train"]["header"] if "train" in held else ())]
+    form.keep.choices = options(
+        name for name in offered if name not in certain or name in (form.keep.data or ())
+    )
+    if not form.keep.choices:
+        del form.keep
+    return form
+
+
+def build(folder: Path, held: Mapping[str, HeldFile], form: ColumnsForm) -> tuple[Package, int]:
+    """The package that the form describes, and the number of rows that were left out for their labels."""
+    given: dict[str, Any] = {name: value for name, value in form.data.items() if name != "csrf_token"}
+    doubtful, share, limits = (
+        given.pop("doubtful"),
+        (given.pop("practice") or 0) / 100,
+        settings().package_limits,
+    )
+    id, text, label = names = [given[field] for field in _USUAL_NAMES]
+    tables = {
+        role: read_table(staged().path(file["file"]), name=file["name"], limits=limits, expected=names)
+        for role, file in held.items()
+    }
+    train, test, gold, dropped = tables.get("train"), tables["test"], tables["gold"], 0
+    if doubtful == "drop":
+        read = read_source_files(train, test, gold, id, text, label, limits)
+        train, test, gold = _without_doubtful(read)
+        dropped = len(read.gold) - len(gold) + len(read.training or ()) - len(train or ())
+    package = build_package(
+        folder,
+        train=train,
+        test=test,
+        gold=gold,
+        as_classes=doubtful == "classes",
+        otherwise=Message("Or choose what to do under “Doubtful labels”."),
+        practice_share=share,
+        limits=limits,
+        **given,
+    )
+    return package, dropped
+
+
+def _without_doubtful(read: SourceFiles) -> tuple[Table | None, Table, Table]:
+    """The training data, the items and the gold, less the rows whose label is empty or probably no class."""
+
+    def sound(table: Table) -> np.ndarray:
+        classes = column_classes(table, read.label_column, rows=np.array([], int))
+        return label_codes(table.column(read.label_column), classes) >= 0
+
+    kept = sound(read.gold)
+    left_out = IdIndex(read.gold.take(~kept).column(read.id_column))
+    items = read.items.take(left_out.find(read.items.column(read.id_column)) < 0)
+    return read.training and read.training.take(sound(read.training)), items, read.gold.take(kept)
