@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from structlog.testing import capture_logs
 
 from benchmarks.harness import Row
 from giuria_data_schema.package import load_task
@@ -45,7 +46,7 @@ def write_package(folder: Path) -> None:
 
 def run(quick: bool) -> Iterable[Row]:
     pairs = 50 if quick else 400
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, capture_logs():
         folder = Path(scratch)
         write_package(folder)
         with open_site(Settings(home=folder / "home", rate_limits=False)) as app:

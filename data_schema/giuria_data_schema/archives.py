@@ -8,12 +8,10 @@ import re
 import struct
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import BinaryIO
 
 from .errors import Message, Problem, Refusal, TooLarge, excerpt, refuse
@@ -23,7 +21,6 @@ ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.(?!\.?/)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _NOTES = re.compile(r"(^|/)(readme|leggimi|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}
-_LONGEST_NAME = 200
 _ENTRIES_PER_FILE = 20
 """Folders and clutter do not count as files, but they may not be endless either."""
 
@@ -137,39 +134,3 @@ def unpack(data: bytes, name: str, limits: Limits = DEFAULT_LIMITS) -> list[tupl
             (member_path(member), b"".join(member_pieces(archive, member, name)))
             for member in table_members(archive, name)
         ]
-
-
-@dataclass(frozen=True)
-class RunFile:
-    name: str
-    """The file's name, with its folders only where they tell two files apart."""
-    path: str
-    """The name with all its folders, and with the archive that held it."""
-    data: bytes
-    limits: Limits
-    """Its share of the limits, since it may be an archive itself."""
-
-
-def run_files(sent: Iterable[tuple[str, bytes]], limits: Limits = DEFAULT_LIMITS) -> list[RunFile]:
-    """The files among (path, content) pairs and inside their zips. The limits hold for all together."""
-    found: list[tuple[str, str, bytes]] = []
-    total = 0
-    for path, data in sent:
-        for inner, content in unpack(data, path, limits):
-            found.append((inner or path, f"{path}/{inner}" if inner else path, content))
-            total += len(content)
-        if total > limits.unpacked_bytes:
-            raise too_large(limits.unpacked_bytes, path)
-        if len(found) > limits.archive_files:
-            cause = Message("There are more files than the limit of %(limit)s.", limit=limits.archive_files)
-            raise TooLarge(Problem("too-many-files", cause))
-    bases = Counter(PurePosixPath(short).name for short, _, _ in found)
-    shorts = Counter(short for short, _, _ in found)
-    files = []
-    for short, path, content in found:
-        base = PurePosixPath(short).name
-        name = base if bases[base] == 1 else short if shorts[short] == 1 else path
-        share = max(1 / len(found), len(content) / max(total, 1))
-        own_limits = replace(limits, unpacked_bytes=round(limits.unpacked_bytes * share))
-        files.append(RunFile(name[-_LONGEST_NAME:], path, content, own_limits))
-    return files

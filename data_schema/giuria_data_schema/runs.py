@@ -34,7 +34,6 @@ from .tables import Source, Table, read_table
 
 if TYPE_CHECKING:
     from .package import Task
-    from .spec import TaskSpec
 
 K = TypeVar("K")
 
@@ -155,38 +154,6 @@ def read_task_run(
         )
     split = next(iter(best), splits[0])
     return split, run_codes(best[split] if best else align(table, own[split]), own[split])[0]
-
-
-def suggest_tracks(filename: str, spec: TaskSpec) -> list[str]:
-    """The tracks that a file's name points to. It is only a hint: the ids decide."""
-    stem = re.split(r"[/\\]", filename)[-1][-300:]
-    words = _words(stem)
-    # Any stretch of words may spell a name: XPoliticalHate, x_political_hate, taskA.
-    stretches = {
-        "".join(words[low:high]): (low, high)
-        for low in range(len(words))
-        for high in range(low + 1, min(low + 9, len(words) + 1))
-    }
-    named = {
-        track: span
-        for track, about in spec.tracks.items()
-        if (span := stretches.get("".join(_words(track))) or stretches.get("".join(_words(about.title))))
-    }
-    spans = set(named.values())
-    named = {
-        t: s for t, s in named.items() if not any(o != s and o[0] <= s[0] and s[1] <= o[1] for o in spans)
-    }
-    parts = (re.match(r"(?i)(?:sub)?task ?(\w)\b", about.title) for about in spec.tracks.values())
-    lettered = [
-        track
-        for track, part in zip(spec.tracks, parts, strict=True)
-        if part and f"task{part[1].lower()}" in stretches
-    ]
-    return [track for track in named if track in lettered] or lettered or list(named)
-
-
-def _words(text: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)]
 
 
 def _alignments(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:

@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score
 from giuria_data_schema.export import sample_run
 from giuria_data_schema.gold import Items, read_gold
 from giuria_data_schema.package import Task, load_task
-from giuria_data_schema.runs import matching, read_run, read_run_table, read_task_run, suggest_tracks
+from giuria_data_schema.runs import matching, read_run, read_run_table, read_task_run
 
 from .files import codes, refusal, write_task, xlsx
 
@@ -224,21 +224,6 @@ def test_reading_a_run_never_touches_gold_and_is_safe_in_threads(demo):
         )
     assert results == [pd.read_csv(run)["label"].tolist()] * 16
     assert codes(refusal(read_task_run, b"id,label\n1,0", task, "textual", ["test"])) == ["no-id-matches"]
-
-
-@pytest.mark.parametrize(
-    ("name", "tracks"),
-    [
-        ("TEAM_taskA_textual_run_1.csv", ["textual"]),
-        ("out/TEAM_taskA_contextual_run2.csv", ["contextual"]),
-        ("TEAM_taskB_XReligiousHate_run_1.csv", ["xreligioushate"]),
-        ("team-x_political_hate.tsv", ["xpoliticalhate"]),
-        ("TEAM_taskB_textual_run_1.csv", ["xpoliticalhate", "xreligioushate"]),
-        ("predictions.csv", []),
-    ],
-)
-def test_file_names_suggest_tracks(demo, name, tracks):
-    assert suggest_tracks(name, demo.spec) == tracks
 
 
 def test_scoring_imports_nothing_heavy():

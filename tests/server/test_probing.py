@@ -114,6 +114,12 @@ def test_archives_inside_a_zip_share_one_limit(make_site):
     assert {verdict["problem"]["status"] for verdict in verdicts} == {413}
 
 
+def test_a_small_zip_of_huge_files_is_refused_unread(site):
+    site.host()
+    archive = zipped({f"{number}.csv": b"id,label\n" + b"1,0\n" * 100_000 for number in range(50)})
+    assert site.team("Ada").api("POST", "runs?dry_run=1", data={"file": attached(archive)}).status_code == 413
+
+
 def test_slices_are_shown_in_the_tracks_metric(site):
     topics = zip("110100", "xxxxyy", strict=True)
     gold = run_file([f"{label},{topic}" for label, topic in topics], header="id,label,topic")

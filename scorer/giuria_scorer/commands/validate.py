@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from giuria_data_schema.archives import RunFile, run_files
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.package import Task, load_task
 from giuria_data_schema.routing import Choice, Route
+from giuria_data_schema.run_files import RunFile, run_files
 from giuria_scorer.commands import options
 from giuria_scorer.entries import Entry, route_run
 from giuria_scorer.run_paths import sent_files
@@ -35,7 +35,8 @@ def validate(
 
     A RUN is a file, a zip or a folder. Every run is checked; the exit status is 1 if any is refused.
     """
-    package, files = load_task(Path(task)), list(_files(runs))
+    package = load_task(Path(task))
+    files = list(_files(runs, package))
     choice = Choice([track] if track else [], several_files=len(files) > 1, confirmed=confirm)
     verdicts = []
     for name, file in files:
@@ -51,12 +52,12 @@ def validate(
     ctx.exit(0 if valid else 1)
 
 
-def _files(runs: tuple[Path, ...]) -> Iterator[tuple[str, RunFile | Refusal]]:
+def _files(runs: tuple[Path, ...], task: Task) -> Iterator[tuple[str, RunFile | Refusal]]:
     """What to call each run, and its file or why it cannot be opened."""
     for file, path in sent_files(runs):
         try:
             data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
-            for one in run_files([(path, data)]):
+            for one in run_files([(path, data)], task):
                 yield f"{file}{excerpt(one.path.removeprefix(path), 200)}", one
         except OSError as error:
             cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)

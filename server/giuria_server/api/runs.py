@@ -129,7 +129,7 @@ def send_runs(campaign: Campaign, options: schemas.BatchOptions) -> Response:
     `undecided`, and costs nothing.
     """
     sender, sent = _sent(campaign, options, fields=["track"])
-    uploads, tracks = batch.unpack_all(sent), request.form.getlist("track")
+    uploads, tracks = batch.unpack_all(campaign, sent), request.form.getlist("track")
     verdicts = batch.enter_all(sender, uploads, tracks, dry_run=options.dry_run, confirmed=options.confirm)
     runs = batch.shown_runs(verdicts)
     described = [

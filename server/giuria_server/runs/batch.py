@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from giuria_data_schema.archives import run_files
 from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.routing import Choice, Route, route
+from giuria_data_schema.run_files import run_files
 
 from .. import ratelimit
 from ..accounts.models import User
@@ -120,9 +120,9 @@ def entrant(
     return Entrant(campaign, user, team, now(), phase, declaration)
 
 
-def unpack_all(sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
+def unpack_all(campaign: Campaign, sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
     """The runs among the files and inside their zips."""
-    found = run_files(sent, settings().run_limits)
+    found = run_files(sent, campaign.package, settings().run_limits)
     return [Upload(file.name, file.data, file.path, file.limits) for file in found]
 
 

@@ -76,7 +76,7 @@ def submit(campaign: Campaign) -> ResponseReturnValue:
 
 def _enter_files(sender: batch.Entrant, form: UploadForm) -> list[batch.Verdict]:
     try:
-        uploads = batch.unpack_all([run_file(file) for file in form.data["files"]])
+        uploads = batch.unpack_all(sender.campaign, [run_file(file) for file in form.data["files"]])
     except Refusal as refusal:
         name = refusal.source or ", ".join(file.filename for file in form.data["files"])[:200]
         return [batch.Verdict(Upload(name, b""), None, failure=explain(refusal))]
