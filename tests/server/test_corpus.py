@@ -165,7 +165,7 @@ def test_unmatched_places_are_told_to_the_organiser_and_kept_out_of_the_report(s
     [
         (
             {"positive": "7"},
-            "posts.csv: No post has the label “7”. Name the positive label: one of “0”, “1”.",
+            "posts.csv: No post has the label “7”. Name the positive label (“Positive label”): one of “0”",
         ),
         ({"time": "when"}, "posts.csv: There is no column called “when”."),
         ({"boundaries": b"{}"}, "run.csv: This is not a TopoJSON or GeoJSON file"),

@@ -1,6 +1,7 @@
 """Finding the columns of a table of posts, by their usual names."""
 
 from giuria_data_schema.errors import Message, quoted, refuse
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.labels import find_name
 from giuria_scorer.judgments.layout import named_column
@@ -32,6 +33,6 @@ def need_column(table: Table, role: str, name: str | None = None) -> str:
         Message(
             "None of the columns %(columns)s is called “%(role)s”.", columns=quoted(table.header), role=role
         ),
-        Message("Name the right one (--%(role)s).", role=role),
+        Message("Name the right one (%(option)s).", option=Option(role)),
         source=table.name,
     )

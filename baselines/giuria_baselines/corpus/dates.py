@@ -10,6 +10,7 @@ import pandas as pd
 from dateutil import parser
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import MISSING
 from giuria_scorer.judgments.labels import flaw
 
@@ -59,7 +60,10 @@ def read_days(cells: Sequence[str], line: Callable[[int], int], order: DateOrder
     if unreadable:
         rows = np.flatnonzero(np.isin(codes, unreadable)).tolist()
         cause = Message("Some dates cannot be read.")
-        fix = Message("Write them like 2024-03-31, leave them blank, or choose another column (--time).")
+        fix = Message(
+            "Write them like 2024-03-31, leave them blank, or choose another column (%(option)s).",
+            option=Option("time"),
+        )
         raise Refusal(flaw("bad-date", cause, fix, map(line, rows), (cells[row] for row in rows)))
     return days[codes]
 
@@ -91,7 +95,7 @@ def _day_first(spellings: Sequence[str]) -> bool:
         raise refuse(
             "ambiguous-date",
             Message("“%(date)s” may have the day or the month first.", date=excerpt(doubtful)),
-            Message("Say which (--dates day-first or month-first), or write dates like 2024-03-31."),
+            Message("Say which (%(option)s), or write dates like 2024-03-31.", option=Option("dates")),
         )
     return day_first
 

@@ -26,6 +26,7 @@ from giuria_baselines.corpus.timeline import group_by_target, split_periods, tim
 from giuria_baselines.corpus.vocabulary import FEWEST_POSTS, RARE, WordViews, count_vocabulary, quarters_of
 from giuria_baselines.lexicon import Lexicon
 from giuria_data_schema.errors import Message, quoted, refuse
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables import Source, Table, read_table, stream_table
 from giuria_scorer.terminal import Progress
 
@@ -77,7 +78,7 @@ def explore_corpus(
         raise refuse(
             "no-authors",
             Message("Communities and the authors view need a column of authors, and the posts have none."),
-            Message("Name that column (--author)."),
+            Message("Name that column (%(option)s).", option=Option("author")),
         )
 
     def done(share: float) -> None:

@@ -12,6 +12,7 @@ from giuria_baselines.corpus.disclosure import Grouping, one_hot
 from giuria_baselines.corpus.gazetteer import Area, Gazetteer
 from giuria_baselines.corpus.posts import Categories, Corpus
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.option_names import Option
 
 # Free-text locations have a long tail. Only the commonest pick the level and are searched for slips.
 COMMON_PLACES = 500
@@ -112,7 +113,7 @@ def _best_fit(corpus: Corpus, shapes: Sequence[Shape]) -> tuple[str, Gazetteer]:
         raise refuse(
             "no-places",
             Message("A map needs a column of places, and the posts have none."),
-            Message("Name the column of regions or provinces (--place)."),
+            Message("Name the column of regions or provinces (%(option)s).", option=Option("place")),
         )
     # Properties that cut the shapes alike, such as a name and a code, are one level.
     levels = {}

@@ -22,6 +22,7 @@ from giuria_baselines.corpus.dates import DateOrder, read_days
 from giuria_baselines.corpus.disclosure import one_hot
 from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import MISSING, match_label
 from giuria_data_schema.tables import Source, Table, read_table
 from giuria_data_schema.writing import unguarded_text
@@ -151,7 +152,11 @@ def _categories(column: Column, kept: np.ndarray, role: str) -> Categories | Non
 def _positive_codes(layer: Layer, positive: Sequence[str]) -> list[int]:
     if not layer.values:
         raise refuse("no-labels", Message("No post has a label in “%(column)s”.", column=excerpt(layer.name)))
-    fix = Message("Name the positive label (--positive): one of %(labels)s.", labels=quoted(layer.values))
+    fix = Message(
+        "Name the positive label (%(option)s): one of %(labels)s.",
+        option=Option("positive"),
+        labels=quoted(layer.values),
+    )
     codes = [match_label(value, layer.values) for value in positive or USUALLY_POSITIVE]
     found = [code for code in codes if code is not None]
     if not positive and (len(found) != 1 or len(layer.values) > 2):

@@ -11,6 +11,7 @@ from sqlalchemy import Select, select, update
 
 from giuria_baselines.registry import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.option_names import options_as_fields
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -18,12 +19,22 @@ from ..database import db, now, release_connection, transaction
 from ..errors import NotFound
 from ..jobs.models import Job
 from ..jobs.queue import Progress, enqueue, handler
-from ..judgments.refusals import without_options
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id
 from ..tasks.ownership import row_of_task
 from .models import CorpusReport
 from .recipe import Recipe
+
+_FIELDS = {
+    "positive": Message("Positive label"),
+    "text": Message("Column of the texts"),
+    "label": Message("Column of the labels"),
+    "time": Message("Column of the dates"),
+    "dates": Message("How to read 01/02/2024"),
+    "author": Message("Column of the authors"),
+    "place": Message("Columns of the places"),
+}
+"""The form's label for each option of `giuria explore` that a refusal may name."""
 
 
 def of_task(campaign: Campaign) -> Select:
@@ -102,7 +113,7 @@ def _make(job: Job, progress: Progress) -> None:
     def keep(guarded: bytes, exact: bytes) -> None:
         store(labelled=files().put(guarded), labelled_exact=files().put(exact))
 
-    with without_options(), tempfile.TemporaryDirectory() as folder:
+    with options_as_fields(_FIELDS), tempfile.TemporaryDirectory() as folder:
         exploration = explore(recipe, campaign.package, Path(folder), keep, progress)
     summary: dict[str, Any] = {
         "posts": exploration.views["posts"],
