@@ -4,7 +4,7 @@ import pytest
 
 from giuria_baselines.registry import BASELINES, Options, has_extra
 from giuria_data_schema.package import load_task
-from tests.baselines.synthetic import CUES, FILLERS, write_task
+from tests.baselines.synthetic import write_bert, write_pipeline, write_task
 
 
 @pytest.fixture(scope="session")
@@ -19,31 +19,14 @@ def task(task_folder):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """A BERT with random weights and the synthetic words."""
-    torch = pytest.importorskip("torch", reason="needs the neural extra")
-    transformers = pytest.importorskip("transformers", reason="needs the neural extra")
-    folder = tmp_path_factory.mktemp("bert")
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLERS, *" ".join(CUES).lower().split()]
-    (folder / "vocab.txt").write_text("\n".join(dict.fromkeys(words)))
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    transformers.BertModel(
-        transformers.BertConfig(vocab_size=len(words), initializer_range=0.1, **sizes)
-    ).save_pretrained(folder)
-    return str(folder)
+    pytest.importorskip("transformers", reason="needs the neural extra")
+    return str(write_bert(tmp_path_factory.mktemp("bert")))
 
 
 @pytest.fixture(scope="session")
 def tiny_pipeline(tmp_path_factory):
-    """A spaCy pipeline that tags each class's cue with a part of speech of its own."""
-    spacy = pytest.importorskip("spacy", reason="needs the syntax extra")
-    pipeline = spacy.blank("xx")
-    ruler = pipeline.add_pipe("attribute_ruler")
-    for cue, tag in zip(CUES, ("NOUN", "ADJ", "VERB"), strict=True):
-        ruler.add([[{"LOWER": cue.split()[0].lower()}]], {"POS": tag})
-    folder = tmp_path_factory.mktemp("pipeline")
-    pipeline.to_disk(folder)
-    return str(folder)
+    pytest.importorskip("spacy", reason="needs the syntax extra")
+    return str(write_pipeline(tmp_path_factory.mktemp("pipeline")))
 
 
 @pytest.fixture(scope="session")

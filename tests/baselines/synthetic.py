@@ -83,3 +83,35 @@ def write_task(folder, train=400, test=200):
     pd.DataFrame(follows, columns=["source", "target"]).to_csv(folder / "friends.csv", index=False)
     (folder / "task.yaml").write_text(SPEC)
     return folder
+
+
+def write_bert(folder, width=32):
+    """A BERT with random weights and the synthetic words. Needs the neural extra."""
+    import torch
+    import transformers
+
+    folder.mkdir(exist_ok=True)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLERS, *" ".join(CUES).lower().split()]
+    (folder / "vocab.txt").write_text("\n".join(dict.fromkeys(words)))
+    torch.manual_seed(0)
+    sizes = {
+        "hidden_size": width,
+        "intermediate_size": width,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+    }
+    config = transformers.BertConfig(vocab_size=len(words), initializer_range=0.1, **sizes)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder
+
+
+def write_pipeline(folder):
+    """A spaCy pipeline that gives each class's cue its own part of speech. Needs the syntax extra."""
+    import spacy
+
+    pipeline = spacy.blank("xx")
+    ruler = pipeline.add_pipe("attribute_ruler")
+    for cue, tag in zip(CUES, ("NOUN", "ADJ", "VERB"), strict=True):
+        ruler.add([[{"LOWER": cue.split()[0].lower()}]], {"POS": tag})
+    pipeline.to_disk(folder)
+    return folder
