@@ -88,7 +88,7 @@ class Results(Report):
     def records(self) -> Records:
         """The last row holds each track's mean and standard deviation, in columns of their own."""
         runs = [f"{name} run {number}" for name, number in self._columns()]
-        summary = {}
+        summary: dict[str, float | None] = {}
         for name, track in self.tracks.items():
             summary |= {f"{name} mean": track.mean, f"{name} standard deviation": track.standard_deviation}
         rows = [[row.name, *row.scores, row.status, *[None] * len(summary)] for row in self._rows()]

@@ -3,6 +3,7 @@
 The kept sites were saved from SQLite. Where `backend` is PostgreSQL, these tests move them there and back.
 """
 
+import csv
 import io
 import json
 import shutil
@@ -51,6 +52,18 @@ def expected(kept):
     return json.loads(kept.with_suffix(".json").read_text())
 
 
+def assert_as_kept(site, kept):
+    """Publications are the same to the byte. An upgrade may compute a live board's intervals again."""
+    was = expected(kept)
+    both = observe(site, was["token"]), was["seen"]
+    for seen in both:
+        for path, text in seen["rankings"].items():
+            if "publication" not in path:
+                blank = {"interval_low": "", "interval_high": ""}
+                seen["rankings"][path] = [row | blank for row in csv.DictReader(io.StringIO(text))]
+    assert both[0] == both[1]
+
+
 def members(backup):
     with zipfile.ZipFile(backup) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -72,7 +85,7 @@ def rewritten(path, changes):
 def test_every_kept_site_opens_and_goes_on(kept, backend, make_site):
     succeeds(backend, "restore", kept)
     site, was = make_site(), expected(kept)
-    assert observe(site, was["token"]) == was["seen"]
+    assert_as_kept(site, kept)
     credentials = {"email": was["email"], "password": was["password"]}
     assert site.person().api("POST", "/tokens", json=credentials).status_code == 201
 
@@ -116,7 +129,7 @@ def test_a_site_comes_back_to_sqlite_byte_for_byte(backend, tmp_path):
     assert rows(NEWEST) == rows(first) == rows(second)
     assert json.loads(members(second)["manifest.json"])["tables"]["gold_version"]["last_id"] == 3
     with Site(tmp_path, **plain) as site:
-        assert observe(site, expected(NEWEST)["token"]) == expected(NEWEST)["seen"]
+        assert_as_kept(site, NEWEST)
 
 
 def test_a_backup_shows_one_moment_and_stops_no_upload(site, tmp_path, monkeypatch):
@@ -153,7 +166,7 @@ def test_an_older_backup_is_restored_and_then_migrated(backend, make_site, tmp_p
     monkeypatch.setattr(migrations, "FOLDER", later)
     site = make_site()  # Started once, so its empty tables are newer than the backup.
     succeeds(backend, "restore", NEWEST)
-    assert observe(site, expected(NEWEST)["token"]) == expected(NEWEST)["seen"]
+    assert_as_kept(site, NEWEST)
     with site.context():
         assert db.session.scalar(sa.text("SELECT shout FROM task")) == "SIX"
 

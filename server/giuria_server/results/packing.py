@@ -18,9 +18,9 @@ from ..gold.versions import package_at
 from ..jobs.models import Job
 from ..jobs.queue import Progress, handler
 from ..runs.models import Predictions, Run
-from ..runs.scoring import unpack_codes
+from ..runs.scoring import interval_by_key, unpack_codes
 from ..storage import files
-from ..tasks.campaign import campaign_by_id, locked
+from ..tasks.campaign import Campaign, campaign_by_id, locked
 from .boards import run_names
 from .models import Publication
 from .standings import Row
@@ -45,10 +45,15 @@ def _compare(package: Package, track: str, phase: str, rows: list[Row], progress
     )
 
 
-def _pack_runs(boards: Mapping[str, list[Row]], filenames: Mapping[str, str]) -> Iterator[PackRun]:
+def _pack_runs(
+    campaign: Campaign, boards: Mapping[str, list[Row]], gold_version: int, filenames: Mapping[str, str]
+) -> Iterator[PackRun]:
     for track, rows in boards.items():
         names = run_names(rows)
         for row in rows:
+            # The row's own interval may be older than the method that the pack names.
+            interval = interval_by_key(campaign, track, row["run"], gold_version)
+            release_connection()
             yield PackRun(
                 id=row["run"],
                 track=track,
@@ -58,7 +63,7 @@ def _pack_runs(boards: Mapping[str, list[Row]], filenames: Mapping[str, str]) ->
                 filename=filenames[row["run"]],
                 sha256=row["sha256"],
                 score=row["score"],
-                interval=(row["interval"][0], row["interval"][1]),
+                interval=interval,
                 rank=row["rank"],
                 baseline=row["baseline"],
                 description=row["description"],
@@ -102,7 +107,8 @@ def _complete(job: Job, progress: Progress) -> None:
     )
     release_connection()
     with tempfile.TemporaryDirectory() as folder:
-        path, runs, number = Path(folder, "pack.zip"), _pack_runs(boards, filenames), publication.number
+        path, number = Path(folder, "pack.zip"), publication.number
+        runs = _pack_runs(campaign, boards, publication.gold_version, filenames)
         with path.open("wb") as out:
             write_pack(
                 out, task=package, phase=phase, number=number, runs=runs, teams=teams, comparisons=comparisons

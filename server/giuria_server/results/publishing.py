@@ -1,6 +1,6 @@
 """Ending a phase: close it, show teams their own results, publish, release the gold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
@@ -130,6 +130,11 @@ def publish(campaign: Campaign, actor: User, phase: str, note: str = "") -> list
         return [_freeze(campaign, actor, member, note) for member in _disclosable(campaign, phase)]
 
 
+def _without_intervals(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
+    """A newer way to compute intervals is no change to a ranking."""
+    return {track: [{**row, "interval": None} for row in rows] for track, rows in boards.items()}
+
+
 def _freeze(campaign: Campaign, actor: User, phase: str, note: str) -> Publication:
     boards = {
         track: standings(campaign, track, phase, campaign.gold_version) for track in campaign.tracks_in(phase)
@@ -142,7 +147,8 @@ def _freeze(campaign: Campaign, actor: User, phase: str, note: str) -> Publicati
         if team.name in named
     ]
     last = next(iter(publications(campaign, phase)), None)
-    if last and (last.boards, last.teams) == (boards, teams) and not gold_was_corrected(campaign, phase):
+    same = last and (_without_intervals(last.boards), last.teams) == (_without_intervals(boards), teams)
+    if last and same and not gold_was_corrected(campaign, phase):
         return last
     number = last.number + 1 if last else 1
     publication = Publication(
