@@ -54,7 +54,8 @@ def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
     label, scored = gold.items.label, np.flatnonzero(gold.codes >= 0)
     sample = np.sort(np.random.default_rng(0).permutation(scored)[:MOST_ITEMS])
     codes, has_classes = gold.codes[sample].astype(np.intp), np.ptp(gold.codes[sample]) > 0
-    given = given_rows(task, task.spec.splits_out_during(split))
+    has_context = any(other.context for other in task.spec.tracks.values())
+    given = given_rows(task, task.spec.splits_out_during(split)) if has_context else {}
     sources = [source for source in _sources(cache, track, split, given) if (source.rows >= 0).any()]
     columns: dict[_ColumnName, Column] = {}
     for source in sources:
@@ -79,7 +80,7 @@ def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
         named = IdIndex(Column.of(set(re.findall(r"\w+(?:[-.:/]\w+)*", task.text(path))))).find(ids) >= 0
         if leak := subset_leak(named, codes):
             yield _subset_finding(leak, path, track, label)
-    yield from _order_findings(gold, [source for source in sources if not source.by_chance])
+    yield from _order_findings(gold, [source for source in sources if not source.by_chance], sample)
 
 
 def _sources(cache: RowsCache, track: str, split: str, given: dict[str, np.ndarray]) -> Iterator[_Source]:
@@ -211,13 +212,16 @@ def _subset_finding(
     return Finding("error" if leak.is_large and not by_chance else "warning", problem, path)
 
 
-def _order_findings(gold: Gold, sources: list[_Source]) -> Iterator[Finding]:
+def _order_findings(gold: Gold, sources: list[_Source], sample: np.ndarray) -> Iterator[Finding]:
     """The order and form of the ids, and the order of each source's rows. The first source is the items."""
     scored = np.flatnonzero(gold.codes >= 0)
     ids, codes = gold.items.index.ids.take(scored), gold.codes[scored].astype(np.intp)
 
-    def warning(code: str, what: Message, pattern: telling.Pattern, fix: Message, source: str) -> Finding:
-        cause = Message(
+    def leak_of(cells: Column) -> Leak | None:
+        return next((leak for _, leak in column_leaks({"": cells}, gold.codes[sample].astype(np.intp))), None)
+
+    def describe(what: Message, pattern: telling.Pattern, leak: Leak | None) -> Message:
+        found = Message(
             "%(what)s tells the label “%(label)s”: it points to %(size)s items of which %(hits)s are "
             "“%(value)s”, against %(share)s%% of all %(total)s.",
             what=what,
@@ -228,11 +232,20 @@ def _order_findings(gold: Gold, sources: list[_Source]) -> Iterator[Finding]:
             share=round(100 * float(np.mean(codes == pattern.code))),
             total=len(codes),
         )
-        return Finding("warning", Problem(code, cause, fix), source)
+        if leak is None:
+            return found
+        return Message(
+            "%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=f"{leak.macro_f1:.2f}"
+        )
 
+    path, fix = sources[0].table.name, Message("Give the items new, random ids.")
+    leak = leak_of(gold.items.index.ids.take(sample))
     if pattern := telling.telling_id_form(ids, codes) or telling.telling_order(codes[telling.id_order(ids)]):
-        what, fix = Message("The order or form of the ids"), Message("Give the items new, random ids.")
-        yield warning("telling-ids", what, pattern, fix, sources[0].table.name)
+        cause = describe(Message("The order or form of the ids"), pattern, leak)
+        yield Finding("warning", Problem("telling-ids", cause, fix), path)
+    elif leak:
+        cause = Message("Participants see the ids. %(effect)s", effect=_effect(leak, gold.items.label))
+        yield Finding("warning", Problem("telling-ids", cause, fix), path)
     for source in sources:
         rows, table = source.rows[scored], source.table
         rows, labels = rows[rows >= 0], codes[rows >= 0]
@@ -242,8 +255,7 @@ def _order_findings(gold: Gold, sources: list[_Source]) -> Iterator[Finding]:
             orders.append(telling.id_order(table.columns[0].take(rows)))
         patterns = (telling.telling_order(labels[order]) for order in orders if len(order))
         if pattern := next(filter(None, patterns), None):
-            what, fix = (
-                Message("The order of the rows"),
-                Message("Shuffle the rows, and save no row numbers."),
-            )
-            yield warning("telling-rows", what, pattern, fix, table.name)
+            leak = leak_of(Column.of(map(str, source.rows[sample].tolist())))
+            cause = describe(Message("The order of the rows"), pattern, leak)
+            fix = Message("Shuffle the rows, and save no row numbers.")
+            yield Finding("warning", Problem("telling-rows", cause, fix), table.name)

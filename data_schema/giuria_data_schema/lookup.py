@@ -23,8 +23,8 @@ class Accuracy:
 
     macro_f1: float
     """Over the labels that the gold has."""
-    lift: float
-    """How far macro-F1 is from guessing at random (0) to perfect (1)."""
+    chance: float
+    """The macro-F1 of guessing at random."""
     share_right: float
     errors_saved: float
     """The share of the commonest label's errors that the predictions avoid."""
@@ -64,7 +64,7 @@ def accuracy(predicted: np.ndarray, codes: np.ndarray) -> Accuracy:
         )
     return Accuracy(
         macro_f1,
-        float((macro_f1 - chance) / (1 - chance)),
+        float(chance),
         right / total,
         float(1 - (total - right) / (total - support.max())),
         max(float(overall), float(enrichment(hits, sizes, support, total).max())),
@@ -110,8 +110,8 @@ def fixed_items(groups: np.ndarray, codes: np.ndarray, tolerance: float, margin:
 
 def ranges(numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Groups of neighbouring numbers, cut wherever the labels change beyond chance. NaN is group 0."""
-    order = np.argsort(numbers, kind="stable")[: np.count_nonzero(~np.isnan(numbers))]
-    values, ordered = numbers[order], codes[order]
+    order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+    values, ordered = numbers[order], codes[order].astype(np.int16)  # NumPy sorts 16 bits in linear time.
 
     def cuts(low: int, high: int, depth: int) -> list[int]:
         places = np.flatnonzero(values[low + 1 : high] != values[low : high - 1]) if high > low else ()
@@ -120,7 +120,7 @@ def ranges(numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
         part = ordered[low:high]
         left, right = _prefix_entropies(part), _prefix_entropies(part[::-1])[::-1]
         gains = left[-1] - left[:-1][places] - right[1:][places]
-        if gains.max() < np.log(len(places)) / 2 + len(np.unique(part)) + 2:
+        if gains.max() < np.log(len(places)) / 2 + np.count_nonzero(np.bincount(part)) + 2:
             return []
         cut = low + int(places[gains.argmax()]) + 1
         return [*cuts(low, cut, depth + 1), cut, *cuts(cut, high, depth + 1)]
@@ -166,8 +166,10 @@ def _prefix_entropies(codes: np.ndarray) -> np.ndarray:
     """For each i, the entropy of `codes[: i + 1]` times its length."""
     order = np.argsort(codes, kind="stable")
     earlier = np.empty(len(codes), np.intp)
-    earlier[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return _x_log_x(np.arange(1, len(codes) + 1)) - np.cumsum(_x_log_x(earlier + 1) - _x_log_x(earlier))
+    support = np.bincount(codes)
+    earlier[order] = np.arange(len(codes)) - np.repeat(np.cumsum(support) - support, support)
+    logs = _x_log_x(np.arange(len(codes) + 1))
+    return logs[1:] - np.cumsum(np.diff(logs)[earlier])
 
 
 def _x_log_x(count: np.ndarray | int) -> np.ndarray:

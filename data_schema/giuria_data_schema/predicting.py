@@ -18,9 +18,10 @@ Name = TypeVar("Name")
 
 NEAR_COPY = 0.9
 """Predictions that avoid this share of the commonest label's errors are the label, but for a few slips."""
-GOOD_LIFT = 0.3
-"""With two labels, a macro-F1 of 0.65."""
-MANY_OF_ALL, MANY_OF_A_LABEL = 0.1, 0.25
+GOOD_LIFT, GOOD_FACTOR = 0.3, 4
+"""A good score is this far from chance to 1 (0.65 with two labels), or this many times chance."""
+MANY_OF_ALL, MANY_OF_A_LABEL, MANY_IN_RANGES = 0.1, 0.25, 0.6
+"""The shares from which fixed items are many: of all items, of one label's, and of all if ranges fix them."""
 COLUMN_TOLERANCE, SUBSET_TOLERANCE = 0.04, 0.3
 """With two even labels, 98% of a value's items must have one label, and 85% of a subset's."""
 _CHOSEN_BY_LABEL = 0.6
@@ -104,7 +105,7 @@ def _grouping_leak(
     fixed = lookup.fixed_items(feature.groups, codes, 0 if feature.is_range else tolerance, margin)
     share = float(fixed.sum() / len(codes))
     if feature.is_range:
-        return Leak(result.macro_f1, share, True) if share > 0.6 else predicted
+        return Leak(result.macro_f1, share, True) if share > MANY_IN_RANGES else predicted
     if not share:
         return predicted
     of_a_label = float((fixed / np.maximum(np.bincount(codes), 1)).max())
@@ -112,7 +113,8 @@ def _grouping_leak(
 
 
 def _prediction_leak(result: lookup.Accuracy, margin: float) -> Leak | None:
-    if result.evidence <= margin or max(result.lift, result.errors_saved) < GOOD_LIFT:
+    good = min(result.chance + GOOD_LIFT * (1 - result.chance), GOOD_FACTOR * result.chance)
+    if result.evidence <= margin or (result.macro_f1 < good and result.errors_saved < GOOD_LIFT):
         return None
     is_copy = result.errors_saved >= NEAR_COPY
     return Leak(result.macro_f1, result.share_right if is_copy else 0, is_copy)

@@ -156,6 +156,19 @@ def test_an_item_never_votes_for_its_own_label():
     assert lookup.lookup_accuracy(groups, codes).macro_f1 == pytest.approx(expected)
 
 
+def test_a_coarse_class_predicts_one_of_many_fine_classes():
+    codes = np.random.default_rng(0).integers(100, size=1_000)
+    [(_, leak)] = column_leaks({"coarse": Column.of(map(str, codes // 10))}, codes)
+    assert not leak.is_large and 0.04 < leak.macro_f1 < 0.15
+
+
+def test_warnings_of_ids_and_order_give_their_score(tmp_path):
+    marked = [(f"{id[:7]}-{['neg', 'pos'][label]}-{id[7:]}", text, label) for id, text, label in ITEMS]
+    for rows, code in ((marked, "telling-ids"), (POSITIVES + NEGATIVES, "telling-rows")):
+        [warning] = check_task(write_task(tmp_path, test=rows))
+        assert warning.problem.code == code and "macro-F1 of 1.00" in warning.render()
+
+
 def test_only_a_sample_of_a_large_split_is_needed(tmp_path, monkeypatch):
     monkeypatch.setattr("giuria_data_schema.adversary.MOST_ITEMS", 150)
     task = write_task(tmp_path, test=ITEMS, files={"test.csv": table_with(FIXING["a score"])})
