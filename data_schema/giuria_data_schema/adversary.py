@@ -201,7 +201,7 @@ def _subset_finding(
         effect=_effect(leak, label),
     )
     fix = Message("Let the file hold all of those items or none.")
-    if other:
+    if other and other != track:
         fix = Message(
             "Give the track “%(other)s” all the items, or give its items a split of their own, with a phase "
             "that opens once “%(track)s” has closed. A sub-task may follow the main task in that way.",
@@ -234,9 +234,8 @@ def _order_findings(gold: Gold, sources: list[_Source], sample: np.ndarray) -> I
         )
         if leak is None:
             return found
-        return Message(
-            "%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=f"{leak.macro_f1:.2f}"
-        )
+        score = f"{leak.macro_f1:.2f}"
+        return Message("%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=score)
 
     path, fix = sources[0].table.name, Message("Give the items new, random ids.")
     leak = leak_of(gold.items.index.ids.take(sample))

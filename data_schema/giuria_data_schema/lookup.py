@@ -26,6 +26,8 @@ class Accuracy:
     chance: float
     """The macro-F1 of guessing at random."""
     share_right: float
+    times_commonest: float
+    """How many times as often they are right as the commonest label is."""
     errors_saved: float
     """The share of the commonest label's errors that the predictions avoid."""
     evidence: float
@@ -66,6 +68,7 @@ def accuracy(predicted: np.ndarray, codes: np.ndarray) -> Accuracy:
         macro_f1,
         float(chance),
         right / total,
+        float(right / support.max()),
         float(1 - (total - right) / (total - support.max())),
         max(float(overall), float(enrichment(hits, sizes, support, total).max())),
     )

@@ -18,8 +18,10 @@ Name = TypeVar("Name")
 
 NEAR_COPY = 0.9
 """Predictions that avoid this share of the commonest label's errors are the label, but for a few slips."""
-GOOD_LIFT, GOOD_FACTOR = 0.3, 4
-"""A good score is this far from chance to 1 (0.65 with two labels), or this many times chance."""
+GOOD_LIFT = 0.3
+"""A good macro-F1 is this far from chance to 1, which is 0.65 with two labels."""
+GOOD_FACTOR = 4
+"""With many labels, it is also good to be right this many times as often as the commonest label is."""
 MANY_OF_ALL, MANY_OF_A_LABEL, MANY_IN_RANGES = 0.1, 0.25, 0.6
 """The shares from which fixed items are many: of all items, of one label's, and of all if ranges fix them."""
 COLUMN_TOLERANCE, SUBSET_TOLERANCE = 0.04, 0.3
@@ -113,8 +115,9 @@ def _grouping_leak(
 
 
 def _prediction_leak(result: lookup.Accuracy, margin: float) -> Leak | None:
-    good = min(result.chance + GOOD_LIFT * (1 - result.chance), GOOD_FACTOR * result.chance)
-    if result.evidence <= margin or (result.macro_f1 < good and result.errors_saved < GOOD_LIFT):
+    lift = (result.macro_f1 - result.chance) / (1 - result.chance)
+    is_good = max(lift, result.errors_saved) >= GOOD_LIFT or result.times_commonest >= GOOD_FACTOR
+    if result.evidence <= margin or not is_good:
         return None
     is_copy = result.errors_saved >= NEAR_COPY
     return Leak(result.macro_f1, result.share_right if is_copy else 0, is_copy)

@@ -159,7 +159,7 @@ def test_an_item_never_votes_for_its_own_label():
 def test_a_coarse_class_predicts_one_of_many_fine_classes():
     codes = np.random.default_rng(0).integers(100, size=1_000)
     [(_, leak)] = column_leaks({"coarse": Column.of(map(str, codes // 10))}, codes)
-    assert not leak.is_large and 0.04 < leak.macro_f1 < 0.15
+    assert not leak.is_large and leak.macro_f1 < 0.1
 
 
 def test_warnings_of_ids_and_order_give_their_score(tmp_path):
