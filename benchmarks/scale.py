@@ -98,7 +98,11 @@ def _organise(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
     tour.form(organiser, f"{CONSOLE}/edit/pages", {"title": "More", "body": "Synthetic."})
     tour.form(organiser, f"{CONSOLE}/edit/pages/3", {}, "/remove")
     tour.boards("practice", "(each team's best)")
-    tour.form(organiser, f"{CONSOLE}/edit/phases/practice", {"counts": "all"})
+    asking = tour.form(organiser, f"{CONSOLE}/edit/phases/practice", {"counts": "all"}).location
+    tour.get(organiser, asking)
+    tour.form(organiser, asking, {"form_id": ""})
+    tour.form(organiser, f"{CONSOLE}/edit/pages/1", {"body": "Synthetic, again."})
+    tour.form(organiser, f"{CONSOLE}/edit", {}, "/put-back")
     tour.boards("practice", "(all runs count)")
 
 
@@ -165,7 +169,7 @@ def _commands(tour: Tour, scratch: Path, splits: dict[str, hosting.Split]) -> No
     package = hosting.write_task(
         scratch / "other", "other", "a", [splits["practice"]], {"open": {"split": "dev"}}
     )
-    tour.command("task load", package, "--organiser", ORGANISER)
+    tour.command("task load", package, "--organiser", ORGANISER, "--accept-warnings")
     tour.command("backup", scratch / "backup.zip")
     tour.command("restore", scratch / "backup.zip", "--home", scratch / "restored")
     shutil.rmtree(scratch / "restored")

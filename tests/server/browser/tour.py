@@ -198,7 +198,17 @@ def _troubled(site):
         "Disqualify the team", {"disqualify-reason": "Two accounts."}
     )
     organiser.open("console/edit/terms").press("Save", body="Research use only. No redistribution.")
+    phase = organiser.open("console/edit/phases")
+    asking = phase.press("Save", name="practice", split="dev", scores="live", runs="unlimited")
+
+    def clash(at):
+        organiser.open("console/edit/pages/1").press("Save", body="Their words.")
+        at.press("Save", {"Text": "My words."}).sees("Their words.")
+
     return [
+        Stop("confirm an edit", organiser, asking.path),
+        Stop("edit conflict", organiser, f"{task}/console/edit/pages/1", clash),
+        Stop("replaced files", organiser, f"{task}/console/edit"),
         Stop("troubled upcoming", member, f"{task}/submit"),
         Stop("troubled terms", member, f"{task}/data"),
         Stop("troubled disqualified", excluded, task),
