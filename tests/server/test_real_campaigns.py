@@ -17,7 +17,9 @@ def table(path):
 
 
 def load(site, package):
-    loaded = site.command("task", "load", package, "--organiser", "organiser@example.org")
+    loaded = site.command(
+        "task", "load", package, "--organiser", "organiser@example.org", "--accept-warnings"
+    )
     assert loaded.returncode == 0, loaded.stderr
     return Person(site, "organiser@example.org", package.name)
 
