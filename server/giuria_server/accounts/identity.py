@@ -8,7 +8,7 @@ import hmac
 import secrets
 import unicodedata
 
-from sqlalchemy import select, union, update
+from sqlalchemy import Executable, select, union, update
 
 from ..audit.log import record
 from ..audit.models import Entry
@@ -66,7 +66,7 @@ def _link(earlier: User, user: User) -> None:
 
 def _tasks_of(user: User) -> list[int]:
     """The tasks in which the account has a role or a logged action, in the order in which to lock them."""
-    found = union(
+    found: Executable = union(
         select(Organiser.task_id).filter_by(user_id=user.id),
         select(Membership.task_id).filter_by(user_id=user.id),
         select(Entry.task_id).where(Entry.actor_id == user.id, Entry.task_id.is_not(None)),
