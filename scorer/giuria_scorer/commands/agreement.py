@@ -16,16 +16,29 @@ from giuria_scorer.terminal import progress_bar
 @judgment_options
 @click.option("--resamples", type=click.IntRange(0, 100_000), default=2000, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option(
+    "--drop-test-questions", is_flag=True, help="Leave out the test questions that an export marks."
+)
 @file_option("--out", help="Also save a table, or an .svg, .png or .pdf chart.")
 @report_format
-def agreement(resamples: int, seed: int, out: tuple[Path, ...], output_format: str, **reading: Any) -> None:
+def agreement(
+    resamples: int,
+    seed: int,
+    drop_test_questions: bool,
+    out: tuple[Path, ...],
+    output_format: str,
+    **reading: Any,
+) -> None:
     """Measure how far annotators agree, for each layer and each annotator.
 
     JUDGMENTS has the columns item, annotator and label (or one column a layer), or else an item column and
-    one column an annotator.
+    one column an annotator. Vote counts, votes packed in one cell, one file an annotator, and the exports of
+    CrowdFlower, Mechanical Turk, Label Studio and doccano are read too.
     """
-    protect_inputs([reading["source"]], out)
+    protect_inputs(reading["source"], out)
     judgments = read_judgments(**reading)
+    if drop_test_questions:
+        judgments = judgments.without_test_questions()
     with progress_bar("Resampling") as progress:
         result = measure_agreement(judgments, resamples=resamples, seed=seed, progress=progress)
     print_notes(result.notes)

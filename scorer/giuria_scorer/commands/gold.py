@@ -11,7 +11,7 @@ from giuria_scorer.judgments.adjudication import adjudication_sheet, read_decisi
 from giuria_scorer.judgments.gold import Decisions, build_gold, check_decisions
 from giuria_scorer.judgments.options import judgment_options, print_notes
 from giuria_scorer.judgments.reading import Judgments, read_judgments
-from giuria_scorer.judgments.reliability import read_questions
+from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
 from giuria_scorer.terminal import format_option
 
 
@@ -58,15 +58,19 @@ def gold(
     Disputed items stay out of the gold and go to an adjudication sheet. Fill in its decision column, and run
     the command again with --decisions.
     """
-    if not test_questions and (test_layer or drop_test_questions):
-        raise click.UsageError("--test-layer and --drop-test-questions need --test-questions.")
     sheet = adjudicate or out.parent / f"{out.stem}.adjudicate.csv"
-    protect_inputs([reading["source"], test_questions], [out, sheet])
+    protect_inputs([*reading["source"], test_questions], [out, sheet])
     protect_inputs([decisions], [out])
     judgments = read_judgments(**reading)
+    if test_questions:
+        questions: Questions | None = read_questions(test_questions, judgments, layer=test_layer)
+    else:
+        questions = own_questions(judgments, test_layer)
+    if not questions and (test_layer or drop_test_questions):
+        raise click.UsageError("--test-layer and --drop-test-questions need --test-questions.")
     result = build_gold(
         judgments,
-        questions=read_questions(test_questions, judgments, layer=test_layer) if test_questions else None,
+        questions=questions,
         threshold=threshold,
         decisions=read_decisions(decisions) if decisions else None,
         keep_questions=not drop_test_questions,

@@ -2,7 +2,7 @@
 
 from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.tables import Source, read_table
-from giuria_data_schema.writing import csv_text, spreadsheet_text
+from giuria_data_schema.writing import csv_text, unguarded_text
 from giuria_scorer.judgments.gold import BuiltGold, Decisions
 from giuria_scorer.judgments.labels import flaw
 from giuria_scorer.judgments.layout import item_column
@@ -26,7 +26,7 @@ def read_decisions(source: Source, *, name: str | None = None) -> Decisions:
     decisions: dict[tuple[str, str], str] = {}
     clashes = []
     for row, cells in enumerate(zip(items, layers, labels, strict=True)):
-        item, layer, label = map(_as_typed, cells)
+        item, layer, label = map(unguarded_text, cells)
         if label and decisions.setdefault((item, layer), label) != label:
             clashes.append(row)
     if clashes:
@@ -37,8 +37,3 @@ def read_decisions(source: Source, *, name: str | None = None) -> Decisions:
         problem = flaw("repeated-decision", cause, fix, map(table.line, clashes), (items[r] for r in clashes))
         raise Refusal(problem, source=table.name)
     return decisions
-
-
-def _as_typed(cell: str) -> str:
-    """The cell without the apostrophe that kept a spreadsheet from running it."""
-    return cell[1:] if spreadsheet_text(cell[1:]) == cell else cell

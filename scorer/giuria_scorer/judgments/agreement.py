@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Message
+from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.coefficients import (
     Estimate,
     estimate,
@@ -86,6 +87,7 @@ class Agreement(Report):
     resamples: int
     seed: int
     notes: tuple[Message, ...]
+    read: ReadAs
 
     def to_dict(self) -> dict[str, Any]:
         """Every layer under `layers`, and the first one's coefficients at the top as well."""
@@ -95,6 +97,7 @@ class Agreement(Report):
             "layers": {layer.name: layer.to_dict() for layer in self.layers},
             "resamples": self.resamples,
             "seed": self.seed,
+            "read": self.read.to_dict(),
             "notes": [str(note) for note in self.notes],
         }
 
@@ -105,7 +108,7 @@ class Agreement(Report):
                 layer.name,
                 "ordinal" if layer.ordered else "nominal",
                 f"{layer.items:,}",
-                str(len(layer.annotators)),
+                str(len(layer.annotators) or MISSING),
                 *_cells(layer.estimates),
             ]
             for layer in self.layers
@@ -124,7 +127,7 @@ class Agreement(Report):
             for layer in self.layers
         ]
         name, items = Column("Layer", False), Column("Items")
-        return [
+        tables = [
             ResultTable(
                 [name, Column("Level", False), items, Column("Annotators"), *coefficients],
                 [layers],
@@ -137,6 +140,7 @@ class Agreement(Report):
                 "Each annotator against the others, and the layer's α without them.",
             ),
         ]
+        return tables if any(annotators) else tables[:1]
 
     def records(self) -> Records:
         scopes = []
@@ -180,7 +184,9 @@ def measure_agreement(
     ]
     if lone := int((np.bincount(judgments.item) == 1).sum()):
         notes.append(Message("Items that have one annotator, and so no part in this: %(count)s.", count=lone))
-    return Agreement(layers, resamples, seed, tuple(notes))
+    if judgments.anonymous:
+        notes.append(Message("The file does not say who gave which vote, so annotators are not compared."))
+    return Agreement(layers, resamples, seed, tuple(notes), judgments.read_as)
 
 
 def _measure_layer(
@@ -201,7 +207,9 @@ def _measure_layer(
         return estimate(coefficients, times, resamples, seed)
 
     one_vote = np.eye(len(layer.values), dtype=int)
-    rows_of = {judgments.annotators[code]: rows for code, rows in _groups(annotator)}
+    rows_of = {
+        judgments.annotators[code]: rows for code, rows in _groups(annotator) if not judgments.anonymous
+    }
     annotators = []
     for name, rows in sorted(rows_of.items()):
         shared = rows[sizes[item[rows]] > 1]

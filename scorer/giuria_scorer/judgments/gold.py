@@ -10,8 +10,15 @@ import numpy as np
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.scheme import broken_constraints, match_label
 from giuria_data_schema.writing import csv_text
+from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
-from giuria_scorer.judgments.reliability import DEFAULT_THRESHOLD, Questions, Reliability, measure_reliability
+from giuria_scorer.judgments.reliability import (
+    DEFAULT_THRESHOLD,
+    Questions,
+    Reliability,
+    measure_reliability,
+    own_questions,
+)
 from giuria_scorer.report import Records, Report
 from giuria_scorer.tables import MISSING, Column, ResultTable
 
@@ -52,6 +59,7 @@ class BuiltGold(Report):
     annotators: tuple[Reliability, ...]
     decisions: Decisions
     notes: tuple[Message, ...]
+    read: ReadAs
 
     @property
     def unsettled(self) -> tuple[str, ...]:
@@ -71,6 +79,7 @@ class BuiltGold(Report):
             "dropped_annotators": [annotator.name for annotator in self.annotators if not annotator.kept],
             "annotators": [annotator.to_dict() for annotator in self.annotators],
             "disputes": [dispute.to_dict() for dispute in self.disputes],
+            "read": self.read.to_dict(),
             "notes": [str(note) for note in self.notes],
         }
 
@@ -115,9 +124,11 @@ def build_gold(
     """Each layer's most voted label, among the reliable annotators who found the item on topic.
 
     A decision overrides the votes, and so does a test question's answer. Call again with more `decisions`
-    until no dispute is left: settling a tie can bring a broken constraint to light.
+    until no dispute is left: settling a tie can bring a broken constraint to light. Without `questions`,
+    the test questions are those that the file of judgments marks.
     """
     decided = check_decisions(judgments, decisions or {})
+    questions = questions or own_questions(judgments)
     annotators = measure_reliability(judgments, questions, threshold)
     trusted = np.array([annotator.kept for annotator in annotators])[judgments.annotator]
     topic_cells = (2 * judgments.item + judgments.off_topic)[trusted]
@@ -153,11 +164,18 @@ def build_gold(
                 disputes.append(Dispute(item, layer, kind, reason, choices))
 
     notes = list(judgments.notes)
+    if questions and questions.column:
+        note = Message(
+            "The test questions of “%(layer)s” have their answers in “%(column)s”.",
+            layer=excerpt(questions.layer),
+            column=excerpt(questions.column),
+        )
+        notes.append(note)
     if untested := [each.name for each in annotators if questions and each.judgments and not each.answered]:
         notes.append(Message("Kept, but answered no test question: %(names)s.", names=quoted(untested)))
     if questions and (unasked := sorted(questions.answers.keys() - set(judgments.items))):
         notes.append(Message("Test questions that nobody judged: %(items)s.", items=quoted(unasked)))
-    listed = tuple(annotator for annotator in annotators if annotator.judgments)
+    listed = tuple(annotator for annotator in annotators if annotator.judgments and not judgments.anonymous)
     return BuiltGold(
         judgments.item_column,
         layers,
@@ -167,6 +185,7 @@ def build_gold(
         listed,
         decided,
         tuple(notes),
+        judgments.read_as,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -106,14 +106,6 @@ def code_layer(
         raise Refusal(flaw("unknown-label", cause, fix, map(line, rows), (cells[row] for row in rows)))
     index = {cell: -1 if code is None else code for cell, code in code_of.items()}
     return Layer(name, values, ordered, np.fromiter(map(index.__getitem__, cells), np.int64, len(cells)))
-
-
-def holds_labels(cells: Collection[str]) -> bool:
-    """Whether a column that nobody named looks like labels, and not like text, ids or times."""
-    filled = [cell for cell in cells if cell.strip()]
-    distinct = set(filled)
-    few = len(distinct) <= min(MOST_LABELS, max(12, len(filled) // 3))
-    return bool(filled) and few and max(map(len, distinct)) <= LONGEST_LABEL
 
 
 def _labels_seen(spellings: Counter[str]) -> tuple[str, ...]:

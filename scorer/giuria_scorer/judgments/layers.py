@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Source, read_table
+from giuria_scorer.judgments.cells import ReadAs
+from giuria_scorer.judgments.columns import ANNOTATOR_NAMES, titled_columns
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
-from giuria_scorer.judgments.layout import item_column, label_columns, named_column, titled_columns
+from giuria_scorer.judgments.layout import item_column, label_columns, named_column
+from giuria_scorer.judgments.missing import missing_marks
 from giuria_scorer.report import Records, Report
 from giuria_scorer.tables import MISSING, Column, ResultTable
 
@@ -42,6 +45,7 @@ class LayerSummary(Report):
     counts: Mapping[str, Mapping[str, int]]
     overlaps: tuple[Overlap, ...]
     crossed: Mapping[str, Mapping[str, Mapping[str, Mapping[str, int]]]]
+    read: ReadAs
 
     def shares(self, layer: str) -> dict[str, float]:
         total = max(1, sum(self.counts[layer].values()))
@@ -55,6 +59,7 @@ class LayerSummary(Report):
             },
             "cooccurrence": [asdict(overlap) for overlap in self.overlaps],
             "crossed": self.crossed,
+            "read": self.read.to_dict(),
         }
 
     def records(self) -> Records:
@@ -97,6 +102,15 @@ def summarise_layers(
     item = item_column(table)
     # A table of labels alone has no ids to leave out.
     has_ids = 2 * len(set(table.column(item))) > len(table) and not find_name([item], scheme)
+    if (
+        (who := find_name(ANNOTATOR_NAMES, table.header))
+        and not layers
+        and len(set(table.column(item))) < len(table)
+    ):
+        cause = Message(
+            "The items repeat, with annotators in “%(name)s”: these are judgments.", name=excerpt(who)
+        )
+        raise refuse("not-gold", cause, Message("Build the gold from them first."), source=table.name)
     candidates = [column for column in titled_columns(table) if column != item or not has_ids]
     columns = [named_column(table, layer) for layer in layers] or label_columns(table, candidates, scheme)
     if not columns:
@@ -110,8 +124,10 @@ def summarise_layers(
     for column in dict.fromkeys(columns):
         declared = find_name([column], scheme)
         values = scheme[declared].values if declared else ()
+        marks = missing_marks(set(table.column(column)), values, ())
+        cells = ["" if cell in marks else cell for cell in table.column(column)]
         try:
-            coded.append(code_layer(declared or column, table.column(column), table.line, declared=values))
+            coded.append(code_layer(declared or column, cells, table.line, declared=values))
         except Refusal as refusal:
             raise Refusal(*refusal.problems, source=table.name) from None
 
@@ -127,7 +143,10 @@ def summarise_layers(
             having = pairs[_present(given)]
             items, shared = int(having.sum()), int(having[:, _present(layer)].sum())
             overlaps.append(Overlap(given.name, layer.name, items, shared, shared / items if items else None))
-    return LayerSummary(len(table), {layer.name: _counts(layer) for layer in coded}, tuple(overlaps), crossed)
+    unused = tuple(column for column in candidates if column not in columns)
+    read_as = ReadAs("labels", item if has_ids else None, None, tuple(columns), unused, file=table.name)
+    counts = {layer.name: _counts(layer) for layer in coded}
+    return LayerSummary(len(table), counts, tuple(overlaps), crossed, read_as)
 
 
 def _present(layer: Layer) -> np.ndarray:

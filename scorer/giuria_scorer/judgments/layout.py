@@ -1,68 +1,60 @@
-"""Which cells of a table are whose judgments: one row a judgment, or one column an annotator."""
+"""Which cells of a table are whose judgments, in each of the layouts that files of judgments have."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from giuria_data_schema.errors import Message, quoted, refuse
-from giuria_data_schema.scheme import MISSING, label_key
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.tables import Table
-from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, holds_labels, name_key
-
-ITEM_NAMES = ("item", "item_id", "id", "unit_id", "tweet_id", "post_id", "comment_id", "text_id", "unit")
-ANNOTATOR_NAMES = tuple(
-    name + suffix
-    for name in ("annotator", "worker", "rater", "coder", "judge", "annotatore", "contributor", "labeler")
-    for suffix in ("", "_id", "_name")
+from giuria_scorer.judgments.cells import SINGLE_LAYER, Cells, Choices, ReadAs
+from giuria_scorer.judgments.columns import (
+    ANNOTATOR_NAMES,
+    ITEM_NAMES,
+    LAYER_NAMES,
+    TEXT_NAMES,
+    USER_NAMES,
+    Profile,
+    is_bookkeeping,
+    titled_columns,
 )
-LAYER_NAMES = ("layer", "question", "dimension")
-# Columns that annotation sheets carry beside the judgments.
-OTHER_NAMES = frozenset(
-    name_key(name)
-    for name in (
-        *("text", "testo", "tweet", "post", "url", "comment", "comments", "note", "notes", "batch", "split"),
-        *("time", "timestamp", "date", "created_at", "confidence", "trust", "gold", "majority", "final"),
-        *("labelled_by", "remark", "remarks", "commento", "commenti", "data", "duration", "seconds"),
-    )
+from giuria_scorer.judgments.counts import count_columns, counted_votes
+from giuria_scorer.judgments.exports import Export, find_export
+from giuria_scorer.judgments.files import FILE_COLUMN
+from giuria_scorer.judgments.items import (
+    by_name,
+    check_one_row_an_item,
+    shared_item_column,
+    unclear_item,
+    unique_item_column,
 )
-SINGLE_LAYER = "label"
-Grid = dict[str, dict[str, str]]
-"""Annotator -> layer -> column."""
-_SEPARATORS = r"\s*[_.:/|\s-]\s*"
-_NUMBERED = re.compile(r"[a-z]*\d+|[a-z]", re.IGNORECASE)
+from giuria_scorer.judgments.labels import find_name, name_key
+from giuria_scorer.judgments.long import answer_columns, layer_columns, name_the_labels, single_labels
+from giuria_scorer.judgments.nested import with_columns
+from giuria_scorer.judgments.packed import (
+    WHO,
+    Packed,
+    check_no_lists,
+    find_packed,
+    keyed_numbers,
+    unpack_votes,
+)
+from giuria_scorer.judgments.wide import annotator_grid
 
-
-@dataclass(frozen=True)
-class Cells:
-    """One entry for each table row and annotator. `rows` says which table row each entry came from."""
-
-    item_column: str
-    items: Sequence[str]
-    annotators: Sequence[str]
-    layers: dict[str, Sequence[str]]
-    rows: np.ndarray
-    unused: tuple[str, ...]
+_ITEM = "(item)"
+_LAYOUTS = Message("Use the columns item, annotator and label, or item and one column for each annotator.")
 
 
 def item_column(table: Table, name: str | None = None) -> str:
-    """The named column, else one with a usual name, else the first."""
+    """In a table with one row an item: the named column, else one with a usual name, else the first."""
     if name:
         return named_column(table, name)
-    others = [column for column in titled_columns(table) if not find_name(ANNOTATOR_NAMES, [column])]
-    first = (others or table.header)[0]
+    titled = titled_columns(table)
+    first = (titled or table.header)[0]
     # pandas writes its index with no name: row numbers if ids follow, and otherwise the ids.
-    wide = not find_name(ANNOTATOR_NAMES, table.header)
-    if wide and table.header[0] not in titled_columns(table) and len(set(table.column(first))) < len(table):
+    if table.header[0] not in titled and len(set(table.column(first))) < len(table):
         first = table.header[0]
-    return find_name(ITEM_NAMES, others) or first
-
-
-def titled_columns(table: Table) -> list[str]:
-    written = zip(table.header, table.layout.header, strict=True)
-    return [column for column, title in written if title.strip() and not title.startswith("Unnamed:")]
+    return find_name(ITEM_NAMES, titled) or first
 
 
 def named_column(table: Table, name: str) -> str:
@@ -72,77 +64,50 @@ def named_column(table: Table, name: str) -> str:
 
 
 def label_columns(table: Table, candidates: Sequence[str], known: Collection[str]) -> list[str]:
-    """The `known` layers among the candidates; failing that `label`; failing that all that hold labels."""
+    """In a table with one row an item: the `known` layers, else `label`, else all columns of labels."""
     if found := [column for column in candidates if find_name(known, [column])]:
         return found
     if single := find_name([SINGLE_LAYER], candidates):
         return [single]
-    return _plausible(table, candidates)
+    profile = Profile(table)
+    return [column for column in candidates if not is_bookkeeping(column) and profile.holds_labels(column)]
 
 
-def find_cells(
-    table: Table,
-    *,
-    item: str | None,
-    annotator: str | None,
-    annotators: Sequence[str],
-    layers: Sequence[str],
-    known: Collection[str],
-    extra: Collection[str],
-) -> Cells:
-    """Read `layers`, or those of the `known` ones that are there, and any layer named in `extra`."""
+def find_cells(table: Table, choices: Choices) -> Cells:
+    """The table's judgments. What `choices` leaves open is settled by the content, or refused."""
     if not len(table):
         raise refuse("no-rows", Message("The file has a header and no rows."))
-    layouts = Message("Use the columns item, annotator and label, or item and one column for each annotator.")
-    if not item and _lacks_header(table):
-        raise refuse(
-            "no-header", Message("The first row holds judgments, and not the columns' names."), layouts
-        )
-    item = item_column(table, item)
-    who = named_column(table, annotator) if annotator else find_name(ANNOTATOR_NAMES, table.header)
-    layer_column = find_name(LAYER_NAMES, table.header)
-    if layer_column and not holds_labels(table.column(layer_column)):
-        layer_column = None
-    rest = [column for column in titled_columns(table) if column not in (item, who, layer_column)]
-    grid: Grid
-    if who and not annotators:
-        named = [] if layer_column else [named_column(table, layer) for layer in layers]
-        chosen = named or label_columns(table, rest, known)
-        chosen += [column for column in rest if column not in chosen and find_name(extra, [column])]
-        grid = {"": {column: column for column in chosen}}
-    else:
-        # A column such as off_topic, with no annotator in its name, speaks for all of them.
-        common = [column for column in rest if find_name(extra, [column])]
-        columns = [named_column(table, name) for name in annotators]
-        columns = columns or _annotator_columns(table, [column for column in rest if column not in common])
-        grid = _wide_grid(columns, [*layers, *known], extra, next(iter(layers), SINGLE_LAYER))
-        if not annotators:
-            _check_annotators(table, grid, extra)
-        grid = {name: own | {column: column for column in common} for name, own in grid.items()}
-    used = {column for columns_of in grid.values() for column in columns_of.values()}
-    if not used:
-        raise refuse(
-            "no-judgments",
-            Message("None of the columns %(columns)s holds judgments.", columns=quoted(table.header)),
-            layouts,
-        )
-    blank = [""] * len(table)
-    cells: dict[str, Sequence[str]] = {
-        layer: [
-            cell for own in grid.values() for cell in (table.column(own[layer]) if layer in own else blank)
-        ]
-        for layer in dict.fromkeys(layer for own in grid.values() for layer in own)
-    }
-    if layer_column and len(cells) == 1:
-        cells = _spread([*table.column(layer_column)] * len(grid), *cells.values())
-    return Cells(
-        item,
-        table.column(item)[:] * len(grid),
-        table.column(who)[:] if who and "" in grid else [n for n in grid for _ in blank],
-        cells,
-        np.tile(np.arange(len(table)), len(grid)),
-        tuple(column for column in rest if column not in used),
+    if not choices.item and _lacks_header(table):
+        cause = Message("The first row holds judgments, and not the columns' names.")
+        raise refuse("no-header", cause, _LAYOUTS)
+    by_columns = bool(choices.annotators or choices.counts)
+    if not by_columns and not choices.votes and (export := find_export(table, choices)):
+        return _from_export(export, choices)
+    profile = Profile(table)
+    item = named_column(table, choices.item) if choices.item else None
+    who = (
+        named_column(table, choices.annotator)
+        if choices.annotator
+        else find_name(ANNOTATOR_NAMES, table.header)
     )
+    if by_columns:
+        return _one_row_an_item(profile, item, choices)
+    votes = (
+        [named_column(table, choices.votes)]
+        if choices.votes
+        else [*filter(None, map(table.find, choices.layers))]
+    )
+    packed = find_packed(
+        profile, [c for c in titled_columns(table) if c != item], votes, who, bool(choices.votes)
+    )
+    if packed:
+        return _from_packed(profile, item, packed, choices)
+    if who:
+        return _one_row_a_judgment(profile, item or _long_item(profile, who, choices), who, choices)
+    for guess in filter(None, (find_name(USER_NAMES, table.header), table.find(FILE_COLUMN))):
+        if found := _confirms_annotators(profile, item, guess, choices):
+            return _one_row_a_judgment(profile, found, guess, choices)
+    return _one_row_an_item(profile, item, choices)
 
 
 def _lacks_header(table: Table) -> bool:
@@ -152,88 +117,189 @@ def _lacks_header(table: Table) -> bool:
     return numbered and all(cell in column for cell, column in zip(others, table.columns[1:], strict=True))
 
 
-def _plausible(table: Table, columns: Sequence[str]) -> list[str]:
-    return [c for c in columns if name_key(c) not in OTHER_NAMES and holds_labels(table.column(c))]
+def _layer_column(profile: Profile) -> str | None:
+    column = find_name(LAYER_NAMES, profile.table.header)
+    return column if column and profile.holds_labels(column) else None
 
 
-def _annotator_columns(table: Table, columns: Sequence[str]) -> list[str]:
-    """With many labels and few items, a column of judgments is known by the labels that it shares."""
-    cells = {c: table.column(c)[:] for c in columns if name_key(c) not in OTHER_NAMES}
-    used = {column: set(own) - {""} for column, own in cells.items()}
-    users = Counter(label for own in used.values() if len(own) <= MOST_LABELS for label in own)
-    return [
-        column
-        for column, own in used.items()
-        if holds_labels(cells[column])
-        or (2 * sum(users[label] > 1 for label in own) > len(own) and max(map(len, own)) <= LONGEST_LABEL)
+def _item_candidates(profile: Profile, who: str, choices: Choices) -> list[str]:
+    table = profile.table
+    labels = (SINGLE_LAYER, *choices.layers, *choices.known)
+    taken = (who, FILE_COLUMN, _layer_column(profile))
+    columns = [c for c in table.header if c not in taken and not find_name(labels, [c])]
+    return columns or [column for column in table.header if column not in taken][:1]
+
+
+def _long_item(profile: Profile, who: str, choices: Choices) -> str:
+    candidates, layer = _item_candidates(profile, who, choices), _layer_column(profile)
+    if found := shared_item_column(profile, candidates, who, layer):
+        return found
+    people = len(profile.distinct(who)[0])
+    # With one row an annotator and no ids, the items are probably the columns.
+    if people == len(profile.table) > 1 and not by_name(candidates):
+        raise refuse(
+            "no-item", Message("Each annotator has one row, and no column holds the items' ids."), _LAYOUTS
+        )
+    if found := unique_item_column(profile, candidates, layer):
+        return found
+    raise unclear_item(candidates) if candidates else _no_judgments(profile.table)
+
+
+def _confirms_annotators(profile: Profile, item: str | None, who: str, choices: Choices) -> str | None:
+    """The items' column, if `who` gives some item several annotators. Else it may be a post's author."""
+    candidates = _item_candidates(profile, who, choices)
+    if not item and who != FILE_COLUMN:
+        candidates = (
+            by_name(candidates) or [c for c in candidates if find_name(TEXT_NAMES, [c])] or candidates[:1]
+        )
+        if not candidates or len(profile.distinct(candidates[0])[0]) == len(profile.table):
+            return None
+    return shared_item_column(profile, [item] if item else candidates, who, _layer_column(profile))
+
+
+def _one_row_a_judgment(
+    profile: Profile, item: str, who: str, choices: Choices, export: Export | None = None
+) -> Cells:
+    table = profile.table
+    layer_column = None if export else _layer_column(profile)
+    rest = [
+        column for column in titled_columns(table) if column not in (item, who, layer_column, FILE_COLUMN)
     ]
+    candidates = [column for column in rest if not export or column in export.candidates]
+    if choices.layers and not layer_column:
+        chosen = [named_column(table, layer) for layer in choices.layers]
+    elif export and export.certain:
+        chosen = answer_columns(profile, candidates, choices)
+    else:
+        chosen = layer_columns(profile, candidates, item, who, choices)
+    if not chosen:
+        raise _no_judgments(table, name_the_labels())
+    chosen += [column for column in rest if column not in chosen and find_name(choices.extra, [column])]
+    people = table.column(who)[:]
+    layers: dict[str, Sequence[str]] = {column: single_labels(profile, column, people) for column in chosen}
+    if layer_column and len(layers) == 1:
+        layers = _spread(table.column(layer_column), *layers.values())
+    unused = tuple(column for column in (candidates if export else rest) if column not in chosen)
+    read_as = ReadAs("long", item, who, tuple(chosen), unused)
+    cells = Cells(read_as, table.column(item)[:], people, layers, table.lines, texts=_texts(table, item))
+    if who == FILE_COLUMN:
+        return _without_unjudged(replace(cells, read_as=replace(read_as, layout="files", annotator=None)))
+    return cells
+
+
+def _without_unjudged(cells: Cells) -> Cells:
+    """doccano lists every item of the project in each annotator's file, whether judged or not."""
+    judged = {
+        item
+        for labels in cells.layers.values()
+        for item, label in zip(cells.items, labels, strict=True)
+        if label
+    }
+    if not judged or not (unjudged := len(set(cells.items) - judged)):
+        return cells
+    note = Message("Items that nobody judged, left out: %(count)s.", count=unjudged)
+    return replace(cells, items=[item if item in judged else "" for item in cells.items], notes=(note,))
+
+
+def _from_export(export: Export, choices: Choices) -> Cells:
+    table = export.table
+    if not len(table):
+        raise refuse("no-judgments", Message("There are no judgments."), next(iter(export.notes), None))
+    item, who = named_column(table, export.item), named_column(table, choices.annotator or export.annotator)
+    cells = _one_row_a_judgment(Profile(table), item, who, choices, export)
+    read_as = replace(cells.read_as, export=export.tool)
+    return replace(cells, read_as=read_as, notes=export.notes, answers=export.answers)
+
+
+def _from_packed(profile: Profile, item: str | None, packed: Packed, choices: Choices) -> Cells:
+    table = profile.table
+    rest = [column for column in table.header if column not in (*packed.columns, packed.people, FILE_COLUMN)]
+    item = item or unique_item_column(profile, rest)
+    ids = _ids(table, item)
+    unused = tuple(column for column in titled_columns(table) if column in rest and column != item)
+    read_as = ReadAs("packed", item, packed.people, packed.columns, unused)
+    numbers = None if packed.people or choices.votes else keyed_numbers(profile, packed.columns[0])
+    if numbers and (counts := count_columns(Profile(numbers), numbers.header)):
+        cells = _from_counts(Profile(numbers), ids, counts, choices)
+        return replace(
+            cells, read_as=replace(read_as, layout="counts", labels=tuple(counts)), texts=_texts(table, item)
+        )
+    rows, votes, anonymous = unpack_votes(profile, packed, choices.layers)
+    if not len(votes):
+        raise _no_judgments(table)
+    votes = with_columns(votes, {_ITEM: [ids[row] for row in rows.tolist()]})
+    cells = _one_row_a_judgment(Profile(votes), _ITEM, WHO, choices)
+    read_as = replace(read_as, unused=(*unused, *cells.read_as.unused))
+    return replace(cells, read_as=read_as, anonymous=anonymous, texts=_texts(table, item))
+
+
+def _from_counts(profile: Profile, ids: Sequence[str], columns: Sequence[str], choices: Choices) -> Cells:
+    rows, places, labels = counted_votes(profile, columns)
+    layers: dict[str, Sequence[str]] = {next(iter(choices.layers), SINGLE_LAYER): labels}
+    items = [ids[row] for row in rows.tolist()]
+    return Cells(
+        ReadAs("counts", None, None, tuple(columns)), items, places, layers, profile.table.lines[rows], True
+    )
+
+
+def _one_row_an_item(profile: Profile, item: str | None, choices: Choices) -> Cells:
+    table = profile.table
+    layer_column = _layer_column(profile)
+    named = [named_column(table, name) for name in choices.annotators]
+    counts = [named_column(table, name) for name in choices.counts]
+    taken = (layer_column, FILE_COLUMN, *named, *counts)
+    item = item or unique_item_column(profile, [c for c in table.header if c not in taken], layer_column)
+    rest = [column for column in titled_columns(table) if column not in (item, layer_column, FILE_COLUMN)]
+    ids = _ids(table, item)
+    if not named and not counts:
+        check_one_row_an_item(profile, item, rest, layer_column)
+        counts = count_columns(profile, rest)
+    if counts:
+        cells = _from_counts(profile, ids, counts, choices)
+        read_as = replace(cells.read_as, item=item, unused=tuple(c for c in rest if c not in counts))
+        return replace(cells, read_as=read_as, texts=_texts(table, item))
+    grid = annotator_grid(profile, rest, named, choices)
+    used = tuple(dict.fromkeys(column for own in grid.values() for column in own.values()))
+    if not used:
+        raise _no_judgments(table)
+    check_no_lists(profile, used)
+    labels = {column: single_labels(profile, column, [column] * len(table)) for column in used}
+    blank = [""] * len(table)
+    layers: dict[str, Sequence[str]] = {
+        layer: [cell for own in grid.values() for cell in (labels[own[layer]] if layer in own else blank)]
+        for layer in dict.fromkeys(layer for own in grid.values() for layer in own)
+    }
+    if layer_column and len(layers) == 1:
+        layers = _spread([*table.column(layer_column)] * len(grid), *layers.values())
+    read_as = ReadAs("wide", item, None, used, tuple(column for column in rest if column not in used))
+    people = [name for name in grid for _ in blank]
+    return Cells(
+        read_as, ids * len(grid), people, layers, np.tile(table.lines, len(grid)), texts=_texts(table, item)
+    )
+
+
+def _ids(table: Table, item: str | None) -> list[str]:
+    return table.column(item)[:] if item else [str(row) for row in range(1, len(table) + 1)]
+
+
+def _texts(table: Table, item: str | None) -> tuple[Sequence[str], Sequence[str]]:
+    text = find_name(TEXT_NAMES, table.header)
+    return (table.column(item) if item else _ids(table, item), table.column(text)) if text else ((), ())
+
+
+def _no_judgments(table: Table, fix: Message = _LAYOUTS) -> Refusal:
+    columns = [column for column in table.header if column not in (FILE_COLUMN, WHO, _ITEM)]
+    cause = Message("None of the columns %(columns)s holds judgments.", columns=quoted(columns))
+    return refuse("no-judgments", cause, fix)
 
 
 def _spread(names: Sequence[str], labels: Sequence[str]) -> dict[str, Sequence[str]]:
     """Rows that each name their layer, as one column a layer."""
     spelling: dict[str, str] = {}
-    names = [spelling.setdefault(name_key(name), name.strip() or SINGLE_LAYER) for name in names]
+    layer_of = {
+        name: spelling.setdefault(name_key(name), name or SINGLE_LAYER) for name in dict.fromkeys(names)
+    }
     return {
-        layer: [label if name == layer else "" for name, label in zip(names, labels, strict=True)]
+        layer: [label if layer_of[name] == layer else "" for name, label in zip(names, labels, strict=True)]
         for layer in spelling.values()
     }
-
-
-def _wide_grid(columns: Sequence[str], layers: Sequence[str], extra: Collection[str], single: str) -> Grid:
-    """From headers such as `anna`, `hs_anna` or `anna:hs`."""
-    beside = _by_layer(columns, extra)
-    taken = {column for own in beside.values() for column in own.values()}
-    columns = [column for column in columns if column not in taken]
-    grid = _by_layer(columns, layers) or _by_layer(columns, _guess_layers(columns))
-    grid = grid or {column: {single: column} for column in columns}
-    return {name: grid.get(name, {}) | beside.get(name, {}) for name in grid | beside}
-
-
-def _by_layer(columns: Sequence[str], layers: Collection[str]) -> Grid:
-    grid: Grid = {}
-    for column in columns:
-        splits = [(column[: cut.start()], column[cut.end() :]) for cut in re.finditer(_SEPARATORS, column)]
-        readings = [(a, find_name([b], layers)) for split in splits for a, b in (split, split[::-1])]
-        for name, layer in sorted(readings, key=lambda reading: len(reading[0])):
-            if layer:
-                grid.setdefault(name, {})[layer] = column
-                break
-    return grid
-
-
-def _check_annotators(table: Table, grid: Grid, extra: Collection[str]) -> None:
-    """A column such as `source` looks like an annotator's, but shares no label with the others."""
-    columns = [column for own in grid.values() for layer, column in own.items() if layer not in extra]
-    labels = {column: set(map(label_key, set(table.column(column)))) - MISSING for column in columns}
-    users = Counter(label for own in labels.values() for label in own)
-    strangers = [column for column, own in labels.items() if all(users[label] == 1 for label in own)]
-    if 0 < len(strangers) < len(columns) and len(table) >= 5:
-        raise refuse(
-            "not-an-annotator",
-            Message("These columns share no label with any other: %(columns)s.", columns=quoted(strangers)),
-            Message(
-                "Name the annotators' columns (--annotators), or the column of their names (--annotator)."
-            ),
-        )
-
-
-def _guess_layers(columns: Sequence[str]) -> list[str]:
-    """The layers, if the headers cross two names or more with two or more others."""
-    for pattern in (f"(.+){_SEPARATORS}(.+)", f"(.+?){_SEPARATORS}(.+)"):
-        halves = [found.groups() for column in columns if (found := re.fullmatch(pattern, column))]
-        sides = [list(dict.fromkeys(side)) for side in zip(*halves, strict=True)]
-        if not sides or min(map(len, sides)) < 2 or 4 * len(halves) < 3 * len(sides[0]) * len(sides[1]):
-            continue
-        worded = [side for side in sides if not all(_NUMBERED.fullmatch(name_key(name)) for name in side)]
-        if len(worded) == 1:
-            return worded[0]
-        raise refuse(
-            "ambiguous-layers",
-            Message(
-                "The header does not say whether the layers are %(first)s or %(second)s.",
-                first=quoted(sides[0]),
-                second=quoted(sides[1]),
-            ),
-            Message("Name the layers (--label), or give a scheme."),
-        )
-    return []

@@ -33,14 +33,14 @@ def _orders(context: click.Context, option: click.Parameter, values: tuple[str, 
         layer, _, labels = value.partition("=") if "=" in value.partition(",")[0] else ("", "", value)
         order = _split(context, option, labels)
         if len({label_key(label) for label in order} - {""}) < max(2, len(order)):
-            raise click.BadParameter("give two different labels or more, from lowest to highest.")
+            raise click.BadParameter("give two labels or more, each once.")
         orders[layer or None] = order
     return orders
 
 
 # JUDGMENTS and its options, which `read_judgments` takes as they come.
 judgment_options = together(
-    click.argument("source", metavar="JUDGMENTS", type=FILE),
+    click.argument("source", metavar="JUDGMENTS...", type=FILE, nargs=-1, required=True),
     click.option("--item", "--id", "item", metavar="COL", help="The column of item ids."),
     click.option("--annotator", metavar="COL", help="With one row a judgment: who made it."),
     click.option(
@@ -48,6 +48,10 @@ judgment_options = together(
         metavar="COL,COL",
         callback=_split,
         help="With one column an annotator: those.",
+    ),
+    click.option("--votes", metavar="COL", help="With all of an item's votes in one cell: that column."),
+    click.option(
+        "--counts", metavar="COL,COL", callback=_split, help="With one column of vote counts a label: those."
     ),
     label_option,
     click.option(
@@ -57,6 +61,12 @@ judgment_options = together(
         metavar="[LAYER=]A,B,C",
         callback=_orders,
         help="Labels from lowest to highest; α is then ordinal.",
+    ),
+    click.option(
+        "--values", multiple=True, metavar="[LAYER=]A,B,C", callback=_orders, help="The labels, in no order."
+    ),
+    click.option(
+        "--missing", multiple=True, metavar="MARK", help="A mark for a missing judgment. Repeat for several."
     ),
     scheme_option,
     click.option(

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from giuria_data_schema.errors import Message, Problem, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import label_key
-from giuria_data_schema.tables import Source, Table, read_table
+from giuria_scorer.judgments.cells import Cells, Choices, ReadAs
+from giuria_scorer.judgments.files import Sources, read_files
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw
-from giuria_scorer.judgments.layout import Cells, find_cells
+from giuria_scorer.judgments.layout import find_cells
+from giuria_scorer.judgments.missing import check_doubtful_marks, missing_marks
 
 if TYPE_CHECKING:
     from giuria_scorer.judgments.labels import Scheme
@@ -28,7 +32,7 @@ YES = frozenset({"1", "yes", "y", "true", "x", "sì", "si", "vero"})
 class Judgments:
     """One entry for each annotator and item that they judged; `item` and `annotator` index the names."""
 
-    item_column: str
+    read_as: ReadAs
     items: tuple[str, ...]
     annotators: tuple[str, ...]
     item: np.ndarray
@@ -38,6 +42,29 @@ class Judgments:
     off_topic_words: tuple[str, ...]
     scheme: Scheme
     notes: tuple[Message, ...]
+    anonymous: bool = False
+    """The file does not say who voted, so `annotators` only numbers each item's votes."""
+    answers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Layer -> item -> right label, for the test questions that the file itself marks."""
+    texts: tuple[Sequence[str], Sequence[str]] = ((), ())
+    """Ids and their texts, if the file has texts."""
+
+    @property
+    def item_column(self) -> str:
+        return self.read_as.item or "item"
+
+    def without_test_questions(self) -> Judgments:
+        """The judgments on the items that the file does not mark as test questions."""
+        tests = {item for answers in self.answers.values() for item in answers}
+        kept = ~np.array([item in tests for item in self.items])[self.item]
+        return replace(
+            self,
+            item=self.item[kept],
+            annotator=self.annotator[kept],
+            off_topic=self.off_topic[kept],
+            layers={name: replace(layer, codes=layer.codes[kept]) for name, layer in self.layers.items()},
+            notes=(*self.notes, Message("Test questions, left out: %(count)s.", count=len(tests))),
+        )
 
     def votes(self, layer: Layer, counted: np.ndarray | bool = True) -> np.ndarray:
         """How many of the `counted` entries gave each label: [items, labels]."""
@@ -53,46 +80,59 @@ class Judgments:
         return _means_off_topic(cell, self.off_topic_words)
 
 
+@dataclass(frozen=True)
+class _Declared:
+    """The labels that the caller has declared, by layer."""
+
+    orders: Mapping[str | None, Sequence[str]]
+    values: Mapping[str | None, Sequence[str]]
+    scheme: Scheme
+
+
 def read_judgments(
-    source: Source,
+    source: Sources,
     *,
     name: str | None = None,
     item: str | None = None,
     annotator: str | None = None,
     annotators: Sequence[str] = (),
     layers: Sequence[str] = (),
+    votes: str | None = None,
+    counts: Sequence[str] = (),
     orders: Mapping[str | None, Sequence[str]] | None = None,
+    values: Mapping[str | None, Sequence[str]] | None = None,
+    missing: Sequence[str] = (),
     scheme: Scheme | None = None,
     off_topic: str | None = None,
     repeated: Repeated = "refuse",
+    limits: Limits = DEFAULT_LIMITS,
 ) -> Judgments:
-    """Read one row a judgment (with an `annotator` column) or one column for each of the `annotators`.
+    """The judgments in a table, in an annotation tool's export, or in one file for each annotator.
 
-    `orders` gives a layer's labels from lowest to highest; the key None stands for all other layers.
+    Columns are found by name and content unless they are named: `annotator` for one row a judgment,
+    `annotators` for one column each, `votes` for all votes in one cell, `counts` for one column a label.
+    `orders` gives a layer's labels from lowest to highest, and `values` gives them in no order; the key None
+    stands for all other layers. `missing` are more marks for a missing judgment.
     `off_topic` is the label, or the `COLUMN=VALUE`, by which annotators set an item aside.
     `repeated` says what to do when an annotator gave one item two different labels.
     """
-    table = read_table(source, name=name)
+    table = read_files(source, name, limits)
     scheme = scheme or {}
     topic_column, _, topic_value = (off_topic or "").rpartition("=")
     topic_names = (topic_column,) if topic_column else OFF_TOPIC_WORDS
     words = (*OFF_TOPIC_WORDS, topic_value) if topic_value and not topic_column else OFF_TOPIC_WORDS
     try:
-        cells = find_cells(
-            table,
-            item=item,
-            annotator=annotator,
-            annotators=annotators,
-            layers=layers,
-            known=scheme,
-            extra=topic_names,
-        )
+        choices = Choices(item, annotator, annotators, layers, votes, counts, scheme, topic_names)
+        cells = find_cells(table, choices)
         found = list(cells.layers)
         topic = _layer_name(topic_column, found) if topic_column else find_name(topic_names, found)
         wanted = [_layer_name(layer, found) for layer in layers] or [n for n in found if n != topic]
-        coded = _code_layers(table, cells, wanted, orders or {}, scheme, words)
+        if len(scheme) == len(wanted) == 1 and not find_name(wanted, scheme):
+            # The file's only layer can only mean the scheme's only label, whatever each is called.
+            scheme = {wanted[0]: next(iter(scheme.values()))}
+        coded = _code_layers(cells, wanted, _Declared(orders or {}, values or {}, scheme), missing, words)
         aside = _off_topic(cells, wanted, words, topic, {label_key(topic_value)} if topic_column else YES)
-        entries, notes = _merge_entries(table, cells, coded, aside, repeated)
+        entries, notes = _merge_entries(cells, coded, aside, repeated)
     except Refusal as refusal:
         raise Refusal(*refusal.problems, source=table.name) from None
     for layer in coded:
@@ -111,11 +151,20 @@ def read_judgments(
             cells=quoted(absent),
         )
         notes.append(doubt)
-    if cells.unused:
-        notes.append(Message("Columns not read as judgments: %(columns)s.", columns=quoted(cells.unused)))
+    if unused := cells.read_as.unused:
+        notes.append(Message("Columns not read as judgments: %(columns)s.", columns=quoted(unused)))
     if topic_value and not aside.any():
         notes.append(Message("No judgment matches “%(rule)s” (off topic).", rule=excerpt(off_topic or "")))
-    return replace(entries, off_topic_words=words, scheme=scheme, notes=tuple(notes))
+    return replace(
+        entries,
+        read_as=replace(cells.read_as, file=table.name),
+        off_topic_words=words,
+        scheme=scheme,
+        notes=(*cells.notes, *notes),
+        anonymous=cells.anonymous,
+        answers=cells.answers,
+        texts=cells.texts,
+    )
 
 
 def _written_as_missing(
@@ -141,30 +190,36 @@ def _layer_name(name: str, layers: Sequence[str]) -> str:
 
 
 def _code_layers(
-    table: Table,
-    cells: Cells,
-    wanted: Sequence[str],
-    orders: Mapping[str | None, Sequence[str]],
-    scheme: Scheme,
-    words: Sequence[str],
+    cells: Cells, wanted: Sequence[str], given: _Declared, missing: Sequence[str], words: Sequence[str]
 ) -> list[Layer]:
-    order_of = {layer and _layer_name(layer, wanted): order for layer, order in orders.items()}
-    layers = []
+    order_of, values_of = (
+        {layer and _layer_name(layer, wanted): labels for layer, labels in by_layer.items()}
+        for by_layer in (given.orders, given.values)
+    )
+    scheme, layers = given.scheme, []
     problems: list[Problem] = []
     for name in wanted:
         in_scheme = find_name([name], scheme)
         spec = scheme[in_scheme] if in_scheme else None
-        order = order_of.get(name) or order_of.get(None)
-        declared = order or (spec.values if spec else ())
+        order = order_of.get(name) or (None if name in values_of else order_of.get(None))
+        declared = order or values_of.get(name) or values_of.get(None) or (spec.values if spec else ())
+        column = cells.layers[name]
+        judged = {cell for cell in set(column) if not _means_off_topic(cell, words)}
+        if marks := missing_marks(judged, declared, missing):
+            column = ["" if cell in marks else cell for cell in column]
         try:
             layer = code_layer(
                 in_scheme or name,
-                cells.layers[name] if declared else _one_spelling(cells.layers[name], words),
-                _line_finder(table, cells),
+                column if declared else _one_spelling(column, words),
+                cells.line,
                 declared=declared,
                 ordered=bool(order or (spec and spec.ordered)),
                 skipped=lambda cell: _means_off_topic(cell, words),
             )
+            if not layer.values:
+                raise refuse("no-judgments", Message("“%(layer)s” has no judgments.", layer=excerpt(name)))
+            if not declared:
+                check_doubtful_marks(layer, cells, lambda label: _means_off_topic(label, words))
         except Refusal as refusal:
             problems += refusal.problems
         else:
@@ -195,10 +250,6 @@ def _one_spelling(cells: Sequence[str], words: Sequence[str]) -> Sequence[str]:
     return [chosen if cell in marks else cell for cell in cells] if len(marks) > 1 else cells
 
 
-def _line_finder(table: Table, cells: Cells) -> Callable[[int], int]:
-    return lambda entry: table.line(int(cells.rows[entry]))
-
-
 def _off_topic(
     cells: Cells,
     wanted: Sequence[str],
@@ -225,10 +276,10 @@ def _index(names: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
 
 
 def _merge_entries(
-    table: Table, cells: Cells, layers: Sequence[Layer], aside: np.ndarray, repeated: Repeated
+    cells: Cells, layers: Sequence[Layer], aside: np.ndarray, repeated: Repeated
 ) -> tuple[Judgments, list[Message]]:
     """Make one entry of all the rows that an annotator has for an item."""
-    line = _line_finder(table, cells)
+    line = cells.line
     spelling: dict[str, str] = {}
     same_person = {n: spelling.setdefault(n.casefold(), n) for n in dict.fromkeys(cells.annotators)}
     # Crowd platforms tell ids apart by case, but "Anna" and "anna" in a typed sheet are one person.
@@ -269,8 +320,12 @@ def _merge_entries(
                 "repeated-judgment",
                 Message("An annotator gave the same item different labels."),
                 Message(
-                    "Remove one, or keep the first or the last (--repeated). If each row is one judgment, "
-                    "name the column of annotators (--annotator)."
+                    "Remove one, or keep the first or the last (%(repeated)s). If these are different items "
+                    "or people, name the column of the items (%(item)s) or of the annotators "
+                    "(%(annotator)s).",
+                    repeated=Option("repeated"),
+                    item=Option("item"),
+                    annotator=Option("annotator"),
                 ),
                 map(line, rows),
                 (f"{cells.items[row]} ({cells.annotators[row]})" for row in rows),
@@ -281,6 +336,6 @@ def _merge_entries(
         notes.append(Message("Repeated judgments, each counted once: %(count)s.", count=repeats))
     item, annotator = np.divmod(pairs, len(annotators))
     judgments = Judgments(
-        cells.item_column, items, annotators, item, annotator, merged_layers, merged_aside, (), {}, ()
+        cells.read_as, items, annotators, item, annotator, merged_layers, merged_aside, (), {}, ()
     )
     return judgments, notes

@@ -1,16 +1,18 @@
 """How often each annotator is right on test questions."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
+from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import MISSING, label_key, match_label
 from giuria_data_schema.tables import Source, read_table
+from giuria_scorer.judgments.columns import titled_columns
 from giuria_scorer.judgments.labels import find_name
-from giuria_scorer.judgments.layout import item_column, titled_columns
+from giuria_scorer.judgments.layout import item_column
 from giuria_scorer.judgments.reading import Judgments
 
 DEFAULT_THRESHOLD = 0.65
@@ -22,6 +24,8 @@ class Questions:
 
     layer: str
     answers: Mapping[str, str]
+    column: str = field(default="", compare=False)
+    """The column that the answers were read from."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ def read_questions(
 ) -> Questions:
     """A table of items and their right labels. Without `layer`, the first layer that it has a column for."""
     table = read_table(source, name=name)
+    if judgments.anonymous:
+        cause = Message("The judgments do not say who gave which vote, so no annotator can be tested.")
+        raise refuse("anonymous-votes", cause, Message("Leave out the test questions."), source=table.name)
     first_row = table.layout.header
     if len(first_row) == 2 and first_row[0] in judgments.items and first_row[0] != judgments.item_column:
         table = table.headless([judgments.item_column, "answer"])
@@ -53,12 +60,15 @@ def read_questions(
     tested = judgments.layer(layer or named or next(iter(judgments.layers)))
     unnamed = [column for column in others if not find_name([column], judgments.layers)]
     column = find_name([tested.name, "label", "answer", "gold"], others)
-    cells = table.column(column or (unnamed[0] if len(others) == len(unnamed) == 1 else tested.name))
+    column = column or (unnamed[0] if len(others) == len(unnamed) == 1 else tested.name)
+    cells = table.column(column)
     if not (layer or named) and len(judgments.layers) > 1:
         raise refuse(
             "ambiguous-test-layer",
             Message("The test questions do not say which layer they test."),
-            Message("Name their column after the layer, or choose one (--test-layer)."),
+            Message(
+                "Name their column after the layer, or choose one (%(option)s).", option=Option("test-layer")
+            ),
             source=table.name,
         )
     answers: dict[str, str] = {}
@@ -86,7 +96,17 @@ def read_questions(
             Message("Use the same item ids as in the judgments."),
             source=table.name,
         )
-    return Questions(tested.name, answers)
+    return Questions(tested.name, answers, column)
+
+
+def own_questions(judgments: Judgments, layer: str | None = None) -> Questions | None:
+    """The test questions that the file of judgments marks: on `layer`, or on the first layer that has any."""
+    for tested in [judgments.layer(layer)] if layer else judgments.layers.values():
+        marked = judgments.answers.get(find_name([tested.name], judgments.answers) or "", {})
+        codes = {item: match_label(answer, tested.values) for item, answer in marked.items()}
+        if answers := {item: tested.values[code] for item, code in codes.items() if code is not None}:
+            return Questions(tested.name, answers, f"{tested.name}_gold")
+    return None
 
 
 def measure_reliability(

@@ -1,6 +1,6 @@
 """Correcting the gold: propose a version, let a job rescore every run on it, look at the changes, apply."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -120,10 +120,12 @@ def propose(
     gold: bytes | None = None,
     exclude: Collection[str] = (),
     drop_doubtful: bool = False,
+    on_proposed: Callable[[GoldVersion], None] | None = None,
 ) -> None:
     """Propose another file for `path`, or other items to leave out, in place of any earlier proposal.
 
     A label that the task does not declare is refused, unless `drop_doubtful` leaves its item out too.
+    `on_proposed` runs under the task's lock, and can refuse the proposal or add to its `change`.
     """
     waiting = [] if gold is None else [staged().put(gold)]
     change = {"path": path, "file": next(iter(waiting), campaign.files.get(path)), "exclude": list(exclude)}
@@ -142,6 +144,8 @@ def propose(
         version = GoldVersion(task_id=campaign.id, number=None, reason=reason, change=change)
         db.session.add(version)
         db.session.flush()
+        if on_proposed:
+            on_proposed(version)
         enqueue("rescore", {"version": version.id}, task_id=campaign.id, subject=str(version.id))
         record(
             campaign.id,

@@ -1,6 +1,6 @@
 """Settling items one by one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from string import ascii_lowercase, digits
@@ -8,18 +8,16 @@ from string import ascii_lowercase, digits
 import numpy as np
 from sqlalchemy import Select, select
 
-from giuria_baselines.corpus.columns import USUAL_NAMES
 from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, excerpt
 from giuria_data_schema.id_index import IdIndex
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.gold import TOPIC_LABELS, check_decisions
-from giuria_scorer.judgments.labels import find_name
-from giuria_scorer.judgments.reading import OFF_TOPIC
+from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 
 from ..accounts.models import User
 from ..audit.log import record
-from ..database import db, transaction
+from ..database import db
 from ..errors import Conflict, NotFound
 from ..memory import remember
 from ..tasks.campaign import Campaign
@@ -27,8 +25,8 @@ from . import sets
 from .models import Decision, JudgmentSet
 from .sets import Outcome
 
-_PAGE_KEYS = "bost"
-"""Back, off topic, skip and text."""
+_PAGE_KEYS = "bkost"
+"""Back, keep as on topic, off topic, skip and text."""
 
 
 @dataclass(frozen=True)
@@ -96,21 +94,31 @@ def questions_on(outcome: Outcome, number: int) -> list[Question]:
     return sorted(questions, key=lambda question: question.doubt is None)
 
 
-def shortcuts(questions: Sequence[Question]) -> dict[tuple[str, str], str]:
-    """A key for each label of the layers in doubt or decided: its own first character, if that is free.
+def shortcuts(judgments: Judgments) -> dict[tuple[str, str], str]:
+    """The key of each (layer, label), which is the same on every item and after every decision.
 
-    Numbering the buttons instead would make the key 1 choose the label 0.
+    A label gets its first character if that is free, else another letter, while any are left. Numbering the
+    buttons instead would make the key 1 choose the label 0.
     """
-    asked = [each for each in questions if each.doubt or each.decision]
-    choices = [(each.layer, label) for each in asked for label in each.voters]
-    initials = {label[0].lower() for _, label in choices}
+    choices = [
+        (layer.name, label)
+        for layer in judgments.layers.values()
+        for label in layer.values
+        if not judgments.means_off_topic(label)
+    ]
+    keys = {(OFF_TOPIC, "yes"): "o", (OFF_TOPIC, "no"): "k"}
     free = set(ascii_lowercase + digits) - set(_PAGE_KEYS)
-    spare = iter(sorted(free - initials - set(digits)))
-    keys = {(OFF_TOPIC, "yes"): "o"}
-    for layer, label in (choice for choice in choices if choice not in keys):
-        own = label[0].lower() if not label[:2].isdecimal() or len(label) == 1 else ""
-        keys[layer, label] = own if own in free else next(spare, "")
-        free.discard(own)
+    for layer, label in choices:
+        long_number = len(label) > 1 and label[:2].isdecimal()
+        if (own := label[:1].lower()) in free and not long_number:
+            keys[layer, label] = own
+            free.remove(own)
+    free -= set(digits)
+    for layer, label in choices:
+        letters = (letter for letter in (label + layer).lower() + ascii_lowercase if letter in free)
+        if (layer, label) not in keys and (letter := next(letters, None)):
+            keys[layer, label] = letter
+            free.remove(letter)
     return keys
 
 
@@ -121,14 +129,14 @@ def decide(found: JudgmentSet, actor: User, item: str, layer: str, label: str | 
         [((item, layer), label)] = check_decisions(
             sets.outcome(found).judgments, {(item, layer): label}
         ).items()
-    with transaction():
-        sets.lock(found)
+    with sets.locked_set(found):
         earlier = db.session.scalar(select(Decision).filter_by(set_id=found.id, item=item, layer=layer))
         before = earlier.label if earlier else None
         if before == label:
             return
         if (before or "") != was or found.settings != settings:
             raise changed_meanwhile()
+        sets.mark_changed(found, actor)
         if earlier:
             db.session.delete(earlier)
         if label is not None:
@@ -139,7 +147,7 @@ def decide(found: JudgmentSet, actor: User, item: str, layer: str, label: str | 
 
 def changed_meanwhile() -> Conflict:
     cause = Message("This item was changed since you opened the page.")
-    return Conflict("changed-meanwhile", cause, Message("Reload the page and try again."))
+    return Conflict("changed-meanwhile", cause, Message("It is shown here as it is now. Choose again."))
 
 
 def decisions_of(found: JudgmentSet) -> Select:
@@ -152,8 +160,8 @@ def texts_of(campaign: Campaign, outcome: Outcome, item: str) -> dict[str, str]:
     sources = [
         *remember(("texts", campaign.id), campaign.content_key, lambda: list(_task_texts(campaign))),
         *remember(
-            ("judged texts", reading.file, reading.name, outcome.judgments.item_column),
-            None,
+            ("judged texts", outcome.set_id),
+            repr(reading),
             partial(_own_texts, outcome),
         ),
     ]
@@ -181,7 +189,6 @@ def _task_texts(campaign: Campaign) -> Iterator[Texts]:
 
 
 def _own_texts(outcome: Outcome) -> list[Texts]:
-    """Annotation sheets often carry the text beside the judgments. Their comments are the annotators'."""
-    table = outcome.reading.table()
-    column = find_name((name for name in USUAL_NAMES["text"].split() if name != "comment"), table.header)
-    return [_indexed(table, outcome.judgments.item_column, column)] if column else []
+    """Annotation sheets and exports often carry the text beside the judgments."""
+    ids, texts = map(Column.of, outcome.judgments.texts)
+    return [(outcome.reading.name, IdIndex(ids), texts)] if len(ids) else []

@@ -1,21 +1,24 @@
 """Console pages for judgments."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from flask import flash, redirect, render_template, request, send_file, url_for
+from flask import abort, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
+from giuria_data_schema.errors import Refusal
 from giuria_scorer.tables import decimal
 
 from ..audit.log import record
 from ..console.frame import console_blueprint
-from ..errors import NotFound
+from ..errors import Conflict, NotFound
 from ..gold import correction, versions
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.campaign import Campaign, campaign_by_id
 from ..web.access import Who, allow, current_user
-from ..web.forms import reported, submitted
+from ..web.forms import answer_with, reported, submitted
 from ..web.headers import download, figure
 from ..web.paging import page_of
 from . import adjudication, forms, proposing, sets
@@ -25,10 +28,27 @@ blueprint = console_blueprint("judgments_console")
 
 
 def _render(template: str, campaign: Campaign, found: JudgmentSet, **more: object) -> str:
-    outcome = sets.outcome(found)
+    outcome = _outcome(found)
     return render_template(
         f"judgments/{template}.html", campaign=campaign, found=found, outcome=outcome, **more
     )
+
+
+def _outcome(found: JudgmentSet) -> sets.Outcome:
+    """A file that an earlier version of Giuria took may be refused now. Its settings page says why."""
+    try:
+        return sets.outcome(found)
+    except Refusal:
+        abort(redirect(url_for(".change", set_id=found.id)))
+
+
+@contextmanager
+def _telling_of_proposal(found: JudgmentSet) -> Iterator[None]:
+    """Says so if the block discards the gold proposal that was made from the set."""
+    campaign, proposed = campaign_by_id(found.task_id), sets.is_proposed(found)
+    yield
+    if proposed and not versions.proposal(campaign):
+        flash(_("The proposed gold version had the earlier labels, so it is discarded."))
 
 
 @blueprint.route("/judgments", methods=["GET", "POST"])
@@ -52,14 +72,17 @@ def summary(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 @blueprint.get("/judgments/<id:set_id>/agreement")
 @allow(Who.ORGANISER)
 def agreement(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    return _render("agreement", campaign, sets.find(campaign, set_id), decimal=decimal)
+    found = sets.find(campaign, set_id)
+    outdated = found.agreement and not sets.is_measured_as_read(found, _outcome(found).judgments)
+    return _render("agreement", campaign, found, decimal=decimal, outdated=outdated)
 
 
 @blueprint.get("/judgments/<id:set_id>/agreement.<any(svg, csv):kind>")
 @allow(Who.ORGANISER)
 def agreement_file(campaign: Campaign, set_id: int, kind: str) -> ResponseReturnValue:
-    measured = sets.find(campaign, set_id).agreement
-    if not measured:
+    found = sets.find(campaign, set_id)
+    measured = found.agreement
+    if not measured or not sets.is_measured_as_read(found, _outcome(found).judgments):
         raise NotFound
     if kind == "svg":
         return figure(files().read(measured["chart"]))
@@ -72,16 +95,23 @@ def change(campaign: Campaign, set_id: int) -> ResponseReturnValue:
     found = sets.find(campaign, set_id)
     form = forms.settings_form(found.settings)
     if submitted(form):
-        with reported(form):
+        with reported(form), _telling_of_proposal(found):
             sets.revise(found, current_user(), form.reading(campaign, found.settings))
             return redirect(url_for(".summary", set_id=set_id))
-    return _render("settings", campaign, found, form=form)
+    outcome = None
+    with reported(form) if request.method == "GET" else suppress(Refusal):
+        outcome = sets.outcome(found)
+    return render_template(
+        "judgments/settings.html", campaign=campaign, found=found, outcome=outcome, form=form
+    )
 
 
 @blueprint.post("/judgments/<id:set_id>/delete")
 @allow(Who.ORGANISER)
 def delete(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    sets.delete(sets.find(campaign, set_id), current_user())
+    found = sets.find(campaign, set_id)
+    with _telling_of_proposal(found):
+        sets.delete(found, current_user())
     flash(_("The judgments and their decisions are deleted."))
     return redirect(url_for(".index"))
 
@@ -97,7 +127,7 @@ def _to_item(set_id: int, number: int | None, previous: int | None = None) -> Re
 @allow(Who.ORGANISER)
 def settle(campaign: Campaign, set_id: int) -> ResponseReturnValue:
     """Go to the item whose id is `q`, or else to the first unsettled one after `previous`."""
-    outcome = sets.outcome(sets.find(campaign, set_id))
+    outcome = _outcome(sets.find(campaign, set_id))
     if wanted := request.args.get("q", "").strip():
         return _to_item(set_id, adjudication.number_of(outcome, wanted))
     previous = request.args.get("previous", type=int)
@@ -108,19 +138,26 @@ def settle(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def item(campaign: Campaign, set_id: int, number: int) -> ResponseReturnValue:
     found = sets.find(campaign, set_id)
-    outcome = sets.outcome(found)
+    outcome, conflict = _outcome(found), None
     id = adjudication.item_at(outcome, number)
     if request.method == "POST":
         given = request.form
-        if given["file"] != outcome.reading.file:
-            raise adjudication.changed_meanwhile()
         label = given.get("label") or None
-        adjudication.decide(found, current_user(), id, given["layer"], label, was=given["was"])
-        following = adjudication.next_unsettled(sets.outcome(found), number) if label else number
-        return _to_item(set_id, following, None if following == number else number)
+        try:
+            if given["file"] != outcome.reading.file or given.get("item", id) != id:
+                raise adjudication.changed_meanwhile()
+            with _telling_of_proposal(found):
+                adjudication.decide(found, current_user(), id, given["layer"], label, was=given["was"])
+        except Conflict as refusal:
+            outcome, conflict = _outcome(found), refusal
+            answer_with(409)
+        else:
+            following = adjudication.next_unsettled(sets.outcome(found), number) if label else number
+            return _to_item(set_id, following, None if following == number else number)
     texts = adjudication.texts_of(campaign, outcome, id) if request.args.get("texts") else None
     questions = adjudication.questions_on(outcome, number)
-    shown = {"questions": questions, "keys": adjudication.shortcuts(questions), "texts": texts}
+    keys = adjudication.shortcuts(outcome.judgments)
+    shown = {"questions": questions, "keys": keys, "texts": texts, "conflict": conflict}
     return _render("item", campaign, found, item=id, number=number, **shown)
 
 
@@ -140,7 +177,7 @@ def decisions(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 @blueprint.get("/judgments/<id:set_id>/gold.csv")
 @allow(Who.ORGANISER)
 def gold_file(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    gold = sets.outcome(sets.find(campaign, set_id)).gold
+    gold = _outcome(sets.find(campaign, set_id)).gold
     record(campaign.id, current_user(), "judgments.downloaded", set=set_id, items=len(gold.labels))
     return download(gold.to_csv().encode(), "gold_incomplete.csv" if gold.disputes else "gold.csv")
 
@@ -149,7 +186,7 @@ def gold_file(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def version(campaign: Campaign, set_id: int) -> ResponseReturnValue:
     found, paths = sets.find(campaign, set_id), sorted(campaign.spec.gold_paths())
-    outcome = sets.outcome(found)
+    outcome = _outcome(found)
     path = request.args.get("path") or proposing.likeliest_file(campaign, outcome)
     suggested = proposing.suggested_layers(campaign, outcome, path) if paths else {}
     why = _("Built from the judgments in %(name)s", name=outcome.reading.name)

@@ -16,8 +16,18 @@ from ..tasks.campaign import Campaign
 from ..web.forms import line, options, run_file
 from .reading import Reading, scheme_labels
 
-_LISTS = ("annotators", "layers", "order")
-_PLAIN = ("scheme", "threshold", "test_layer", "off_topic", "item", "annotator", "repeated", "settled")
+_LISTS = ("annotators", "layers", "counts", "order", "values", "missing")
+_PLAIN = (
+    "scheme",
+    "threshold",
+    "test_layer",
+    "off_topic",
+    "item",
+    "annotator",
+    "votes",
+    "repeated",
+    "settled",
+)
 
 
 def listed(text: str) -> list[str]:
@@ -68,12 +78,27 @@ class SettingsForm(FlaskForm):
         required=False,
         description=_l("With one column an annotator. Separate them with commas."),
     )
+    votes = line(
+        _l("Column of the votes"), required=False, description=_l("With all of an item's votes in one cell.")
+    )
+    counts = line(
+        _l("Columns of vote counts"),
+        2000,
+        required=False,
+        description=_l("With one column a label. Separate them with commas."),
+    )
     layers = line(_l("Layers"), 2000, required=False, description=_l("Separate them with commas."))
     order = line(
         _l("Labels from lowest to highest"),
         2000,
         required=False,
         description=_l("For ordinal agreement on every layer. Separate them with commas."),
+    )
+    values = line(
+        _l("Labels, in no order"), 2000, required=False, description=_l("Separate them with commas.")
+    )
+    missing = line(
+        _l("Marks for a missing judgment"), required=False, description=_l("Separate them with commas.")
     )
     repeated = SelectField(
         _l("When an annotator gave an item two labels"),
@@ -87,6 +112,8 @@ class SettingsForm(FlaskForm):
         labels = listed(field.data or "")
         if labels and len(set(map(label_key, labels))) < max(2, len(labels)):
             raise ValidationError(_("Give two labels or more, each once."))
+
+    validate_values = validate_order
 
     def reading(self, campaign: Campaign, earlier: Mapping[str, Any] = {}) -> Reading:
         """Stores the uploads. A file that was not sent stays as it is in the `earlier` settings."""
@@ -106,12 +133,16 @@ class UploadForm(SettingsForm):
     file = FileField(
         _l("File of judgments"),
         [FileRequired()],
-        description=_l("One row a judgment (item, annotator, label), or one column an annotator."),
+        description=_l(
+            "One row a judgment (item, annotator, label), one column an annotator, or an export of "
+            "CrowdFlower, Mechanical Turk, Label Studio or doccano."
+        ),
     )
     no_questions = None  # type: ignore[assignment]
 
 
 def settings_form(stored: Mapping[str, Any]) -> SettingsForm:
+    stored = vars(Reading(**stored))
     shown = {name: stored[name] for name in _PLAIN} | {name: ", ".join(stored[name]) for name in _LISTS}
     form = SettingsForm(data=shown)
     if not stored["questions"]:

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
+
+from sqlalchemy import select
 
 from giuria_data_schema.errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import broken_constraints, label_key, match_label
@@ -10,10 +13,13 @@ from giuria_data_schema.writing import csv_text
 from giuria_scorer.judgments.labels import find_name
 
 from ..accounts.models import User
+from ..database import db
 from ..errors import Conflict, NotFound
 from ..gold import correction
+from ..gold.models import GoldVersion
 from ..tasks.campaign import Campaign
-from .sets import Outcome
+from .models import JudgmentSet
+from .sets import PROPOSED_FROM, Outcome
 
 _BINARY = {"no": "0", "yes": "1", "0": "no", "1": "yes"}
 
@@ -89,8 +95,22 @@ def propose(
     separator = "\t" if path.lower().endswith(".tsv") else ","
     content = csv_text(table.header, table.rows(), separator=separator).encode() if changed else None
     correction.propose(
-        campaign, actor, path, reason=reason, gold=content, exclude=list(dict.fromkeys(exclude))
+        campaign,
+        actor,
+        path,
+        reason=reason,
+        gold=content,
+        exclude=list(dict.fromkeys(exclude)),
+        on_proposed=partial(_tie_to_set, outcome),
     )
+
+
+def _tie_to_set(outcome: Outcome, version: GoldVersion) -> None:
+    """From here on, any change to the set discards the proposal. One that came before refuses it."""
+    if db.session.scalar(select(JudgmentSet.revision).filter_by(id=outcome.set_id)) != outcome.revision:
+        cause = Message("The judgments or their decisions changed while the version was being made.")
+        raise Conflict("changed-meanwhile", cause, Message("Send the form again."))
+    version.change = {**version.change, PROPOSED_FROM: outcome.set_id}
 
 
 def _require_fit(outcome: Outcome, ids: Sequence[str], path: str, ignore_others: bool) -> None:

@@ -1,24 +1,37 @@
 """How a set's files are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from giuria_data_schema.cells import Column
-from giuria_data_schema.errors import Refusal
+from giuria_data_schema.errors import Message
+from giuria_data_schema.option_names import options_as_fields
 from giuria_data_schema.spec import LabelSpec, parse_spec
-from giuria_data_schema.tables import Table, read_table
+from giuria_data_schema.tables import read_table
 from giuria_data_schema.templates import template
-from giuria_scorer.judgments.layout import SINGLE_LAYER
+from giuria_scorer.judgments.files import read_files
+from giuria_scorer.judgments.nested import with_columns
 from giuria_scorer.judgments.reading import Judgments, Repeated, read_judgments
-from giuria_scorer.judgments.reliability import Questions, read_questions
+from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
 
 from ..settings import settings
 from ..storage import files
 from ..tasks.campaign import Campaign
-from .refusals import without_options
 
-_SOLE_ANNOTATOR = "(file)"
+_SOLE_ANNOTATOR = "(gold)"
+FIELD_LABELS = {
+    "item": Message("Column of the ids"),
+    "annotator": Message("Column of the annotators' names"),
+    "annotators": Message("The annotators' columns"),
+    "votes": Message("Column of the votes"),
+    "counts": Message("Columns of vote counts"),
+    "label": Message("Layers"),
+    "values": Message("Labels, in no order"),
+    "missing": Message("Marks for a missing judgment"),
+    "repeated": Message("When an annotator gave an item two labels"),
+    "test-layer": Message("Layer that the questions test"),
+}
+"""The label of the form's field for each option of the commands."""
 
 
 @dataclass(frozen=True)
@@ -39,62 +52,47 @@ class Reading:
     annotator: str = ""
     annotators: Sequence[str] = ()
     layers: Sequence[str] = ()
+    votes: str = ""
+    counts: Sequence[str] = ()
     order: Sequence[str] = ()
+    values: Sequence[str] = ()
+    missing: Sequence[str] = ()
     repeated: Repeated = "refuse"
     settled: bool = False
     """The file has one row an item and no annotators."""
 
-    def table(self) -> Table:
-        return _stored_table(self.file, self.name)
-
     def read(self) -> tuple[Judgments, Questions | None]:
-        with without_options():
-            judgments = self._judgments()
+        with options_as_fields(FIELD_LABELS):
+            judgments, layer = self._judgments(), self.test_layer or None
             if not self.questions:
-                return judgments, None
-            questions = _stored_table(self.questions, self.questions_name)
-            return judgments, read_questions(questions, judgments, layer=self.test_layer or None)
+                return judgments, own_questions(judgments, layer if judgments.answers else None)
+            path, limits = files().path(self.questions), settings().run_limits
+            questions = read_table(path, name=self.questions_name, limits=limits)
+            return judgments, read_questions(questions, judgments, layer=layer)
 
     def _judgments(self) -> Judgments:
-        table = _with_sole_annotator(self.table()) if self.settled else self.table()
+        table = read_files(files().path(self.file), self.name, settings().run_limits)
+        if self.settled:
+            table = with_columns(table, {_SOLE_ANNOTATOR: [_SOLE_ANNOTATOR] * len(table)})
         scheme = {name: LabelSpec.model_validate(label) for name, label in self.labels.items()}
-
-        def read(scheme: Mapping[str, LabelSpec]) -> Judgments:
-            return read_judgments(
-                table,
-                item=self.item or None,
-                annotator=_SOLE_ANNOTATOR if self.settled else self.annotator or None,
-                annotators=() if self.settled else self.annotators,
-                layers=self.layers,
-                orders={None: self.order} if self.order else None,
-                scheme=scheme,
-                off_topic=self.off_topic or None,
-                repeated=self.repeated,
-            )
-
-        try:
-            return read(scheme)
-        except Refusal as refusal:
-            if len(scheme) != 1 or refusal.problems[0].code != "scheme-unused":
-                raise
-        # A file whose one layer has no name can only mean the task's one label.
-        return read({SINGLE_LAYER: next(iter(scheme.values()))})
+        return read_judgments(
+            table,
+            item=self.item or None,
+            annotator=_SOLE_ANNOTATOR if self.settled else self.annotator or None,
+            annotators=() if self.settled else self.annotators,
+            layers=self.layers,
+            votes=self.votes or None,
+            counts=self.counts,
+            orders={None: self.order} if self.order else None,
+            values={None: self.values} if self.values else None,
+            missing=self.missing,
+            scheme=scheme,
+            off_topic=self.off_topic or None,
+            repeated=self.repeated,
+        )
 
 
 def scheme_labels(campaign: Campaign, scheme: str) -> dict[str, Any]:
     if not scheme:
         return {}
     return (campaign.spec if scheme == "task" else parse_spec(template("ihsc"))).to_dict()["labels"]
-
-
-def _stored_table(digest: str, name: str) -> Table:
-    return read_table(files().path(digest), name=name, limits=settings().run_limits)
-
-
-def _with_sole_annotator(table: Table) -> Table:
-    return replace(
-        table,
-        header=(*table.header, _SOLE_ANNOTATOR),
-        columns=(*table.columns, Column.of([_SOLE_ANNOTATOR] * len(table))),
-        layout=replace(table.layout, header=(*table.layout.header, _SOLE_ANNOTATOR)),
-    )

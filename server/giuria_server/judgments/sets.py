@@ -1,5 +1,8 @@
 """Sets of judgments: keeping them, the gold that they give, and the job that measures their agreement."""
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -7,7 +10,7 @@ from sqlalchemy import Select, select, update
 
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_scorer.judgments.agreement import measure_agreement
-from giuria_scorer.judgments.gold import BuiltGold, build_gold, check_decisions
+from giuria_scorer.judgments.gold import BuiltGold, Decisions, build_gold, check_decisions
 from giuria_scorer.judgments.layers import LayerSummary, summarise_layers
 from giuria_scorer.judgments.reading import Judgments
 from giuria_scorer.judgments.reliability import Questions
@@ -16,11 +19,12 @@ from ..accounts.models import User, new_key
 from ..audit.log import record
 from ..database import db, release_connection, transaction
 from ..errors import NotFound
+from ..gold import correction, versions
 from ..jobs.models import Job
 from ..jobs.queue import Progress, enqueue, handler
 from ..memory import remember
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.campaign import Campaign, campaign_by_id, locked
 from ..tasks.ownership import row_of_task
 from .models import Decision, JudgmentSet
 from .reading import Reading
@@ -30,10 +34,14 @@ from .reading import Reading
 class Outcome:
     """What a set's votes and decisions give, as of one revision."""
 
+    set_id: int
+    revision: str
     reading: Reading
     judgments: Judgments
     questions: Questions | None
     gold: BuiltGold
+    unfit: Decisions
+    """Stored decisions on items or labels that the file, as it is now read, does not have."""
 
     @cached_property
     def layers(self) -> LayerSummary | None:
@@ -42,6 +50,10 @@ class Outcome:
             return None
         table = self.gold.to_csv().encode()
         return summarise_layers(table, layers=self.gold.layers, scheme=self.judgments.scheme)
+
+
+PROPOSED_FROM = "judgments"
+"""The key in a gold proposal's `change` that holds the id of the set whose labels it has."""
 
 
 def of_task(campaign: Campaign) -> Select:
@@ -53,15 +65,38 @@ def find(campaign: Campaign, set_id: int) -> JudgmentSet:
 
 
 def outcome(found: JudgmentSet) -> Outcome:
+    revision = found.revision
+
     def build() -> Outcome:
         reading = Reading(**found.settings)
         judgments, questions = remember(("judgments", found.id), repr(reading), reading.read)
+        decisions = _decisions(found)
+        unfit = _unfit_decisions(judgments, decisions)
+        fitting = {key: label for key, label in decisions.items() if key not in unfit}
         gold = build_gold(
-            judgments, questions=questions, threshold=reading.threshold / 100, decisions=_decisions(found)
+            judgments, questions=questions, threshold=reading.threshold / 100, decisions=fitting
         )
-        return Outcome(reading, judgments, questions, gold)
+        return Outcome(found.id, revision, reading, judgments, questions, gold, unfit)
 
-    return remember(("judged gold", found.id), found.revision, build)
+    return remember(("judged gold", found.id), revision, build)
+
+
+def _unfit_decisions(judgments: Judgments, decisions: Decisions) -> Decisions:
+    """An earlier version of Giuria may have read the same file with other items or labels."""
+    items, fits = set(judgments.items) if decisions else set(), {}
+    for (item, layer), label in decisions.items():
+        if item in items and (layer, label) not in fits:
+            fits[layer, label] = False
+            with suppress(Refusal):
+                fits[layer, label] = bool(check_decisions(judgments, {(item, layer): label}))
+    return {key: label for key, label in decisions.items() if key[0] not in items or not fits[key[1], label]}
+
+
+def is_measured_as_read(found: JudgmentSet, judgments: Judgments) -> bool:
+    """Whether the stored agreement is that of the judgments as they are now read."""
+    measured = [(each["layer"], each["labels"], each["judgments"]) for each in found.agreement["layers"]]
+    layers = judgments.layers.values()
+    return measured == [(each.name, list(each.values), int((each.codes >= 0).sum())) for each in layers]
 
 
 def _decisions(found: JudgmentSet) -> dict[tuple[str, str], str]:
@@ -69,12 +104,27 @@ def _decisions(found: JudgmentSet) -> dict[tuple[str, str], str]:
     return {(item, layer): label for item, layer, label in db.session.execute(rows)}
 
 
-def lock(found: JudgmentSet) -> None:
-    """Within a transaction: keep others from changing the set, and read it as it is now."""
-    renewal = update(JudgmentSet).filter_by(id=found.id).values(revision=new_key()).returning(JudgmentSet.id)
-    if db.session.scalar(renewal) is None:
-        raise NotFound
-    db.session.refresh(found)
+@contextmanager
+def locked_set(found: JudgmentSet) -> Iterator[None]:
+    """A transaction in which nobody else changes the set or the task's gold proposal."""
+    with locked(campaign_by_id(found.task_id)):
+        if db.session.scalar(select(JudgmentSet.id).filter_by(id=found.id)) is None:
+            raise NotFound
+        db.session.refresh(found)
+        yield
+
+
+def mark_changed(found: JudgmentSet, actor: User) -> None:
+    """Within `locked_set`: outdates the set's outcome, and discards a gold proposal made from it."""
+    found.revision = new_key()
+    if is_proposed(found):
+        correction.discard(campaign_by_id(found.task_id), actor)
+
+
+def is_proposed(found: JudgmentSet) -> bool:
+    """Whether the task's gold proposal has this set's labels."""
+    proposal = versions.proposal(campaign_by_id(found.task_id))
+    return proposal is not None and proposal.change.get(PROPOSED_FROM) == found.id
 
 
 def create(campaign: Campaign, actor: User, reading: Reading) -> JudgmentSet:
@@ -90,17 +140,26 @@ def create(campaign: Campaign, actor: User, reading: Reading) -> JudgmentSet:
 def revise(found: JudgmentSet, actor: User, reading: Reading) -> None:
     """Read other files, or the same ones in another way. The decisions stay, so they must still fit."""
     judgments, _ = reading.read()
-    with transaction():
-        lock(found)
-        decisions = _decisions(found)
+    try:
+        unfit = outcome(found).unfit
+    except Refusal:  # The stored file is refused as it is now read, so no decision is in force.
+        unfit = _decisions(found)
+    with locked_set(found):
+        decisions = {key: label for key, label in _decisions(found).items() if key not in unfit}
         try:
             fitting = check_decisions(judgments, decisions)
         except Refusal as refusal:
             raise _unfit(refusal.problems[0].cause) from None
         if fitting != decisions:
             raise _unfit(Message("Layers or labels that were decided are now spelled in another way."))
+        if _as_json(reading) != _as_json(Reading(**found.settings)):
+            mark_changed(found, actor)
         found.settings, found.agreement = asdict(reading), {}
         _start(found, actor, reading, "judgments.changed")
+
+
+def _as_json(reading: Reading) -> str:
+    return json.dumps(asdict(reading), sort_keys=True)
 
 
 def _unfit(cause: Message) -> Refusal:
@@ -131,8 +190,8 @@ def _forget_failure(found: JudgmentSet) -> None:
 
 
 def delete(found: JudgmentSet, actor: User) -> None:
-    with transaction():
-        lock(found)
+    with locked_set(found):
+        mark_changed(found, actor)
         _forget_failure(found)
         db.session.delete(found)
         record(found.task_id, actor, "judgments.deleted", set=found.id, file=found.settings["name"])

@@ -1,0 +1,120 @@
+"""What a column is likely to hold, by its name and by its cells."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from giuria_data_schema.scheme import MISSING, label_key
+from giuria_data_schema.tables import Table
+from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, name_key
+from giuria_scorer.judgments.missing import is_missing_sign
+
+ITEM_NAMES = ("item", "item_id", "unit_id", "id", "tweet_id", "post_id", "comment_id", "text_id", "unit")
+_ROLES = (
+    *("annotator", "worker", "rater", "coder", "judge", "annotatore", "contributor", "labeler", "labeller"),
+    *("turker", "evaluator", "assessor"),
+)
+ANNOTATOR_NAMES = (
+    *(role + suffix for role in _ROLES for suffix in ("", "_id", "_name", "_email")),
+    *("completed_by", "annotated_by"),
+)
+USER_NAMES = ("user", "user_id", "username", "utente", "participant", "participant_id", "reviewer", "who")
+"""These may name the annotator, or the author of a post."""
+LAYER_NAMES = ("layer", "question", "dimension")
+TEXT_NAMES = (
+    *("text", "anonymized_text", "full_text", "testo", "tweet", "tweet_text", "body", "content", "message"),
+    *("post", "sentence"),
+)
+_NEVER_LABELS = frozenset(
+    map(name_key, (*TEXT_NAMES, "labelled_by", "created_at", "updated_at", "started_at", "data"))
+)
+_BOOKKEEPING = re.compile(
+    r"(.* )?(id|url|ip|comments?|notes?|remarks?|comment[oi]|batch|split|time|timestamp|date|duration|seconds"
+    r"|secs?|ms|confidence|trust|gold|majority|final)|(gold|majority|final) .*"
+)
+_ID = re.compile(r"(.* )?(\w?|uu|doc|msg|hit|task|pair|sent)id|id .*|id(tweet|twitter|post)")
+_ABOUT_ITEM = re.compile(
+    r"(.* )?(lang|language|lingua|domain|dataset|year|length|count|total|sum|mean|average|avg|median|std"
+    r"|agreement|disagreement|entropy|consensus|adjudicated|truth|aggregated?|prediction|round|fold|index"
+    r"|retweets?|likes|verified)"
+    r"|(n|num|number|is|has|hard|soft|true|aggregated?|mean|avg|total) .*|label|class|etichetta"
+)
+
+
+def words_of(name: str) -> str:
+    """A column's name as lower-case words: `WorkTimeInSeconds` is `work time in seconds`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the name is that of a text, an id, a time, a note or a gold label, and so of no judgment."""
+    return name_key(name) in _NEVER_LABELS or bool(_BOOKKEEPING.fullmatch(words_of(name)))
+
+
+def describes_item(name: str) -> bool:
+    """Whether the name is that of a fact about the item or of an aggregate, and so of no annotator."""
+    return bool(_ABOUT_ITEM.fullmatch(words_of(name)))
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID.fullmatch(words_of(name)) or find_name(ITEM_NAMES, [name]))
+
+
+def names_annotators(name: str) -> bool:
+    """Whether one of the name's words is such as `annotators` or `rater`."""
+    return any(word.removesuffix("s") in _ROLES for word in words_of(name).split())
+
+
+def numbered_annotator(name: str) -> bool:
+    """Whether the name is such as `ann1`, `rater_2` or `R3`."""
+    stem = re.fullmatch(r"(\D+)\d+", name_key(name))
+    return stem is not None and stem[1] in (*_ROLES, "a", "ann", "annot", "r", "j", "w", "person", "user")
+
+
+def titled_columns(table: Table) -> list[str]:
+    written = zip(table.header, table.layout.header, strict=True)
+    return [column for column, title in written if title.strip() and not title.startswith("Unnamed:")]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A table with each column's distinct cells, which are found once, when first needed."""
+
+    table: Table
+    _distinct: dict[str, tuple[list[str], np.ndarray]] = field(default_factory=dict)
+
+    def distinct(self, name: str) -> tuple[list[str], np.ndarray]:
+        """The column's distinct cells, and for each row its place among them."""
+        if name not in self._distinct:
+            # By position: `id` and `ID` may both be there, and matter only if one of them is chosen.
+            cells, codes = self.table.columns[self.table.header.index(name)].factorised()
+            self._distinct[name] = cells, codes.astype(np.int64)
+        return self._distinct[name]
+
+    def filled(self, name: str) -> np.ndarray:
+        cells, codes = self.distinct(name)
+        return codes != (cells.index("") if "" in cells else -1)
+
+    def labels(self, name: str) -> set[str]:
+        """The keys of the column's labels, without the marks of a missing one."""
+        keys = set(map(label_key, self.distinct(name)[0])) - MISSING
+        return {key for key in keys if not is_missing_sign(key)} or keys
+
+    def is_short(self, name: str) -> bool:
+        """Whether the column has few enough distinct cells, and short enough, to be labels."""
+        cells = self.distinct(name)[0]
+        return len(cells) <= MOST_LABELS + 1 and max(map(len, cells)) <= LONGEST_LABEL
+
+    def holds_labels(self, name: str) -> bool:
+        """Whether the column looks like labels, and not like text, ids or times."""
+        if not self.is_short(name):
+            return False
+        return 0 < len(self.labels(name)) <= max(12, int(self.filled(name).sum()) // 3)
+
+    def varies_within(self, name: str, groups: np.ndarray) -> bool:
+        """Whether two rows of one group, which `groups` numbers from 0, have different cells."""
+        codes = self.distinct(name)[1]
+        one_of_group = np.zeros(groups.max() + 1, np.int64)
+        one_of_group[groups] = codes
+        return bool((one_of_group[groups] != codes).any())

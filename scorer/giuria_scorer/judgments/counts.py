@@ -1,0 +1,100 @@
+"""Tables with one column a label, whose cells count that label's votes."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.option_names import Option
+from giuria_data_schema.scheme import MISSING, label_key
+from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping, numbered_annotator
+from giuria_scorer.judgments.labels import flaw
+
+MOST_VOTES = 5_000_000
+_FEWEST_ROWS = 4
+_MOST_COLUMNS = 40
+
+
+def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
+    """The columns that count votes, if they add up to one number or to another column on every row.
+
+    Refuses numbers that rise and fall against each other as counts do, but have no such total.
+    """
+    numbers = {
+        column: values
+        for column in candidates
+        if not numbered_annotator(column) and (values := _numbers(profile, column)) is not None
+    }
+    names = [column for column in numbers if not is_bookkeeping(column) and not describes_item(column)]
+    names = names if len(names) > 1 else [column for column in numbers if not is_bookkeeping(column)]
+    if len(profile.table) < _FEWEST_ROWS or len(names) > _MOST_COLUMNS:
+        return []
+    spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
+    runs = [names[low:high] for low, high in spans if high - low > 1]
+    doubtful: list[str] = []
+    for run in runs:
+        counts = np.column_stack([numbers[column] for column in run])
+        total = counts.sum(axis=1)
+        # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
+        if total.min() <= 0 or total.var() >= counts.var(axis=0).sum():
+            continue
+        totals = [values for column, values in numbers.items() if column not in run]
+        stated = any(np.array_equal(total, values) for values in totals)
+        constant = bool(np.ptp(total) < 0.02)
+        whole = (counts == counts.round()).all() and counts.max() > 1
+        if whole and counts.min() == 0 and (stated or (constant and total[0] != 100)):
+            return run
+        complete = all(profile.filled(column).all() for column in run)
+        opposed = whole and counts.min() == 0 and total.var() < 0.7 * counts.var(axis=0).sum()
+        if complete and len(total) > _FEWEST_ROWS and (constant or stated or (opposed and run == names)):
+            doubtful = doubtful or run
+    if doubtful:
+        cause = Message(
+            "The columns %(names)s look like counts or shares of votes, and not like annotators' labels.",
+            names=quoted(doubtful),
+        )
+        fix = Message(
+            "Name the columns of counts (%(counts)s), or the annotators' columns (%(annotators)s).",
+            counts=Option("counts"),
+            annotators=Option("annotators"),
+        )
+        raise refuse("ambiguous-counts", cause, fix)
+    return []
+
+
+def counted_votes(profile: Profile, columns: Sequence[str]) -> tuple[np.ndarray, list[str], list[str]]:
+    """For each vote: its row, its number within that row, and its label, which is its column's name."""
+    numbers = []
+    for column in columns:
+        cells, codes = profile.distinct(column)
+        values = np.array([_number(cell) for cell in cells])[codes]
+        if len(rows := np.flatnonzero(~(values == values.round())).tolist()):
+            cause = Message("A count of votes is not a whole number.")
+            fix = Message("Give the number of votes, and not their share.")
+            examples = (cells[codes[row]] for row in rows)
+            raise Refusal(flaw("bad-count", cause, fix, map(profile.table.line, rows), examples))
+        numbers.append(values)
+    if np.sum(numbers) > MOST_VOTES:
+        raise refuse("too-many-votes", Message("The counts add up to over %(most)s votes.", most=MOST_VOTES))
+    counts = np.column_stack(numbers).astype(np.int64)
+    rows, labels = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(columns))
+    places = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
+    names = np.array(list(map(str, range(places.max(initial=0) + 1))), object)
+    return rows, names[places].tolist(), np.array(columns, object)[labels].tolist()
+
+
+def _numbers(profile: Profile, column: str) -> np.ndarray | None:
+    """The column as numbers, with 0 for a blank; None if it holds anything else."""
+    cells, codes = profile.distinct(column)
+    if np.isnan(_number(cells[0])) or not any(cells):
+        return None
+    values = np.array([_number(cell) for cell in cells])
+    return None if np.isnan(values).any() else values[codes]
+
+
+def _number(cell: str) -> float:
+    key = label_key(cell).replace(",", ".")
+    if key in MISSING:
+        return 0
+    return float(key) if key.replace(".", "", 1).isdecimal() and len(key) < 25 else np.nan

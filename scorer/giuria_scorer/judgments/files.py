@@ -1,0 +1,62 @@
+"""Judgments that come in several files, such as one for each annotator."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import TypeAlias
+
+from giuria_data_schema.errors import Refusal
+from giuria_data_schema.limits import Limits
+from giuria_data_schema.tables import Source, Table, concat, read_table, source_name
+from giuria_scorer.judgments.nested import with_columns
+from giuria_scorer.naming import files_in
+
+FILE_COLUMN = "(file)"
+Sources: TypeAlias = "Source | Sequence[str | os.PathLike[str]]"
+
+
+def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
+    """One table from a file, a zip, a folder or a list of files.
+
+    If there are several files, `FILE_COLUMN` names each row's file, without its extension.
+    """
+    if isinstance(source, list | tuple):
+        paths = [path for each in source for path in files_in(Path(each))]
+    else:
+        paths = list(files_in(Path(source))) if isinstance(source, str | os.PathLike) else []
+    if len(paths) > 1:
+        parts = [(os.fspath(path), path) for path in paths]
+        return _joined(parts, name or os.path.commonpath([path.absolute() for path in paths]), limits)
+    single: Source = paths[0] if paths else source[0] if isinstance(source, list | tuple) else source
+    try:
+        return read_table(single, name=name, limits=limits)
+    except Refusal as refusal:
+        if refusal.problems[0].code != "several-files":
+            raise
+    from giuria_data_schema.archives import unpack  # zipfile is slow to import.
+
+    name = name or source_name(single)
+    return _joined(
+        unpack(single if isinstance(single, bytes) else Path(single).read_bytes(), name, limits), name, limits
+    )
+
+
+def _joined(parts: Sequence[tuple[str, Path | bytes]], name: str, limits: Limits) -> Table:
+    stems = [PurePath(path).stem for path, _ in parts]
+    people = stems if len(set(stems)) == len(stems) else [path for path, _ in parts]
+    # doccano writes an empty file for a member who judged nothing.
+    filled = [(who, *part) for who, part in zip(people, parts, strict=True) if _size(part[1])]
+    tables = []
+    for who, path, content in filled or [(people[0], *parts[0])]:
+        table = read_table(content, name=path, limits=limits)
+        tables.append(with_columns(table, {FILE_COLUMN: [who] * len(table)}))
+    return replace(concat(tables), name=name)
+
+
+def _size(content: Path | bytes) -> int:
+    return (
+        len(content.strip())
+        if isinstance(content, bytes)
+        else not content.is_file() or content.stat().st_size
+    )

@@ -1,0 +1,194 @@
+"""Which column holds the items' ids. A name suggests one, and the cells have to bear it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.option_names import Option
+from giuria_scorer.judgments.columns import (
+    ITEM_NAMES,
+    TEXT_NAMES,
+    Profile,
+    is_bookkeeping,
+    is_id_name,
+    titled_columns,
+)
+from giuria_scorer.judgments.labels import find_name, name_key
+
+_USUAL = [name_key(name) for name in ITEM_NAMES]
+_MOST_REPEATED = 0.2
+"""The share of rows that may judge again what their annotator has judged, if a column holds the items."""
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """What the rows would be if the column held the items' ids."""
+
+    column: str
+    shared: float
+    """The share of rows whose item has another annotator too."""
+    repeated: float
+    """The share of rows whose annotator has judged the item in an earlier row."""
+
+
+def by_name(columns: Sequence[str]) -> list[str]:
+    """The columns that are named like ids, the most usual names first."""
+
+    def rank(column: str) -> int:
+        return _USUAL.index(name_key(column)) if name_key(column) in _USUAL else len(_USUAL)
+
+    return sorted(filter(is_id_name, columns), key=rank)
+
+
+def shared_item_column(
+    profile: Profile, candidates: Sequence[str], who: str, layer: str | None
+) -> str | None:
+    """With one row a judgment: the column whose values each come once for each of several annotators.
+
+    None if no column has such values. Refuses the file if columns that group the rows differently do.
+    """
+    people = profile.distinct(who)[1]
+    if not people.any():
+        return None
+    questions = profile.distinct(layer)[1] if layer else np.zeros_like(people)
+    ids = by_name(candidates)
+    if ids and name_key(ids[0]) in _USUAL[:3]:
+        return ids[0] if _fit(profile, ids[0], people, questions).shared else None
+    texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
+    others = [column for column in candidates if column not in ids and not is_bookkeeping(column)]
+
+    def fitting(columns: Sequence[str]) -> list[_Fit]:
+        fits = (_fit(profile, column, people, questions) for column in columns)
+        return [fit for fit in fits if fit.shared and fit.repeated <= _MOST_REPEATED]
+
+    fits = fitting([*ids, *texts])
+    usual = bool(fits) and name_key(fits[0].column) in _USUAL
+    if not (fits and fits[0].column in ids):
+        # If each annotator has one row, every column of labels would pass for the items.
+        fits += fitting(others) if people.max() + 1 < len(people) else []
+    fits = [fit for fit in fits if fit.shared >= 0.05 or fit.column in ids]
+    if not fits:
+        return None
+    fewest = min(fit.repeated for fit in fits)
+    # Two posts may have one text, so a text is a rival only if it parts rows that an id joins.
+    if fits[0].column in ids and not any(_parts(profile, text, fits[0].column) for text in texts):
+        fits = [fit for fit in fits if fit.column not in texts]
+        fewest = min(fit.repeated for fit in fits)
+    best = [fit for fit in fits if fit.repeated == fewest]
+    if len(best) > 1 and best[0].column not in ids:
+        best = [fit for fit in best if fit.shared == 1] or best
+    best.sort(key=lambda fit: fit.column in texts)
+    if all(_same_groups(profile, best[0].column, fit.column) for fit in best) and (
+        best[0].shared >= 0.5 or best[0].column in ids or not ids
+    ):
+        return fits[0].column if usual and _nearly_same(fits[0], best[0]) else best[0].column
+    raise unclear_item([*dict.fromkeys([*(fit.column for fit in best), *ids[:1]])])
+
+
+def unique_item_column(profile: Profile, candidates: Sequence[str], layer: str | None = None) -> str | None:
+    """With one row an item: the column whose values differ on nearly every row, or None."""
+    table = profile.table
+    questions = profile.distinct(layer)[1] if layer else np.zeros(len(table), np.int64)
+    ids = by_name(candidates)
+    if ids and name_key(ids[0]) in _USUAL[:2]:
+        return ids[0]
+    titled = titled_columns(table)
+    texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
+    others = [column for column in candidates if column in titled and not is_bookkeeping(column)]
+    # pandas writes its index with no name: row numbers if ids follow, and otherwise the ids.
+    index = [column for column in candidates if column not in titled]
+
+    def repeats(column: str) -> float:
+        filled = profile.filled(column)
+        keys = (profile.distinct(column)[1] * (questions.max() + 1) + questions)[filled]
+        return 1 - len(np.unique(keys)) / len(keys) if 2 * len(keys) > len(table) else 1
+
+    def has_own_values(column: str) -> bool:
+        """In a short file an annotator's labels may all differ too, but others use them as well."""
+        own = profile.labels(column) if profile.is_short(column) else None
+        rest = (other for other in others if other != column and profile.is_short(other))
+        return not own or not any(2 * len(own & profile.labels(other)) > len(own) for other in rest)
+
+    if ids and name_key(ids[0]) in _USUAL and repeats(ids[0]) <= _MOST_REPEATED:
+        return ids[0]
+    for column in (*ids, *others[:1], *filter(has_own_values, others[1:]), *index, *texts):
+        if repeats(column) <= _MOST_REPEATED and (column in ids or column in index or len(table) < 5):
+            return column
+        if repeats(column) <= _MOST_REPEATED and has_own_values(column):
+            return column
+    return next(iter(ids), None)
+
+
+def unclear_item(candidates: Sequence[str]) -> Refusal:
+    return refuse(
+        "ambiguous-item",
+        Message("It is not clear which column holds the items' ids: %(names)s.", names=quoted(candidates)),
+        Message("Name that column (%(option)s).", option=Option("item")),
+    )
+
+
+def check_one_row_an_item(
+    profile: Profile, item: str | None, candidates: Sequence[str], layer: str | None
+) -> None:
+    """Refuses a table that was taken for one row an item, if most items are on several rows."""
+    if item is None:
+        # Without ids, every column must be an annotator's. One that shares no label may be the ids.
+        first, *others = [profile.labels(column) for column in candidates] or [set()]
+        if first and not any(first & labels for labels in others):
+            raise unclear_item(candidates)
+        return
+    items = profile.distinct(item)[1]
+    if layer:
+        items = items * len(profile.distinct(layer)[0]) + profile.distinct(layer)[1]
+    filled = profile.filled(item)
+    rows = int(filled.sum())
+    if 3 * len(np.unique(items[filled])) > 2 * rows:
+        return
+    people = [
+        column
+        for column in candidates
+        if len(np.unique((items * len(profile.table) + profile.distinct(column)[1])[filled])) == rows
+    ]
+    if people:
+        cause = Message(
+            "The values of “%(item)s” repeat, on rows that differ in %(names)s.",
+            item=excerpt(item),
+            names=quoted(people),
+        )
+        fix = Message(
+            "Name the column of the annotators (%(annotator)s), or that of the items (%(item)s).",
+            annotator=Option("annotator"),
+            item=Option("item"),
+        )
+        raise refuse("ambiguous-layout", cause, fix)
+
+
+def _fit(profile: Profile, column: str, people: np.ndarray, questions: np.ndarray) -> _Fit:
+    filled = profile.filled(column)
+    if 2 * filled.sum() <= len(filled):
+        return _Fit(column, 0, 1)
+    items, crowd = profile.distinct(column)[1][filled], people.max() + 1
+    pairs = items * crowd + people[filled]
+    distinct = np.unique(pairs)
+    annotators = np.bincount(distinct // crowd)
+    if questions.any():
+        distinct = np.unique(pairs * (questions.max() + 1) + questions[filled])
+    return _Fit(column, float((annotators[items] > 1).mean()), 1 - len(distinct) / len(items))
+
+
+def _nearly_same(usual: _Fit, best: _Fit) -> bool:
+    """An annotator's occasional repeat is no reason to pass over a column with a usual name."""
+    return usual is best or (usual.repeated <= 0.02 and usual.shared > best.shared)
+
+
+def _same_groups(profile: Profile, first: str, second: str) -> bool:
+    return np.array_equal(profile.distinct(first)[1], profile.distinct(second)[1])
+
+
+def _parts(profile: Profile, text: str, item: str) -> bool:
+    """Whether many items would have several texts, as when each annotator's rows are numbered afresh."""
+    items, filled = profile.distinct(item)[1], profile.filled(text)
+    pairs = np.unique((items * len(items) + profile.distinct(text)[1])[filled])
+    return len(pairs) > 1.25 * len(np.unique(items[filled]))
