@@ -1,6 +1,7 @@
 """What a column is likely to hold, by its name and by its cells."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -31,14 +32,19 @@ _NEVER_LABELS = frozenset(
 )
 _BOOKKEEPING = re.compile(
     r"(.* )?(id|url|ip|comments?|notes?|remarks?|comment[oi]|batch|split|time|timestamp|date|duration|seconds"
-    r"|secs?|ms|confidence|trust|gold|majority|final)|(gold|majority|final) .*"
+    r"|secs?|ms|confidence|trust|gold|majority|final|attempt|round|version|order|position|page|session)"
+    r"|(gold|golden|majority|final) .*"
 )
 _ID = re.compile(r"(.* )?(\w?|uu|doc|msg|hit|task|pair|sent)id|id .*|id(tweet|twitter|post)")
 _ABOUT_ITEM = re.compile(
     r"(.* )?(lang|language|lingua|domain|dataset|year|length|count|total|sum|mean|average|avg|median|std"
-    r"|agreement|disagreement|entropy|consensus|adjudicated|truth|aggregated?|prediction|round|fold|index"
-    r"|retweets?|likes|verified)"
-    r"|(n|num|number|is|has|hard|soft|true|aggregated?|mean|avg|total) .*|label|class|etichetta"
+    r"|agreement|disagreement|entropy|consensus|adjudicated|truth|aggregated?|prediction|fold|index"
+    r"|retweets?|likes|verified|platform|votes|annotators|raters|verdict|decision|resolved)"
+    r"|(n|num|number|hard|soft|true|aggregated?|mean|avg|total) .*|label|class|etichetta|n"
+)
+_QUESTION = re.compile(
+    r"(is|has) .*|hs|hate( speech|ful)?|iron(y|ic)|sentiment|stance|intensity|target"
+    r"|(sarcas|stereotyp|aggressiv|offensiv|toxic|misogyn|sexis|racis|abusiv)\w*"
 )
 
 
@@ -55,6 +61,18 @@ def is_bookkeeping(name: str) -> bool:
 def describes_item(name: str) -> bool:
     """Whether the name is that of a fact about the item or of an aggregate, and so of no annotator."""
     return bool(_ABOUT_ITEM.fullmatch(words_of(name)))
+
+
+def names_a_question(name: str) -> bool:
+    """Whether the name is that of something judged, such as `irony` or `is_spam`, and not of who judged."""
+    return bool(_QUESTION.fullmatch(words_of(name)))
+
+
+def annotator_column(header: Sequence[str]) -> str | None:
+    """The column with a name such as `annotator`, `worker_id` or `ASSIGNMENT:worker_id`."""
+    endings = tuple(f" {role} id" for role in _ROLES)
+    longer = [name for name in header if words_of(name).endswith(endings)]
+    return find_name(ANNOTATOR_NAMES, header) or (longer[0] if len(longer) == 1 else None)
 
 
 def is_id_name(name: str) -> bool:

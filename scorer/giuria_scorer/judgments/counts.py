@@ -1,5 +1,6 @@
 """Tables with one column a label, whose cells count that label's votes."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -14,6 +15,7 @@ from giuria_scorer.judgments.labels import flaw
 MOST_VOTES = 5_000_000
 _FEWEST_ROWS = 4
 _MOST_COLUMNS = 40
+_AFFIX = re.compile(r"^(n|num|votes?|count|label)[_ .:]|[_ .:](n|votes?|count)$", re.IGNORECASE)
 
 
 def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
@@ -26,8 +28,8 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
         for column in candidates
         if not numbered_annotator(column) and (values := _numbers(profile, column)) is not None
     }
-    names = [column for column in numbers if not is_bookkeeping(column) and not describes_item(column)]
-    names = names if len(names) > 1 else [column for column in numbers if not is_bookkeeping(column)]
+    names = [column for column in numbers if not is_bookkeeping(column)]
+    names = [column for column in names if not describes_item(_AFFIX.sub("", column))]
     if len(profile.table) < _FEWEST_ROWS or len(names) > _MOST_COLUMNS:
         return []
     spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
@@ -38,6 +40,8 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
         total = counts.sum(axis=1)
         # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
         if total.min() <= 0 or total.var() >= counts.var(axis=0).sum():
+            continue
+        if len(run) > 2 and (2 * counts == total[:, None]).all(axis=0).any():  # One is the others' total.
             continue
         totals = [values for column, values in numbers.items() if column not in run]
         stated = any(np.array_equal(total, values) for values in totals)
@@ -81,7 +85,14 @@ def counted_votes(profile: Profile, columns: Sequence[str]) -> tuple[np.ndarray,
     rows, labels = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(columns))
     places = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
     names = np.array(list(map(str, range(places.max(initial=0) + 1))), object)
-    return rows, names[places].tolist(), np.array(columns, object)[labels].tolist()
+    return rows, names[places].tolist(), np.array(_label_names(columns), object)[labels].tolist()
+
+
+def _label_names(columns: Sequence[str]) -> list[str]:
+    """`rude` and `fine` for columns such as `votes_rude` and `votes_fine`."""
+    names = [_AFFIX.sub("", column) for column in columns]
+    affixed = all(name != column for name, column in zip(names, columns, strict=True))
+    return names if affixed and len(set(map(label_key, names))) == len(names) else list(columns)
 
 
 def _numbers(profile: Profile, column: str) -> np.ndarray | None:

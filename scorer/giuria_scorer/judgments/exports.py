@@ -10,7 +10,7 @@ from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.cells import Choices
-from giuria_scorer.judgments.columns import ITEM_NAMES, TEXT_NAMES
+from giuria_scorer.judgments.columns import ITEM_NAMES, TEXT_NAMES, Profile
 from giuria_scorer.judgments.labels import find_name
 from giuria_scorer.judgments.nested import as_cell, parse_nested, records_table
 
@@ -80,9 +80,15 @@ def _crowdflower(table: Table, choices: Choices) -> Export | None:
         for name in header
         if not name.startswith(("_", "orig_")) and not name.endswith(("_gold", "_gold_reason"))
     ]
-    candidates = tuple(questions or own)
+    # What was uploaded is the same in all of a unit's rows, so a column that varies there holds answers.
+    profile = Profile(table)
+    asked = [
+        name
+        for name in own
+        if name in questions or (len(table) and profile.varies_within(name, profile.distinct("_unit_id")[1]))
+    ]
     return Export(
-        "CrowdFlower", table, item, "_worker_id", candidates, bool(questions), tuple(notes), answers
+        "CrowdFlower", table, item, "_worker_id", tuple(asked or own), bool(asked), tuple(notes), answers
     )
 
 

@@ -54,8 +54,9 @@ def shared_item_column(
         return None
     questions = profile.distinct(layer)[1] if layer else np.zeros_like(people)
     ids = by_name(candidates)
-    if ids and name_key(ids[0]) in _USUAL[:3]:
-        return ids[0] if _fit(profile, ids[0], people, questions).shared else None
+    stated = bool(ids) and name_key(ids[0]) in _USUAL[:3]
+    if stated and _fit(profile, ids[0], people, questions).shared:
+        return ids[0]
     texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
     others = [column for column in candidates if column not in ids and not is_bookkeeping(column)]
 
@@ -71,11 +72,14 @@ def shared_item_column(
     fits = [fit for fit in fits if fit.shared >= 0.05 or fit.column in ids]
     if not fits:
         return None
-    fewest = min(fit.repeated for fit in fits)
+    if stated:  # It says that no item has two annotators, which only a perfect rival puts in doubt.
+        if rivals := [fit.column for fit in fits if fit.shared == 1 and not fit.repeated]:
+            raise unclear_item([ids[0], *rivals])
+        return None
     # Two posts may have one text, so a text is a rival only if it parts rows that an id joins.
     if fits[0].column in ids and not any(_parts(profile, text, fits[0].column) for text in texts):
         fits = [fit for fit in fits if fit.column not in texts]
-        fewest = min(fit.repeated for fit in fits)
+    fewest = min(fit.repeated for fit in fits)
     best = [fit for fit in fits if fit.repeated == fewest]
     if len(best) > 1 and best[0].column not in ids:
         best = [fit for fit in best if fit.shared == 1] or best

@@ -13,7 +13,7 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Source, read_table
 from giuria_scorer.judgments.cells import ReadAs
-from giuria_scorer.judgments.columns import ANNOTATOR_NAMES, titled_columns
+from giuria_scorer.judgments.columns import annotator_column, titled_columns
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import item_column, label_columns, named_column
 from giuria_scorer.judgments.missing import missing_marks
@@ -102,11 +102,7 @@ def summarise_layers(
     item = item_column(table)
     # A table of labels alone has no ids to leave out.
     has_ids = 2 * len(set(table.column(item))) > len(table) and not find_name([item], scheme)
-    if (
-        (who := find_name(ANNOTATOR_NAMES, table.header))
-        and not layers
-        and len(set(table.column(item))) < len(table)
-    ):
+    if (who := annotator_column(table.header)) and not layers and len(set(table.column(item))) < len(table):
         cause = Message(
             "The items repeat, with annotators in “%(name)s”: these are judgments.", name=excerpt(who)
         )

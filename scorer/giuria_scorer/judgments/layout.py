@@ -9,12 +9,12 @@ from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Cells, Choices, ReadAs
 from giuria_scorer.judgments.columns import (
-    ANNOTATOR_NAMES,
     ITEM_NAMES,
     LAYER_NAMES,
     TEXT_NAMES,
     USER_NAMES,
     Profile,
+    annotator_column,
     is_bookkeeping,
     titled_columns,
 )
@@ -85,11 +85,7 @@ def find_cells(table: Table, choices: Choices) -> Cells:
         return _from_export(export, choices)
     profile = Profile(table)
     item = named_column(table, choices.item) if choices.item else None
-    who = (
-        named_column(table, choices.annotator)
-        if choices.annotator
-        else find_name(ANNOTATOR_NAMES, table.header)
-    )
+    who = named_column(table, choices.annotator) if choices.annotator else annotator_column(table.header)
     if by_columns:
         return _one_row_an_item(profile, item, choices)
     votes = (
@@ -113,8 +109,8 @@ def find_cells(table: Table, choices: Choices) -> Cells:
 def _lacks_header(table: Table) -> bool:
     """Whether the header is an id and then cells like those below them."""
     first, *others = table.layout.header
-    numbered = any(map(str.isdigit, first)) and not first.startswith("Unnamed:")
-    return numbered and all(cell in column for cell, column in zip(others, table.columns[1:], strict=True))
+    like_an_id = (any(map(str.isdigit, first)) or first.count(" ") > 2) and not first.startswith("Unnamed:")
+    return like_an_id and all(cell in column for cell, column in zip(others, table.columns[1:], strict=True))
 
 
 def _layer_column(profile: Profile) -> str | None:
@@ -152,8 +148,8 @@ def _confirms_annotators(profile: Profile, item: str | None, who: str, choices: 
         candidates = (
             by_name(candidates) or [c for c in candidates if find_name(TEXT_NAMES, [c])] or candidates[:1]
         )
-        if not candidates or len(profile.distinct(candidates[0])[0]) == len(profile.table):
-            return None
+        if candidates and len(profile.distinct(candidates[0])[0]) == len(profile.table):
+            candidates = [column for column in candidates[1:] if find_name(ITEM_NAMES, [column])]
     return shared_item_column(profile, [item] if item else candidates, who, _layer_column(profile))
 
 
@@ -263,6 +259,11 @@ def _one_row_an_item(profile: Profile, item: str | None, choices: Choices) -> Ce
     if not used:
         raise _no_judgments(table)
     check_no_lists(profile, used)
+    if len(used) == 1 and item and not choices.item:
+        # One label a row, beside a second id that repeats: the first may number the judgments.
+        others = [column for column in rest if find_name(ITEM_NAMES, [column])]
+        if any(3 * len(profile.distinct(column)[0]) <= 2 * len(table) for column in others):
+            raise unclear_item([item, *others])
     labels = {column: single_labels(profile, column, [column] * len(table)) for column in used}
     blank = [""] * len(table)
     layers: dict[str, Sequence[str]] = {

@@ -9,7 +9,7 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Choices
-from giuria_scorer.judgments.columns import Profile, is_bookkeeping
+from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping
 from giuria_scorer.judgments.labels import find_name, flaw
 from giuria_scorer.judgments.nested import parse_nested
 
@@ -52,7 +52,9 @@ def layer_columns(
 
     def may_be_unanimous(column: str) -> bool:
         labels = profile.labels(column)
-        return labels <= used and (shared < _ITEMS_TO_DOUBT or len(labels) == 1)
+        return (
+            labels <= used and not describes_item(column) and (shared < _ITEMS_TO_DOUBT or len(labels) == 1)
+        )
 
     return _single_choice(profile, [c for c in plausible if c in judged or may_be_unanimous(c)])
 

@@ -59,7 +59,8 @@ def find_packed(
     comes twice in a cell. Only the `named` columns are considered, if there are any, and if `certain` they
     need no such sign. `who` is a column of annotators, which rules out votes unless it holds lists too.
     """
-    if who and not certain and not any(len(votes) > 1 for votes in _sample(profile, who)[:50]):
+    # Two parts may be one name, such as “Rossi, Anna”.
+    if who and not certain and all(len(names) <= 2 for names in _sample(profile, who)):
         return None
     usable = [c for c in candidates if c in (*named, who) or names_annotators(c) or not is_bookkeeping(c)]
     samples = {column: _sample(profile, column) for column in usable}
@@ -71,7 +72,7 @@ def find_packed(
         return Packed(tuple(named), people)
     columns = [c for c in listed if c != people and not _NOT_VOTES.fullmatch(words_of(c))]
     columns = [c for c in columns if c in named] or columns
-    columns = [c for c in columns if c == SINGLE_LAYER or not describes_item(c)]
+    columns = [c for c in columns if c == SINGLE_LAYER or _is_generic(c) or not describes_item(c)]
     columns = [c for c in columns if _are_labels(samples[c]) and not (c in plain and _about_people(c))]
     by_name = [
         c for c in columns if _VOTES.fullmatch(words_of(c)) or (c in own_people and names_annotators(c))
@@ -83,8 +84,7 @@ def find_packed(
         )
     sizes = list(map(len, samples[people])) if people else None
     beside = [column for column in columns if list(map(len, samples[column])) == sizes]
-    # A list beside a column such as `annotator` that holds names like “Rossi, Anna” proves nothing.
-    repeating = [column for column in columns if not who and _repeats_labels(samples[column])]
+    repeating = [column for column in columns if _repeats_labels(samples[column])]
     if found := by_name or beside or repeating:
         return Packed(tuple(found), people)
     return None

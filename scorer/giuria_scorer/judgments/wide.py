@@ -11,7 +11,14 @@ from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import label_key
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Choices
-from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping, numbered_annotator
+from giuria_scorer.judgments.columns import (
+    Profile,
+    describes_item,
+    is_bookkeeping,
+    names_a_question,
+    numbered_annotator,
+    words_of,
+)
 from giuria_scorer.judgments.labels import find_name, name_key
 
 Grid = dict[str, dict[str, str]]
@@ -53,10 +60,11 @@ def _plausible(profile: Profile, columns: Sequence[str]) -> list[str]:
         if profile.holds_labels(column) or 2 * sum(users[label] > 1 for label in own) > len(own)
     ]
     people = [column for column in found if not describes_item(column)]
-    if len(people) > 1:
-        return people
-    # `label` beside `label2` is an annotator, and alone it is the only one.
-    return [column for column in found if column in people or find_name([SINGLE_LAYER], [column])] or found
+    numbers = [name_key(column).removeprefix(SINGLE_LAYER) for column in people]
+    # `label` is an annotator's if it is alone, or the first before `label2`. Otherwise it is their verdict.
+    if len(people) < 2 or ("2" in numbers and "1" not in numbers):
+        return [column for column in found if column in people or find_name([SINGLE_LAYER], [column])]
+    return people
 
 
 def _confirmed(profile: Profile, columns: Sequence[str]) -> list[str]:
@@ -81,9 +89,26 @@ def _confirmed(profile: Profile, columns: Sequence[str]) -> list[str]:
             names=quoted(outside),
         )
         raise _not_annotators(cause)
+    if questions := [column for column in columns if column not in series and names_a_question(column)]:
+        cause = Message(
+            "These columns are named after questions, and not annotators: %(names)s.", names=quoted(questions)
+        )
+        if len(questions) < len(columns) or not _by_one_question(questions):
+            raise _not_annotators(cause)
+    constant = [column for column in columns if len(labels[column]) == 1 and (codes[column] >= 0).all()]
+    if not series and 0 < len(constant) < len(columns) - 1 and len(profile.table) >= 8:
+        raise _not_annotators(
+            Message("These columns have one value on every row: %(names)s.", names=quoted(constant))
+        )
     if not series and 2 < len(columns) <= _MOST_COLUMNS_TO_COMPARE:
         _check_agreement(codes)
     return columns
+
+
+def _by_one_question(columns: Sequence[str]) -> bool:
+    """Whether the names differ only in their last word, as `is_spam_anna` and `is_spam_bruno` do."""
+    starts = {words_of(column).rpartition(" ")[0] for column in columns}
+    return len(starts) == 1 and " " in starts.pop()
 
 
 def _not_annotators(cause: Message) -> Refusal:
@@ -107,7 +132,7 @@ def _common_codes(profile: Profile, labels: dict[str, set[str]]) -> dict[str, np
 
 def _series(columns: Sequence[str]) -> list[str]:
     """The columns with numbered names, such as `ann1` and `ann2`, if there are several."""
-    stems = {column: re.sub(r"\d+", "#", name_key(column)) for column in columns}
+    stems = {column: re.sub(r"\d+|(?<=^label)$", "#", name_key(column)) for column in columns}
     uses = Counter(stem for stem in stems.values() if "#" in stem)
     series = [column for column in columns if uses[stems[column]] > 1]
     people = [column for column in series if numbered_annotator(column)]

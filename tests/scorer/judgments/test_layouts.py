@@ -165,6 +165,10 @@ LAYOUTS = {
     "counts and class": wide(
         ",count,fine,rude,teasing,class,tweet", lambda n, i, v: (n, 3, *counts(v), majority(v), f"a {n}")
     ),
+    "counts and their total": wide(
+        "id,fine_count,rude_count,teasing_count,size", lambda n, i, v: (i, *counts(v), 3)
+    ),
+    "numbered labels": wide("id,label,label2,label3", lambda n, i, v: (i, *v)),
     "counts in a cell": records(lambda v: {"votes": Counter(words(v))}),
     "parallel cells": records(
         lambda v: {
