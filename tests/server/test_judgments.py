@@ -81,7 +81,8 @@ def test_judgments_become_a_gold_version_that_keeps_the_rest_of_the_file(site):
     assert "Ada 2 ▴ 1" in preview.text
     preview.press("Apply and rescore every run")
     assert organiser.open("console/gold/versions/2?path=gold/test.csv").response.data == gold_file("100000")
-    assert "already in force" in form.press("Preview the new version").text
+    again = organiser.open("console/judgments/1/version?path=gold/test.csv")
+    assert "already in force" in again.press("Preview the new version").text
     organiser.finish()
     assert organiser.ranking() == [(1, "Ada", 1.0), (2, "Bea", 0.583333)]
 

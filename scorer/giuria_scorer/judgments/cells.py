@@ -47,6 +47,7 @@ class ReadAs:
         return vars(self) | {"labels": list(self.labels), "unused": list(self.unused)}
 
     def lines(self) -> list[str]:
+        """What a report prints below its tables."""
         return [str(self.summary)]
 
     @property

@@ -122,7 +122,7 @@ class Profile:
     def is_short(self, name: str) -> bool:
         """Whether the column has few enough distinct cells, and short enough, to be labels."""
         cells = self.distinct(name)[0]
-        return len(cells) <= MOST_LABELS + 1 and max(map(len, cells)) <= LONGEST_LABEL
+        return len(cells) <= MOST_LABELS + 1 and max(map(len, cells), default=0) <= LONGEST_LABEL
 
     def holds_labels(self, name: str) -> bool:
         """Whether the column looks like labels, and not like text, ids or times."""

@@ -73,11 +73,11 @@ def counted_votes(profile: Profile, columns: Sequence[str]) -> tuple[np.ndarray,
     for column in columns:
         cells, codes = profile.distinct(column)
         values = np.array([_number(cell) for cell in cells])[codes]
-        if len(rows := np.flatnonzero(~(values == values.round())).tolist()):
+        if bad := np.flatnonzero(values != values.round()).tolist():
             cause = Message("A count of votes is not a whole number.")
             fix = Message("Give the number of votes, and not their share.")
-            examples = (cells[codes[row]] for row in rows)
-            raise Refusal(flaw("bad-count", cause, fix, map(profile.table.line, rows), examples))
+            examples = (cells[codes[row]] for row in bad)
+            raise Refusal(flaw("bad-count", cause, fix, map(profile.table.line, bad), examples))
         numbers.append(values)
     if np.sum(numbers) > MOST_VOTES:
         raise refuse("too-many-votes", Message("The counts add up to over %(most)s votes.", most=MOST_VOTES))

@@ -128,7 +128,9 @@ def _label_studio(table: Table, choices: Choices) -> Export | None:
     item = item or find_name(ITEM_NAMES, own_ids) or "task"
     text = find_name(TEXT_NAMES, tasks.header)
     carried = {name: tasks.column(name)[:] for name in (item, text) if name}
-    rows, records, layers, others = [], [], {}, {}
+    rows, records = [], []
+    layers: dict[str, None] = {}
+    others: dict[str, None] = {}
     cancelled = unjudged = 0
     for row, cell in enumerate(table.column(column)):
         annotations = [each for each in parse_nested(cell) or () if isinstance(each, dict)]

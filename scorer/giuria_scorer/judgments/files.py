@@ -21,32 +21,39 @@ def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
 
     If there are several files, `FILE_COLUMN` names each row's file, without its extension.
     """
-    if isinstance(source, list | tuple):
-        paths = [path for each in source for path in files_in(Path(each))]
-    else:
-        paths = list(files_in(Path(source))) if isinstance(source, str | os.PathLike) else []
+    if isinstance(source, bytes):
+        return _one_or_zipped(source, name, limits)
+    if not isinstance(source, str | os.PathLike | Sequence):
+        return read_table(source, name=name, limits=limits)
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    paths = [path for each in given for path in files_in(Path(each))]
     if len(paths) > 1:
         parts = [(os.fspath(path), path) for path in paths]
-        return _joined(parts, name or os.path.commonpath([path.absolute() for path in paths]), limits)
-    single: Source = paths[0] if paths else source[0] if isinstance(source, list | tuple) else source
+        return _joined(parts, name or ", ".join(map(os.fspath, given)), limits)
+    return _one_or_zipped(next(iter(paths), Path(given[0])), name, limits)
+
+
+def _one_or_zipped(source: Path | bytes, name: str | None, limits: Limits) -> Table:
     try:
-        return read_table(single, name=name, limits=limits)
+        return read_table(source, name=name, limits=limits)
     except Refusal as refusal:
         if refusal.problems[0].code != "several-files":
             raise
+        several = refusal
     from giuria_data_schema.archives import unpack  # zipfile is slow to import.
 
-    name = name or source_name(single)
-    return _joined(
-        unpack(single if isinstance(single, bytes) else Path(single).read_bytes(), name, limits), name, limits
-    )
+    name = name or source_name(source)
+    parts = unpack(source if isinstance(source, bytes) else source.read_bytes(), name, limits)
+    if len(parts) < 2:  # The zip is inside another archive.
+        raise several
+    return _joined(parts, name, limits)
 
 
 def _joined(parts: Sequence[tuple[str, Path | bytes]], name: str, limits: Limits) -> Table:
     stems = [PurePath(path).stem for path, _ in parts]
     people = stems if len(set(stems)) == len(stems) else [path for path, _ in parts]
     # doccano writes an empty file for a member who judged nothing.
-    filled = [(who, *part) for who, part in zip(people, parts, strict=True) if _size(part[1])]
+    filled = [(who, *part) for who, part in zip(people, parts, strict=True) if not _is_empty(part[1])]
     tables = []
     for who, path, content in filled or [(people[0], *parts[0])]:
         table = read_table(content, name=path, limits=limits)
@@ -54,9 +61,9 @@ def _joined(parts: Sequence[tuple[str, Path | bytes]], name: str, limits: Limits
     return replace(concat(tables), name=name)
 
 
-def _size(content: Path | bytes) -> int:
+def _is_empty(content: Path | bytes) -> bool:
     return (
-        len(content.strip())
+        not content.strip()
         if isinstance(content, bytes)
-        else not content.is_file() or content.stat().st_size
+        else content.is_file() and not content.stat().st_size
     )

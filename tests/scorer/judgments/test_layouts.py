@@ -327,7 +327,9 @@ def test_a_minus_one_on_which_nobody_agrees_may_be_a_mark():
 
 
 def test_an_export_brings_its_own_test_questions(giuria, tmp_path):
-    careless = b"".join(b"%d,true,%d,false,web,1,dario,ITA,wrong,0,,x\r\n" % (n, n) for n in (*TESTS, 59))
+    careless = b"".join(
+        b"%d,true,%d,false,web,1,dario,ITA,wrong,%d,,x\r\n" % (n, n, n % 2) for n in (*TESTS, 59)
+    )
     (tmp_path / "f.csv").write_bytes(crowdflower() + careless)
     result = json.loads(giuria("gold", "f.csv", "--out", "g.csv", "--format", "json").stdout)
     assert result["dropped_annotators"] == ["dario"]
