@@ -68,7 +68,10 @@ def factorised_classes(
         return _ordered(spellings)
     keys = list(map(label_key, spellings))
     counts: Counter[str] = Counter()
-    for key, count in zip(keys, np.bincount(places, minlength=len(keys)).tolist(), strict=True):
+    # In parts, because bincount first widens its input to 64 bits.
+    parts = np.array_split(places, len(places) // 100_000 + 1)
+    totals = np.sum([np.bincount(part, minlength=len(keys)) for part in parts], axis=0)
+    for key, count in zip(keys, totals.tolist(), strict=True):
         counts[key] += count
     del counts[""]
     problems = []
@@ -166,7 +169,7 @@ def _rare(counts: Counts) -> set[str]:
 
 
 def _lists(counts: Counts) -> list[str]:
-    """JSON and Python lists and objects, and labels joined by a comma, a semicolon or a bar."""
+    """JSON and Python lists and objects, and labels joined by a space, comma, semicolon or bar."""
     parts = {key: [part.strip() for part in re.split(r"[,;|]", key)] for key in counts}
     uses = Counter(part for split in parts.values() for part in set(split))
     return [
@@ -175,6 +178,7 @@ def _lists(counts: Counts) -> list[str]:
         if (key[0] in "[{(" and re.fullmatch(r"""(?s).\s*(["'\[{].*|[-\d][^,]*,.*|[-\d. ]*)[\]})]""", key))
         or (key[0] == "[" and key[-1] == "]" and len(split) > 1)
         or (len(split) > 1 and all(part and uses[part] > 1 for part in split) and counts.keys() & split)
+        or (" " in key and counts.keys() >= set(key.split()))
         if not re.fullmatch(_REAL, key)
     ]
 

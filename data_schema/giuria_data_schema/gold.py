@@ -12,18 +12,18 @@ import numpy as np
 from .cells import Column
 from .classes import MOST_LABELS, distinct_labels, factorised_classes
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from .gold_columns import is_unnamed, read_gold_table
+from .gold_columns import is_unnamed, mixed_separators, read_gold_table
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, Limits
 from .option_names import Option
 from .readings import Reading
 from .scheme import label_key, label_matcher
 from .tables import Source, Table
-from .writing import unguarded_text
 
 __all__ = ["Gold", "Items", "distinct_labels", "is_unnamed", "read_gold"]
 
 AS_CLASSES = Message("If every value is a class as it stands, use %(option)s.", option=Option("as-classes"))
+_DIAGNOSED_ROWS = 100_000
 BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
@@ -121,7 +121,7 @@ def separator_problems(table: Table) -> list[Problem]:
     filled = sum(column.first_bytes() != 0 for column in table.columns)
     if len(table.columns) < 2 or not table.layout.format.endswith("separated"):
         return []
-    lone = table.take(rows := np.flatnonzero(filled == 1))
+    lone = table.take(rows := np.flatnonzero(filled == 1)[:_DIAGNOSED_ROWS])
     values = {label_key(cell) for column in table.columns for cell in set(column[:1000])} - {""}
 
     def is_row(text: str) -> bool:
@@ -134,12 +134,9 @@ def separator_problems(table: Table) -> list[Problem]:
     rows = rows[np.array([is_row("".join(row)) for row in lone.rows()], bool)]
     if not len(rows):
         return []
-    cause = Message(
-        "The cells are separated differently from the rest of the file (rows: %(count)s).", count=len(rows)
-    )
-    fix = Message("Use the same separator on every line.")
-    shown = table.columns[int(np.argmax([bool(column[rows[0]]) for column in table.columns]))]
-    return [table.problem("mixed-separators", cause, fix, rows, shown)]
+    shown = table.take(rows[:SHOWN])
+    examples = tuple(excerpt("".join(row)) for row in shown.rows())
+    return [mixed_separators(len(rows), tuple(shown.lines.tolist()), examples)]
 
 
 def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
@@ -166,6 +163,8 @@ def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     def code(cell: str) -> int:
         index = match(cell)
         if index is None and cell[:1] == "'":
+            from .writing import unguarded_text  # Rarely needed, and slow to import.
+
             index = match(unguarded_text(cell))
         return BLANK if not cell else UNDECLARED if index is None else index
 

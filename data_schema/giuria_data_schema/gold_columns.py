@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .cells import Column
 from .errors import Message, Problem, Refusal, excerpt, quoted, refuse
@@ -21,14 +21,11 @@ from .tables import Source, Table, find_column, read_table, require_column, sour
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
 _ID_NAME = re.compile(r"(?i:(?:[\w .-]{0,40}[ _.-])?(?:id|uid|guid|uuid)|id[_.-]\w+|item)|\w+[a-z]I[Dd]")
 _ROW_NUMBER_NAME = re.compile(r"(?i)#|n|no\.?|nr|row|index|idx|level_0")
-_ITEM_NAME = re.compile(
-    r"(?i)(post|tweet|sentence|comment|message|doc|document|word|token|key|name|file|filename|url|testo|frase)s?"
-)
+_ITEM_NAME = r"(?i)(post|tweet|sentence|comment|message|doc(ument)?|word|token|key|name|file|testo|frase)s?"
 _SAMPLE_ROWS = 100
 
 
-@dataclass(frozen=True)
-class GoldTable:
+class GoldTable(NamedTuple):
     """A gold file, with its first row restored if it has no header."""
 
     table: Table
@@ -153,7 +150,13 @@ def _two_columns(table: Table) -> Table:
     named = _ID_NAME.fullmatch(table.header[0]) or name_key(table.header[1]) == "label"
     if not named and 2 * len(set(ids)) <= len(set(labels)) == len(labels):
         table = table.select([1, 0])
-    return table.headless(["id", "label"]) if _header_is_data(table) else table
+    if not _header_is_data(table):
+        return table
+    # A first row with another separator than the rest is passed over like a title.
+    for line, title in table.layout.titles:
+        if len(parts := re.split(r"[\s,;|]+", title)) > 1 and label_key(parts[-1]) in map(label_key, labels):
+            raise Refusal(mixed_separators(1, (line,), (excerpt(title),)), source=table.name)
+    return table.headless(["id", "label"])
 
 
 def _header_is_data(table: Table) -> bool:
@@ -171,20 +174,33 @@ def _header_is_data(table: Table) -> bool:
     if not ids or not id_cell or name_key(label_cell) == "label" or (id_cell, label_cell) == ("0", "1"):
         return False  # pandas leaves an index unnamed, and numbers the columns that have no name.
     sentences = 2 * sum(" " in id for id in ids) > len(ids)
+    named = is_familiar_name(id_cell) or _ID_NAME.fullmatch(id_cell) or re.fullmatch(_ITEM_NAME, id_cell)
     if not _recurs(label_cell, table.columns[1]):
-        if is_familiar_name(label_cell) or is_familiar_name(id_cell):
+        if is_familiar_name(label_cell) or named:
             return False
-        return sentences and (len(id_cell.split()) > 3 or id_cell[-1] in ".!?…")
+        if sentences and (len(id_cell.split()) > 3 or id_cell[-1] in ".!?…"):
+            return True
+        # The first row may hold the only item of its class.
+        shapes = {
+            (len(cell), cell.isupper(), cell.islower())
+            for cell in (label_cell, *table.columns[1][:_SAMPLE_ROWS])
+        }
+        if len(numbered) < len(ids) and (len(shapes) == 1 or (sentences and len(id_cell.split()) > 2)):
+            raise _unclear_header(table)
+        return False
     # A column may be named after one of its classes, as in post,hate.
     if not label_cell[:1].isalpha() or digits or not re.fullmatch(r"[\w -]+", id_cell):
         return True
-    named = is_familiar_name(id_cell) or _ID_NAME.fullmatch(id_cell) or _ITEM_NAME.fullmatch(id_cell)
     if named and not (sentences and " " in id_cell):
         return False
     if not sentences:
         return len(numbered) < len(ids)
     if " " in id_cell and not named:
         return True
+    raise _unclear_header(table)
+
+
+def _unclear_header(table: Table) -> Refusal:
     cause = Message(
         "It is not clear whether this is the header or an item: %(cells)s.", cells=quoted(table.header)
     )
@@ -192,7 +208,7 @@ def _header_is_data(table: Table) -> bool:
         "If it is the header, name the column of labels with %(option)s. If not, add a header above it.",
         option=Option("label"),
     )
-    raise Refusal(Problem("ambiguous-header", cause, fix, lines=(table.layout.line,)), source=table.name)
+    return Refusal(Problem("ambiguous-header", cause, fix, lines=(table.layout.line,)), source=table.name)
 
 
 def _recurs(cell: str, column: Column) -> bool:
@@ -214,6 +230,14 @@ def _unclear_label(table: Table) -> Refusal:
         option=Option("label"),
     )
     return refuse("ambiguous-label", cause, fix, source=table.name)
+
+
+def mixed_separators(count: int, lines: tuple[int, ...], examples: tuple[str, ...]) -> Problem:
+    cause = Message(
+        "The cells are separated differently from the rest of the file (rows: %(count)s).", count=count
+    )
+    fix = Message("Use the same separator on every line.")
+    return Problem("mixed-separators", cause, fix, count, lines, examples)
 
 
 def no_header(source: str, line: int, width: int, id: str = "id", label: str = "label") -> Refusal:

@@ -38,6 +38,8 @@ class Layout:
     places: tuple[int, ...] = ()
     """Where each column stands in the file."""
     has_header: bool = True
+    titles: tuple[tuple[int, str], ...] = ()
+    """The line and first cell of each row above the header that is no comment."""
 
     def select(self, places: Sequence[int]) -> Layout:
         """The layout of the columns at these places."""
@@ -91,7 +93,8 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
         len(cells) == len(header) + 1 and cells[0] == str(n) and cells[-1] for n, cells in enumerate(body, 1)
     ):
         header = ["", *header]
-    layout = Layout(tuple(header), int(grid.lines[index]), comments=True)
+    titles = tuple((int(grid.lines[row]), cells[0]) for row, cells in rows.items() if row < index)
+    layout = Layout(tuple(header), int(grid.lines[index]), comments=True, titles=titles)
     if 2 * sum(" " in cells[0] for cells in body) > len(body) or name_key(header[0]).endswith("text"):
         layout = replace(layout, first_column="prose")
     elif 2 * sum(cells[0].startswith("#") for cells in body) > len(body):

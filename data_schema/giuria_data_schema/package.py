@@ -141,6 +141,7 @@ class Task:
                 for name in spec.slices
             }
             reading = Reading.of(table, items.id_column, items.label)
+            reading = reading._replace(first_line=int(table.lines.min()))  # The rows are in the items' order.
             self._gold[track, split] = Gold(items, codes, slices, reading)
         return self._gold[track, split]
 

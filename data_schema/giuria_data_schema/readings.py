@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from .errors import excerpt
 from .tables import Table, require_column
 
@@ -34,7 +32,7 @@ class Reading(NamedTuple):
             table.header[place] if layout.has_header else f"column {layout.places[place] + 1}"
             for place in places
         ]
-        first_line = int((table.line_offsets + np.arange(len(table))).min()) if len(table) else 0
+        first_line = table.line(0) if len(table) else 0
         return cls(table.name, layout.format, layout.has_header, first_line, len(table), *names)
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .cells import Grid
+from .cells import Column, Grid
 from .errors import Message, Problem, Refusal, excerpt
 from .layout import Layout, is_familiar_header
 from .limits import MB, MOST_COLUMNS, Limits, too_large
@@ -33,14 +33,13 @@ class _Object(list[tuple[str, Any]]):
     """A JSON object as its pairs: a dict would hide a repeated id."""
 
 
-class _Number(str):
-    """A JSON number as it is written: as a float, a long id would lose digits."""
-
-    __slots__ = ()
-
-
+# A number stays the bytes that it is written with: as a float, a long id would lose digits.
 _DECODER = json.JSONDecoder(
-    parse_int=_Number, parse_float=_Number, parse_constant=_Number, object_pairs_hook=_Object, strict=False
+    parse_int=str.encode,
+    parse_float=str.encode,
+    parse_constant=str.encode,
+    object_pairs_hook=_Object,
+    strict=False,
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
@@ -53,6 +52,8 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
         values = _spread(*first[0]) if len(first) == 1 else chain(first, values)
         while batch := list(islice(values, _ROWS_AT_ONCE)):
             lines = [line for line, _ in batch]
+            if not keys and not any(isinstance(value, list) for _, value in batch):
+                batch = [(line, [value]) for line, value in batch]  # Bare values are one column.
             if not keys and all(type(value) is list for _, value in batch):
                 yield Grid.of([list(map(_text, value)) for _, value in batch], lines), None
                 continue
@@ -61,8 +62,9 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
             names = tuple(islice(keys, MOST_COLUMNS + 1))
             if len(names) * len(batch) * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
                 raise too_large(limits.unpacked_bytes, name)
-            rows = [[_text(record.get(key)) for key in names] for record in records]
-            yield Grid.of(rows, lines), Layout(names, 0)
+            cells = Column.of([_text(record.get(key)) for record in records for key in names or [""]])
+            firsts = np.arange(len(records) + 1) * max(len(names), 1)
+            yield Grid(cells, firsts, np.array(lines, np.intp)), Layout(names, 0)
     except RecursionError:
         raise not_a_table(Message("deeply nested JSON"), name) from None
 
@@ -120,6 +122,12 @@ def _bad_json(reason: str, line: int, name: str | None) -> Refusal:
 
 def _spread(line: int, document: Any) -> Iterator[tuple[int, Any]]:
     """The records of a document that is one object. With no lines to name, they are numbered."""
+    if (
+        type(document) is list
+        and not any(isinstance(value, list) for value in document)
+        and len(document) > 2
+    ):
+        return enumerate(document, 1)
     if not isinstance(document, _Object):
         return iter([(line, document)])
     content = dict(document)
@@ -173,8 +181,10 @@ def _record(value: Any, line: int, name: str | None) -> dict[str, Any]:
 
 def _text(value: Any) -> str:
     """A parsed value as a cell. An array or an object stays JSON text."""
-    if isinstance(value, str):
+    if type(value) is str:
         return value
+    if type(value) is bytes:
+        return value.decode()
     return _json_text(value) if isinstance(value, list) else cell_text(value)
 
 
@@ -183,7 +193,7 @@ def _json_text(value: Any) -> str:
         return "{" + ", ".join([f"{_ENCODER.encode(key)}: {_json_text(item)}" for key, item in value]) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_json_text, value)) + "]"
-    return value if isinstance(value, _Number) else _ENCODER.encode(value)
+    return value.decode() if isinstance(value, bytes) else _ENCODER.encode(value)
 
 
 def frame_parts(frame: Any) -> Iterator[Part]:

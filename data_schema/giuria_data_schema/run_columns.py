@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from .cells import Column
-from .errors import Message, Refusal, excerpt, quoted, refuse
+from .errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
 from .gold import Items, label_codes
 from .gold_columns import is_unnamed, no_header
 from .layout import name_key
 from .scheme import match_label
 from .tables import Table, require_column
-from .writing import unguarded_text
 
-_PREDICTION = re.compile(
-    r"(^|_)(y_?hat|y?preds?|predict(ed|ions?)?|guess|predizione|predett[ao]|previsione)\d*(_|$)"
-)
-_NO_PREDICTION = re.compile(
-    r"(^|_)(prob\w*|conf|confidence|logits?|fold|seed|epoch|time|gold|true|truth|actual|reference|expected)(_|$)"
-    r"|^(run|run_id|version|attempt|p_?\d+)$|pred\w*_scores?$"
-)
+_PREDICTION = r"(^|_)(y_?hat|y?preds?|predict(ed|ions?)?|guess|predizione|predett[ao]|previsione)\d*(_|$)"
+_OUTPUT = r"(^|_)(output|answer|response|result|system|sys|model|llm|risposta)(_|$)"
+_GOLD = r"(^|_)(gold|true|truth|actual|reference|expected)(_|$)"
+_DETAIL = r"(^|_)(prob|proba|probs|probabilit\w+|conf|confidence|logits?|time)(_|$)|^(fold|seed|epoch|p_?\d+)$|pred\w*_scores?$"
+_RUN_NUMBER = r"run|run_id|run_number|version|attempt"
 _SAMPLE_ROWS = 200
 _FEW_COLUMNS = 8
 
@@ -78,7 +75,10 @@ def label_place(run: Alignment, items: Items) -> int | None:
         return require_column(table.header, table.run_label, table.name)
     place = table.place(items.label)
     if place is not None and place != run.id_place:
-        if rivals := [other for other in range(len(table.header)) if _is_rival(run, other, place, items)]:
+        others = (other for other in range(len(table.header)) if other not in (run.id_place, place))
+        if rivals := list(
+            islice((other for other in others if _is_rival(table, other, place, items)), SHOWN)
+        ):
             raise _ambiguous_prediction(table, place, rivals)
         return place
     if not table.layout.line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
@@ -103,28 +103,32 @@ def label_place(run: Alignment, items: Items) -> int | None:
     return others[0]
 
 
-def _is_rival(run: Alignment, place: int, named: int, items: Items) -> bool:
+def _is_rival(table: Table, place: int, named: int, items: Items) -> bool:
     """Whether another column may be the prediction, and the one `named` like the label a copy of the gold.
 
     Only the run decides, never the gold: a run that is refused for being right would give the gold away.
     """
-    table = run.table
-    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", table.header[place]))
-    cells = table.columns[place]
-    if place in (run.id_place, named) or cells.is_blank() or _NO_PREDICTION.search(name):
+    written = table.header[place]
+    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written))
+    cells, labels = table.columns[place], table.columns[named]
+    if cells.is_blank() or re.search(_DETAIL, name):
         return False
-    if not _PREDICTION.search(name) or _PREDICTION.search(name_key(items.label)):
-        known = map(name_key, (*items.other_labels, *items.given_columns, *items.run_columns))
-        if name_key(table.header[place]) in known:
+    predicted = re.search(_PREDICTION, name) and not re.search(_PREDICTION, name_key(items.label))
+    known = map(name_key, (*items.other_labels, *items.given_columns, *items.run_columns))
+    if not predicted and (re.search(_GOLD, name) or name_key(written) in known):
+        return False
+    rows = np.arange(0, len(cells), len(cells) // _SAMPLE_ROWS + 1)
+    sample = cells.take(rows)[:]
+    if 2 * np.count_nonzero(label_codes(sample, items.labels) >= 0) > len(sample):
+        row_numbers = place == 0 and is_unnamed(written) and _counts_rows(cells)
+        if row_numbers or (re.fullmatch(_RUN_NUMBER, name) and len(set(sample)) == 1):
             return False
-        sample = cells.take(np.arange(0, len(cells), len(cells) // _SAMPLE_ROWS + 1))
-        if 2 * np.count_nonzero(label_codes(sample, items.labels) >= 0) <= len(sample):
-            return False
-        if place == 0 and is_unnamed(table.header[0]) and _counts_rows(cells):
-            return False
-    return not np.array_equal(
-        *(label_codes(column, items.labels) for column in (cells, table.columns[named]))
-    )
+        return not np.array_equal(label_codes(cells, items.labels), label_codes(labels, items.labels))
+    # Predictions in another spelling, such as LABEL_1 or True, unless they only spell out the labels.
+    few = 1 < len(set(sample)) <= len(items.labels)
+    if not (predicted or (few and (re.search(_OUTPUT, name) or sample[0].startswith("LABEL_")))):
+        return False
+    return not len(set(cells)) == len(set(labels)) == len(set(zip(cells, labels, strict=True)))
 
 
 def _ambiguous_prediction(table: Table, named: int, rivals: list[int]) -> Refusal:
@@ -141,6 +145,8 @@ def _ambiguous_prediction(table: Table, named: int, rivals: list[int]) -> Refusa
 
 def _unguarded(run: Alignment, items: Items) -> Alignment:
     """The run without the apostrophes that guard its unknown ids from being taken for formulas."""
+    from .writing import unguarded_text  # Rarely needed, and slow to import.
+
     known = (run.positions >= 0).tolist()
     ids = (id if is_known else unguarded_text(id) for id, is_known in zip(run.ids, known, strict=True))
     columns = list(run.table.columns)

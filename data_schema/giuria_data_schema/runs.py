@@ -39,7 +39,7 @@ K = TypeVar("K")
 
 _SPARE_ROWS = 20_000
 """Beyond twice the items: a run for another test set should still be told so."""
-_SPARE_BYTES, _BYTES_PER_ITEM, _MOST_EXPANSION = 10 * MB, 2_000, 20
+_SPARE_BYTES, _BYTES_PER_ITEM, _MOST_EXPANSION = 4 * MB, 500, 12
 _DIAGNOSED = 100_000
 _AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
 

@@ -39,7 +39,9 @@ Source: TypeAlias = "str | os.PathLike[str] | bytes | pandas.DataFrame | Table"
 Keep = Callable[[tuple[str, ...]], Sequence[int]]
 """Given the header, the places of the columns to read."""
 
-_JSON = re.compile(rb'(?:\s++|(?:#|//|```)[^\n]*+)*+(?:\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\]\n\[)')
+_JSON = re.compile(
+    rb'(?:\s++|(?:#|//|```)[^\n]*+)*+(?:\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\]\n\[|\[\s*["\d][^\]]*+\]\s*\Z)'
+)
 _BYTES_PER_CELL = 4
 """What even an empty cell takes in memory, and so what it counts for against the limit."""
 

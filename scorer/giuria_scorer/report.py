@@ -4,9 +4,8 @@ import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.readings import Reading
@@ -33,8 +32,7 @@ def records_csv(records: Records) -> str:
     return csv_text(header, list(rows), spreadsheet_safe=True)
 
 
-@dataclass(frozen=True)
-class Readings:
+class Readings(NamedTuple):
     """How the files behind a result were read."""
 
     gold: Reading | None

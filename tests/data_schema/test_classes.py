@@ -109,7 +109,18 @@ def test_real_numbers_are_no_classes(labels):
 
 @pytest.mark.parametrize(
     "cell",
-    ['["yes", "no"]', "['yes', 'no']", "[yes, no]", "[]", "[0, 1]", "[0 1]", '{"a": 1}', "yes,no", "no|yes"],
+    [
+        '["yes", "no"]',
+        "['yes', 'no']",
+        "[yes, no]",
+        "[]",
+        "[0, 1]",
+        "[0 1]",
+        '{"a": 1}',
+        "yes,no",
+        "no|yes",
+        "no yes",
+    ],
 )
 def test_several_labels_in_a_cell_are_no_class(cell):
     [problem] = refusal(read_gold, gold_of([cell, *WORDS])).problems

@@ -36,6 +36,9 @@ def table(header=True, separator=",", **columns):
         {"label": GOLD, "label.1": RUN},
         {"label": GOLD, "yPred": [f"LABEL_{cell}" for cell in RUN]},
         {"label": GOLD, "answer": [*RUN[:-1], "no idea"]},
+        {"label": GOLD, "model": [cell == "1" for cell in RUN]},
+        {"label": GOLD, "run": RUN},
+        {"label": GOLD, "bert_seed_1": RUN},
         {"label": GOLD, "majority": "000000"},
     ],
     ids=",".join,
@@ -53,6 +56,7 @@ def test_a_run_with_two_columns_of_labels_is_refused_alike_under_any_gold(column
         {"gold": GOLD, "label": RUN},
         {"label": RUN, "y_true": GOLD},
         {"label": RUN, "pred": RUN},
+        {"label": RUN, "predicted_name": [("calm", "rude")[int(cell)] for cell in RUN]},
         {"label": RUN, "pred_prob": [0.9, 1, 0.7, 0, 0, 0], "run": "111111", "fold": "010101"},
         {"label": RUN, "score": [0.9, 0.6, 0.7, 0.2, 0.1, 0], "raw_output": SENTENCES},
         {"is_reply": "010101", "label": RUN},
@@ -97,7 +101,8 @@ def test_a_first_row_is_told_from_a_header_or_refused():
     rows = "Il treno parte.\tit\nRain again today.\ten\nDomani piove.\tit\n"
     for top, items in [("Nous partons demain matin.\tfr", 4), ("frase\tlingua", 3), ("sentence\tit", 3)]:
         assert score(*[f"{top}\n{rows}".encode()] * 2).items == items
-    assert codes(refusal(score, *[f"Ciao\tit\n{rows}".encode()] * 2)) == ["ambiguous-header"]
+    for top in ("Ciao\tit", "Bonjour\tfr", "Bonjour à tous\tfrench"):
+        assert codes(refusal(score, *[f"{top}\n{rows}".encode()] * 2)) == ["ambiguous-header"]
     assert (
         score(*[b"ham\tSee you at six\nspam\tWin now\nham\tOk then\nham\tOn my way\nspam\tFree"] * 2).items
         == 5
@@ -116,6 +121,17 @@ def test_a_line_with_another_separator_is_named(line):
     mixed = clean.replace(b"p3\t0", line.encode())
     for files in [(mixed, clean), (clean, mixed)]:
         assert [(p.code, p.lines) for p in refusal(score, *files).problems] == [("mixed-separators", (5,))]
+
+
+def test_a_first_line_with_another_separator_is_no_title():
+    gold = b"p0 1\np1\t1\np2\t0\np3\t0\n"
+    assert [(p.code, p.lines) for p in refusal(score, gold, gold).problems] == [("mixed-separators", (1,))]
+
+
+@pytest.mark.parametrize("labels", [b"1\n1\n0\n0\n", b"[1, 1, 0, 0]", b'[\n "a",\n "b",\n "a"\n]'])
+def test_labels_without_ids_are_not_matched_by_position(labels):
+    for gold in (labels, table(id=IDS, label=GOLD)):
+        assert "never by their position" in str(refusal(score, gold, labels))
 
 
 def test_the_ids_are_the_column_that_names_the_items():
