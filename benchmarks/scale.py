@@ -102,7 +102,7 @@ def _organise(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
     tour.get(organiser, asking)
     tour.form(organiser, asking, {"form_id": ""})
     tour.form(organiser, f"{CONSOLE}/edit/pages/1", {"body": "Synthetic, again."})
-    tour.form(organiser, f"{CONSOLE}/edit", {}, "/put-back")
+    tour.form(organiser, f"{CONSOLE}/edit", {}, "/restore")
     tour.boards("practice", "(all runs count)")
 
 

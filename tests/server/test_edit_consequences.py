@@ -1,5 +1,7 @@
 """An edit that discloses, replaces or drops something first says what, and waits for a yes."""
 
+from random import Random
+
 import pytest
 
 from .harness import DEV_IDS, G2, IDS, G, R, attached, gold_file, run_file, track
@@ -167,7 +169,7 @@ def test_a_file_is_replaced_only_after_a_yes_and_can_be_put_back(site, launch):
 
     contents = asking.confirm()
     assert package(organiser)["data/train.csv"] == training(7)
-    undoing = contents.press("Put back")
+    undoing = contents.press("Restore")
     assert "it has 7 rows now, and will have 20 rows" in undoing.text
     undoing.confirm()
     assert package(organiser)["data/train.csv"] == original
@@ -175,7 +177,7 @@ def test_a_file_is_replaced_only_after_a_yes_and_can_be_put_back(site, launch):
 
 def test_only_the_tasks_own_earlier_files_can_be_put_back(site):
     organiser, other = site.host(), site.host(slug="other", gold=G2)
-    button = upload(other, gold_file(G), "gold/test.csv").confirm().html.select_one("form[action*=put-back]")
+    button = upload(other, gold_file(G), "gold/test.csv").confirm().html.select_one("form[action*=restore]")
     assert organiser.post(button["action"].replace("/other/", "/six/")).status == 404
 
 
@@ -201,6 +203,8 @@ GOLD_WITH_TEXTS = run_file(map(",".join, zip(TEXTS, G, strict=True)), header="id
         (gold_file(G2), ""),
         (GOLD_WITH_TEXTS, ""),
         (run_file(G, "uvwxyz"), ""),
+        (run_file(G2, header="id,answer"), ""),
+        (run_file(G2).partition(b"\n")[2], ""),
         (gold_file(G2), "data/dev.csv"),
         (GOLD_WITH_TEXTS, "data/train.csv"),
         (gold_file(G2, DEV_IDS).replace(b",", b";"), "data/train.csv"),
@@ -212,6 +216,11 @@ def test_gold_never_lands_where_participants_get_it(site, launch, data, path):
     before, refused = package(organiser), upload(organiser, data, path, "test.csv")
     assert (refused.status, "it would hold gold labels" in refused.text) == (422, True)
     assert package(organiser) == before
+
+
+def test_gold_cannot_be_pasted_into_a_page(site):
+    pasted = "The answers:\n\n" + gold_file(G).decode()
+    assert site.host().open("console/edit/pages/1").press("Save", body=pasted).status == 422
 
 
 def test_gold_that_was_uploaded_unused_cannot_become_training_data(site):
@@ -233,3 +242,34 @@ def test_a_refused_upload_is_kept_for_another_path(site):
     assert "test.csv is kept" in refused.text
     refused.press("Save", path="gold/test.csv").confirm()
     assert package(organiser)["gold/test.csv"] == gold_file(G2)
+
+
+def test_no_extension_or_late_slot_lasts_until_a_sub_tasks_items_tell_the_gold(site):
+    chance = Random(0)
+    labels = {f"{chance.getrandbits(40):x}": chance.choice("01") for _ in range(200)}
+    positive = [id for id, label in labels.items() if label == "1"]
+    files = {
+        "data/test.csv": run_file([f"testo {id}" for id in labels], labels, "id,text"),
+        "gold/test.csv": run_file(labels.values(), labels),
+        "data/sub.csv": run_file([f"testo {id}" for id in positive], positive, "id,text"),
+        "gold/sub.csv": run_file([chance.choice("xy") for _ in positive], positive, "id,kind"),
+    }
+    main, sub = (
+        {name: {"items": f"data/{name}.csv", "gold": f"gold/{name}.csv"}} for name in ("test", "sub")
+    )
+    organiser = site.host(
+        files=files,
+        labels={"label": {"values": [0, 1]}, "kind": {"values": ["x", "y"]}},
+        tracks={"a": track(splits=main), "b": {"title": "Kind", "label": "kind", "splits": sub}},
+        phases={
+            "evaluation": {"split": "test", "closes": "2099-04-01"},
+            "second": {"split": "sub", "opens": "2099-04-10"},
+        },
+    )
+    team = organiser.open(f"console/teams/{site.team('Ada').team}")
+    slot = {"grant-phase": "evaluation", "grant-reason": "Illness"}
+    grants = [team.press("Grant", slot | {"grant-until": end}) for end in ("2099-04-11", "2099-04-09")]
+    assert [page.status for page in grants] == [422, 200]
+    assert organiser.open("console/edit/phases/evaluation").press("Save", closes="2099-04-11").status == 422
+    assert organiser.open("console/edit/phases/second").press("Save", opens="2099-03-30").status == 422
+    assert organiser.open("console/edit/pages/1").press("Save", body=", ".join(positive)).status == 422

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection
+from datetime import UTC, datetime
 
 from giuria_data_schema.checks import Finding, check_task
 from giuria_data_schema.errors import Message, Problem, Refusal
+from giuria_data_schema.spec import parse_spec
 
 from ..memory import remember
-from ..tasks.campaign import Campaign
+from ..tasks.campaign import Campaign, stored_package
 
 _FIGURE = re.compile(r"(?<![\w“])\d[\d.,]*")
 
@@ -50,3 +52,19 @@ def new_findings(before: Campaign, after: Campaign) -> list[Finding]:
 
     known = set(map(identity, findings(before))) if found else set()
     return [finding for finding in found if identity(finding) not in known]
+
+
+def refuse_leaky_late_slot(campaign: Campaign, phase: str, end: datetime) -> None:
+    """Refuse a late slot that lasts until files are out that give away the phase's gold."""
+    facts, split = campaign.phases[phase], campaign.spec.phases[phase].split
+    if facts.disclosed or facts.closes is None or end <= facts.closes:
+        return
+    content = campaign.spec.to_dict()
+    content["phases"][phase]["closes"] = end.astimezone(UTC).isoformat(" ", "seconds")
+    spec = parse_spec(content)
+    if spec.splits_out_during(split) != campaign.spec.splits_out_during(split):
+        extended = campaign.with_content(
+            stored_package(spec, campaign.files), campaign.files, campaign.sharing
+        )
+        # A live phase on the same items waits for the publication, and so for the late slot.
+        refuse_errors([one for one in new_findings(campaign, extended) if one.problem.code != "shared-gold"])

@@ -12,7 +12,7 @@ from giuria_data_schema.tables import Table
 from ..tasks import schedule
 from ..tasks.campaign import Campaign
 from ..teams.membership import terms_digest
-from .handouts import NEVER, row_times, split_times
+from .handouts import NEVER, row_times, split_times, text_paths
 from .safeguards import Entered, rescored_boards
 
 
@@ -59,7 +59,7 @@ def _when(campaign: Campaign, when: datetime | None, at: datetime) -> Message:
 
 def _table(campaign: Campaign, path: str) -> Table | None:
     """None for a page, or for a file that cannot be read as a table."""
-    if path.endswith(".md") or path in (*campaign.spec.pages.values(), campaign.spec.terms):
+    if path.endswith(".md") or path in text_paths(campaign.spec):
         return None
     with suppress(Refusal):
         return campaign.package.table(path)
@@ -198,7 +198,7 @@ def _changed_downloads(before: Campaign, after: Campaign, at: datetime) -> Itera
         tables = {path: campaign.files[path] for path in campaign.spec.public_paths() - texts}
         return data, tables, campaign.spec.columns, split_times(campaign.spec, at)
 
-    texts = _text_paths(before) | _text_paths(after)
+    texts = text_paths(before.spec) | text_paths(after.spec)
     if basis(before) == basis(after):
         return
     old: dict[str, np.ndarray] = {}
@@ -225,13 +225,9 @@ def _changed_downloads(before: Campaign, after: Campaign, at: datetime) -> Itera
             )
 
 
-def _text_paths(campaign: Campaign) -> set[str]:
-    return {*campaign.spec.pages.values(), *filter(None, [campaign.spec.terms])}
-
-
 def _changed_access(before: Campaign, after: Campaign, typed: Collection[str]) -> Iterator[Message]:
-    known = {before.files[path] for path in _text_paths(before)}
-    for path in sorted(_text_paths(after) - set(typed)):
+    known = {before.files[path] for path in text_paths(before.spec)}
+    for path in sorted(text_paths(after.spec) - set(typed)):
         if after.files[path] not in known:
             yield Message("Anyone can read %(path)s at once, as one of the task's pages.", path=path)
     if terms_digest(before) != terms_digest(after) and after.spec.terms not in typed:

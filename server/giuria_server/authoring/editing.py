@@ -244,14 +244,14 @@ def file(campaign: Campaign) -> ResponseReturnValue:
     return _edit(campaign, form, _("Add or replace a file"), "file", change)
 
 
-@blueprint.post("/edit/files/put-back")
+@blueprint.post("/edit/files/restore")
 @allow(Who.ORGANISER)
-def put_back(campaign: Campaign) -> ResponseReturnValue:
+def restore(campaign: Campaign) -> ResponseReturnValue:
     path, digest = request.args.get("path", ""), request.args.get("sha256", "")
     versions = {*campaign.files.items(), *((old.path, old.digest) for old in replaced_files(campaign))}
     if (path, digest) not in versions:
         raise NotFound
-    edit = Edit(campaign.content_key, campaign.spec.to_dict(), f"{path} put back", {path: digest})
+    edit = Edit(campaign.content_key, campaign.spec.to_dict(), f"{path} restored", {path: digest})
     return save_or_ask(campaign, edit)
 
 

@@ -22,6 +22,11 @@ class Handout(NamedTuple):
     files: list[ParticipantFile]
 
 
+def text_paths(spec: TaskSpec) -> set[str]:
+    """The paths of the pages and the terms, which anyone can read."""
+    return {*spec.pages.values(), *filter(None, [spec.terms])}
+
+
 def split_times(spec: TaskSpec, at: datetime) -> dict[str, datetime]:
     """When each split's items first go out, earliest first. One that is out already has the time `at`."""
     openings = ((max(spec.window(name)[0] or at, at), phase.split) for name, phase in spec.phases.items())

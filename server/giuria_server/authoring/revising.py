@@ -35,7 +35,7 @@ from ..tasks.history import as_it_was, save_content
 from .checking import findings, new_findings, refuse_errors
 from .consequences import consequences
 from .drafts import changed_meanwhile, scheduled
-from .handouts import split_times
+from .handouts import split_times, text_paths
 from .merging import Clash, merge
 from .safeguards import entered_boards, keep_campaign, keep_gold_private, rescored_boards, scored_data
 
@@ -162,7 +162,7 @@ def _clash_notice(campaign: Campaign, clash: Clash) -> Notice:
         return Notice(Message("%(place)s was removed or emptied since you opened the form.", place=place))
     if kind == "spec":
         value = dump_yaml(clash.theirs) if isinstance(clash.theirs, dict) else str(clash.theirs)
-    elif place in (*campaign.spec.pages.values(), campaign.spec.terms):
+    elif place in text_paths(campaign.spec):
         value = campaign.package.text(place)
     else:
         value = f"SHA-256 {clash.theirs}"
@@ -179,10 +179,10 @@ def _checked(before: Campaign, after: Campaign) -> list[Finding]:
     sooner = {split for split in new if split not in old or new[split] < old[split]}
     # Moving a deadline must be quick on any task, so data that has not changed is not checked again.
     if not sooner and _checked_data(before) == _checked_data(after):
-        old_found, new_found = (
+        known, found = (
             schedule_findings(one.package, before.published, before.sharing) for one in (before, after)
         )
-        found = [finding for finding in new_found if finding not in old_found]
+        found = [finding for finding in found if finding not in known]
     else:
         found = new_findings(before, after)
     refuse_errors(found)
@@ -200,7 +200,7 @@ def _checked_data(campaign: Campaign) -> object:
     spec = campaign.spec
     stored = {path: campaign.files[path] for path in spec.paths()}
     together = {phase.split: spec.splits_out_during(phase.split) for phase in spec.phases.values()}
-    return scored_data(campaign), spec.pages, spec.terms, stored, together
+    return scored_data(campaign), text_paths(spec), stored, together
 
 
 def _hosted(before: Campaign, after: Campaign) -> Campaign:

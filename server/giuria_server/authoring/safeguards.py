@@ -6,6 +6,7 @@ from contextlib import suppress
 from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_data_schema.gold import label_codes
 from giuria_data_schema.id_index import IdIndex
 from giuria_data_schema.package import Task as Package
 
@@ -68,7 +69,11 @@ def keep_gold_private(before: Campaign, after: Campaign) -> None:
     public = before.spec.public_paths()
     for path in sorted(after.spec.public_paths()):
         is_new = path not in public or before.files[path] != after.files[path]
-        if is_new and (after.files[path] in gold or _holds_gold(after.package, path)):
+        if is_new and (
+            after.files[path] in gold
+            or _holds_gold(after.package, path)
+            or _has_labels_for_texts(before, after.package, path)
+        ):
             raise refuse(
                 "gold-exposed",
                 Message("Participants would get %(path)s, and it would hold gold labels.", path=path),
@@ -91,6 +96,19 @@ def _holds_gold(package: Package, path: str) -> bool:
             # Two files that both count from 1 share ids but no item, which their texts show.
             if 2 * shared > max(len(ids), len(gold_ids)) and not _other_texts(package, path, split.items):
                 return True
+    return False
+
+
+def _has_labels_for_texts(before: Campaign, package: Package, path: str) -> bool:
+    """Whether an items file would lose its texts for a column of labels, under any header or none."""
+    spec = package.spec
+    tracks = [spec.tracks[track] for track, _, split in spec.splits() if split.items == path]
+    with suppress(Refusal):
+        table = package.table(path)
+        had_texts = path in before.files and before.package.table(path).find(before.spec.columns.text)
+        if had_texts and not table.find(spec.columns.text):
+            schemes = [spec.labels[track.label].values for track in tracks]
+            return any((label_codes(cells, one) >= 0).all() for one in schemes for cells in table.columns)
     return False
 
 

@@ -35,7 +35,9 @@ def as_it_was(campaign: Campaign, key: str) -> Campaign | None:
     if key == campaign.content_key:
         return campaign
     old = db.session.scalar(select(EarlierContent).filter_by(task_id=campaign.id, content_key=key).limit(1))
-    return old and campaign.with_content(stored_package(parse_spec(old.spec), old.files), old.files, [])
+    if old is None:
+        return None
+    return campaign.with_content(stored_package(parse_spec(old.spec), old.files), old.files, [])
 
 
 def replaced_files(campaign: Campaign) -> list[ReplacedFile]:

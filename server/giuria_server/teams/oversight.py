@@ -11,6 +11,7 @@ from .. import mail
 from ..accounts import links
 from ..accounts.models import PendingRole, User, new_key
 from ..audit.log import record
+from ..authoring.checking import refuse_leaky_late_slot
 from ..database import db, now
 from ..errors import Forbidden, NotFound
 from ..settings import settings
@@ -71,6 +72,9 @@ def grant(
         raise refuse("empty-grant", Message("Give a number of extra runs, the end of a late slot, or both."))
     if is_past(end, now()):
         raise refuse("past-slot", Message("The late slot would already be over."))
+    if end:
+        campaign.require(phase=phase)
+        refuse_leaky_late_slot(campaign, phase, end)
     with reconfiguring(campaign) as campaign:
         campaign.require(track=track, phase=phase)
         team = get_team(campaign, team_id)
