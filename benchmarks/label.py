@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.harness import GIURIA, Row, time_process
 from benchmarks.models import tweets
-from giuria_baselines.recipes import build
+from giuria_baselines.catalog import build
 from giuria_baselines.storage import save_model
 
 BATCH = 100_000

@@ -5,14 +5,14 @@ from typing import Any
 
 # Imported on first use, since scikit-learn takes a second to load.
 _EXPORTS = {
-    "BASELINES": "registry",
-    "Options": "registry",
-    "fitting_baselines": "registry",
-    "Setting": "recipes",
-    "build": "recipes",
+    "BASELINES": "catalog",
+    "Options": "catalog",
+    "fitting_baselines": "requirements",
+    "Setting": "catalog",
+    "build": "catalog",
     "run_baseline": "training",
     "train_baseline": "training",
-    "run_experiment": "experiment",
+    "run_experiment": "experiment.cross_validation",
     "load_model": "storage",
     "save_model": "storage",
 }

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from giuria_baselines.context import Context
-from giuria_baselines.graphs import author_graph, read_edges, stream_edges
-from giuria_baselines.metadata import kind_of
-from giuria_baselines.posts import cells_of
-from giuria_baselines.sources import keys_of
+from giuria_baselines.context.description import Context
+from giuria_baselines.context.edges import read_edges, stream_edges
+from giuria_baselines.context.graphs import author_graph
+from giuria_baselines.context.metadata import kind_of
+from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.gold import label_codes, label_problems, no_rows
 from giuria_data_schema.layout import name_key
@@ -28,6 +28,7 @@ def posts_of(task: Task, track: str, table: Table) -> pd.DataFrame:
 
 
 def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """The posts and labels of a file of extra training data."""
     label = task.track(track).label
     table = read_table(path, expected=[task.spec.columns.text, label, "text", "label"])
     values = task.spec.labels[label].values

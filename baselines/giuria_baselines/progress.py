@@ -1,12 +1,13 @@
 """One progress figure for nested loops, without passing a callback through scikit-learn's `fit`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
-Progress = Callable[[int, int], None]  # done, total
+from giuria_scorer.terminal import Progress
+
 T = TypeVar("T")
 TOTAL = 1000
 

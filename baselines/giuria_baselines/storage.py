@@ -1,47 +1,51 @@
 """Models as data: a NumPy archive of arrays, and one JSON document that says how they fit together.
 
-Nothing is pickled, and a file can name only the classes listed here. skops is not used, because it trusts
-every scikit-learn estimator, and importing it takes longer than labelling 50,000 posts.
+Nothing is pickled, and a file can name only scikit-learn's two containers and the public classes of
+`features`, `models` and `context`. skops is not used, because it trusts every scikit-learn estimator, and
+importing it takes longer than labelling 50,000 posts.
 """
 
 import json
 import os
+import pkgutil
 import zipfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.pipeline import FeatureUnion, Pipeline
 
+from giuria_baselines import context, features, models
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, refuse
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
 
 FORMAT = 1
-_MODULES = {
-    "sklearn.pipeline": "FeatureUnion Pipeline",
-    "giuria_baselines.context": "ContextGraph",
-    "giuria_baselines.decision": "Blend",
-    "giuria_baselines.domain": "CrossDomain",
-    "giuria_baselines.encoder": "SentenceEmbeddings",
-    "giuria_baselines.graphs": "AuthorGraph",
-    "giuria_baselines.lexicon": "Lemmas Lexicon LexiconCounts",
-    "giuria_baselines.linear": "Standardised TunedLinear",
-    "giuria_baselines.metadata": "Metadata",
-    "giuria_baselines.neural": "BiLSTM Transformer",
-    "giuria_baselines.ngrams": "Ngrams Trie",
-    "giuria_baselines.sources": "AuthorFeatures Column Learned Neighbours",
-    "giuria_baselines.stack": "Stack",
-    "giuria_baselines.surface": "SurfaceCounts",
-    "giuria_baselines.syntax": "SyntaxProfile Tags",
-    "giuria_baselines.trivial": "Coin Majority",
-    "giuria_baselines.vectors": "WordVectors",
-}
-_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+_CONTAINERS = {"FeatureUnion": FeatureUnion, "Pipeline": Pipeline}
+_FORMER_NAMES = {"Coin": "RandomLabel", "Column": "TextColumn", "Learned": "LinearSource", "Tags": "PosTags"}
+"""Classes that were renamed after model files had been saved with them."""
+
+
+@cache
+def _class_named(name: str) -> type | None:
+    """The class that a model file means by this name, or None if a file may hold no such class."""
+    if name in _CONTAINERS or name.startswith("_"):
+        return _CONTAINERS.get(name)
+    for package in (features, models, context):
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+            found = vars(import_module(module.name)).get(name)
+            if isinstance(found, type) and found.__module__ == module.name:
+                return found
+    return None
 
 
 def _write(value: Any, arrays: dict[str, np.ndarray], names: dict[int, str]) -> Any:
-    """JSON for `value`. Each JSON object has one key, the kind of thing that it stands for."""
+    """JSON for `value`. Each JSON object has one key, the kind of thing that it stands for.
+
+    Arrays are added to `arrays`, each once: `names` has the name of each by its `id`.
+    """
 
     def write(part: Any) -> Any:
         return _write(part, arrays, names)
@@ -66,13 +70,14 @@ def _write(value: Any, arrays: dict[str, np.ndarray], names: dict[int, str]) -> 
         cells = value.tocoo()
         return {"sparse": write([cells.data, cells.row, cells.col, *cells.shape])}
     kind = type(value)
-    if _MODULE_OF.get(kind.__name__) != kind.__module__:
+    if _class_named(kind.__name__) is not kind:
         raise TypeError(f"A model file cannot hold a {kind.__module__}.{kind.__name__}.")
     # Private attributes are caches, which are rebuilt on demand.
     return {kind.__name__: {key: write(part) for key, part in vars(value).items() if key[0] != "_"}}
 
 
 def _read(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """The value that `_write` made this JSON from."""
     if isinstance(value, list):
         return [_read(part, arrays) for part in value]
     if not isinstance(value, dict):
@@ -85,14 +90,21 @@ def _read(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if kind == "sparse":
         data, rows, columns, *shape = _read(content, arrays)
         return sparse.coo_matrix((data, (rows, columns)), shape=tuple(shape))  # this form checks its indices
-    cls = getattr(import_module(_MODULE_OF[kind]), kind)
+    return _read_object(_FORMER_NAMES.get(kind) or kind, content, arrays)
+
+
+def _read_object(kind: str, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
+    """An instance of the class called `kind` with the attributes in `content`. No constructor is run."""
+    cls = _class_named(kind)
+    if cls is None:
+        raise ValueError("a model file may not hold this class")
     if any(key[0] == "_" or callable(getattr(cls, key, None)) for key in content):
         raise ValueError("an attribute would hide a method")
     if content.get("n_jobs") or content.get("memory"):
         raise ValueError("a model may not start processes or name a folder to write in")
     if kind == "Trie" and not content["levels"]:
         raise ValueError("an untrained trie would go on learning for as long as the file says")
-    instance = object.__new__(cls)
+    instance: Any = object.__new__(cls)
     vars(instance).update({key: _read(part, arrays) for key, part in content.items()})
     return instance
 
@@ -106,6 +118,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def _unpack(path: Path, limits: Limits) -> dict[str, np.ndarray]:
+    """The archive's arrays by name; refuses one that would unpack beyond the limit."""
     with zipfile.ZipFile(path) as archive:
         # Files are written uncompressed, so honest ones never unpack to more than their own size.
         if sum(member.file_size for member in archive.infolist()) > max(
@@ -136,6 +149,8 @@ def load_model(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) ->
         model = _read(document["model"], arrays)
         if not np.isin(model.predict(["a short post, to try the model"]), model.classes_).all():
             raise ValueError("the model predicts no class of its own")
+        if not all(isinstance(name, str) for name in getattr(model, "class_names_", {}).values()):
+            raise ValueError("the names of the classes are not text")
     except Refusal:
         raise
     except Exception as error:  # whatever a stranger's bytes provoke means the same to the user

@@ -6,23 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from giuria_baselines.class_names import class_names
+from giuria_baselines.catalog import BASELINES, Options, Setting, build
 from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
-from giuria_baselines.progress import Progress, reporting, step
-from giuria_baselines.recipes import Setting, build
-from giuria_baselines.registry import BASELINES, Options, check_baseline, check_options
+from giuria_baselines.posts.class_names import class_names
+from giuria_baselines.progress import reporting, step
+from giuria_baselines.requirements import check_baseline, check_options
 from giuria_data_schema.package import Task
 from giuria_data_schema.writing import csv_text
+from giuria_scorer.terminal import Progress
 
 
 @dataclass(frozen=True)
 class Trained:
+    """A trained estimator, and its run as CSV."""
+
     model: Any
     run: bytes
 
 
 def fit_for(name: str, setting: Setting, posts: pd.DataFrame, labels: np.ndarray, items: pd.DataFrame) -> Any:
-    """Train a baseline that is to label `items`, which it may read."""
+    """A baseline trained on `posts`, and adapted to the unlabelled `items` if it can be."""
     with step(0.8):
         model = build(name, setting).fit(posts, labels)
     return model.adapt(items) if hasattr(model, "adapt") else model

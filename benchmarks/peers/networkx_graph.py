@@ -18,7 +18,8 @@ if side == "networkx":
     ranks = nx.pagerank(graph)
     print(json.dumps([ranks.get(author, 0) for author in authors]))
 else:
-    from giuria_baselines.graphs import author_graph, read_edges, stream_edges
+    from giuria_baselines.context.edges import read_edges, stream_edges
+    from giuria_baselines.context.graphs import author_graph
 
     features = author_graph(read_edges({"friends": [stream_edges(edges)]}, authors), authors)
     print(json.dumps(features.communities.tolist()))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_baselines.catalog import BASELINES
+from giuria_baselines.requirements import fitting_baselines
 from giuria_baselines.training import run_baseline, run_of, train_baseline
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.synthetic import write_demo

@@ -9,7 +9,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 
 from giuria_baselines import BASELINES, Setting, build, load_model, save_model
-from giuria_baselines.context import Context
+from giuria_baselines.context.description import Context
 from giuria_data_schema.errors import Refusal
 from tests.baselines.synthetic import posts
 

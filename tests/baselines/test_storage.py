@@ -10,8 +10,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from giuria_baselines import build, load_model, save_model
-from giuria_baselines.registry import has_extra
-from giuria_baselines.syntax import Tags
+from giuria_baselines.extras import has_extra
+from giuria_baselines.features.syntax import PosTags
 from giuria_data_schema.errors import Refusal, TooLarge
 from giuria_data_schema.limits import Limits
 from tests.baselines.synthetic import posts
@@ -56,6 +56,9 @@ def test_pickles_are_never_run(saved, tmp_path):
     [
         ('"Ngrams"', '"Popen"'),
         ('"Ngrams"', '"subprocess.Popen"'),
+        ('"Ngrams"', '"cached_property"'),
+        ('"Ngrams"', '"_Network"'),
+        ('"steps"', '"class_names_": ["a"], "steps"'),
         ('"unit"', '"__class__": 1, "unit"'),
         ('"unit"', '"fit": 1, "unit"'),
         ('"n_jobs": null', '"n_jobs": 500'),
@@ -108,4 +111,4 @@ def test_a_foreign_estimator_is_not_saved_and_spoils_no_file(saved):
 @pytest.mark.skipif(not has_extra("syntax"), reason="needs the syntax extra")
 def test_a_pipeline_s_name_imports_no_other_package():
     with pytest.raises(Refusal, match="neither an installed spaCy pipeline"):
-        Tags("numpy").transform(["casa"])
+        PosTags("numpy").transform(["casa"])

@@ -1,0 +1,1 @@
+"""The subcommands. Each imports scikit-learn only when it runs, so that --help stays quick."""

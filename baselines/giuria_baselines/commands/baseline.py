@@ -1,19 +1,15 @@
+"""giuria baseline"""
+
 import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from giuria_baselines.catalog import BASELINES, Baseline, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
-from giuria_baselines.registry import (
-    BASELINES,
-    Baseline,
-    Options,
-    check_baseline,
-    fitting_baselines,
-    has_extra,
-)
+from giuria_baselines.extras import has_extra
+from giuria_baselines.requirements import check_baseline, fitting_baselines
 from giuria_scorer.tables import Column, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
 
@@ -29,7 +25,9 @@ def _needs(baseline: Baseline) -> str:
 def _listing(names: list[str], output_format: str) -> str:
     baselines = [BASELINES[name] for name in names]
     if output_format == "json":
-        return json.dumps([asdict(one) | {"installed": has_extra(one.extra)} for one in baselines], indent=2)
+        return json.dumps(
+            [one.to_dict() | {"installed": has_extra(one.extra)} for one in baselines], indent=2
+        )
     columns = [Column(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs")]
     rows = [[one.name, one.family, one.summary, _needs(one)] for one in baselines]
     return as_text(ResultTable(columns, [rows])).rstrip()

@@ -1,10 +1,13 @@
+"""giuria experiment"""
+
 from pathlib import Path
 from typing import Any
 
 import click
 
+from giuria_baselines.catalog import BASELINES, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
-from giuria_baselines.registry import BASELINES, Options, fitting_baselines
+from giuria_baselines.requirements import fitting_baselines
 from giuria_scorer.commands.options import deliver, file_option, report_format
 from giuria_scorer.terminal import progress_bar
 
@@ -57,7 +60,7 @@ def experiment(
         names or [name for name in fitting_baselines(task, track) if not BASELINES[name].extra] or ["svm"]
     )
 
-    from giuria_baselines.experiment import run_experiment
+    from giuria_baselines.experiment.cross_validation import run_experiment
 
     with progress_bar("Cross-validating") as progress:
         report = run_experiment(chosen, task, track, options=options, progress=progress, **design)

@@ -2,13 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from giuria_data_schema.writing import csv_text
 from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.terminal import format_option, progress_bar
+
+if TYPE_CHECKING:
+    from giuria_baselines.corpus.exploration import Exploration
 
 DEFAULT_REPORT = Path("report.html")
 
@@ -81,25 +84,22 @@ def explore(
     out = out or (DEFAULT_REPORT if output_format == "text" else None)
     protect_inputs([posts, reference, lexicon, *boundaries, *edges], [out, pseudonyms], task=task)
 
-    # Imported here so that --help need not wait for scikit-learn.
     from giuria_baselines.corpus.boundaries import read_boundaries
     from giuria_baselines.corpus.exploration import AUTHOR_THRESHOLD, explore_corpus
-    from giuria_baselines.corpus.posts import read_corpus
+    from giuria_baselines.corpus.reading import read_corpus
     from giuria_baselines.corpus.vocabulary import read_reference
-    from giuria_baselines.lexicon import read_lexicon
+    from giuria_baselines.features.lexicon import read_lexicon
 
     shapes = [read_boundaries(path) for path in boundaries]
     with progress_bar("Exploring") as progress:
         if task and track:
             from giuria_baselines.corpus.tasks import task_corpus
-            from giuria_data_schema.package import load_task
+            from giuria_data_schema.package import load_task  # pydantic is slow to import
 
             package = load_task(task)
             corpus, own_edges = task_corpus(package, track, **columns)
-            title, language = (
-                title or f"{package.spec.title}: training posts",
-                language or package.spec.language,
-            )
+            title = title or f"{package.spec.title}: training posts"
+            language = language or package.spec.language
         else:
             assert posts
             corpus, own_edges = read_corpus(posts, **columns), []
@@ -117,6 +117,11 @@ def explore(
             seed=seed,
             progress=progress,
         )
+    _deliver(result, out, pseudonyms, output_format)
+
+
+def _deliver(result: "Exploration", out: Path | None, pseudonyms: Path | None, output_format: str) -> None:
+    """Write the page and the key of pseudonyms, and print the notes and the summary or the JSON."""
     for note in (*result.notes, *result.private_notes):
         click.echo(str(note), err=True)
     if out:
@@ -127,5 +132,5 @@ def explore(
     if output_format == "json":
         click.echo(json.dumps(result.to_dict(), ensure_ascii=False))
     else:
-        kind = "partly model" if corpus.labelled_by == "mixed" else corpus.labelled_by
-        click.echo(f"Wrote {out}, on {len(corpus.texts):,} {kind}-labelled posts.")
+        kind = result.views["labelled_by"].replace("mixed", "partly model")
+        click.echo(f"Wrote {out}, on {result.views['posts']:,} {kind}-labelled posts.")

@@ -42,7 +42,6 @@ def label(
 
     CSV has ' before text that a spreadsheet would run as a formula. For an exact copy, write JSON Lines.
     """
-    # Imported here so that --help need not wait for scikit-learn.
     from giuria_baselines.labelling.keywords import read_keywords
     from giuria_baselines.labelling.stream import label_posts
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from giuria_baselines.registry import Options
+from giuria_baselines.catalog import Options
 from giuria_scorer.commands.options import protect_inputs
 from giuria_scorer.terminal import Command
 
@@ -42,7 +42,8 @@ def training_options(command: Command) -> Command:
 
 
 def open_track(package: str | None, track: str | None) -> tuple["Task", str]:
-    from giuria_data_schema.package import load_task
+    """The package of --task, and the name of its track: that of --track, or its only one."""
+    from giuria_data_schema.package import load_task  # pydantic is slow to import
 
     if package is None:
         raise click.UsageError("Name a task package with --task.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from giuria_baselines.corpus.boundaries import Shape
 from giuria_baselines.corpus.disclosure import (
@@ -21,10 +22,10 @@ from giuria_baselines.corpus.disclosure import (
 from giuria_baselines.corpus.maps import Placement, map_view, place_posts
 from giuria_baselines.corpus.page import render_page
 from giuria_baselines.corpus.people import author_edges, author_view, community_view, find_communities
-from giuria_baselines.corpus.posts import Corpus
+from giuria_baselines.corpus.reading import Corpus
 from giuria_baselines.corpus.timeline import group_by_target, split_periods, time_view
 from giuria_baselines.corpus.vocabulary import FEWEST_POSTS, RARE, WordViews, count_vocabulary, quarters_of
-from giuria_baselines.lexicon import Lexicon
+from giuria_baselines.features.lexicon import Lexicon
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables import Source, Table, read_table, stream_table
@@ -93,13 +94,7 @@ def explore_corpus(
         vocabulary if organisers else vocabulary.publishable(corpus), corpus.positive, reference
     )
     done(0.8)
-    communities = None if graph is None else find_communities(corpus, graph, seed)
-    target_names, targets = group_by_target(corpus, organisers=organisers)
-    maps = [placement.grouping for placement in placements]
-    if not organisers:
-        hide_complements([*maps, targets, *(communities[1:] if communities else ())], corpus.authorship)
-    time, quarters = _time_views(corpus, words, target_names, targets, [] if organisers else maps)
-    target_rows = targets.counts(corpus.positive).items()
+    figures = _group_views(corpus, words, placements, graph, organisers=organisers, seed=seed)
     views = {
         "title": title,
         "labelled_by": corpus.labelled_by,
@@ -113,11 +108,7 @@ def explore_corpus(
         "weirdness_above": RARE,
         "words": words.words(),
         "networks": words.networks(),
-        "quarters": quarters,
-        "time": time,
-        "targets": [{"target": target_names[code], **counts} for code, counts in target_rows] or None,
-        "maps": [map_view(corpus, placement, organisers=organisers) for placement in placements],
-        "graph": community_view(corpus, graph, *communities) if communities else None,
+        **figures,
         "authors": None,
     }
     pseudonyms: dict[str, str] = {}
@@ -128,6 +119,32 @@ def explore_corpus(
     done(1)
     private_notes = tuple(note for placement in placements for note in _place_notes(placement))
     return Exploration(views, (*corpus.notes, *_notes(corpus, views)), private_notes, pseudonyms)
+
+
+def _group_views(
+    corpus: Corpus,
+    words: WordViews,
+    placements: Sequence[Placement],
+    graph: sparse.csr_matrix | None,
+    *,
+    organisers: bool,
+    seed: int,
+) -> dict[str, Any]:
+    """The views that count groups of posts. They are made together, since one can give away another's."""
+    communities = None if graph is None else find_communities(corpus, graph, seed)
+    names, targets = group_by_target(corpus, organisers=organisers)
+    maps = [placement.grouping for placement in placements]
+    if not organisers:
+        hide_complements([*maps, targets, *(communities[1:] if communities else ())], corpus.authorship)
+    time, quarters = _time_views(corpus, words, names, targets, [] if organisers else maps)
+    return {
+        "quarters": quarters,
+        "time": time,
+        "targets": [{"target": names[code], **n} for code, n in targets.counts(corpus.positive).items()]
+        or None,
+        "maps": [map_view(corpus, placement, organisers=organisers) for placement in placements],
+        "graph": community_view(corpus, graph, *communities) if communities else None,
+    }
 
 
 def _time_views(

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from giuria_baselines.corpus.boundaries import GRID, Shape
 from giuria_baselines.corpus.disclosure import Grouping, one_hot
 from giuria_baselines.corpus.gazetteer import Area, Gazetteer
-from giuria_baselines.corpus.posts import Categories, Corpus
+from giuria_baselines.corpus.reading import Categories, Corpus
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.option_names import Option
 

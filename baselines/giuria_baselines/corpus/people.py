@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from giuria_baselines.context.edges import read_edges
+from giuria_baselines.context.graphs import author_communities
 from giuria_baselines.corpus.disclosure import Grouping, one_hot
-from giuria_baselines.corpus.posts import Categories, Corpus
-from giuria_baselines.graphs import author_communities, read_edges
-from giuria_baselines.lexicon import Lexicon
+from giuria_baselines.corpus.reading import Categories, Corpus
+from giuria_baselines.features.lexicon import Lexicon
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.tables import Table
 
@@ -17,7 +18,7 @@ LINKED_COMMUNITIES = 24
 
 
 def author_edges(authors: Categories, files: Sequence[Iterable[Table]]) -> sparse.csr_matrix:
-    """Nodes x nodes, where the first nodes are the authors."""
+    """The adjacency matrix [nodes x nodes] of all the files, where the first nodes are the authors."""
     edges = read_edges({"all": files}, authors.names)["all"]
     size = len(authors.names)
     if not edges[:size].nnz and not edges[:, :size].nnz:
@@ -66,7 +67,7 @@ def author_view(
     lexicon: Lexicon | None,
     language: str,
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """Authors with more than `threshold` positive posts, and apart from that view, whom each pseudonym hides.
+    """The view of authors with more than `threshold` positive posts, and each pseudonym's real author.
 
     A pseudonym is a rank, and not a hash that anyone with a list of accounts could reverse.
     """
@@ -85,15 +86,27 @@ def author_view(
         for row, total, alike in zip(rows, neighbours.getnnz(axis=1), neighbours @ above, strict=True):
             row |= {"neighbours": int(total), "neighbour_share": int(alike) / int(total) if total else None}
     if lexicon and listed:
-        theirs = np.flatnonzero(corpus.positive & known & above[authors.codes])
-        by_post = lexicon.counts([corpus.texts[post] for post in theirs.tolist()], language)
-        owner = (np.ones(len(theirs), int), (authors.codes[theirs], np.arange(len(theirs))))
-        by_author = (sparse.csr_matrix(owner, shape=(size, len(theirs)))[listed] @ by_post).toarray()
-        for row, found in zip(rows, by_author, strict=True):
-            order = np.argsort(-found, kind="stable")
-            row["categories"] = {lexicon.categories[code]: int(found[code]) for code in order if found[code]}
+        for row, found in zip(rows, _lexicon_counts(corpus, listed, lexicon, language), strict=True):
+            row["categories"] = found
     key = {row["author"]: authors.names[author] for row, author in zip(rows, listed, strict=True)}
     return {"threshold": threshold, "count": len(rows), "of": size, "authors": rows}, key
+
+
+def _lexicon_counts(
+    corpus: Corpus, listed: list[int], lexicon: Lexicon, language: str
+) -> list[dict[str, int]]:
+    """For each listed author, how often each category occurs in their positive posts, commonest first."""
+    authorship = corpus.authorship[:, listed]
+    posts = np.flatnonzero(corpus.positive & (authorship.getnnz(axis=1) > 0))
+    by_post = lexicon.counts([corpus.texts[post] for post in posts.tolist()], language)
+    return [
+        {
+            lexicon.categories[code]: int(found[code])
+            for code in np.argsort(-found, kind="stable")
+            if found[code]
+        }
+        for found in (authorship[posts].T @ by_post).toarray()
+    ]
 
 
 def _neighbours(edges: sparse.csr_matrix, size: int) -> sparse.csr_matrix:

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from giuria_baselines.class_names import class_names
-from giuria_baselines.corpus.posts import Corpus, read_corpus
+from giuria_baselines.corpus.reading import Corpus, read_corpus
 from giuria_baselines.inputs import join_context
+from giuria_baselines.posts.class_names import class_names
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.package import Task
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from giuria_baselines.corpus.columns import TARGET_SEPARATOR
 from giuria_baselines.corpus.disclosure import Grouping, one_hot
-from giuria_baselines.corpus.posts import Categories, Corpus
+from giuria_baselines.corpus.reading import Categories, Corpus
 from giuria_baselines.corpus.vocabulary import PERSONAL
+from giuria_baselines.posts.columns import TARGET_SEPARATOR
 
 MOST_TARGETS = 30
 MOST_PERIODS = 1500

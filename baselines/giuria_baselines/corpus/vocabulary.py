@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from giuria_baselines.corpus.columns import find_column
 from giuria_baselines.corpus.disclosure import SMALLEST_GROUP
 from giuria_baselines.corpus.function_words import function_words
-from giuria_baselines.corpus.posts import Corpus
-from giuria_baselines.words import WORD, count_words
+from giuria_baselines.corpus.reading import Corpus
+from giuria_baselines.features.tokens import WORD, count_words
+from giuria_baselines.posts.columns import find_column
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.tables import Source, Table, read_table
 from giuria_scorer.judgments.labels import find_name

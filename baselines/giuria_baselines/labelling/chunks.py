@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from giuria_baselines.corpus.columns import LABEL_NAME, MODEL_MARK, PROVENANCE
 from giuria_baselines.labelling.keywords import Keywords
+from giuria_baselines.posts.columns import LABEL_NAME, MODEL_MARK, PROVENANCE
 from giuria_data_schema.writing import csv_text, json_lines_text
 
 Columns = list[list[str]]
@@ -17,6 +17,8 @@ Columns = list[list[str]]
 
 @dataclass(frozen=True)
 class Labelled:
+    """One chunk's result: how many posts were read, the count of each label, and the rows to write."""
+
     read: int
     labels: Counter[str]
     content: bytes
@@ -60,6 +62,7 @@ class Job:
 
 
 def label_chunk(model: Any, job: Job, columns: Columns) -> Labelled:
+    """Label the posts that pass the keywords. `columns` has a list of cells for each name in the header."""
     text = job.header.index(job.text)
     read = len(columns[text])
     if job.keywords:

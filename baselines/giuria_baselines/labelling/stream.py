@@ -11,11 +11,11 @@ from typing import Any
 
 from joblib import cpu_count
 
-from giuria_baselines.corpus.columns import need_column
 from giuria_baselines.labelling.checkpoint import open_checkpoint
 from giuria_baselines.labelling.chunks import Columns, Job, Labelled
 from giuria_baselines.labelling.keywords import Keywords
-from giuria_baselines.labelling.workers import label_here, label_on_cluster, label_on_cores
+from giuria_baselines.labelling.workers import Results, label_here, label_on_cluster, label_on_cores
+from giuria_baselines.posts.columns import need_column
 from giuria_baselines.storage import load_model
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.tables import Table, stream_table
@@ -67,9 +67,9 @@ def label_posts(
         raise refuse("no-posts", Message("There are no posts."), source=str(posts))
     text, class_names = need_column(first, "text", text), getattr(model, "class_names_", {})
     job = Job(first.header, text, model_path.stem, keywords, class_names, out.suffix.lower() in JSON_LINES)
-    digest, lines = _survey(posts)
+    digest, lines = _digest_and_lines(posts)
     fingerprint = {
-        "model": _survey(model_path)[0],
+        "model": _digest_and_lines(model_path)[0],
         "posts": digest,
         "settings": hashlib.sha256(repr(job).encode()).hexdigest(),
     }
@@ -79,18 +79,8 @@ def label_posts(
             checkpoint.append(Labelled(0, Counter(), job.opening()))
         late: set[str] = set()
         chunks = _chunks(chain([first], tables), job, resumed, late)
-        opening = list(islice(chunks, CHUNKS_FOR_WORKERS))
-        workers = workers or (cpu_count() if len(opening) == CHUNKS_FOR_WORKERS else 1)
-        chunks = chain(opening, chunks)
-        if scheduler:
-            results = label_on_cluster(model, job, chunks, scheduler)
-        elif workers > 1:
-            results = label_on_cores(model_path, job, chunks, workers)
-        else:
-            results = label_here(model, job, chunks)
-        # Posts may span lines, so the total is an estimate from the first ones.
-        above = first.line(0) - 1
-        total = (lines - above) * len(first) // max(1, first.line(len(first) - 1) - above)
+        results = _label_chunks(model, model_path, job, chunks, workers, scheduler)
+        total = _estimated_posts(first, lines)
         with closing(results):
             for chunk in results:
                 checkpoint.append(chunk)
@@ -99,6 +89,31 @@ def label_posts(
         checkpoint.finish()
     labels = dict(sorted(checkpoint.labels.items()))
     return LabellingResult(checkpoint.read, checkpoint.labels.total(), resumed, labels, tuple(sorted(late)))
+
+
+def _label_chunks(
+    model: Any,
+    model_path: Path,
+    job: Job,
+    chunks: Iterator[Columns],
+    workers: int | None,
+    scheduler: str | None,
+) -> Results:
+    """The labelled chunks in order: from a cluster, from this machine's cores, or for few posts from here."""
+    opening = list(islice(chunks, CHUNKS_FOR_WORKERS))
+    workers = workers or (cpu_count() if len(opening) == CHUNKS_FOR_WORKERS else 1)
+    chunks = chain(opening, chunks)
+    if scheduler:
+        return label_on_cluster(model, job, chunks, scheduler)
+    if workers > 1:
+        return label_on_cores(model_path, job, chunks, workers)
+    return label_here(model, job, chunks)
+
+
+def _estimated_posts(first: Table, lines: int) -> int:
+    """How many posts a file of `lines` lines has, judging by its first chunk: a post may span lines."""
+    above = first.line(0) - 1
+    return (lines - above) * len(first) // max(1, first.line(len(first) - 1) - above)
 
 
 def _check_paths(model_path: Path, posts: Path, out: Path) -> None:
@@ -111,6 +126,7 @@ def _check_paths(model_path: Path, posts: Path, out: Path) -> None:
 
 
 def _chunks(tables: Iterable[Table], job: Job, skipped: int, late: set[str]) -> Iterator[Columns]:
+    """The tables' columns in the job's order, after `skipped` rows. Adds any new column's name to `late`."""
     for table in tables:
         late.update(set(table.header) - set(map(table.find, job.header)))
         if skipped < len(table):
@@ -119,7 +135,7 @@ def _chunks(tables: Iterable[Table], job: Job, skipped: int, late: set[str]) -> 
         skipped = max(0, skipped - len(table))
 
 
-def _survey(path: Path) -> tuple[str, int]:
+def _digest_and_lines(path: Path) -> tuple[str, int]:
     """A file's SHA-256 and its lines; 0 lines if it is compressed."""
     digest, lines = hashlib.sha256(), 0
     with path.open("rb") as file:

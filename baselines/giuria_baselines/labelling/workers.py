@@ -62,22 +62,22 @@ def label_on_cluster(model: Any, job: Job, chunks: Iterable[Columns], scheduler:
             (shared,) = client.scatter([model], broadcast=True, hash=False)
 
             def submit(columns: Columns) -> Any:
-                return client.submit(_label_parcel, shared, _Parcel(job, columns), pure=False)
+                return client.submit(_label_payload, shared, _Payload(job, columns), pure=False)
 
             yield from _in_order(submit, chunks, lambda: sum(client.nthreads().values()))
         except (KilledWorker, CancelledError, OSError, ImportError) as error:
             raise _interrupted(error) from error
 
 
-class _Parcel:
+class _Payload:
     """Opaque to Dask, which would search every cell of a plain list for tasks."""
 
     def __init__(self, job: Job, columns: Columns):
         self.job, self.columns = job, columns
 
 
-def _label_parcel(model: Any, parcel: _Parcel) -> Labelled:
-    return label_chunk(model, parcel.job, parcel.columns)
+def _label_payload(model: Any, payload: _Payload) -> Labelled:
+    return label_chunk(model, payload.job, payload.columns)
 
 
 def _in_order(

@@ -12,7 +12,8 @@ from werkzeug.datastructures import FileStorage
 from wtforms import BooleanField, IntegerField, SelectField
 from wtforms.validators import NumberRange, ValidationError
 
-from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_baselines.catalog import BASELINES
+from giuria_baselines.requirements import fitting_baselines
 
 from ..judgments.forms import listed
 from ..storage import staged

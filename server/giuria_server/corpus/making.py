@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from giuria_baselines.corpus.boundaries import read_boundaries
-from giuria_baselines.corpus.columns import find_column, need_column
 from giuria_baselines.corpus.exploration import Exploration, explore_corpus
-from giuria_baselines.corpus.posts import Corpus, read_corpus
+from giuria_baselines.corpus.reading import Corpus, read_corpus
 from giuria_baselines.corpus.tasks import task_corpus
 from giuria_baselines.corpus.vocabulary import read_reference
+from giuria_baselines.features.lexicon import read_lexicon
 from giuria_baselines.labelling.keywords import read_keywords
 from giuria_baselines.labelling.stream import label_posts
-from giuria_baselines.lexicon import read_lexicon
+from giuria_baselines.posts.columns import find_column, need_column
 from giuria_baselines.storage import save_model
 from giuria_baselines.training import train_baseline
 from giuria_data_schema.package import Task as Package

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Select, select, update
 
-from giuria_baselines.registry import fitting_baselines
+from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.option_names import options_as_fields
 

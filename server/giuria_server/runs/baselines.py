@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_baselines.catalog import BASELINES
+from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.runs import read_task_run
 

@@ -9,7 +9,8 @@ from flask_wtf.file import FileField, FileRequired
 from sqlalchemy import select
 from wtforms import SelectField
 
-from giuria_baselines.registry import BASELINES, fitting_baselines
+from giuria_baselines.catalog import BASELINES
+from giuria_baselines.requirements import fitting_baselines
 
 from ..console.frame import console_blueprint
 from ..database import db

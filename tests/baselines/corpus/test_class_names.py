@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from giuria_baselines.corpus.posts import read_corpus
+from giuria_baselines.corpus.reading import read_corpus
 from giuria_scorer.cli import main
 from tests.baselines.synthetic import write_task
 

@@ -13,7 +13,7 @@ from giuria_baselines.corpus import disclosure
 from giuria_baselines.corpus.boundaries import read_boundaries
 from giuria_baselines.corpus.disclosure import Grouping, hide_complements, one_hot
 from giuria_baselines.corpus.exploration import explore_corpus
-from giuria_baselines.corpus.posts import read_corpus
+from giuria_baselines.corpus.reading import read_corpus
 from giuria_scorer.cli import main
 
 from .conftest import square

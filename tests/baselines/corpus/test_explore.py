@@ -7,13 +7,12 @@ from click.testing import CliRunner
 from scipy.spatial.distance import pdist
 
 from giuria_baselines.corpus.boundaries import read_boundaries
-from giuria_baselines.corpus.dates import read_days
 from giuria_baselines.corpus.exploration import explore_corpus
 from giuria_baselines.corpus.gazetteer import Gazetteer
 from giuria_baselines.corpus.maps import dorling
-from giuria_baselines.corpus.posts import read_corpus
+from giuria_baselines.corpus.reading import read_corpus
 from giuria_baselines.corpus.vocabulary import read_reference
-from giuria_baselines.lexicon import read_lexicon
+from giuria_baselines.features.lexicon import read_lexicon
 from giuria_data_schema.errors import Refusal
 from giuria_scorer.cli import main
 
@@ -107,36 +106,6 @@ def test_the_authors_view_is_pseudonymous(posts, edges):
     assert not re.search(r"user-\d", result.to_html() + json.dumps(result.to_dict()))
     most = max(row["positive"] for row in rows.values())
     assert explore(posts, organisers=True, author_threshold=most)["authors"]["authors"] == []
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        *("2023-03-14", "2023-03-14T23:59:01.5+01:00", "2023/3/14 9:05", "20230314", "14/03/2023 09:05:00"),
-        *(
-            "14.03.23",
-            "3/14/2023 9:05 PM",
-            "14/03/2023 09.05",
-            "Tue Mar 14 20:19:24 +0000 2023",
-            "March 14, 2023",
-        ),
-        *("14 marzo 2023", "martedì 14 marzo 2023 alle 10:30", "14-Mar-23", "1678795200", "1678795200000"),
-        *("44999", "44999,5", "Tue, 14 Mar 2023 20:19:24 GMT", "14.03.2023"),
-    ],
-)
-def test_dates_as_people_spell_them(spelling):
-    assert read_days([spelling, ""], int).astype(str).tolist() == ["2023-03-14", "NaT"]
-
-
-def test_doubtful_dates_are_not_guessed():
-    with pytest.raises(Refusal, match="--dates"):
-        read_days(["01/02/2024"], int)
-    assert str(read_days(["01/02/2024"], int, "month-first")[0]) == "2024-01-02"
-    days = read_days(["01/02/2024", "13/02/2024", "2024/02/03"], int).astype(str).tolist()
-    assert days == ["2024-02-01", "2024-02-13", "2024-02-03"]
-    for bad in ("yesterday", "14 March", "2023-02-30", "10:30", "12"):
-        with pytest.raises(Refusal, match="Line 7"):
-            read_days(["2024-01-01", bad], lambda row: row + 6)
 
 
 def test_italian_places(shared):
@@ -237,7 +206,3 @@ def test_the_posts_own_labels_beside_a_models_are_gold():
 
 def test_codes_of_areas_may_be_floats(boundaries):
     assert read_boundaries(boundaries.replace(b'"01"', b"40.0"))[0].properties["code"] == "40"
-
-
-def test_a_date_and_time_in_twelve_digits_is_not_a_unix_time():
-    assert read_days(["202403311200"], int).astype(str).tolist() == ["2024-03-31"]

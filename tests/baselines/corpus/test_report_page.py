@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from giuria_baselines.corpus.boundaries import read_boundaries
 from giuria_baselines.corpus.exploration import explore_corpus
-from giuria_baselines.corpus.posts import read_corpus
+from giuria_baselines.corpus.reading import read_corpus
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")

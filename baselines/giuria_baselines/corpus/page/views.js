@@ -101,7 +101,7 @@ function timeView({ unit, starts, targets, focus, ...all }) {
       const row = withShare({ name, start, end, middle: (start + end) / 2, posts: series.posts[index], positive: series.positive[index] });
       return { ...row, ...wilson(row) };
     });
-    const charted = focus && !byId("strays").checked ? rows.slice(focus[0], focus[1] + 1) : rows;
+    const charted = focus && !byId("outliers").checked ? rows.slice(focus[0], focus[1] + 1) : rows;
     draw(byId("volume"), (width) => volumeChart(charted, width));
     draw(byId("rate"), (width) => rateChart(charted, width));
     table(byId("time-table"), "Posts over time", rows, [named("From"), POSTS, SHARE_BAR]);

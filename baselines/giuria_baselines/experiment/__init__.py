@@ -1,0 +1,1 @@
+"""Comparing baselines by cross-validation on a track's training data."""

@@ -1,0 +1,178 @@
+"""Cross-validation of several baselines on a track's training data. Gold is never opened."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from giuria_baselines.catalog import BASELINES, Options, Setting, build
+from giuria_baselines.context.description import Context
+from giuria_baselines.context.model import ContextGraph
+from giuria_baselines.experiment.report import (
+    SCHEMES,
+    Ablation,
+    Experiment,
+    has_named_features,
+    strongest_features,
+)
+from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
+from giuria_baselines.models.folds import Fold, grouped_folds, growing_folds, stratified_folds
+from giuria_baselines.posts.dates import DateOrder, read_times
+from giuria_baselines.posts.frames import cells_of, keys_of
+from giuria_baselines.progress import reporting, step, tracked
+from giuria_baselines.requirements import check_baseline, check_options
+from giuria_baselines.training import fit_for
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.gold import Gold, Items
+from giuria_data_schema.package import Task
+from giuria_data_schema.tables import require_column
+from giuria_scorer.comparison import Comparison, compare_codes
+from giuria_scorer.intervals import RESAMPLES
+from giuria_scorer.terminal import Progress
+
+
+def _folds(
+    task: Task,
+    track: str,
+    posts: pd.DataFrame,
+    by: str,
+    column: str | None,
+    dates: DateOrder | None,
+    folds: int,
+    seed: int,
+) -> list[Fold]:
+    """The folds of the track's own training posts by the scheme `by`; none if no post has an author."""
+    table, rules = task.train_table(track), task.track(track)
+    if by == "stratified":
+        return stratified_folds(np.array(table.column(rules.label)), folds, seed)
+    if by not in SCHEMES:
+        raise ValueError(f"`by` is one of {', '.join(SCHEMES)}, not {by!r}.")
+    column = column or getattr(rules.context, by, None)
+    if column is None:
+        raise refuse(
+            "no-split-column",
+            Message("Track %(track)s does not say which column holds the %(by)s.", track=track, by=by),
+            Message("Choose a track with context, or name a column of the training data with --column."),
+        )
+    known = pd.DataFrame(
+        table.to_dict()
+        | {name: cells_of(posts, name)[: len(table)] for name in map(str, posts) if not table.find(name)}
+    )
+    column = known.columns[require_column(list(known.columns), column, table.name)]
+    if by == "time":
+        return growing_folds(read_times(cells_of(known, column), table.line, dates), folds)
+    authors = keys_of(known, column)
+    return grouped_folds(authors, folds, seed) if any(authors) else []
+
+
+def _variants(model: Any, items: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """A context model's labels with no source, with all, and with each alone and missing."""
+    if isinstance(model, ContextGraph):
+        sources = set(model.sources_)
+        subsets = {"text": set(), "all": sources}
+        for source in model.sources_:
+            subsets |= {f"+{source}": {source}, f"-{source}": sources - {source}}
+        yield from zip(subsets, model.predict_using(items, subsets.values()), strict=True)
+
+
+def _ablation(variants: Comparison, sources: Sequence[str]) -> list[Ablation]:
+    """The effect of adding and of removing each source, from the comparison of `_variants`."""
+    pairs = (
+        (source, variants.pair(f"+{source}", "text"), variants.pair(f"-{source}", "all"))
+        for source in sources
+    )
+    return [Ablation(source, a.difference, a.p, b.difference, b.p) for source, a, b in pairs]
+
+
+def _context(task: Task, track: str, posts: pd.DataFrame, seed: int) -> Context:
+    """The context that a real run could use: a column that the items lack may be the label itself."""
+    items = (posts_of(task, track, task.item_table(track, split)) for split in task.track(track).splits)
+    return describe_context(task, track, [posts, *join_context(task, track, *items)], seed)
+
+
+class _HeldOut:
+    """Out-of-fold predictions for the first `own` posts, as indices into `values`.
+
+    `runs` has them by baseline and `variants` by ablation. `truth` is -1 for a post that no fold holds out.
+    """
+
+    def __init__(
+        self, posts: pd.DataFrame, labels: np.ndarray, own: int, values: Sequence[str], folds: list[Fold]
+    ):
+        self.posts, self.labels, self.values = posts, labels, pd.Index(values)
+        self.folds = [(np.append(train, np.arange(own, len(posts))), held) for train, held in folds]
+        self.runs: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(own, np.int16))
+        self.variants: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(own, np.int16))
+        self.truth = np.full(own, -1, np.int16)
+        for _, held in folds:
+            self.truth[held] = self._codes(labels[held])
+
+    def add(self, name: str, setting: Setting) -> Any:
+        """Train a baseline on each fold and record its predictions. Returns the last fold's model."""
+        for train, held in tracked(self.folds, 0.85):
+            items = self.posts.iloc[held]
+            model = fit_for(name, setting, self.posts.iloc[train], self.labels[train], items)
+            self.runs[name][held] = self._codes(model.predict(items))
+            for variant, predicted in _variants(model, items):
+                self.variants[variant][held] = self._codes(predicted)
+        return model
+
+    def _codes(self, labels: np.ndarray) -> np.ndarray:
+        return self.values.get_indexer(pd.Index(labels))
+
+
+def run_experiment(
+    names: Sequence[str],
+    task: Task,
+    track: str,
+    *,
+    by: str = "stratified",
+    folds: int = 5,
+    column: str | None = None,
+    dates: DateOrder | None = None,
+    features: int = 15,
+    resamples: int = RESAMPLES,
+    options: Options | None = None,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Compare baselines on their held-out predictions. `by` is "stratified", "author" or "time".
+
+    Each baseline is tuned again inside each fold. Extra training files are trained on and never held out.
+    """
+    options, names = options or Options(), list(dict.fromkeys(names))
+    for name in names:
+        check_baseline(name, task, track, options)
+    check_options(names, options)
+    rules = task.spec.tracks[track]
+    posts, labels = training_posts(task, track, options.extra_train)
+    if rules.context:
+        (posts,) = join_context(task, track, posts)
+    splits = _folds(task, track, posts, by, column, dates, folds, options.seed)
+    if not splits or not all(len(train) for train, _ in splits):
+        raise refuse(
+            "no-folds",
+            Message("The training data cannot be split: it has too few posts, authors or distinct times."),
+        )
+    own, values = len(task.train_table(track)), tuple(task.spec.labels[rules.label].values)
+    predictions = _HeldOut(posts, labels, own, values, splits)
+    setting, strongest = Setting(task.spec.language, rules.metric, options), {}
+    with reporting(progress):
+        if any(BASELINES[name].context for name in names):
+            with step(0.05):
+                setting = replace(setting, context=_context(task, track, posts, options.seed))
+        for name in tracked(names, 0.98):
+            model = predictions.add(name, setting)
+            if features and has_named_features(model):
+                strongest[name] = strongest_features(build(name, setting).fit(posts, labels), features)
+    items = Items(list(posts.index[:own]), task.spec.columns.id, rules.label, values)
+    gold = Gold(items, predictions.truth, {})
+
+    def compare(runs: dict[str, np.ndarray]) -> Comparison:
+        return compare_codes(gold, runs, rules.metric, resamples=resamples, seed=options.seed)
+
+    sources = [variant[1:] for variant in predictions.variants if variant.startswith("+")]
+    ablation = _ablation(compare(predictions.variants), sources)
+    return Experiment(compare(predictions.runs), by, len(splits), strongest, ablation)

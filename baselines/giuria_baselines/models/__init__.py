@@ -1,0 +1,1 @@
+"""Classifiers, and the calibration and cross-validation folds that they share."""

@@ -1,0 +1,1 @@
+"""Tables of posts as every other folder takes them: their columns, dates, ids and class names."""

@@ -1,0 +1,39 @@
+"""Finding the columns of a table of posts, by their usual names."""
+
+from giuria_data_schema.errors import Message, quoted, refuse
+from giuria_data_schema.option_names import Option
+from giuria_data_schema.tables import Table
+from giuria_scorer.judgments.labels import find_name
+from giuria_scorer.judgments.layout import named_column
+
+PROVENANCE = "labelled_by"
+LABEL_NAME = "label_name"
+MODEL_MARK = "model"
+TARGET_SEPARATOR = "|"
+USUAL_NAMES = {
+    "text": "text anonymized_text full_text testo tweet tweet_text body content message post comment",
+    "label": "label hs hate hateful hate_speech etichetta class prediction",
+    "time": "created_at date time timestamp datetime created created_utc posted_at day data",
+    "author": "author author_id anonymized_user_id user_id user username screen_name autore utente",
+    "target": "target targets target_group target_ident bersaglio",
+    "place": "region regione province provincia place location luogo area state county country",
+}
+
+
+def find_column(table: Table, role: str, name: str | None = None) -> str | None:
+    """The column `name`, which must be there; without it, the one with a usual name for `role`."""
+    return named_column(table, name) if name else find_name(USUAL_NAMES[role].split(), table.header)
+
+
+def need_column(table: Table, role: str, name: str | None = None) -> str:
+    """As `find_column`, but refuses a table that has no such column."""
+    if found := find_column(table, role, name):
+        return found
+    raise refuse(
+        "missing-column",
+        Message(
+            "None of the columns %(columns)s is called “%(role)s”.", columns=quoted(table.header), role=role
+        ),
+        Message("Name the right one (%(option)s).", option=Option(role)),
+        source=table.name,
+    )
