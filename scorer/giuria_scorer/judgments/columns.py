@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from giuria_data_schema.cells import Column
 from giuria_data_schema.scheme import MISSING, label_key
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, name_key
@@ -30,8 +31,11 @@ TEXT_NAMES = (
 _NEVER_LABELS = frozenset(
     map(name_key, (*TEXT_NAMES, "labelled_by", "created_at", "updated_at", "started_at", "data"))
 )
+_ROWS_WITH_SLIPS = 30
+_SAMPLE = 1000
 _BOOKKEEPING = re.compile(
-    r"(.* )?(id|url|ip|comments?|notes?|remarks?|comment[oi]|batch|split|time|timestamp|date|duration|seconds"
+    r"(.* )?(id|url|ip|\w+seconds"
+    r"|(work|lead|start|end)time|comments?|notes?|remarks?|comment[oi]|batch|split|time|timestamp|date|duration|seconds"
     r"|secs?|ms|confidence|trust|gold|majority|final|attempt|round|version|order|position|page|session)"
     r"|(gold|golden|majority|final) .*"
 )
@@ -105,10 +109,18 @@ class Profile:
     def distinct(self, name: str) -> tuple[list[str], np.ndarray]:
         """The column's distinct cells, and for each row its place among them."""
         if name not in self._distinct:
-            # By position: `id` and `ID` may both be there, and matter only if one of them is chosen.
-            cells, codes = self.table.columns[self.table.header.index(name)].factorised()
+            cells, codes = self._column(name).factorised()
             self._distinct[name] = cells, codes.astype(np.int64)
         return self._distinct[name]
+
+    def _column(self, name: str) -> Column:
+        # By position: `id` and `ID` may both be there, and matter only if one of them is chosen.
+        return self.table.columns[self.table.header.index(name)]
+
+    def cells(self, name: str) -> list[str]:
+        """The column, with one string object for each distinct cell, which makes later look-ups quick."""
+        cells, codes = self.distinct(name)
+        return np.array(cells, object)[codes].tolist()
 
     def filled(self, name: str) -> np.ndarray:
         cells, codes = self.distinct(name)
@@ -121,6 +133,8 @@ class Profile:
 
     def is_short(self, name: str) -> bool:
         """Whether the column has few enough distinct cells, and short enough, to be labels."""
+        if name not in self._distinct and len(set(self._column(name)[:_SAMPLE])) > MOST_LABELS + 1:
+            return False
         cells = self.distinct(name)[0]
         return len(cells) <= MOST_LABELS + 1 and max(map(len, cells), default=0) <= LONGEST_LABEL
 
@@ -131,8 +145,22 @@ class Profile:
         return 0 < len(self.labels(name)) <= max(12, int(self.filled(name).sum()) // 3)
 
     def varies_within(self, name: str, groups: np.ndarray) -> bool:
-        """Whether two rows of one group, which `groups` numbers from 0, have different cells."""
-        codes = self.distinct(name)[1]
-        one_of_group = np.zeros(groups.max() + 1, np.int64)
-        one_of_group[groups] = codes
-        return bool((one_of_group[groups] != codes).any())
+        """Whether two rows of one group, which `groups` numbers from 0, have different labels.
+
+        In a long table, a value that only one row has is taken for a slip and does not count.
+        """
+        cells, codes = self.distinct(name)
+        if self.is_short(name):
+            keys = list(map(label_key, cells))
+            codes = np.array([keys.index(key) for key in keys], np.int64)[codes]
+            uses = np.bincount(codes)
+            if len(codes) >= _ROWS_WITH_SLIPS and (uses > 1).sum() > 1:
+                codes, groups = codes[uses[codes] > 1], groups[uses[codes] > 1]
+        return varies(codes, groups)
+
+
+def varies(codes: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether two rows of one group have different codes."""
+    one_of_group = np.zeros(groups.max(initial=0) + 1, np.int64)
+    one_of_group[groups] = codes
+    return bool((one_of_group[groups] != codes).any())

@@ -11,9 +11,12 @@ from giuria_data_schema.option_names import Option
 from giuria_data_schema.scheme import MISSING, label_key
 from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping, numbered_annotator
 from giuria_scorer.judgments.labels import flaw
+from giuria_scorer.judgments.missing import is_missing_sign
 
 MOST_VOTES = 5_000_000
 _FEWEST_ROWS = 4
+_ROWS_FOR_PART = 30
+"""On fewer rows, some of the annotators may run against each other by chance."""
 _MOST_COLUMNS = 40
 _AFFIX = re.compile(r"^(n|num|votes?|count|label)[_ .:]|[_ .:](n|votes?|count)$", re.IGNORECASE)
 
@@ -37,21 +40,31 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
     doubtful: list[str] = []
     for run in runs:
         counts = np.column_stack([numbers[column] for column in run])
+        judged = counts.any(axis=1)
+        if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(judged)):
+            continue
+        counts = counts[judged]
         total = counts.sum(axis=1)
         # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
-        if total.min() <= 0 or total.var() >= counts.var(axis=0).sum():
+        if total.var() >= counts.var(axis=0).sum():
             continue
         if len(run) > 2 and (2 * counts == total[:, None]).all(axis=0).any():  # One is the others' total.
             continue
-        totals = [values for column, values in numbers.items() if column not in run]
+        totals = [values[judged] for column, values in numbers.items() if column not in run]
         stated = any(np.array_equal(total, values) for values in totals)
         constant = bool(np.ptp(total) < 0.02)
         whole = (counts == counts.round()).all() and counts.max() > 1
         if whole and counts.min() == 0 and (stated or (constant and total[0] != 100)):
             return run
-        complete = all(profile.filled(column).all() for column in run)
-        opposed = whole and counts.min() == 0 and total.var() < 0.7 * counts.var(axis=0).sum()
-        if complete and len(total) > _FEWEST_ROWS and (constant or stated or (opposed and run == names)):
+        complete = all(profile.filled(column)[judged].all() for column in run)
+        # A 99 that marks one annotator's missing judgments runs against the other columns too.
+        marked = counts.max() > 4 * counts[counts < counts.max()].max(initial=0)
+        opposed = whole and not marked and counts.min() == 0 and total.var() < 0.7 * counts.var(axis=0).sum()
+        if (
+            complete
+            and len(total) > _FEWEST_ROWS
+            and (constant or stated or (opposed and (run == names or len(total) >= _ROWS_FOR_PART)))
+        ):
             doubtful = doubtful or run
     if doubtful:
         cause = Message(
@@ -96,16 +109,17 @@ def _label_names(columns: Sequence[str]) -> list[str]:
 
 
 def _numbers(profile: Profile, column: str) -> np.ndarray | None:
-    """The column as numbers, with 0 for a blank; None if it holds anything else."""
-    cells, codes = profile.distinct(column)
-    if np.isnan(_number(cells[0])) or not any(cells):
+    """The column as numbers, with 0 for a blank or a rare stray cell; None if it holds anything else."""
+    first = profile.table.columns[profile.table.header.index(column)][:3]
+    if np.isnan([_number(cell) for cell in first]).all():
         return None
-    values = np.array([_number(cell) for cell in cells])
-    return None if np.isnan(values).any() else values[codes]
+    cells, codes = profile.distinct(column)
+    values = np.array([_number(cell) for cell in cells])[codes]
+    return np.nan_to_num(values) if any(cells) and np.isnan(values).mean() <= 0.05 else None
 
 
 def _number(cell: str) -> float:
     key = label_key(cell).replace(",", ".")
-    if key in MISSING:
+    if key in MISSING or is_missing_sign(key):
         return 0
     return float(key) if key.replace(".", "", 1).isdecimal() and len(key) < 25 else np.nan

@@ -1,7 +1,7 @@
 """Exports of annotation tools, as plain tables with one row a judgment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,13 @@ from giuria_data_schema.scheme import label_key
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.cells import Choices
 from giuria_scorer.judgments.columns import ITEM_NAMES, TEXT_NAMES, Profile
-from giuria_scorer.judgments.labels import find_name
+from giuria_scorer.judgments.labels import find_name, name_key
 from giuria_scorer.judgments.nested import as_cell, parse_nested, records_table
 
 _TRUE = frozenset({"true", "t", "1", "vero"})
+_CROWDFLOWER_COLUMNS = (
+    *("_unit_id", "_worker_id", "_golden", "_tainted", "_missed", "_channel", "_country", "_region", "_city"),
+)
 _WHOLE_ITEM_ANSWERS = ("choices", "rating", "taxonomy", "number")
 
 
@@ -50,7 +53,8 @@ def _is_true(table: Table, name: str) -> np.ndarray:
 
 def _crowdflower(table: Table, choices: Choices) -> Export | None:
     """The full report of CrowdFlower, later Figure Eight and Appen."""
-    header = table.header
+    header = _crowdflower_header(table.header)
+    table = replace(table, header=header)
     if "_unit_id" in header and "_worker_id" not in header and "_trusted_judgments" in header:
         cause = Message("This is CrowdFlower's aggregated report, which does not have the single judgments.")
         raise refuse("aggregated-report", cause, Message("Download the job's full report."))
@@ -60,7 +64,7 @@ def _crowdflower(table: Table, choices: Choices) -> Export | None:
     if (tainted := _is_true(table, "_tainted")).any():
         notes.append(Message("Tainted judgments, left out: %(count)s.", count=int(tainted.sum())))
         table = table.take(~tainted)
-    questions = [name for name in header if f"{name}_gold" in header]
+    questions = [name for name in header if f"{name}_gold".lower() in map(str.lower, header)]
     answers: dict[str, dict[str, str]] = {}
     if len(table) and len(golden := np.flatnonzero(_is_true(table, "_golden"))):
         tests = table.take(golden)
@@ -78,7 +82,8 @@ def _crowdflower(table: Table, choices: Choices) -> Export | None:
     own = [
         name
         for name in header
-        if not name.startswith(("_", "orig_")) and not name.endswith(("_gold", "_gold_reason"))
+        if not name.lower().startswith(("_", "x_", "orig_"))
+        and not name.lower().endswith(("_gold", "_gold_reason"))
     ]
     # What was uploaded is the same in all of a unit's rows, so a column that varies there holds answers.
     profile = Profile(table)
@@ -90,6 +95,14 @@ def _crowdflower(table: Table, choices: Choices) -> Export | None:
     return Export(
         "CrowdFlower", table, item, "_worker_id", tuple(asked or own), bool(asked), tuple(notes), answers
     )
+
+
+def _crowdflower_header(header: tuple[str, ...]) -> tuple[str, ...]:
+    """The report's own spelling of names that a program has rewritten, as R makes `X_unit_id`."""
+    own = {name_key(name): name for name in _CROWDFLOWER_COLUMNS}
+    restored = tuple(own.get(name_key(name.removeprefix("X_")), name) for name in header)
+    marked = not {"_golden", "_tainted"}.isdisjoint(restored) and len(set(restored)) == len(restored)
+    return restored if marked and "_unit_id" not in header else header
 
 
 def _mechanical_turk(table: Table, choices: Choices) -> Export | None:

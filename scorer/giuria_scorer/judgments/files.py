@@ -21,8 +21,8 @@ def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
 
     If there are several files, `FILE_COLUMN` names each row's file, without its extension.
     """
-    if isinstance(source, bytes):
-        return _one_or_zipped(source, name, limits)
+    if isinstance(source, bytes | bytearray):
+        return _one_or_zipped(bytes(source), name, limits)
     if not isinstance(source, str | os.PathLike | Sequence):
         return read_table(source, name=name, limits=limits)
     given = [source] if isinstance(source, str | os.PathLike) else source

@@ -14,6 +14,7 @@ from giuria_scorer.judgments.columns import (
     is_bookkeeping,
     is_id_name,
     titled_columns,
+    varies,
 )
 from giuria_scorer.judgments.labels import find_name, name_key
 
@@ -55,7 +56,7 @@ def shared_item_column(
     questions = profile.distinct(layer)[1] if layer else np.zeros_like(people)
     ids = by_name(candidates)
     stated = bool(ids) and name_key(ids[0]) in _USUAL[:3]
-    if stated and _fit(profile, ids[0], people, questions).shared:
+    if stated and varies(people, profile.distinct(ids[0])[1]):
         return ids[0]
     texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
     others = [column for column in candidates if column not in ids and not is_bookkeeping(column)]
@@ -107,7 +108,7 @@ def unique_item_column(profile: Profile, candidates: Sequence[str], layer: str |
     def repeats(column: str) -> float:
         filled = profile.filled(column)
         keys = (profile.distinct(column)[1] * (questions.max() + 1) + questions)[filled]
-        return 1 - len(np.unique(keys)) / len(keys) if 2 * len(keys) > len(table) else 1
+        return 1 - _count_distinct(keys) / len(keys) if 2 * len(keys) > len(table) else 1
 
     def has_own_values(column: str) -> bool:
         """In a short file an annotator's labels may all differ too, but others use them as well."""
@@ -148,7 +149,7 @@ def check_one_row_an_item(
         items = items * len(profile.distinct(layer)[0]) + profile.distinct(layer)[1]
     filled = profile.filled(item)
     rows = int(filled.sum())
-    if 3 * len(np.unique(items[filled])) > 2 * rows:
+    if 3 * _count_distinct(items[filled]) > 2 * rows:
         return
     people = [
         column
@@ -180,6 +181,10 @@ def _fit(profile: Profile, column: str, people: np.ndarray, questions: np.ndarra
     if questions.any():
         distinct = np.unique(pairs * (questions.max() + 1) + questions[filled])
     return _Fit(column, float((annotators[items] > 1).mean()), 1 - len(distinct) / len(items))
+
+
+def _count_distinct(keys: np.ndarray) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(keys)))) + bool(len(keys))
 
 
 def _nearly_same(usual: _Fit, best: _Fit) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_data_schema.tables import Table
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Cells, Choices, ReadAs
 from giuria_scorer.judgments.columns import (
@@ -42,6 +42,7 @@ from giuria_scorer.judgments.packed import (
 from giuria_scorer.judgments.wide import annotator_grid
 
 _ITEM = "(item)"
+_TOTALS = ("total", "totals", "totale", "totali", "grandtotal", "sum", "somma")
 _LAYOUTS = Message("Use the columns item, annotator and label, or item and one column for each annotator.")
 
 
@@ -171,13 +172,13 @@ def _one_row_a_judgment(
     if not chosen:
         raise _no_judgments(table, name_the_labels())
     chosen += [column for column in rest if column not in chosen and find_name(choices.extra, [column])]
-    people = table.column(who)[:]
+    people = profile.cells(who)
     layers: dict[str, Sequence[str]] = {column: single_labels(profile, column, people) for column in chosen}
     if layer_column and len(layers) == 1:
         layers = _spread(table.column(layer_column), *layers.values())
     unused = tuple(column for column in (candidates if export else rest) if column not in chosen)
     read_as = ReadAs("long", item, who, tuple(chosen), unused)
-    cells = Cells(read_as, table.column(item)[:], people, layers, table.lines, texts=_texts(table, item))
+    cells = Cells(read_as, profile.cells(item), people, layers, table.lines, texts=_texts(table, item))
     if who == FILE_COLUMN:
         return _without_unjudged(replace(cells, read_as=replace(read_as, layout="files", annotator=None)))
     return cells
@@ -247,6 +248,9 @@ def _one_row_an_item(profile: Profile, item: str | None, choices: Choices) -> Ce
     item = item or unique_item_column(profile, [c for c in table.header if c not in taken], layer_column)
     rest = [column for column in titled_columns(table) if column not in (item, layer_column, FILE_COLUMN)]
     ids = _ids(table, item)
+    if len(ids) > 2 and name_key(ids[-1]) in _TOTALS and any(map(str.isdigit, ids[0])):
+        cause = Message("The last row holds totals, and not an item.")
+        raise Refusal(Problem("total-row", cause, Message("Remove it."), lines=(table.line(-1),)))
     if not named and not counts:
         check_one_row_an_item(profile, item, rest, layer_column)
         counts = count_columns(profile, rest)

@@ -13,7 +13,22 @@ from giuria_scorer.judgments.labels import Layer, flaw, name_key
 
 _SIGNS = frozenset("?-–—_.*/\\")
 _ABBREVIATIONS = frozenset(
-    {"n.a.", "n.a", "n.d.", "n.d", "n/d", "#n/d", "\\n", "(blank)", "(vuoto)", "<null>"}
+    {
+        "#value!",
+        "#ref!",
+        "#div/0!",
+        "#name?",
+        "n.a.",
+        "n.a",
+        "n.d.",
+        "n.d",
+        "n/d",
+        "#n/d",
+        "\\n",
+        "(blank)",
+        "(vuoto)",
+        "<null>",
+    }
 )
 _DOUBTFUL_WORDS = frozenset(
     map(
@@ -105,8 +120,9 @@ def _is_scattered(layer: Layer, items: Sequence[str], code: int) -> bool:
     np.add.at(votes, (item[given], layer.codes[given]), 1)
     pairs = votes.T @ votes - np.diag(votes.sum(axis=0))
     rest = np.delete(np.delete(pairs, code, 0), code, 1)
-    if pairs[code].sum() < 5 or not rest.any():
+    if pairs[code].sum() < 15 or not rest.any():
         return False
     chance = pairs[code].sum() / pairs.sum()
-    by_chance = pairs[code, code] / pairs[code].sum() <= chance + 0.15 * (1 - chance)
-    return bool(by_chance and np.trace(rest) / rest.sum() >= 0.7)
+    margin = 0.15 if pairs[code].sum() >= 150 else 0  # A few votes can disagree as much by accident.
+    by_chance = pairs[code, code] / pairs[code].sum() <= chance + margin * (1 - chance)
+    return bool(by_chance and np.trace(rest) / rest.sum() >= 0.75)

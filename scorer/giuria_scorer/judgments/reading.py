@@ -281,10 +281,14 @@ def _merge_entries(
     """Make one entry of all the rows that an annotator has for an item."""
     line = cells.line
     spelling: dict[str, str] = {}
-    same_person = {n: spelling.setdefault(n.casefold(), n) for n in dict.fromkeys(cells.annotators)}
+    (items, item), (written, annotator) = _index(cells.items), _index(cells.annotators)
     # Crowd platforms tell ids apart by case, but "Anna" and "anna" in a typed sheet are one person.
-    people = [same_person[name] if name.replace(" ", "").isalpha() else name for name in cells.annotators]
-    (items, item), (annotators, annotator) = _index(cells.items), _index(people)
+    people = [
+        spelling.setdefault(name.casefold(), name) if name.replace(" ", "").isalpha() else name
+        for name in written
+    ]
+    annotators, person = _index(people)
+    annotator = person[annotator]
     judged = np.logical_or.reduce([aside, *(layer.codes >= 0 for layer in layers)])
     if not layers or not judged.any():
         raise refuse("no-judgments", Message("There are no judgments."), Message("Fill in the labels."))

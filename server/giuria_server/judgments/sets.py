@@ -94,9 +94,13 @@ def _unfit_decisions(judgments: Judgments, decisions: Decisions) -> Decisions:
 
 def is_measured_as_read(found: JudgmentSet, judgments: Judgments) -> bool:
     """Whether the stored agreement is that of the judgments as they are now read."""
-    measured = [(each["layer"], each["labels"], each["judgments"]) for each in found.agreement["layers"]]
-    layers = judgments.layers.values()
-    return measured == [(each.name, list(each.values), int((each.codes >= 0).sum())) for each in layers]
+    measured = [
+        [each[key] for key in ("layer", "labels", "judgments", "items")] for each in found.agreement["layers"]
+    ]
+    counts = ((layer, judgments.votes(layer).sum(axis=1)) for layer in judgments.layers.values())
+    return measured == [
+        [layer.name, list(layer.values), votes.sum(), (votes > 0).sum()] for layer, votes in counts
+    ]
 
 
 def _decisions(found: JudgmentSet) -> dict[tuple[str, str], str]:

@@ -168,6 +168,7 @@ LAYOUTS = {
     "counts and their total": wide(
         "id,fine_count,rude_count,teasing_count,size", lambda n, i, v: (i, *counts(v), 3)
     ),
+    "counts with an unjudged item": wide("id,fine,rude,teasing", lambda n, i, v: (i, *counts(v))) + b"m99,,,",
     "numbered labels": wide("id,label,label2,label3", lambda n, i, v: (i, *v)),
     "counts in a cell": records(lambda v: {"votes": Counter(words(v))}),
     "parallel cells": records(
@@ -199,6 +200,10 @@ LAYOUTS = {
     "pipes": wide("id,labels,split", lambda n, i, v: (i, joined(words(v), "|"), "dev")),
     "pairs": wide("id,votes", lambda n, i, v: (i, joined(map("{}:{}".format, PEOPLE, v), ";"))),
     "crowdflower": crowdflower(),
+    "crowdflower through r": crowdflower().replace(b"_unit_id", b"X_unit_id").replace(b",_", b",X_"),
+    "a slip in metadata": long(
+        "item,rater,reply,tone", lambda k, n, i, who, x: (i, who, n % 2 if k else "", x)
+    ),
     "label studio": label_studio(),
     "doccano": doccano(),
 }
@@ -369,6 +374,11 @@ def test_a_column_without_judgments_is_no_layer():
     }
     with pytest.raises(Refusal, match="these are judgments"):
         summarise_layers(data)
+
+
+def test_a_row_of_totals_is_no_item():
+    with pytest.raises(Refusal, match=r"Line 62: .*totals"):
+        read_judgments(LAYOUTS["counts"] + b"Total,90,50,40")
 
 
 def test_annotators_as_rows_are_not_read_as_items():
