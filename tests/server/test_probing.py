@@ -68,6 +68,14 @@ def test_the_rate_limit_counts_each_file_and_track(site, monkeypatch):
     assert ada.send(Z).status_code == 429
 
 
+def test_a_very_wide_file_counts_as_several_runs(site, monkeypatch):
+    monkeypatch.setattr(ratelimit, "UPLOAD", ratelimit.Rate("upload", 3, ratelimit.UPLOAD.period))
+    site.host()
+    ada, extra = site.team("Ada"), "".join(f",p{number}" for number in range(200))
+    wide = run_file([label + ",0.5" * 200 for label in R], header=f"id,label{extra}")
+    assert [ada.send(run).status_code for run in (wide, S)] == [201, 429]
+
+
 def test_a_blind_upload_computes_no_interval_and_the_board_still_gets_it(site, monkeypatch):
     organiser = site.host()
     site.host(slug="live", phases={"evaluation": {"split": "test", "scores": "live"}})

@@ -10,7 +10,7 @@ from giuria_scorer.ranking import ranks
 
 from ..database import db
 from ..runs.models import Run, Score
-from ..runs.scoring import interval_by_key
+from ..runs.scoring import intervals_by_key
 from ..tasks.campaign import Campaign
 from ..teams.models import Team
 
@@ -110,15 +110,14 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
     """Best first; among equals, the earlier run."""
     query = _board_query(campaign.spec.phases[phase].counts)
     found = in_phase(query, campaign, phase, gold_version, track=track)
+    computed = intervals_by_key(campaign, track, [row.key for row in found if row.low is None], gold_version)
     rows: list[Row] = [
         {
             "rank": None,
             "team": team or baseline,
             "run": key,
             "score": value,
-            "interval": [low, high]
-            if low is not None
-            else [*interval_by_key(campaign, track, key, gold_version)],
+            "interval": list(computed.get(key, (low, high))),
             "baseline": baseline is not None,
             "insider": bool(insider),
             "affiliation": home or "",

@@ -23,6 +23,9 @@ from .listing import ShownRun, shown
 from .quota import open_phases
 from .submission import CheckedRun, Receipt, Upload, check, enter
 
+_COLUMNS_PER_RUN = 100
+"""A very wide file is slow to read however small it is, so the rate limit counts it as several runs."""
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -81,6 +84,8 @@ class Entrant:
                 raise
 
     def route(self, upload: Upload, choice: Choice) -> Route[CheckedRun]:
+        """Counts the file against the rate limit, reads it, and decides its tracks."""
+        self.count_run()
         campaign, opened = self.campaign, schedule.opened_splits(self.campaign, self.at)
         tracks = choice.tracks or list(campaign.spec.tracks)
         phases = (
@@ -95,6 +100,8 @@ class Entrant:
             if not set(phases) & set(open_phases(campaign, self.team.id, self.at)):
                 raise schedule.not_open(campaign, phases, self.at) from None
             raise
+        for _ in range(len(table.header) // _COLUMNS_PER_RUN):
+            self.count_run()
 
         def read(track: str) -> CheckedRun:
             return check(campaign, self.team, track, upload, self.phase, self.at)
@@ -142,7 +149,6 @@ def enter_all(
     for upload in uploads:
         # Earlier files are already in, so even a fault of ours is only this file's verdict.
         try:
-            sender.count_run()
             verdicts += _verdicts(sender, upload, sender.route(upload, choice), dry_run=dry_run)
         except Exception as error:
             verdicts.append(Verdict(upload, None, failure=explain(error)))

@@ -14,7 +14,7 @@ from ..tasks.campaign import Campaign
 from ..teams.models import Team
 from .changes import is_changeable
 from .models import Run, Score
-from .scoring import interval_of
+from .scoring import complete_intervals
 
 _SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)))
 
@@ -31,7 +31,7 @@ class ShownRun:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return interval_of(self.campaign, self.run.track, self.score) if self.score else None
+        return complete_intervals(self.campaign, self.run.track, [self.score])[0] if self.score else None
 
 
 def team_runs(team: Team) -> Select:

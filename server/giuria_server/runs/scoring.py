@@ -1,6 +1,7 @@
 """From a run's labels to the rows that hold its score."""
 
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from ..errors import Fault
 from ..storage import StorageError
 from ..tasks.campaign import Campaign
 from .models import Predictions, Run, Score
+
+_SCORES_AT_ONCE = 50
 
 
 def pack_codes(codes: np.ndarray) -> bytes:
@@ -59,17 +62,31 @@ def measure(
     }
 
 
-def interval_of(campaign: Campaign, track: str, score: Score) -> tuple[float, float]:
-    """The score's interval, which is computed and stored now if the upload left it out."""
-    if score.low is None or score.high is None:
-        rules = campaign.spec.tracks[track]
-        bounds = interval(np.array(score.confusion), campaign.spec.labels[rules.label].values, rules.metric)
+def complete_intervals(campaign: Campaign, track: str, scores: Sequence[Score]) -> list[tuple[float, float]]:
+    """The interval of each of a track's scores. Those that an upload left out are computed and stored now."""
+    rules = campaign.spec.tracks[track]
+    labels = campaign.spec.labels[rules.label].values
+    found = [
+        interval(np.array(score.confusion), labels, rules.metric)
+        if score.low is None or score.high is None
+        else (score.low, score.high)
+        for score in scores
+    ]
+    if any(score.low is None for score in scores):
         with transaction():
-            score.low, score.high = bounds
-        return bounds
-    return score.low, score.high
+            for score, bounds in zip(scores, found, strict=True):
+                score.low, score.high = bounds
+    return found
 
 
-def interval_by_key(campaign: Campaign, track: str, key: str, gold_version: int) -> tuple[float, float]:
-    found = select(Score).join(Run).where(Run.key == key, Score.gold_version == gold_version)
-    return interval_of(campaign, track, db.session.scalars(found).one())
+def intervals_by_key(
+    campaign: Campaign, track: str, keys: Sequence[str], gold_version: int
+) -> dict[str, tuple[float, float]]:
+    """The intervals of the track's runs with these keys, on a version of the gold."""
+    found = {}
+    # In parts, since a confusion matrix can be large.
+    for start in range(0, len(keys), _SCORES_AT_ONCE):
+        wanted = Run.key.in_(keys[start : start + _SCORES_AT_ONCE]), Score.gold_version == gold_version
+        scores = dict(db.session.execute(select(Run.key, Score).join(Score).where(*wanted)).tuples().all())
+        found.update(zip(scores, complete_intervals(campaign, track, list(scores.values())), strict=True))
+    return found
