@@ -73,10 +73,10 @@ def _declaration(other_fields: Sequence[str]) -> Declaration:
     unread = [name for name in request.form if name not in (*declared, *other_fields)]
     unread += [name for name in request.files if name != "file"]
     unread += [name for name in declared if name in request.args or len(request.form.getlist(name)) > 1]
-    if unread:
+    if names := quoted(map(str, unread)):  # A part that has no name is keyed None.
         raise refuse(
             "invalid-request",
-            Message("These fields are unknown, repeated or out of place: %(names)s.", names=quoted(unread)),
+            Message("These fields are unknown, repeated or out of place: %(names)s.", names=names),
             Message("Beside the file, the form takes %(names)s.", names=quoted([*declared, *other_fields])),
         )
     try:

@@ -18,7 +18,7 @@ from ..gold.versions import package_at
 from ..jobs.models import Job
 from ..jobs.queue import Progress, handler
 from ..runs.models import Predictions, Run
-from ..runs.scoring import interval_by_key, unpack_codes
+from ..runs.scoring import intervals_by_key, unpack_codes
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id, locked
 from .boards import run_names
@@ -50,10 +50,10 @@ def _pack_runs(
 ) -> Iterator[PackRun]:
     for track, rows in boards.items():
         names = run_names(rows)
+        # A row's own interval may be older than the method that the pack names.
+        intervals = intervals_by_key(campaign, track, [row["run"] for row in rows], gold_version)
+        release_connection()
         for row in rows:
-            # The row's own interval may be older than the method that the pack names.
-            interval = interval_by_key(campaign, track, row["run"], gold_version)
-            release_connection()
             yield PackRun(
                 id=row["run"],
                 track=track,
@@ -63,7 +63,7 @@ def _pack_runs(
                 filename=filenames[row["run"]],
                 sha256=row["sha256"],
                 score=row["score"],
-                interval=interval,
+                interval=intervals[row["run"]],
                 rank=row["rank"],
                 baseline=row["baseline"],
                 description=row["description"],

@@ -87,6 +87,6 @@ def intervals_by_key(
     # In parts, since a confusion matrix can be large.
     for start in range(0, len(keys), _SCORES_AT_ONCE):
         wanted = Run.key.in_(keys[start : start + _SCORES_AT_ONCE]), Score.gold_version == gold_version
-        scores = dict(db.session.execute(select(Run.key, Score).join(Score).where(*wanted)).tuples().all())
+        scores = dict(db.session.execute(select(Run.key, Score).join(Score).where(*wanted)).all())
         found.update(zip(scores, complete_intervals(campaign, track, list(scores.values())), strict=True))
     return found
