@@ -41,7 +41,7 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
     for run in runs:
         counts = np.column_stack([numbers[column] for column in run])
         judged = counts.any(axis=1)
-        if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(judged)):
+        if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(counts)):
             continue
         counts = counts[judged]
         total = counts.sum(axis=1)
@@ -54,7 +54,9 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
         stated = any(np.array_equal(total, values) for values in totals)
         constant = bool(np.ptp(total) < 0.02)
         whole = (counts == counts.round()).all() and counts.max() > 1
-        if whole and counts.min() == 0 and (stated or (constant and total[0] != 100)):
+        # A total of 100 may be per cent, and on a few rows two annotators of many may add up by accident.
+        telling = total[0] != 100 and (run == names or len(total) >= _ROWS_FOR_PART)
+        if whole and counts.min() == 0 and (stated or (constant and telling)):
             return run
         complete = all(profile.filled(column)[judged].all() for column in run)
         # A 99 that marks one annotator's missing judgments runs against the other columns too.

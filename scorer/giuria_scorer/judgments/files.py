@@ -13,7 +13,7 @@ from giuria_scorer.judgments.nested import with_columns
 from giuria_scorer.naming import files_in
 
 FILE_COLUMN = "(file)"
-Sources: TypeAlias = "Source | Sequence[str | os.PathLike[str]]"
+Sources: TypeAlias = "Source | list[Path] | list[str] | tuple[str | Path, ...]"
 
 
 def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
@@ -23,9 +23,9 @@ def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
     """
     if isinstance(source, bytes | bytearray):
         return _one_or_zipped(bytes(source), name, limits)
-    if not isinstance(source, str | os.PathLike | Sequence):
+    if not isinstance(source, str | os.PathLike | list | tuple):
         return read_table(source, name=name, limits=limits)
-    given = [source] if isinstance(source, str | os.PathLike) else source
+    given: Sequence[str | os.PathLike[str]] = [source] if isinstance(source, str | os.PathLike) else source
     paths = [path for each in given for path in files_in(Path(each))]
     if len(paths) > 1:
         parts = [(os.fspath(path), path) for path in paths]
