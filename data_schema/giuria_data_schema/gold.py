@@ -157,6 +157,9 @@ def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
 
 def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """For each cell the index of its label, or BLANK, or UNDECLARED."""
+    if isinstance(cells, Column) and len(cells.data) < 3 * len(cells):  # Labels such as 0 and 1.
+        spellings, places = cells.factorised()
+        return label_codes(spellings, labels)[places]
     match = label_matcher(labels)
 
     @lru_cache(maxsize=4 * MOST_LABELS)

@@ -153,8 +153,9 @@ def _two_columns(table: Table) -> Table:
     if not _header_is_data(table):
         return table
     # A first row with another separator than the rest is passed over like a title.
+    values = set(map(label_key, [table.layout.header[1], *labels]))
     for line, title in table.layout.titles:
-        if len(parts := re.split(r"[\s,;|]+", title)) > 1 and label_key(parts[-1]) in map(label_key, labels):
+        if len(parts := re.split(r"[\s,;|]+", title)) > 1 and label_key(parts[-1]) in values:
             raise Refusal(mixed_separators(1, (line,), (excerpt(title),)), source=table.name)
     return table.headless(["id", "label"])
 

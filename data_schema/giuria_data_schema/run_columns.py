@@ -16,10 +16,14 @@ from .layout import name_key
 from .scheme import match_label
 from .tables import Table, require_column
 
+# What a column's name may say that it holds. Few runs need these, so they are not compiled at start-up.
 _PREDICTION = r"(^|_)(y_?hat|y?preds?|predict(ed|ions?)?|guess|predizione|predett[ao]|previsione)\d*(_|$)"
 _OUTPUT = r"(^|_)(output|answer|response|result|system|sys|model|llm|risposta)(_|$)"
 _GOLD = r"(^|_)(gold|true|truth|actual|reference|expected)(_|$)"
-_DETAIL = r"(^|_)(prob|proba|probs|probabilit\w+|conf|confidence|logits?|time)(_|$)|^(fold|seed|epoch|p_?\d+)$|pred\w*_scores?$"
+_DETAIL = (
+    r"(^|_)(prob|proba|probs|probabilit\w+|conf|confidence|logits?|time)(_|$)"
+    r"|^(fold|seed|epoch|p_?\d+)$|pred\w*_scores?$"
+)
 _RUN_NUMBER = r"run|run_id|run_number|version|attempt"
 _SAMPLE_ROWS = 200
 _FEW_COLUMNS = 8
@@ -75,10 +79,8 @@ def label_place(run: Alignment, items: Items) -> int | None:
         return require_column(table.header, table.run_label, table.name)
     place = table.place(items.label)
     if place is not None and place != run.id_place:
-        others = (other for other in range(len(table.header)) if other not in (run.id_place, place))
-        if rivals := list(
-            islice((other for other in others if _is_rival(table, other, place, items)), SHOWN)
-        ):
+        extra = (other for other in range(len(table.header)) if other not in (run.id_place, place))
+        if rivals := list(islice((other for other in extra if _is_rival(table, other, place, items)), SHOWN)):
             raise _ambiguous_prediction(table, place, rivals)
         return place
     if not table.layout.line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
@@ -162,7 +164,8 @@ def _at(table: Table, place: int, items: Items) -> Alignment:
 
 
 def _by_content(table: Table, items: Items) -> Alignment:
-    places = [place for place, name in enumerate(table.header) if name != table.find(items.label)] or [0]
+    label = table.place(items.label)
+    places = [place for place in range(len(table.header)) if place != label] or [0]
     if len(places) > _FEW_COLUMNS:  # Looking up every cell of a wide table would take long.
         step = len(table) // _SAMPLE_ROWS + 1
         sample = table.take(np.arange(0, len(table), step))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from .errors import Message, Refusal, quoted, refuse
 from .limits import PIECE, Limits, cell_too_large, too_large
@@ -23,7 +23,6 @@ _PARQUET = b"PAR1\x15"
 _CELLS_IN_LONGEST_LINE = 16
 _STRAY_BYTES = "giuria-windows-1252"
 _WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-codecs.register_error(_STRAY_BYTES, lambda error: (_WINDOWS_1252[error.object[error.start]], error.start + 1))  # type: ignore[attr-defined]
 _CONTROLS = bytes([*range(9), *range(14, 26)])
 _OTHER_FORMATS = (
     (rb"(?i:\s*<(!doctype html|html|head|body|!--|script|meta|table|div))", Message("a web page")),
@@ -39,6 +38,14 @@ _OTHER_FORMATS = (
     (rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|SQLite format|\x89HDF", Message("a program's binary data")),
     (rb"version https://git-lfs", Message("a Git LFS pointer")),
 )
+
+
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """The character of the byte at which decoding failed, and the position at which it goes on."""
+    return _WINDOWS_1252[error.object[error.start]], error.start + 1
+
+
+codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 
 class Workbook(bytes):

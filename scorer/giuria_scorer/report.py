@@ -53,9 +53,9 @@ class Readings(NamedTuple):
         for name, reading in self.runs.items():
             alike.setdefault(str(reading), []).append(name)
         lines = [f"Gold read as: {self.gold}"] if self.gold else []
-        for reading, names in alike.items():
+        for how, names in alike.items():
             which = "Run" if len(names) == 1 else "Runs"
-            lines.append(f"{which} {', '.join(names) + ' ' if len(alike) > 1 else ''}read as: {reading}")
+            lines.append(f"{which} {', '.join(names) + ' ' if len(alike) > 1 else ''}read as: {how}")
         return list(map(one_line, lines))
 
 
