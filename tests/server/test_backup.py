@@ -55,6 +55,9 @@ def expected(kept):
 def assert_as_kept(site, kept):
     """Publications are the same to the byte. An upgrade may compute a live board's intervals again."""
     was = expected(kept)
+    # The first release showed the score of this run, which was withdrawn while blind and got its slot back.
+    [withdrawn] = (run for run in was["seen"]["runs"] if run["status"] == "withdrawn")
+    withdrawn["score"] = None
     both = observe(site, was["token"]), was["seen"]
     for seen in both:
         for path, text in seen["rankings"].items():

@@ -83,7 +83,7 @@ def intervals_by_key(
     campaign: Campaign, track: str, keys: Sequence[str], gold_version: int
 ) -> dict[str, tuple[float, float]]:
     """The intervals of the track's runs with these keys, on a version of the gold."""
-    found = {}
+    found: dict[str, tuple[float, float]] = {}
     # In parts, since a confusion matrix can be large.
     for start in range(0, len(keys), _SCORES_AT_ONCE):
         wanted = Run.key.in_(keys[start : start + _SCORES_AT_ONCE]), Score.gold_version == gold_version
