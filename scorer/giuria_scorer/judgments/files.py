@@ -29,7 +29,7 @@ def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
     paths = [path for each in given for path in files_in(Path(each))]
     if len(paths) > 1:
         parts = [(os.fspath(path), path) for path in paths]
-        return _joined(parts, name or ", ".join(map(os.fspath, given)), limits)
+        return _joined(parts, name or ", ".join(map(str, given)), limits)
     return _one_or_zipped(next(iter(paths), Path(given[0])), name, limits)
 
 
