@@ -11,8 +11,12 @@ from giuria_baselines.corpus.reading import read_corpus
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_the_report_works_in_a_sandbox_on_a_phone(posts, boundaries, edges):
     hostile = "</script><b id=injected>"
-    corpus = read_corpus(posts.replace(b"zorghi", hostile.encode()), model_labelled=True)
-    shapes = [read_boundaries(boundaries)]
+    # Every JavaScript object already has a key called `constructor`.
+    posts = posts.replace(b"zorghi", hostile.encode()).replace(b"friuli", b"constructor")
+    corpus = read_corpus(
+        posts.replace(b"treno", b"constructor"), model_labelled=True, positive_name="constructor"
+    )
+    shapes = [read_boundaries(boundaries.replace(b"Friuli-Venezia Giulia", b"constructor"))]
     report = explore_corpus(
         corpus, title=hostile, boundaries=shapes, edges=[edges], organisers=True
     ).to_html()
@@ -29,6 +33,7 @@ def test_the_report_works_in_a_sandbox_on_a_phone(posts, boundaries, edges):
 
         expect(page.locator(".chart svg")).to_have_count(5, timeout=30_000)
         expect(page.locator("#volume .role-axis-label").first).to_contain_text("2023")
+        expect(page.locator("#volume .role-legend")).to_contain_text("constructor")
         expect(page.locator("header")).to_contain_text("Model-labelled")
         expect(page.locator("#target-table")).to_contain_text(hostile)
         assert "zorgo" not in page.locator("main").text_content()

@@ -71,13 +71,14 @@ function timeFrame(rows, width, { title, format, top }, layers) {
 
 function volumeChart(rows, width) {
   const mark = { type: "rect", xOffset: rows.length < width / 6 ? 1 : 0 };
-  const other = report.positive_name === "other" ? "the rest" : "other";
-  const scale = { domain: [report.positive_name, other], range: ["positive", "other"].map(colour) };
+  // The trailing space keeps a class called "other" or "constructor" from clashing with another key.
+  const positive = `${report.positive_name} `;
+  const scale = { domain: [positive, "other"], range: ["positive", "other"].map(colour) };
   const named = (datum) => ({ color: { datum, scale, legend: { title: null, orient: "top" } } });
   const top = Math.max(1, ...rows.map((row) => row.posts));
   return timeFrame(rows, width, { title: "Posts", format: ",d", top }, [
-    [mark, ["positive", "posts"], named(other)],
-    [mark, ["zero", "positive"], named(report.positive_name)],
+    [mark, ["positive", "posts"], named("other")],
+    [mark, ["zero", "positive"], named(positive)],
   ]);
 }
 
