@@ -39,7 +39,7 @@ def column_classes(
     as_classes: bool = False,
     otherwise: Message | None = None,
 ) -> tuple[str, ...]:
-    """The classes in a column of gold labels, in the order of `distinct_labels`. Empty cells are ignored.
+    """The classes in a column of gold labels, sorted. Empty cells are ignored.
 
     Refuses lists, real numbers, marks for a missing label, repeated headers and typos, with their lines.
     If `rows` are given, such values in other rows are only left out of the classes. With `as_classes` every
@@ -89,15 +89,8 @@ def factorised_classes(
     return _ordered([spelling for spelling, key in zip(spellings, keys, strict=True) if key in counts])
 
 
-def distinct_labels(spellings: Sequence[str]) -> tuple[str, ...]:
-    """One spelling of each label, numbers in their order and words in alphabetical order."""
-    labels = _ordered(spellings)
-    # Among numbers, NA is a label that went missing and not one more class.
-    present = [label for label in labels if label_key(label) not in MISSING]
-    return _ordered(present) if present and all(map(_is_integer, map(label_key, present))) else labels
-
-
 def _ordered(spellings: Sequence[str]) -> tuple[str, ...]:
+    """One spelling of each label, numbers in their order and words in alphabetical order."""
     found = {label_key(cell): cell for cell in sorted(map(bare_label, spellings), reverse=True) if cell}
     if all(map(_is_integer, found)):
         return tuple(sorted(found, key=int))

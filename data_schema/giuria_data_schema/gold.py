@@ -10,17 +10,15 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from .cells import Column
-from .classes import MOST_LABELS, distinct_labels, factorised_classes
+from .classes import MOST_LABELS, factorised_classes
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from .gold_columns import is_unnamed, mixed_separators, read_gold_table
+from .gold_columns import mixed_separators, read_gold_table
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, Limits
 from .option_names import Option
 from .readings import Reading
 from .scheme import label_key, label_matcher
 from .tables import Source, Table
-
-__all__ = ["Gold", "Items", "distinct_labels", "is_unnamed", "read_gold"]
 
 AS_CLASSES = Message("If every value is a class as it stands, use %(option)s.", option=Option("as-classes"))
 _DIAGNOSED_ROWS = 100_000

@@ -80,9 +80,11 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
             break
     if not rows:
         return None
+    others = list(rows.values())
     for index, cells in list(remarks.items()):
-        if not is_familiar_header(cells) and _is_hash_row(cells, list(rows.values()), grid.format):
-            rows = dict(sorted({**rows, index: remarks.pop(index)}.items()))
+        if _is_hash_row(cells, others, grid.format):
+            rows[index] = remarks.pop(index)
+    rows = dict(sorted(rows.items()))
     if grid.quoted_top and len(rows.get(0, ())) >= max(map(len, rows.values())):
         index, header = 0, rows[0]
     else:
@@ -103,10 +105,14 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
 
 
 def _is_hash_row(cells: Sequence[str], others: Sequence[Sequence[str]], format: str) -> bool:
-    """Whether a line that starts like a comment is a row whose first cell is #, as in a file of tokens."""
-    if cells[0].strip("#") or len(cells) != len(others[-1]) or _reach(cells) < 2:
+    """Whether a line that starts like a comment is a row: the token #, or a tweet with a hashtag."""
+    if len(cells) != len(others[-1]) or _reach(cells) < 2:
         return False
-    return format != SPACE_SEPARATED or any(cells[-1] == other[-1] for other in others)
+    recurs = any(cells[-1] == other[-1] for other in others)
+    if cells[0].strip("#"):
+        sentences = 2 * sum(" " in other[0] for other in others) > len(others)
+        return recurs and (sentences or re.match(r"#\w", cells[0]) is not None)
+    return recurs or (format != SPACE_SEPARATED and not is_familiar_header(cells))
 
 
 def _familiar_names(cells: Sequence[str]) -> int:

@@ -18,8 +18,8 @@ SENTENCES = [
     "Il treno, poi",
     "Send the text, please",
     "Piove.",
-    "Rain again",
-    "A chi?",
+    "#Roma Rain again",
+    "# metoo A chi?",
 ]
 
 
