@@ -23,7 +23,7 @@ SLUG, ORGANISER = "large", "organiser@example.org"
 DISTINCT_FILES = 25
 """For each split. Runs share them, since 50,000 different files would take 50 GB."""
 PHASES = {
-    "practice": {"split": "dev", "scores": "live", "counts": "best", "official": False},
+    "practice": {"split": "dev", "scores": "live", "runs_per_day": 1000, "counts": "best", "official": False},
     "evaluation": {"split": "test", "runs": 10, "counts": "chosen"},
 }
 

@@ -95,7 +95,7 @@ def test_every_sample_run_gets_the_scorers_verdict(site, shared):
     site.host(
         columns={"id": ids[0]},
         tracks={"a": track(train=[], splits={"test": {"items": "data/test.csv", "gold": "gold/test.csv"}})},
-        phases={"evaluation": {"split": "test", "scores": "live"}},
+        phases={"evaluation": {"split": "test", "scores": "live", "runs": "unlimited"}},
         files={"data/test.csv": items, "gold/test.csv": gold},
     )
     ada = site.team("Ada")
