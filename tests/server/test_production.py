@@ -25,7 +25,7 @@ from giuria_server.ratelimit import SIGN_IN
 from .harness import R, S, eventually, run_file
 
 ROOT = Path(__file__).parents[2]
-LIVE = {"split": "test", "scores": "live"}
+LIVE = {"split": "test", "scores": "live", "runs_per_day": 1000}
 DISTINCT_RUNS = [run_file(labels) for labels in itertools.product("01", repeat=6)]
 
 
