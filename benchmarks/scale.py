@@ -99,8 +99,10 @@ def _organise(tour: Tour, run: str, splits: dict[str, hosting.Split]) -> None:
     tour.form(organiser, f"{CONSOLE}/edit/pages/3", {}, "/remove")
     tour.boards("practice", "(each team's best)")
     asking = tour.form(organiser, f"{CONSOLE}/edit/phases/practice", {"counts": "all"}).location
-    tour.get(organiser, asking)
-    tour.form(organiser, asking, {"form_id": ""})
+    notices = BeautifulSoup(tour.request(organiser, "GET", asking).text, "html.parser").select(
+        "[name=agreed]"
+    )
+    tour.post(organiser, asking, agreed=[notice["value"] for notice in notices])
     tour.form(organiser, f"{CONSOLE}/edit/pages/1", {"body": "Synthetic, again."})
     tour.form(organiser, f"{CONSOLE}/edit", {}, "/restore")
     tour.boards("practice", "(all runs count)")

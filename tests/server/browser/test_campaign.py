@@ -49,7 +49,7 @@ def test_from_sign_up_to_leaderboard(site, serve, window):
     aquila = register(window(server), "Six items", "Aquila").sees("waiting for the organisers' approval")
     organiser.follow("Console", "1 team is waiting for approval.").press("Approve")
     aquila.follow("Submit").press("Submit", {"Run files": file("short.csv", run_file(R[:5], IDS[:5]))})
-    aquila.sees("Refused", IDS[5], "No run was spent.").follow("Send other files")
+    aquila.sees("Refused", IDS[5], "No run was spent.")
     aquila.press("Submit", {"Run files": file("r.csv", run_file(R))}).sees("Accepted", "0.7778")
     aquila.follow("Submit").press("Check without submitting", {"Run files": file("s.csv", run_file(S))})
     aquila.sees("It has not been submitted yet.").press("Submit to the ticked tracks").follow("See the board")
@@ -119,8 +119,10 @@ def test_hate_it_from_its_package_to_the_release_of_its_gold(shared, site, serve
         "Accepted: Telegram, text only", "Accepted: Telegram to HateCheck", "hidden until publication"
     )
     borrowed = {"Run files": as_file("b.csv", runs["Borea"]), "Other labelled data used": "HaSpeeDe 2"}
-    borea.follow("Submit").press("Submit", borrowed).sees("Refused").follow("Send other files")
-    borea.press("Submit", {"Run files": as_file("b.csv", runs["Borea"])}).sees("Accepted")
+    borea.follow("Submit").press("Submit", borrowed).sees("Refused")
+    borea.press(
+        "Submit", {"Run files": as_file("b.csv", runs["Borea"]), "Other labelled data used": ""}
+    ).sees("Accepted")
     borea.follow("Leaderboard", "Evaluation").sees("Scores are hidden")
     assert borea.rows() == []
     organiser.follow("Baselines").sees("Remove").follow("Submissions").sees(macro_f1(test, runs["Borea"]))
