@@ -18,7 +18,7 @@ from ..jobs.queue import enqueue
 from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, mark_phase, reconfiguring
+from ..tasks.campaign import Campaign, campaign_by_id, mark_phase, reconfiguring
 from ..tasks.history import save_content
 from ..teams.models import Team
 from .models import Publication
@@ -122,6 +122,7 @@ def publications(campaign: Campaign, phase: str) -> Sequence[Publication]:
 
 def publish(campaign: Campaign, actor: User, phase: str, note: str = "") -> list[Publication]:
     """Freeze the phase's rankings, and those entangled with it. If nothing changed, the last one stands."""
+    campaign = campaign_by_id(campaign.id)
     for member in _disclosable(campaign, phase):
         for track in campaign.tracks_in(member):
             # This computes any missing intervals, which must not happen under the task's lock.
