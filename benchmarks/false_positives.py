@@ -6,15 +6,12 @@ Each trial draws new items and ten systems of the same quality.
 from collections.abc import Iterator
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row
-from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population
-from giuria_scorer import jackknife
-from giuria_scorer.intervals import LEVEL
-from giuria_scorer.metrics import confusion, macro_f1, margins
-from giuria_scorer.resampling import resampled_scores
-from giuria_scorer.significance import pairwise_p
+from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population, synthetic_gold
+from giuria_scorer.metrics import find_metric
+from giuria_scorer.stats.bootstrap import LEVEL
+from giuria_scorer.stats.significance import run_tests
 from giuria_scorer.terminal import progress_bar
 
 DEFAULT = False
@@ -32,7 +29,7 @@ def run(quick: bool) -> Iterator[Row]:
 def measure(population: Population, *, trials: int, judged: bool) -> Iterator[Row]:
     rng = np.random.default_rng(population.items)
     rates = np.empty((trials, 2))
-    with progress_bar(str(population)) as progress, threadpool_limits(1, "blas"):
+    with progress_bar(str(population)) as progress:
         for number in range(trials):
             rates[number] = trial(population, rng)
             progress(number + 1, trials)
@@ -49,9 +46,7 @@ def measure(population: Population, *, trials: int, judged: bool) -> Iterator[Ro
 def trial(population: Population, rng: np.random.Generator) -> tuple[float, bool]:
     """The share of pairs with a raw p under the level, and whether any pair has such an adjusted p."""
     gold, runs = population.draw(SYSTEMS, rng)
-    counts = [confusion(gold, run, population.classes) for run in runs]
-    scores = np.array([macro_f1(margins(matrix)) for matrix in counts])
-    seed = int(rng.integers(2**32))
-    resampled = resampled_scores(gold, runs, population.classes, macro_f1, RESAMPLES, seed)
-    raw, adjusted = pairwise_p(runs, scores, resampled, jackknife.covariance(gold, runs, counts, macro_f1))
+    metric, seed = find_metric("macro_f1", population.kind), int(rng.integers(2**32))
+    tests = run_tests(synthetic_gold(gold, population.kind), list(runs), metric, RESAMPLES, seed)
+    raw, adjusted = np.array(tests.p), np.array(tests.adjusted_p)
     return (raw[np.triu_indices(SYSTEMS, 1)] < LEVEL).mean(), (adjusted < LEVEL).any()

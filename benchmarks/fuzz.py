@@ -31,6 +31,7 @@ from giuria_data_schema.checks import check_task
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.export import write_participant_package
 from giuria_data_schema.gold import Items, read_gold
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB, Limits
 from giuria_data_schema.package import load_task
 from giuria_data_schema.runs import read_run
@@ -40,7 +41,7 @@ from giuria_data_schema.writing import csv_text
 
 LIMITS = Limits(unpacked_bytes=20 * MB, package_bytes=20 * MB)
 SLOW_SECONDS = 2.0
-ITEMS = Items(["11", "007", "#3"], "id", "label", ("0", "1"), ("text",), ("id", "text", "label"))
+ITEMS = Items(["11", "007", "#3"], "id", "label", LabelKind(("0", "1")), ("text",), ("id", "text", "label"))
 ROWS = [["id", "text", "label"], ["11", 'a, "b"\nè', "1"], ["007", "c", "0"], ["#3", "", "1"]]
 TOKENS = [
     *(bytes([byte]) for byte in b'"""\n\n\r\t\t,,;| #`[]{}:&*!\'%-./\\01\0\x1a\xff\xe8'),
@@ -139,7 +140,7 @@ def try_run(data: bytes) -> None:
 
 def try_gold(data: bytes) -> None:
     gold = read_gold(data, limits=LIMITS)
-    assert len(set(gold.items.ids)) == len(gold.codes) and gold.codes.min() >= 0
+    assert len(set(gold.items.ids)) == len(gold.answers) and gold.answers.min() >= 0
 
 
 def try_unpack(data: bytes) -> None:

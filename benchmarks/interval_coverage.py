@@ -10,8 +10,9 @@ import numpy as np
 
 from benchmarks.harness import Row
 from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population
-from giuria_scorer.intervals import interval
-from giuria_scorer.metrics import confusion, macro_f1, margins
+from giuria_scorer.metrics import find_metric
+from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.tally import Tally, tally_indices
 from giuria_scorer.terminal import progress_bar
 
 DEFAULT = False
@@ -36,19 +37,21 @@ def run(quick: bool) -> Iterator[Row]:
 def coverage(population: Population, trials: int) -> np.ndarray:
     """The shares of intervals that hold the mean score, an endless test set's score, and their own score."""
     rng = np.random.default_rng(population.items)
-    labels = list(map(str, range(population.classes)))
+    kind, classes = population.kind, np.arange(population.classes)
+    metric = find_metric("macro_f1", kind)
 
-    def test_set() -> np.ndarray:
+    def test_set() -> Tally:
         gold, [run] = population.draw(1, rng)
-        return confusion(gold, run, population.classes)
+        return tally_indices(kind, classes, gold, run)
 
-    mean = np.mean([macro_f1(margins(test_set())) for _ in range(TEST_SETS_PER_TRIAL * trials)])
-    endless = macro_f1(margins(population.confusion()))
+    mean = np.mean([test_set().score(metric) for _ in range(TEST_SETS_PER_TRIAL * trials)])
+    shares = population.confusion()
+    endless = Tally(kind, classes, *shares.nonzero(), shares[shares != 0]).score(metric)
     held = []
     with progress_bar(str(population)) as progress:
         for number in range(trials):
-            counts = test_set()
-            low, high = interval(counts, labels, resamples=RESAMPLES, seed=number)
-            held.append([low <= value <= high for value in (mean, endless, macro_f1(margins(counts)))])
+            tally = test_set()
+            low, high = interval(tally, metric, resamples=RESAMPLES, seed=number)
+            held.append([low <= value <= high for value in (mean, endless, tally.score(metric))])
             progress(number + 1, trials)
     return np.mean(held, axis=0)

@@ -14,7 +14,7 @@ from giuria_server.accounts.models import User
 from giuria_server.audit.models import Entry
 from giuria_server.database import Base, db, now, transaction
 from giuria_server.runs.models import Predictions, Run, Score
-from giuria_server.runs.scoring import measure, pack_codes
+from giuria_server.runs.scoring import measure
 from giuria_server.storage import files
 from giuria_server.tasks.campaign import Campaign
 from giuria_server.teams.models import Membership, Team
@@ -55,7 +55,7 @@ def fill(folder: Path, size: Size, splits: dict[str, hosting.Split]) -> Campaign
             )
             systems[phase, number] = (
                 stored,
-                pack_codes(codes),
+                campaign.spec.kind_of("a").to_bytes(codes),
                 {"gold_version": campaign.gold_version, **score},
             )
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from giuria_data_schema.gold import Gold, Items
+from giuria_data_schema.kinds import Answers, Kind, LabelKind
+
 # An item's chance of an error follows this beta distribution, so systems err on the same items, as real
 # ones do.
 DIFFICULTY = (1, 3)
@@ -26,6 +29,10 @@ class Population:
     def classes(self) -> int:
         return len(self.shares)
 
+    @property
+    def kind(self) -> LabelKind:
+        return LabelKind(tuple(map(str, range(self.classes))))
+
     def draw(self, systems: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A test set's gold as [item], and the runs of equally good systems as [system, item]."""
         gold = rng.choice(self.classes, self.items, p=self.shares)
@@ -44,6 +51,12 @@ class Population:
         matrix = errors * np.outer(shares / (1 - shares), shares)
         np.fill_diagonal(matrix, (1 - errors) * shares)
         return matrix
+
+
+def synthetic_gold(answers: Answers, kind: Kind) -> Gold:
+    """A gold in which every item is scored."""
+    items = Items(list(map(str, range(len(answers)))), "id", "label", kind)
+    return Gold(items, answers, np.ones(len(answers), bool))
 
 
 def binary(items: int, positive: float) -> Population:

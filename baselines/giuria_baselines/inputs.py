@@ -12,7 +12,7 @@ from giuria_baselines.context.graphs import author_graph
 from giuria_baselines.context.metadata import kind_of
 from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold import label_codes, label_problems, no_rows
+from giuria_data_schema.gold import no_rows
 from giuria_data_schema.layout import name_key
 from giuria_data_schema.package import Task
 from giuria_data_schema.tables import Table, read_table
@@ -31,15 +31,15 @@ def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list
     """The posts and labels of a file of extra training data."""
     label = task.track(track).label
     table = read_table(path, expected=[task.spec.columns.text, label, "text", "label"])
-    values = task.spec.labels[label].values
+    kind = task.spec.kind_of(track)
     texts = table.column(table.find(task.spec.columns.text) or table.find("text") or task.spec.columns.text)
     cells = table.column(table.find(label) or table.find("label") or label)
-    codes = label_codes(cells, values)
-    if problems := label_problems(table, cells, codes, values) if len(table) else [no_rows()]:
-        raise Refusal(*problems, source=table.name)
+    answers, problems = kind.parse(table, cells)
+    if problems or not len(table):
+        raise Refusal(*(problems or [no_rows()]), source=table.name)
     # With no id, these posts can never be joined to the context of one of the task's own.
     posts = pd.DataFrame({"text": list(texts)}, index=pd.Index([""] * len(texts), dtype=object), dtype=object)
-    return posts, [values[code] for code in codes]
+    return posts, kind.cells(answers)
 
 
 def training_posts(task: Task, track: str, extra: Sequence[Path] = ()) -> tuple[pd.DataFrame, np.ndarray]:

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
-from giuria_scorer.terminal import Progress
+from giuria_data_schema.progress import Progress
 
 T = TypeVar("T")
 TOTAL = 1000

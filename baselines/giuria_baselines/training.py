@@ -12,8 +12,8 @@ from giuria_baselines.posts.class_names import class_names
 from giuria_baselines.progress import reporting, step
 from giuria_baselines.requirements import check_baseline, check_options
 from giuria_data_schema.package import Task
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.writing import csv_text
-from giuria_scorer.terminal import Progress
 
 
 @dataclass(frozen=True)

@@ -51,9 +51,9 @@ def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
     """What tells the split's gold: columns, which items a file holds, the ids, and the order of rows."""
     task = cache.task
     gold = task.gold(track, split)
-    label, scored = gold.items.label, np.flatnonzero(gold.codes >= 0)
+    label, scored = gold.items.label, np.flatnonzero(gold.scored)
     sample = np.sort(np.random.default_rng(0).permutation(scored)[:MOST_ITEMS])
-    codes, has_classes = gold.codes[sample].astype(np.intp), np.ptp(gold.codes[sample]) > 0
+    codes, has_classes = gold.answers[sample].astype(np.intp), np.ptp(gold.answers[sample]) > 0
     has_context = any(other.context for other in task.spec.tracks.values())
     given = given_rows(task, task.spec.splits_out_during(split)) if has_context else {}
     sources = [source for source in _sources(cache, track, split, given) if (source.rows >= 0).any()]
@@ -214,11 +214,13 @@ def _subset_finding(
 
 def _order_findings(gold: Gold, sources: list[_Source], sample: np.ndarray) -> Iterator[Finding]:
     """The order and form of the ids, and the order of each source's rows. The first source is the items."""
-    scored = np.flatnonzero(gold.codes >= 0)
-    ids, codes = gold.items.index.ids.take(scored), gold.codes[scored].astype(np.intp)
+    scored = np.flatnonzero(gold.scored)
+    ids, codes = gold.items.index.ids.take(scored), gold.answers[scored].astype(np.intp)
 
     def leak_of(cells: Column) -> Leak | None:
-        return next((leak for _, leak in column_leaks({"": cells}, gold.codes[sample].astype(np.intp))), None)
+        return next(
+            (leak for _, leak in column_leaks({"": cells}, gold.answers[sample].astype(np.intp))), None
+        )
 
     def describe(what: Message, pattern: telling.Pattern, leak: Leak | None) -> Message:
         found = Message(

@@ -15,9 +15,10 @@ from . import templates
 from .classes import column_classes
 from .errors import Message, excerpt, refuse
 from .folders import new_folder, write_csv, write_spec
-from .gold import AS_CLASSES, label_codes
+from .gold import AS_CLASSES
 from .gold_columns import is_unnamed
 from .id_index import IdIndex
+from .kinds.label import label_codes
 from .layout import name_key
 from .limits import DEFAULT_LIMITS, Limits
 from .package import Task, load_task

@@ -11,10 +11,12 @@ from . import leaks
 from .adversary import gold_leaks
 from .errors import Message, Problem, Refusal, quoted
 from .findings import Finding
-from .gold import UNDECLARED, id_problems, label_codes, label_problems, no_rows
+from .gold import id_problems, no_rows
 from .id_index import IdIndex
+from .kinds.label import label_codes
 from .overlap import RowsCache
 from .package import Task
+from .progress import Progress
 from .schedule import schedule_findings, sharing_phases
 from .scheme import broken_constraints
 from .spec import SPEC_FILE
@@ -26,7 +28,7 @@ Check = Callable[[], Iterable[Finding]]
 
 
 def check_task(
-    task: Task, *, published: Collection[str] = (), progress: Callable[[int, int], None] | None = None
+    task: Task, *, published: Collection[str] = (), progress: Progress | None = None
 ) -> list[Finding]:
     """All findings, errors first. A flaw that several tracks share is listed once.
 
@@ -149,8 +151,8 @@ def _gold(task: Task, track: str, split: str) -> Iterator[Finding]:
     excluded = set(task.split(track, split).exclude)
     scored = table.take([id not in excluded for id in items.ids])
     yield from _scheme(task, scored.take(np.argsort(scored.lines, kind="stable")), items.label)
-    codes = task.gold(track, split).codes
-    yield from _classes(codes[codes >= 0], items.labels, items.label, table.name)
+    gold = task.gold(track, split)
+    yield from _classes(gold.answers[gold.scored], items.labels, items.label, table.name)
 
 
 def _text_column(task: Task, table: Table) -> Iterator[Finding]:
@@ -166,9 +168,9 @@ def _scheme(task: Task, table: Table, scored: str) -> Iterator[Finding]:
     present = {name: table.column(name) for name in labels if table.find(name)}
     for name, cells in present.items():
         if name != scored:
-            codes = label_codes(cells, labels[name].values)
-            codes[codes != UNDECLARED] = 0  # A layer that is not scored may be left empty.
-            yield from _errors(label_problems(table, cells, codes, labels[name].values), table.name)
+            # A label that is not scored may be left empty.
+            _, problems = labels[name].answer_kind.parse(table, cells, required=cells.lengths() > 0)
+            yield from _errors(problems, table.name)
     if not any(label.constraints for label in labels.values()):
         return
     verdict = cache(lambda row: broken_constraints(labels, dict(zip(present, row, strict=True))))

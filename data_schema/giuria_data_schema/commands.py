@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +18,7 @@ from .errors import Refusal, excerpt
 from .export import ParticipantFile, participant_files
 from .findings import Finding
 from .package import Task, load_task
+from .progress import Progress
 from .synthetic import write_demo
 from .templates import TEMPLATES
 
@@ -160,7 +161,7 @@ def _passwords(archive: str) -> Iterator[str]:
         click.echo("That password does not open it.", err=True)
 
 
-def _progress(verb: str) -> Callable[[int, int], None]:
+def _progress(verb: str) -> Progress:
     def show(done: int, total: int) -> None:
         if sys.stderr.isatty():
             line = f"{verb} {done}/{total}"

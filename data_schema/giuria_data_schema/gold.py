@@ -5,24 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from .cells import Column
-from .classes import MOST_LABELS, factorised_classes
+from .classes import factorised_classes
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from .gold_columns import mixed_separators, read_gold_table
 from .id_index import IdIndex
+from .kinds import Answers, Kind, LabelKind
+from .kinds.label import label_codes
 from .limits import DEFAULT_LIMITS, Limits
 from .option_names import Option
 from .readings import Reading
-from .scheme import label_key, label_matcher
+from .scheme import label_key
 from .tables import Source, Table
 
 AS_CLASSES = Message("If every value is a class as it stands, use %(option)s.", option=Option("as-classes"))
 _DIAGNOSED_ROWS = 100_000
-BLANK, UNDECLARED = -1, -2
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
 """Fifteen digits and then zeros, as a spreadsheet leaves them; not a counter from a round number."""
@@ -35,7 +36,7 @@ class Items:
     ids: Sequence[str]
     id_column: str
     label: str
-    labels: tuple[str, ...]
+    kind: Kind
     other_labels: tuple[str, ...] = ()
     """Names under which a run's column is not to be taken for `label`."""
     run_columns: tuple[str, ...] = ()
@@ -46,6 +47,11 @@ class Items:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The declared values of the label."""
+        return self.kind.values
+
     @cached_property
     def index(self) -> IdIndex:
         return IdIndex(Column.of(self.ids))
@@ -53,9 +59,12 @@ class Items:
 
 @dataclass(frozen=True, eq=False)
 class Gold:
+    """The right answers, in the order of the items."""
+
     items: Items
-    codes: np.ndarray = field(repr=False)
-    """For each item the index of its label in `items.labels`, or -1 if it is left out of scoring."""
+    answers: Answers = field(repr=False)
+    scored: np.ndarray = field(repr=False)
+    """A mask of the items that count. The answers of the others mean nothing."""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     reading: Reading | None = None
     other_ids: Mapping[str, Column] = field(default_factory=dict, repr=False)
@@ -89,14 +98,16 @@ def read_gold(
     codes = label_codes(spellings, labels)[places]
     if rows is not None:
         table, codes = table.take(rows), codes[rows]
-    items = Items(table.columns[0], table.header[0], table.header[1], labels, found.others)
-    problems = id_problems(table, items.index) + label_problems(table, table.columns[1], codes, labels)
+    kind = LabelKind(labels)
+    items = Items(table.columns[0], table.header[0], table.header[1], kind, found.others)
+    problems = id_problems(table, items.index) + kind.problems(table, table.columns[1], codes)
     if problems:
         if not id and found.others:
             problems = [_with_id_advice(problem, table.header[0], found.others) for problem in problems]
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     slices = {column: table.column(column) for column in columns}
-    return Gold(items, codes, slices, reading, {column: table.column(column) for column in found.other_ids})
+    other_ids = {column: table.column(column) for column in found.other_ids}
+    return Gold(items, codes, np.ones(len(items), bool), slices, reading, other_ids)
 
 
 def _with_id_advice(problem: Problem, taken: str, others: Sequence[str]) -> Problem:
@@ -151,47 +162,6 @@ def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
             fix = Message("The column holds %(values)s.", values=quoted(spellings, 10))
             raise refuse("empty-filter", cause, fix if spellings else None, source=table.name)
     return np.flatnonzero(kept)
-
-
-def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
-    """For each cell the index of its label, or BLANK, or UNDECLARED."""
-    if isinstance(cells, Column) and len(cells.data) < 3 * len(cells):  # Labels such as 0 and 1.
-        spellings, places = cells.factorised()
-        return label_codes(spellings, labels)[places]
-    match = label_matcher(labels)
-
-    @lru_cache(maxsize=4 * MOST_LABELS)
-    def code(cell: str) -> int:
-        index = match(cell)
-        if index is None and cell[:1] == "'":
-            from .writing import unguarded_text  # Rarely needed, and slow to import.
-
-            index = match(unguarded_text(cell))
-        return BLANK if not cell else UNDECLARED if index is None else index
-
-    return np.fromiter(map(code, cells), np.int8 if len(labels) < 128 else np.int16, len(cells))
-
-
-def label_problems(table: Table, cells: Column, codes: np.ndarray, labels: Sequence[str]) -> list[Problem]:
-    if not len(codes) or codes.min() >= 0:
-        return []
-    problems = []
-    fix = Message("The allowed labels are %(labels)s.", labels=quoted(labels)) if labels else None
-    if len(blank := np.flatnonzero(codes == BLANK)):
-        cause = Message("The label is empty (rows: %(count)s).", count=len(blank))
-        problems.append(table.problem("empty-label", cause, fix, blank))
-    if len(stray := np.flatnonzero(codes == UNDECLARED)):
-        if all(
-            re.fullmatch(r"-?[01]?[.,]\d+(e-\d+)?|\d(\.\d+)?e-\d+", cell, re.I)
-            for cell in cells.take(stray[:200])
-        ):
-            cause = Message("These look like probabilities, not labels (rows: %(count)s).", count=len(stray))
-            fix = Message("Turn each into one of the allowed labels: %(labels)s.", labels=quoted(labels))
-            problems.append(table.problem("probabilities", cause, fix, stray, cells))
-        else:
-            cause = Message("The label is not one of those allowed (rows: %(count)s).", count=len(stray))
-            problems.append(table.problem("unknown-label", cause, fix, stray, cells))
-    return problems
 
 
 def id_problems(table: Table, index: IdIndex) -> list[Problem]:

@@ -14,12 +14,12 @@ from .errors import Message, quoted, refuse
 from .folders import new_folder, write_csv, write_spec
 from .limits import DEFAULT_LIMITS, PIECE, too_large
 from .package import Task, load_task
+from .progress import Progress
 from .tables import Table, read_table
 from .templates import HASPEEDE3_GRAPHS, template
 
 Passwords = Callable[[str], Iterable[str]]
 """Given an archive's name, the passwords to try on it. Asked only when no earlier one opens it."""
-Progress = Callable[[int, int], None]
 
 _TERMS = (
     "The data belongs to the organisers of %s, who give it out under their own terms. Use it for research "

@@ -9,7 +9,7 @@ import numpy as np
 
 from .errors import Message
 from .findings import Finding
-from .gold import label_codes
+from .kinds.label import label_codes
 from .overlap import RowsCache, find_overlap
 from .package import MOST_PAGE_BYTES, Task, gold_exposed
 from .sources import utf8
@@ -79,7 +79,7 @@ def _labels_agree(task: Task, track: str, split: str, path: str, matches: np.nda
         return False
     gold, found = task.gold(track, split), matches >= 0
     given = label_codes(task.table(path).column(gold.items.label).take(matches[found]), gold.items.labels)
-    return float(np.mean(given == gold.codes[found])) >= _AGREEING_SHARE
+    return float(np.mean((given == gold.answers[found]) & gold.scored[found])) >= _AGREEING_SHARE
 
 
 def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ import numpy as np
 from . import archives
 from .cells import Column
 from .errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from .gold import Gold, Items, id_problems, label_codes, label_problems, rows_where
+from .gold import Gold, Items, id_problems, rows_where
 from .id_index import IdIndex
 from .limits import DEFAULT_LIMITS, MB, Limits, too_large
 from .readings import Reading
@@ -88,9 +88,9 @@ class Task:
         if (track, split) not in self._items:
             table, label, columns = self.item_table(track, split), self.track(track).label, self.spec.columns
             others = (*(name for name in self.spec.labels if name != label), columns.text)
-            values = tuple(self.spec.labels[label].values)
+            kind = self.spec.kind_of(track)
             items = Items(
-                table.column(columns.id), columns.id, label, values, others, tuple(columns.run), table.header
+                table.column(columns.id), columns.id, label, kind, others, tuple(columns.run), table.header
             )
             if problems := id_problems(table, items.index):
                 raise Refusal(*problems, source=table.name)
@@ -126,14 +126,13 @@ class Task:
         if (track, split) not in self._gold:
             spec, items = self.split(track, split), self.items(track, split)
             table = self.gold_table(track, split)
-            cells = table.column(items.label)
-            codes = label_codes(cells, items.labels)
-            excluded = _excluded(spec, items)
-            codes[excluded] = 0  # An item is often excluded because it has no usable label.
-            if problems := label_problems(table, cells, codes, items.labels):
+            # An item is often excluded because it has no usable label.
+            scored = ~self.excluded(track, split)
+            answers, problems = items.kind.parse(table, table.column(items.label), scored)
+            if problems:
                 raise Refusal(*problems, source=table.name)
-            codes[excluded] = -1
-            codes.setflags(write=False)
+            answers.setflags(write=False)
+            scored.setflags(write=False)
             lacking = any(table.find(name) is None for name in spec.slices)
             public = self.item_table(track, split) if lacking else table
             slices = {
@@ -142,7 +141,7 @@ class Task:
             }
             reading = Reading.of(table, items.id_column, items.label)
             reading = reading._replace(first_line=int(table.lines.min()))  # The rows are in the items' order.
-            self._gold[track, split] = Gold(items, codes, slices, reading)
+            self._gold[track, split] = Gold(items, answers, scored, slices, reading)
         return self._gold[track, split]
 
     def train_table(self, track: str) -> Table:
@@ -160,12 +159,11 @@ class Task:
         return concat(tables)
 
     def _training_file(self, path: str, label: str) -> Table:
-        table, values = self.table(path), self.spec.labels[label].values
-        cells = table.column(label)
-        codes = label_codes(cells, values)
-        if problems := label_problems(table, cells, codes, values):
+        table, kind = self.table(path), self.spec.labels[label].answer_kind
+        answers, problems = kind.parse(table, table.column(label))
+        if problems:
             raise Refusal(*problems, source=path)
-        return table.with_column(label, np.array(values, object)[codes].tolist())
+        return table.with_column(label, kind.cells(answers))
 
 
 class _CachingTask(Task):

@@ -10,8 +10,9 @@ import numpy as np
 
 from .cells import Column
 from .errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
-from .gold import Items, label_codes
+from .gold import Items
 from .gold_columns import is_unnamed, no_header
+from .kinds.label import label_codes
 from .layout import name_key
 from .scheme import match_label
 from .tables import Table, require_column

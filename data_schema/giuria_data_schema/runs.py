@@ -16,17 +16,7 @@ import numpy as np
 
 from .cells import Column
 from .errors import SHOWN, Message, Problem, Refusal, TooLarge, excerpt, quoted, refuse
-from .gold import (
-    EXPONENT_ID,
-    Items,
-    damaged_ids,
-    empty_ids,
-    label_codes,
-    label_problems,
-    no_rows,
-    repeated_ids,
-    separator_problems,
-)
+from .gold import EXPONENT_ID, Items, damaged_ids, empty_ids, no_rows, repeated_ids, separator_problems
 from .limits import DEFAULT_LIMITS, MB, Limits, size_text
 from .readings import Reading
 from .run_columns import Alignment, align, label_place
@@ -105,14 +95,14 @@ def read_run(
 ) -> np.ndarray:
     """For each item, the index in `items.labels` of the run's label. A Refusal lists all its problems."""
     table = read_run_table(source, name=name, limits=limits, candidates=[items])
-    return run_codes(align(table, items), items)[0]
+    return run_answers(align(table, items), items)[0]
 
 
 def run_reading(table: Table, items: Items) -> Reading:
     """How a valid run is read against these items. With the ids in a named column, no id is looked up."""
     place = table.place(items.id_column)
     if place is None or len(table) != len(items):
-        return run_codes(align(table, items), items)[1]
+        return run_answers(align(table, items), items)[1]
     unmatched = Alignment(table, place, np.empty(0, np.intp), np.empty(0, bool))
     return Reading.of(table, place, label_place(unmatched, items) or 0)
 
@@ -153,7 +143,7 @@ def read_task_run(
             "ambiguous-split", cause, Message("Say which phase or split the run is for."), source=table.name
         )
     split = next(iter(best), splits[0])
-    return split, run_codes(best[split] if best else align(table, own[split]), own[split])[0]
+    return split, run_answers(best[split] if best else align(table, own[split]), own[split])[0]
 
 
 def _alignments(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:
@@ -180,7 +170,7 @@ def _other_track(task: Task, matches: list[tuple[str, str]], table: Table) -> Re
     )
 
 
-def run_codes(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
+def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
     """What `read_run` returns, for a run that is already aligned, and how its file was read."""
     table = run.table
     if not len(table):
@@ -195,17 +185,16 @@ def run_codes(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
     except Refusal as refusal:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
     cells = Column.of([""] * len(table)) if place is None else table.columns[place]
-    codes = label_codes(cells, items.labels)
+    answers, cell_problems = items.kind.parse(table, cells)
     if cells.is_blank():
         cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
-        fix = Message("The allowed labels are %(labels)s.", labels=quoted(items.labels))
-        problems.append(Problem("blank-labels", cause, fix, count=len(table)))
+        problems.append(Problem("blank-labels", cause, items.kind.describe(), count=len(table)))
     else:
-        problems += label_problems(table, cells, codes, items.labels)
+        problems += cell_problems
     if problems or place is None:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
-    ordered = np.empty_like(codes)
-    ordered[run.positions] = codes
+    ordered = np.empty_like(answers)
+    ordered[run.positions] = answers
     return ordered, Reading.of(table, run.id_place, place)
 
 

@@ -22,12 +22,13 @@ from pydantic import (
 )
 
 from .errors import Message, Problem, Refusal, excerpt, quoted, refuse
+from .kinds import Kind, LabelKind
+from .metric_names import metric_names
 from .scheme import label_key, match_label
 from .spec_text import dump_yaml, load_yaml, validation_problems
 from .times import parse_moment
 
 SPEC_FILE = "task.yaml"
-METRICS = ("macro_f1", "accuracy", "weighted_f1", "micro_f1", "mcc", "f1_of_macro_pr")
 UNLIMITED: Final = "unlimited"
 LIVE_RUNS_PER_DAY = 5
 """The daily quota of a live phase that states no quota."""
@@ -138,6 +139,10 @@ class LabelSpec(_Model):
     ordered: bool = False
     constraints: list[ConstraintSpec] = []
 
+    @property
+    def answer_kind(self) -> Kind:
+        return LabelKind(tuple(self.values))
+
 
 class ContextSpec(_Model):
     posts: Paths = []
@@ -214,6 +219,10 @@ class TaskSpec(_Model):
             parse_moment(opens, self.timezone) if opens else None,
             parse_moment(closes, self.timezone, end_of_day=True) if closes else None,
         )
+
+    def kind_of(self, track: str) -> Kind:
+        """The kind of the answers that the track scores."""
+        return self.labels[self.tracks[track].label].answer_kind
 
     def splits(self) -> Iterator[tuple[str, str, SplitSpec]]:
         """Every split of every track, as (track, split, its spec)."""
@@ -341,7 +350,7 @@ def _track_flaws(spec: TaskSpec) -> _Flaws:
         if track.label not in spec.labels:
             yield ("tracks", name, "label"), *_unknown(track.label, spec.labels)
             continue
-        metrics = [*METRICS, *(f"f1:{value}" for value in spec.labels[track.label].values)]
+        metrics = metric_names(spec.labels[track.label].answer_kind)
         if track.metric not in metrics:
             yield ("tracks", name, "metric"), *_unknown(track.metric, metrics)
         if spec.columns.run and not {spec.columns.id, track.label} <= set(spec.columns.run):

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
+from giuria_data_schema.progress import Progress
 from giuria_scorer.references import GoldFile, TaskGold
 from giuria_scorer.report import Readings
-from giuria_scorer.scoring import Score, score_codes
+from giuria_scorer.scoring import Score, score_answers
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
@@ -54,7 +55,7 @@ def score(
         gold, run, task, track, split, id, label, where, _listed(by), run_label, as_classes
     )
     [(target, answers)] = reference.read(run, _file_name(run), one=True).items()
-    result = score_codes(target.gold, answers.codes, metric or target.metric, list(target.gold.columns))
+    result = score_answers(target.gold, answers.answers, metric or target.metric, list(target.gold.columns))
     return replace(result, read=Readings(answers.gold, {"run": answers.run}))
 
 
@@ -85,7 +86,7 @@ def compare(
     seed: int = 0,
     baselines: str | Collection[str] = (),
     short_names: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Rank runs and test their differences: `compare(gold, runs)`, or `compare(runs, task=folder)`.
 
@@ -93,7 +94,7 @@ def compare(
     get no rank. `short_names` drops the leading words that all names share. `progress` counts the runs as
     they are read, then the resamples.
     """
-    from giuria_scorer.comparison import compare_codes
+    from giuria_scorer.comparison import compare_answers
     from giuria_scorer.naming import select, without_shared_prefix
 
     reference, runs = _reference(
@@ -111,9 +112,9 @@ def compare(
         )
     shown = dict(zip(read, without_shared_prefix(list(read)) if short_names else read, strict=True))
     answers = {shown[name]: targets[first] for name, targets in read.items()}
-    comparison = compare_codes(
+    comparison = compare_answers(
         first.gold,
-        {name: run.codes for name, run in answers.items()},
+        {name: run.answers for name, run in answers.items()},
         metric or first.metric,
         resamples=resamples,
         seed=seed,
@@ -140,7 +141,7 @@ def results_table(
     metric: str | None = None,
     baselines: str | Collection[str] = (),
     team: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Results:
     """A row a team and a column for each run of each track, with the tracks' means and deviations.
 
@@ -162,7 +163,7 @@ def results_table(
             (
                 teams[name],
                 name,
-                score_codes(target.gold, entered[target].codes, used).score,
+                score_answers(target.gold, entered[target].answers, used).score,
                 name not in unranked,
             )
             for name, entered in read.items()
@@ -239,7 +240,7 @@ def _contents(run: Any) -> list[Source]:
 def _read_each(
     runs: Mapping[str, Source],
     read: Callable[[Source, str | None], Read],
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> dict[str, Read]:
     """Read every run, so that one refusal tells of all the bad ones."""
     results, refusals = {}, {}

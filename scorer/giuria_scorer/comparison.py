@@ -1,22 +1,19 @@
 """Several runs on one gold: their ranking, and which of its differences are real."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
 from giuria_data_schema.errors import Message, refuse
-from giuria_scorer import jackknife
-from giuria_scorer.intervals import BOOTSTRAP_VERSION, LEVEL, RESAMPLES, bootstrap_settings, interval
-from giuria_scorer.metrics import confusion, margins, metric_function, metric_title
-from giuria_scorer.ranking import ranks, sort_key
+from giuria_data_schema.kinds import Answers
+from giuria_data_schema.progress import Progress
+from giuria_scorer.metrics import Metric, find_metric, metric_title
 from giuria_scorer.report import Readings, Records, Report, make_signature
-from giuria_scorer.resampling import resampled_scores
 from giuria_scorer.scoring import interval_text, slice_scores
-from giuria_scorer.significance import pairwise_p
+from giuria_scorer.stats.bootstrap import LEVEL, RESAMPLES, bootstrap_settings
+from giuria_scorer.stats.ranking import ranks
+from giuria_scorer.stats.significance import run_tests
 from giuria_scorer.tables import MISSING, Cell, Column, ResultTable, Row, decimal
 
 if TYPE_CHECKING:
@@ -63,7 +60,7 @@ class Comparison(Report):
     items: int
     signature: str
     runs: tuple[RunResult, ...]
-    """Highest score first."""
+    """Best first."""
     pairs: tuple[Pair, ...]
     """Every pair once, with `a` ahead of `b` in `runs`."""
     resamples: int = RESAMPLES
@@ -214,96 +211,68 @@ def ranking_table(
     return ResultTable(columns, sections, f"{caption} {note}", title)
 
 
-def compare_codes(
+def compare_answers(
     gold: "Gold",
-    runs: Mapping[str, np.ndarray],
+    runs: Mapping[str, Answers],
     metric: str = "macro_f1",
     *,
     resamples: int = RESAMPLES,
     seed: int = 0,
-    version: int = BOOTSTRAP_VERSION,
     unranked: Collection[str] = (),
     by: Sequence[str] = (),
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
-    """Compare predictions that are aligned to the gold's items. The runs' names and order move no figure."""
+    """Compare runs that are aligned to the gold's items. The runs' names and order move no figure."""
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise refuse(
             "resamples",
             Message("Resamples must number from %(low)s to %(high)s.", low=MIN_RESAMPLES, high=MAX_RESAMPLES),
         )
-    labels, scored = gold.items.labels, gold.codes >= 0
-    function = metric_function(metric, labels)
-    true = gold.codes[scored]
-    settings = bootstrap_settings(resamples, seed, version)
-    signature = make_signature(metric, labels, len(true), **settings, adjustment="max-T")
+    ranking_metric, items = find_metric(metric, gold.items.kind), int(gold.scored.sum())
+    settings = bootstrap_settings(resamples, seed)
+    signature = make_signature(metric, gold.items.labels, items, **settings, adjustment="max-T")
     if not runs:
-        return Comparison(metric, len(true), signature, (), (), resamples, seed)
-    if not len(true):
+        return Comparison(metric, items, signature, (), (), resamples, seed)
+    if not items:
         raise refuse("no-scored-items", Message("The gold leaves no item to score."))
 
-    place, codes, counts = _distinct(true, {name: run[scored] for name, run in runs.items()}, len(labels))
-    scores = np.array([function(margins(matrix)) for matrix in counts])
-    intervals = [
-        interval(matrix, labels, metric, resamples=resamples, seed=seed, version=version) for matrix in counts
-    ]
-    # BLAS threads wait for each other by spinning: on a busy machine, two are far slower than one.
-    with threadpool_limits(1, "blas"):
-        resampled = resampled_scores(true, codes, len(labels), function, resamples, seed, progress)
-        covariance = np.zeros((len(codes), len(codes)))
-        if version > 1:
-            covariance = jackknife.covariance(true, codes, counts, function)
-        p, adjusted = (matrix.tolist() for matrix in pairwise_p(codes, scores, resampled, covariance))
-
-    score = {name: float(scores[at]) for name, at in place.items()}
-    names = sorted(runs, key=lambda name: (-sort_key(score[name]), name in unranked, name))
+    tests = run_tests(gold, list(runs.values()), ranking_metric, resamples, seed, progress)
+    index = {name: at for at, name in enumerate(runs)}
+    score = dict(zip(runs, tests.scores, strict=True))
+    key = {name: ranking_metric.sort_key(score[name]) for name in runs}
+    names = sorted(runs, key=lambda name: (-key[name], name in unranked, name))
     ranked = [name for name in names if name not in unranked]
-    rank = dict(zip(ranked, ranks([score[name] for name in ranked]), strict=True))
+    rank = dict(zip(ranked, ranks([score[name] for name in ranked], ranking_metric), strict=True))
 
     def result(name: str) -> RunResult:
-        differing = [other for other in ranked if adjusted[place[name]][place[other]] < LEVEL]
-        better = sum(score[other] > score[name] for other in differing)
+        differing = {other for other in ranked if tests.adjusted_p[index[name]][index[other]] < LEVEL}
+        better = sum(key[other] > key[name] for other in differing)
         return RunResult(
             name=name,
             rank=rank.get(name),
             score=score[name],
-            interval=intervals[place[name]],
+            interval=tests.intervals[index[name]],
             rank_interval=(1 + better, len(ranked) - len(differing) + better) if name in rank else None,
             ties_best=any(rank[other] == 1 and other not in differing for other in ranked),
         )
 
     pairs = tuple(
-        Pair(a, b, score[a] - score[b], p[place[a]][place[b]], adjusted[place[a]][place[b]])
+        Pair(a, b, score[a] - score[b], tests.p[index[a]][index[b]], tests.adjusted_p[index[a]][index[b]])
         for a, b in combinations(names, 2)
     )
-    slices = {column: _slices(gold, {name: runs[name] for name in names}, metric, column) for column in by}
-    return Comparison(metric, len(true), signature, tuple(map(result, names)), pairs, resamples, seed, slices)
+    ordered = {name: runs[name] for name in names}
+    slices = {column: _slices(gold, ordered, ranking_metric, column) for column in by}
+    return Comparison(metric, items, signature, tuple(map(result, names)), pairs, resamples, seed, slices)
 
 
 def _slices(
-    gold: "Gold", runs: Mapping[str, np.ndarray], metric: str, column: str
+    gold: "Gold", runs: Mapping[str, Answers], metric: Metric, column: str
 ) -> dict[str, dict[str, Any]]:
+    """`Comparison.slices` for one column."""
     slices: dict[str, dict[str, Any]] = {}
-    for name, codes in runs.items():
-        for value, part in slice_scores(gold, codes, metric, column).items():
-            used, score = ("accuracy", part.accuracy) if part.score is None else (metric, part.score)
-            slices.setdefault(value, {"items": part.items, "metric": used, "scores": {}})["scores"][name] = (
-                score
-            )
+    for name, answers in runs.items():
+        for value, part in slice_scores(gold, answers, metric, column).items():
+            used, score = ("accuracy", part.accuracy) if part.score is None else (metric.name, part.score)
+            entry = slices.setdefault(value, {"items": part.items, "metric": used, "scores": {}})
+            entry["scores"][name] = score
     return slices
-
-
-def _distinct(
-    gold: np.ndarray, runs: Mapping[str, np.ndarray], classes: int
-) -> tuple[dict[str, int], np.ndarray, list[np.ndarray]]:
-    """Each run's place among the distinct predictions, and their codes and confusion counts.
-
-    Their content orders them, so that a seed gives the same resamples whatever the runs are called.
-    """
-    code = np.min_scalar_type(classes)
-    content = {name: run.astype(code).tobytes() for name, run in runs.items()}
-    counts = {data: confusion(gold, np.frombuffer(data, code), classes) for data in set(content.values())}
-    ordered = sorted(counts, key=lambda data: (counts[data].tobytes(), data))
-    place = {data: at for at, data in enumerate(ordered)}
-    codes = np.frombuffer(b"".join(ordered), code).reshape(len(ordered), -1)
-    return {name: place[data] for name, data in content.items()}, codes, [counts[data] for data in ordered]

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
 from giuria_data_schema.routing import Choice, Route, route
 from giuria_data_schema.runs import read_run_table, read_task_run
@@ -23,13 +22,13 @@ class Entry:
 
     track: str
     split: str
-    codes: np.ndarray = field(repr=False, compare=False)
+    answers: Answers = field(repr=False, compare=False)
     undecided: bool = False
     """Nothing in the file says whether it is meant for this track or for another."""
 
     @property
     def items(self) -> int:
-        return len(self.codes)
+        return len(self.answers)
 
 
 def route_run(

@@ -17,9 +17,9 @@ from giuria_scorer.drawing import (
     rectangles,
     text_marks,
 )
-from giuria_scorer.intervals import LEVEL
 from giuria_scorer.metrics import metric_title
 from giuria_scorer.rendering import drawn_length
+from giuria_scorer.stats.bootstrap import LEVEL
 from giuria_scorer.tables import MISSING, decimal
 
 if TYPE_CHECKING:

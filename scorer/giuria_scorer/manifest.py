@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -13,10 +14,10 @@ from pydantic import BaseModel
 from giuria_data_schema.gold import Gold
 from giuria_scorer import __version__
 from giuria_scorer.comparison import Comparison, RunResult, ranking_table
-from giuria_scorer.intervals import RESAMPLES
-from giuria_scorer.ranking import sort_key
+from giuria_scorer.metrics import declared_metric
 from giuria_scorer.report import FORMATS, Records, records_csv
 from giuria_scorer.results import INSIDER_MARK, INSIDER_NOTE, Results, TeamRun, TrackResults
+from giuria_scorer.stats.bootstrap import RESAMPLES
 from giuria_scorer.tables import ResultTable, as_latex
 
 MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
@@ -95,6 +96,7 @@ class TrackRecord(BaseModel):
         return TrackResults(self.title, self.metric, tuple(runs))
 
     def ordered(self) -> list[RunRecord]:
+        sort_key = declared_metric(self.metric).sort_key
         return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
 
     def ranking(self, comparison: Comparison | None) -> Records:
@@ -146,6 +148,6 @@ def sha256(data: bytes) -> str:
 
 
 def labels_sha256(gold: Gold) -> str:
-    pairs = zip(gold.items.ids, gold.codes.tolist(), strict=True)
-    scored = sorted((str(item), gold.items.labels[code]) for item, code in pairs if code >= 0)
+    ids, cells = compress(gold.items.ids, gold.scored), gold.items.kind.cells(gold.answers[gold.scored])
+    scored = sorted(zip(map(str, ids), cells, strict=True))
     return sha256(json.dumps(scored).encode())

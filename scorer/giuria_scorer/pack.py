@@ -12,7 +12,6 @@ from giuria_data_schema.spec import dump_spec
 from giuria_data_schema.writing import csv_text
 from giuria_scorer.comparison import Comparison
 from giuria_scorer.entries import read_entries
-from giuria_scorer.intervals import BOOTSTRAP_VERSION
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -26,7 +25,8 @@ from giuria_scorer.manifest import (
 )
 from giuria_scorer.rendering import render_figures
 from giuria_scorer.report import records_csv
-from giuria_scorer.scoring import score_codes
+from giuria_scorer.scoring import score_answers
+from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
 from giuria_scorer.tables import Column, ResultTable, as_latex, escape_markdown
 
 FIGURE_RUNS = 200
@@ -145,7 +145,7 @@ def _track(task: Task, track: str, split: str) -> TrackRecord:
     # A track that nobody entered may never have been given its gold.
     if (path := spec.splits[split].gold) and task.locate(path).is_file():
         gold = task.gold(track, split)
-        items = int((gold.codes >= 0).sum())
+        items = int(gold.scored.sum())
         file_hash, labels_hash = sha256(task.locate(path).read_bytes()), labels_sha256(gold)
     return TrackRecord(
         title=spec.title,
@@ -177,7 +177,7 @@ def _track_files(
         charts["pairs"] = comparison.pairwise().chart()
     if best:
         [entry] = read_entries(best.file, task, name, track.split, name=best.filename)
-        charts["confusion"] = score_codes(task.gold(name, track.split), entry.codes, track.metric).chart()
+        charts["confusion"] = score_answers(task.gold(name, track.split), entry.answers, track.metric).chart()
     for figure, chart in charts.items():
         for format, data in render_figures(chart).items():
             yield f"{figure}.{format}", data

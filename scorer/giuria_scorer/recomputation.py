@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Refusal, excerpt
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.package import Task
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.runs import read_task_run
 from giuria_data_schema.spec import TaskSpec, parse_spec
 from giuria_data_schema.tables import read_table
-from giuria_scorer.comparison import Comparison, compare_codes
-from giuria_scorer.intervals import BOOTSTRAP_VERSION, interval
+from giuria_scorer.comparison import Comparison, compare_answers
 from giuria_scorer.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -27,13 +28,15 @@ from giuria_scorer.manifest import (
     sha256,
     track_path,
 )
+from giuria_scorer.metrics import find_metric
 from giuria_scorer.pack_reading import GoldFiles, hash_disagreements, not_a_pack, opened_pack
-from giuria_scorer.ranking import ranks
 from giuria_scorer.report import Records, Report
-from giuria_scorer.scoring import score_codes
+from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
+from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.ranking import ranks
+from giuria_scorer.stats.tally import tally_run
 from giuria_scorer.tables import ResultTable
 
-Progress = Callable[[int, int], None]
 ROUNDING = 1e-12
 
 
@@ -78,15 +81,14 @@ def recompute(
             if not track.runs:
                 continue
             task = candidates.task(spec, name, track, files[track_path(name, "items.csv")])
-            codes, flaws = _rescore(task, name, track, files, published.bootstrap, progress)
-            if (comparison := comparisons.get(name)) and all(run.name in codes for run in comparison.runs):
-                repeated[name] = compare_codes(
+            answers, flaws = _rescore(task, name, track, files, progress)
+            if (comparison := comparisons.get(name)) and all(run.name in answers for run in comparison.runs):
+                repeated[name] = compare_answers(
                     task.gold(name, track.split),
-                    {run.name: codes[run.name] for run in comparison.runs},
+                    {run.name: answers[run.name] for run in comparison.runs},
                     track.metric,
                     resamples=comparison.resamples,
                     seed=comparison.seed,
-                    version=published.bootstrap,
                     unranked={run.name for run in comparison.runs if run.rank is None},
                     progress=progress,
                 )
@@ -100,11 +102,11 @@ def recompute(
         tables = list(_changed_tables(published, comparisons, files))
     notes = []
     if published.bootstrap < BOOTSTRAP_VERSION:
-        tables = []
+        resampled, tables = [], []
         notes.append(
-            f"The pack uses version {published.bootstrap} of the bootstrap, which is repeated here. With "
-            "rare classes its intervals lie too low, and its tests find too many differences. Its tables "
-            "have an earlier layout, so only their hashes are checked."
+            f"The pack's intervals and p-values come from version {published.bootstrap} of the bootstrap. "
+            f"Those shown here come from version {BOOTSTRAP_VERSION}, so they are not compared. "
+            "They differ most with rare classes. Of the pack's tables, only the hashes are checked."
         )
     # Another version may draw other resamples from the same seed, or lay a table out differently.
     soft = [*resampled, *tables]
@@ -147,10 +149,11 @@ def _contents(
 
 
 def _rescore(
-    task: Task, name: str, track: TrackRecord, files: dict[str, Path], version: int, progress: Progress | None
-) -> tuple[dict[str, np.ndarray], list[str]]:
+    task: Task, name: str, track: TrackRecord, files: dict[str, Path], progress: Progress | None
+) -> tuple[dict[str, Answers], list[str]]:
     """Put each run's own score, interval and rank in the track, and drop those that cannot be scored."""
-    gold, codes, flaws = task.gold(name, track.split), {}, []
+    gold, answers, flaws = task.gold(name, track.split), {}, []
+    metric = find_metric(track.metric, gold.items.kind)
     if labels_sha256(gold) != track.labels_sha256:
         flaws.append(f"The gold's labels are not those published. That file had SHA-256 {track.gold_sha256}.")
     for done, run in enumerate(track.runs, 1):
@@ -163,20 +166,19 @@ def _rescore(
                 data, name=run.path, expected=[gold.items.id_column, gold.items.label], lenient=True
             )
             table = replace(table, run_label=table.find(gold.items.label))
-            _, codes[run.name] = read_task_run(table, task, name, [track.split], name=run.path)
+            _, answers[run.name] = read_task_run(table, task, name, [track.split], name=run.path)
         except Refusal as refusal:
             flaws.append(str(refusal))
             continue
-        score = score_codes(gold, codes[run.name], track.metric)
-        run.score = score.score
-        run.interval = interval(score.counts, gold.items.labels, track.metric, version=version)
+        tally = tally_run(gold, answers[run.name])
+        run.score, run.interval = tally.score(metric), interval(tally, metric)
         if progress:
             progress(done, len(track.runs))
-    track.runs = [run for run in track.runs if run.name in codes]
+    track.runs = [run for run in track.runs if run.name in answers]
     ranked = [run for run in track.runs if run.rank is not None]
-    for run, rank in zip(ranked, ranks([run.score for run in ranked]), strict=True):
+    for run, rank in zip(ranked, ranks([run.score for run in ranked], metric), strict=True):
         run.rank = rank
-    return codes, flaws
+    return answers, flaws
 
 
 def _same(published: Any, recomputed: Any) -> bool:

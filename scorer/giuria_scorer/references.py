@@ -11,9 +11,10 @@ import numpy as np
 
 from giuria_data_schema.errors import Refusal, TooLarge
 from giuria_data_schema.gold import Gold, Items, read_gold, rows_where
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.readings import Reading
 from giuria_data_schema.run_columns import align
-from giuria_data_schema.runs import read_run_table, run_codes, run_reading
+from giuria_data_schema.runs import read_run_table, run_answers, run_reading
 
 if TYPE_CHECKING:
     from giuria_data_schema.package import Task
@@ -35,10 +36,10 @@ class Target:
         return f"{self.track}/{self.split}"
 
 
-class Answers(NamedTuple):
-    """A run's label codes in the order of a target's items, and how the gold and the run were read."""
+class AlignedRun(NamedTuple):
+    """A run's answers in the order of a target's items, and how the gold and the run were read."""
 
-    codes: np.ndarray
+    answers: Answers
     gold: Reading | None
     run: Reading
 
@@ -63,15 +64,15 @@ class GoldFile:
 
         def unfiltered() -> Gold:
             whole = read_gold(source, id=id, label=label, as_classes=True)
-            return replace(whole, items=replace(whole.items, labels=gold.items.labels))
+            return replace(whole, items=replace(whole.items, kind=gold.items.kind))
 
         self._unfiltered = cache(unfiltered) if where else None
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, Answers]:
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, AlignedRun]:
         """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
         gold = self.target.gold
         try:
-            return {self.target: self._answers(run, name, gold)}
+            return {self.target: self._aligned(run, name, gold)}
         except Refusal as refusal:
             if not self._unfiltered:
                 raise
@@ -80,14 +81,14 @@ class GoldFile:
             except Refusal:
                 raise refusal from None
             try:
-                answers = self._answers(run, name, whole)
+                aligned = self._aligned(run, name, whole)
             except Refusal as other:
                 # The reading with fewer faults is the one that the run was written for.
                 raise min(refusal, other, key=_faults) from None
-            codes = answers.codes[whole.items.index.find(gold.items.index.ids)]
-            return {self.target: answers._replace(codes=codes)}
+            answers = aligned.answers[whole.items.index.find(gold.items.index.ids)]
+            return {self.target: aligned._replace(answers=answers)}
 
-    def _answers(self, run: Source, name: str | None, gold: Gold) -> Answers:
+    def _aligned(self, run: Source, name: str | None, gold: Gold) -> AlignedRun:
         table = read_run_table(run, name=name, candidates=[gold.items], label=self.run_label)
         items = gold.items
         if gold.other_ids and table.find(items.id_column) is None:
@@ -95,10 +96,10 @@ class GoldFile:
                 [items, *_under_other_ids(gold)],
                 key=lambda other: (table.find(other.id_column) is not None, align(table, other).overlap()),
             )
-        codes, reading = run_codes(align(table, items), items)
+        answers, reading = run_answers(align(table, items), items)
         own = gold.reading
-        return Answers(
-            codes, own if items is gold.items else own and own._replace(id_column=items.id_column), reading
+        return AlignedRun(
+            answers, own if items is gold.items else own and own._replace(id_column=items.id_column), reading
         )
 
 
@@ -128,7 +129,7 @@ class TaskGold:
         self.tracks: Sequence[str] = list(task.spec.tracks)
         self._targets: dict[tuple[str, str], Target] = {}
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, Answers]:
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, AlignedRun]:
         """The run's answers for each track that it enters; with `one`, several tracks are refused."""
         from giuria_scorer.entries import read_entries, require_decided
 
@@ -142,10 +143,10 @@ class TaskGold:
         for entry in entries:
             if (place := (entry.track, entry.split)) not in self._targets:
                 self._targets[place] = self._target(*place)
-        targets = {self._targets[entry.track, entry.split]: entry.codes for entry in entries}
+        targets = {self._targets[entry.track, entry.split]: entry.answers for entry in entries}
         return {
-            target: Answers(codes, target.gold.reading, run_reading(table, target.gold.items))
-            for target, codes in targets.items()
+            target: AlignedRun(answers, target.gold.reading, run_reading(table, target.gold.items))
+            for target, answers in targets.items()
         }
 
     def _target(self, track: str, split: str) -> Target:
@@ -154,9 +155,9 @@ class TaskGold:
         gold = with_split(self.task, track, split, slices=by).gold(track, split)
         if self.where:
             rows = rows_where(self.task.gold_table(track, split), self.where)
-            codes = np.full_like(gold.codes, -1)
-            codes[rows] = gold.codes[rows]
-            gold = replace(gold, codes=codes)
+            scored = np.zeros_like(gold.scored)
+            scored[rows] = gold.scored[rows]
+            gold = replace(gold, scored=scored)
         return Target(self.tracks.index(track), track, split, spec.title, spec.metric, gold)
 
 

@@ -1,14 +1,15 @@
 """The results table of an overview paper: a row a team, and a column for each of a track's runs."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from giuria_scorer.metrics import metric_title
+from giuria_scorer.metrics import declared_metric, metric_title
 from giuria_scorer.naming import run_places
-from giuria_scorer.ranking import sort_key
 from giuria_scorer.report import Records, Report
 from giuria_scorer.tables import Cell, Column, ResultTable, Row, decimal
 
@@ -51,6 +52,17 @@ class TrackResults:
     @property
     def scores(self) -> list[float]:
         return [run.score for run in self.runs if run.ranked]
+
+    def sort_key(self, score: float) -> float:
+        return declared_metric(self.metric).sort_key(score)
+
+    def is_best(self, score: float | None) -> bool:
+        """Whether no ranked run has a better score."""
+        return score is not None and self.sort_key(score) >= self._best_key
+
+    @cached_property
+    def _best_key(self) -> float:
+        return max(map(self.sort_key, self.scores), default=math.inf)
 
     @property
     def mean(self) -> float | None:
@@ -106,12 +118,11 @@ class Results(Report):
         places = self._columns()
         columns = [Column("Team", numeric=False)]
         columns += [Column(f"Run {number}", group=headings[name]) for name, number in places]
-        best = {name: max(map(sort_key, track.scores), default=None) for name, track in self.tracks.items()}
 
         def cells(row: TeamRow) -> Row:
             ranked = row.status == "ranked"
             scores = (
-                Cell(decimal(score), bold=ranked and score is not None and sort_key(score) == best[name])
+                Cell(decimal(score), bold=ranked and self.tracks[name].is_best(score))
                 for (name, _), score in zip(places, row.scores, strict=True)
             )
             return [Cell(row.name, mark=INSIDER_MARK * (row.status == "insider")), *scores]
@@ -149,7 +160,7 @@ class Results(Report):
         runs = [
             (name, run)
             for name, track in self.tracks.items()
-            for run in sorted(track.runs, key=lambda run: (-sort_key(run.score), run.team, run.variant))
+            for run in sorted(track.runs, key=lambda run: (-track.sort_key(run.score), run.team, run.variant))
         ]
         places = Counter((run.team, run.status, name, run.number) for name, run in runs)
         divided = {(team, status) for (team, status, _, _), count in places.items() if count > 1}

@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from giuria_data_schema.kinds import Answers, LabelKind
 from giuria_data_schema.slices import slice_codes
-from giuria_scorer import metrics
-from giuria_scorer.metrics import Margins, metric_function, metric_title
+from giuria_scorer.metrics import Metric, find_metric, metric_title
+from giuria_scorer.metrics import label as label_metrics
 from giuria_scorer.report import Readings, Records, Report, make_signature
+from giuria_scorer.stats.bootstrap import bootstrap_settings
+from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.tally import Tally, scored_indices, tally_indices, tally_run
 from giuria_scorer.tables import Cell, Column, ResultTable, Row, decimal
 
 if TYPE_CHECKING:
@@ -61,13 +65,15 @@ class Score(Report):
         return np.array([list(row.values()) for row in self.confusion.values()])
 
     def with_interval(self, *, resamples: int = 10_000, seed: int = 0) -> "Score":
-        from giuria_scorer.intervals import bootstrap_settings, interval
-
-        labels = list(self.classes)
+        kind, counts = LabelKind(tuple(self.classes)), self.counts
+        gold, run = counts.nonzero()
+        tally = Tally(kind, np.arange(len(counts)), gold, run, counts[gold, run])
         return replace(
             self,
-            interval=interval(self.counts, labels, self.metric, resamples=resamples, seed=seed),
-            signature=make_signature(self.metric, labels, self.items, **bootstrap_settings(resamples, seed)),
+            interval=interval(tally, find_metric(self.metric, kind), resamples=resamples, seed=seed),
+            signature=make_signature(
+                self.metric, kind.values, self.items, **bootstrap_settings(resamples, seed)
+            ),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -167,57 +173,61 @@ def interval_text(interval: Sequence[float], digits: int = 4) -> str:
     return f"[{decimal(interval[0], digits)}, {decimal(interval[1], digits)}]"
 
 
-def score_counts(counts: Any, labels: Sequence[str], metric: str = "macro_f1") -> Score:
-    """Score a confusion matrix, [gold, predicted], over the declared labels."""
-    counts = np.asarray(counts)
-    margins = metrics.margins(counts)
-    columns = metrics.precision(margins), metrics.recall(margins), metrics.f1(margins), counts.sum(1)
-    rows = zip(*(column.tolist() for column in columns), strict=True)
+def score_answers(gold: "Gold", run: Answers, metric: str = "macro_f1", by: Sequence[str] = ()) -> Score:
+    """Score a run that is aligned to the gold's items, broken down by the gold columns `by`."""
+    kind, tally = gold.items.kind, tally_run(gold, run)
+    ranking_metric, labels, items = find_metric(metric, kind), kind.values, int(tally.counts.sum())
+    confusion = np.zeros((len(labels), len(labels)), np.int64)
+    confusion[tally.gold, tally.run] = tally.counts
+    totals = label_metrics.class_counts(kind, tally.gold, tally.run).totals(tally.counts)
+    by_class = (
+        *(figure(totals) for figure in (label_metrics.precision, label_metrics.recall, label_metrics.f1)),
+        confusion.sum(1),
+    )
+    rows = zip(*(column.tolist() for column in by_class), strict=True)
     return Score(
         metric=metric,
-        score=float(metric_function(metric, labels)(margins)),
-        macro_f1=float(metrics.macro_f1(margins)),
-        accuracy=float(metrics.accuracy(margins)),
-        items=int(counts.sum()),
+        score=tally.score(ranking_metric),
+        macro_f1=float(label_metrics.macro_f1(totals)),
+        accuracy=float(label_metrics.accuracy(totals)),
+        items=items,
         classes={label: ClassScore(*row) for label, row in zip(labels, rows, strict=True)},
         confusion={
             label: dict(zip(labels, row, strict=True))
-            for label, row in zip(labels, counts.tolist(), strict=True)
+            for label, row in zip(labels, confusion.tolist(), strict=True)
         },
-        signature=make_signature(metric, labels, int(counts.sum())),
+        signature=make_signature(metric, labels, items),
+        slices={column: slice_scores(gold, run, ranking_metric, column) for column in by},
     )
 
 
-def score_codes(
-    gold: "Gold", predicted: np.ndarray, metric: str = "macro_f1", by: Sequence[str] = ()
-) -> Score:
-    """Score predictions that are aligned to the gold's items, broken down by the gold columns `by`."""
-    labels = gold.items.labels
-    score = score_counts(metrics.confusion(gold.codes, predicted, len(labels)), labels, metric)
-    return replace(score, slices={column: slice_scores(gold, predicted, metric, column) for column in by})
-
-
-def slice_scores(gold: "Gold", predicted: np.ndarray, metric: str, column: str) -> dict[str, SliceScore]:
-    labels, scored = gold.items.labels, gold.codes >= 0
-    names, places = slice_codes(gold.columns[column])
-    slices = places[scored]
-    true, given = gold.codes[scored].astype(np.intp), predicted[scored].astype(np.intp)
-
-    def count(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        counts = np.bincount(codes * len(names) + slices, weights, len(labels) * len(names))
-        return counts.reshape(len(labels), -1).astype(np.float64)
-
-    margins = Margins(count(true, true == given), count(true), count(given))
-    function = metric_function(metric, labels)
-    scores, macro_f1, accuracy = (f(margins).tolist() for f in (function, metrics.macro_f1, metrics.accuracy))
+def slice_scores(gold: "Gold", run: Answers, metric: Metric, column: str) -> dict[str, SliceScore]:
+    """The run's scores for each value of a gold column that has scored items."""
+    kind, (names, slice_of_item) = gold.items.kind, slice_codes(gold.columns[column])
+    distinct, (gold_indices, run_indices) = scored_indices(gold, run)
+    tally = tally_indices(kind, distinct, gold_indices, run_indices)
+    # Equal items of one slice are merged.
+    keys = tally.pair_of(gold_indices, run_indices) * len(names) + slice_of_item[gold.scored]
+    keys, counts = np.unique(keys, return_counts=True)
+    pairs, slices = np.divmod(keys, len(names))
+    answers = distinct[tally.gold[pairs]], distinct[tally.run[pairs]]
+    own, totals = (
+        statistics(kind, *answers).totals_by_group(counts, slices, len(names))
+        for statistics in (metric.statistics, label_metrics.class_counts)
+    )
+    scores, macro_f1, accuracy = (
+        values.tolist()
+        for values in (metric.value(own), label_metrics.macro_f1(totals), label_metrics.accuracy(totals))
+    )
+    supports = label_metrics.class_totals(totals).support.T.astype(int).tolist()
     return {
-        value: SliceScore(
+        name: SliceScore(
             items=sum(support),
-            support=dict(zip(labels, support, strict=True)),
+            support=dict(zip(kind.values, support, strict=True)),
             accuracy=accuracy[at],
             macro_f1=macro_f1[at] if all(support) else None,
-            score=scores[at] if all(support) or function is metrics.accuracy else None,
+            score=scores[at] if all(support) or not metric.needs_every_class else None,
         )
-        for at, (value, support) in enumerate(zip(names, margins.support.T.astype(int).tolist(), strict=True))
+        for at, (name, support) in enumerate(zip(names, supports, strict=True))
         if any(support)
     }

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-Progress = Callable[[int, int], None]
+from giuria_data_schema.progress import Progress
+
 """Called with the steps done and their total."""
 
 Command = TypeVar("Command", bound=Callable[..., Any])

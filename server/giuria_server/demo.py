@@ -1,7 +1,6 @@
 """A synthetic campaign whose boards are filled by really running the baselines."""
 
 import secrets
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +9,7 @@ from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_baselines.training import run_baseline, run_of, train_baseline
 from giuria_data_schema.package import Task as Package
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.synthetic import write_demo
 
 from .accounts import service as accounts
@@ -61,7 +61,7 @@ def _declaration(name: str) -> Declaration:
     )
 
 
-def populate(folder: Path, progress: Callable[[int, int], None], scale: float = 1.0) -> Campaign:
+def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Campaign:
     """Write the package into `folder`, launch it, and play its evaluation through to publication."""
     package = write_demo(folder, scale=scale)
     organiser = accounts.create_user(ORGANISER, "Demo organiser", proven=True)

@@ -11,11 +11,12 @@ from email.utils import formatdate, make_msgid, parseaddr
 from flask_babel import force_locale, gettext
 
 from giuria_data_schema.errors import Message
+from giuria_data_schema.progress import Progress
 
 from .accounts.models import User
 from .database import db, release_connection
 from .jobs.models import Job
-from .jobs.queue import Progress, enqueue, handler
+from .jobs.queue import enqueue, handler
 from .settings import settings
 
 

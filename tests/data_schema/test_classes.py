@@ -129,7 +129,7 @@ def test_several_labels_in_a_cell_are_no_class(cell):
 
 def test_a_list_of_one_label_is_that_label():
     gold = read_gold(gold_of(['["rude"]', "['calm']", "Calm", '[ "rude" ]']))
-    assert (gold.items.labels, gold.codes.tolist()) == (("Calm", "rude"), [1, 0, 0, 1])
+    assert (gold.items.labels, gold.answers.tolist()) == (("Calm", "rude"), [1, 0, 0, 1])
     assert read_gold(b'{"a": [2], "b": [10], "c": [2]}').items.labels == ("2", "10")
 
 

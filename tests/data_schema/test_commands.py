@@ -59,7 +59,7 @@ def test_a_package_from_files_with_a_practice_phase(tmp_path):
     task = load_task(tmp_path / "t")
     assert check_task(task) == []
     assert task.item_table("main", "test").header == task.item_table("main", "dev").header == ("key", "tweet")
-    assert Counter(task.gold("main", "dev").codes.tolist()) == {0: 4, 1: 16}
+    assert Counter(task.gold("main", "dev").answers.tolist()) == {0: 4, 1: 16}
     assert sorted([*task.train_table("main").column("key"), *task.items("main", "dev").ids]) == sorted(
         row[0] for row in train
     )
@@ -97,7 +97,7 @@ def test_the_demo_has_haspeede3s_sizes_and_is_neither_easy_nor_hopeless(tmp_path
     model.fit(train.column("anonymized_text"), list(map(int, train.column("label"))))
     scores = {}
     for track, size, hateful in (("textual", 1_400, 700), ("xreligioushate", 3_000, 487)):
-        gold = task.gold(track, "test").codes
+        gold = task.gold(track, "test").answers
         assert (len(train), len(gold), gold.sum()) == (5_600, size, hateful)
         predicted = model.predict(task.item_table(track, "test").column("anonymized_text"))
         scores[track] = f1_score(gold, predicted, average="macro")
@@ -152,7 +152,7 @@ def test_importing_haspeede3(tmp_path, haspeede3, monkeypatch):
     assert check_task(task) == []
     assert [len(paths) for paths in task.spec.tracks["contextual"].context.edges.values()] == [2, 2, 2]
     for track in haspeede3.spec.tracks:
-        assert task.gold(track, "test").codes.tolist() == haspeede3.gold(track, "test").codes.tolist()
+        assert task.gold(track, "test").answers.tolist() == haspeede3.gold(track, "test").answers.tolist()
 
 
 def test_importing_without_some_archives(tmp_path, haspeede3):
@@ -197,4 +197,4 @@ def test_importing_haspeede2(tmp_path, header):
     sets["tweets"].reverse()
     for track in ("hs-tweets", "stereotype-tweets"):
         _, predicted = read_task_run(tsv("tweets", head=""), task, track, ["test"])
-        assert predicted.tolist() == task.gold(track, "test").codes.tolist()
+        assert predicted.tolist() == task.gold(track, "test").answers.tolist()

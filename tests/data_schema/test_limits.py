@@ -8,6 +8,7 @@ import pytest
 from giuria_data_schema.archives import unpack
 from giuria_data_schema.errors import TooLarge
 from giuria_data_schema.gold import Items
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB, Limits
 from giuria_data_schema.runs import read_run
 from giuria_data_schema.tables import read_table
@@ -74,7 +75,7 @@ def test_a_cell_at_the_limit_is_read():
 
 
 def test_a_run_far_longer_than_its_items_is_not_read_to_the_end():
-    items = Items(["1"], "id", "label", ("0", "1"))
+    items = Items(["1"], "id", "label", LabelKind(("0", "1")))
     assert codes(refusal(read_run, GZIP_OF_1_MB * 50, items)) == ["too-many-rows"]
 
 

@@ -37,7 +37,7 @@ def handed_out(task, splits=("test",)):
 
 def labels_by(task, column):
     gold = task.gold("main", "test")
-    labels = (gold.items.labels[code] for code in gold.codes)
+    labels = (gold.items.labels[code] for code in gold.answers)
     return dict(zip(task.item_table("main", "test").column(column), labels, strict=True))
 
 

@@ -49,7 +49,7 @@ def load_zip(tmp_path, data, **options):
 def test_gold_follows_the_items(tmp_path):
     task = shared_file_task(tmp_path)
     gold = task.gold("main", "test")
-    assert (gold.items.ids, gold.codes.tolist(), gold.columns) == (
+    assert (gold.items.ids, gold.answers.tolist(), gold.columns) == (
         ["b", "c"],
         [0, 1],
         {"group": ["g1", "g2"]},
@@ -60,7 +60,7 @@ def test_gold_follows_the_items(tmp_path):
 
 def test_an_excluded_item_needs_no_label_but_stays_in_runs(tmp_path):
     task = shared_file_task(tmp_path, GOLD.replace("c,1", "c,?"), exclude=["c"])
-    assert task.gold("main", "test").codes.tolist() == [0, -1]
+    assert task.gold("main", "test").scored.tolist() == [True, False]
     assert read_run(sample_run(task, "main", "test"), task.items("main", "test")).tolist() == [0, 0]
     assert codes(refusal(shared_file_task(tmp_path, exclude=["z"]).gold, "main", "test")) == [
         "unknown-exclusion"
@@ -79,7 +79,7 @@ def test_a_package_survives_a_zip_and_leaves_nothing_behind(tmp_path, demo):
     nested = zipped({f"my task/{path}": data for path, data in unzipped(out.getvalue()).items()})
     task = load_zip(tmp_path, nested)
     assert task.spec == demo.spec
-    assert task.gold("textual", "test").codes.tolist() == demo.gold("textual", "test").codes.tolist()
+    assert task.gold("textual", "test").answers.tolist() == demo.gold("textual", "test").answers.tolist()
     unpacked = task.locate("task.yaml")
     del task
     gc.collect()
@@ -143,14 +143,14 @@ def test_the_participants_bytes_do_not_depend_on_unreleased_gold(tmp_path):
         data = for_participants(one, splits=["dev", "test"], released=released)
         assert data == for_participants(other, splits=["dev", "test"], released=released)
     assert unzipped(data)["gold.csv"] == b"id,label\na,0\n"
-    assert load_zip(tmp_path, data).gold("main", "dev").codes.tolist() == [0]
+    assert load_zip(tmp_path, data).gold("main", "dev").answers.tolist() == [0]
 
 
 def test_released_gold_scores_as_the_organisers_does(tmp_path, demo):
     task = load_zip(tmp_path, for_participants(demo, splits=["test"], released=["test"]))
     for track in demo.spec.tracks:
         ours, theirs = demo.gold(track, "test"), task.gold(track, "test")
-        assert (theirs.codes.tolist(), theirs.columns) == (ours.codes.tolist(), ours.columns)
+        assert (theirs.answers.tolist(), theirs.columns) == (ours.answers.tolist(), ours.columns)
 
 
 def test_other_sheets_of_a_workbook_are_not_handed_over(tmp_path):

@@ -8,12 +8,13 @@ import pytest
 from giuria_data_schema import delimited, records
 from giuria_data_schema.errors import TooLarge
 from giuria_data_schema.gold import Items
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB
 from giuria_data_schema.runs import read_run
 
 from .files import codes, refusal, xlsx, zipped
 
-ITEMS = Items(["a", "b"], "id", "label", ("0", "1"))
+ITEMS = Items(["a", "b"], "id", "label", LabelKind(("0", "1")))
 RECORD = b'{"id": "a", "label": 0}'
 MANY_ROWS = {
     "csv": lambda: b"id,label\n" + b"a,0\n" * 2_000_000,
@@ -58,7 +59,7 @@ def test_few_rows_that_unpack_to_far_too_much_are_refused(content):
 
 def test_long_texts_and_a_spreadsheets_empty_rows_are_still_read():
     assert read_run(b"id,label\nb,0\na,1\n" + b",\n" * 1_048_573, ITEMS).tolist() == [1, 0]
-    items = Items([f"d{n}" for n in range(30)], "id", "label", ("0", "1"))
+    items = Items([f"d{n}" for n in range(30)], "id", "label", LabelKind(("0", "1")))
     run = "id,text,label\n" + "".join(f'{id},"{"word, " * 100_000}",1\n' for id in items.ids)
     assert read_run(run.encode(), items).tolist() == [1] * 30
 

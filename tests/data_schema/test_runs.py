@@ -12,12 +12,13 @@ from sklearn.metrics import f1_score
 
 from giuria_data_schema.export import sample_run
 from giuria_data_schema.gold import Items, read_gold
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.package import Task, load_task
 from giuria_data_schema.runs import matching, read_run, read_run_table, read_task_run
 
 from .files import codes, refusal, write_task, xlsx
 
-ITEMS = Items(["11", "22", "33"], "id", "hs", ("0", "1"), other_labels=("irony",))
+ITEMS = Items(["11", "22", "33"], "id", "hs", LabelKind(("0", "1")), other_labels=("irony",))
 LONG = ["1357444793404706817", "1357322378943090698", "1357322378943090699"]
 
 
@@ -97,7 +98,7 @@ def test_a_users_text_cannot_steer_the_terminal():
 
 
 def test_labels_match_in_any_letter_case():
-    items = replace(ITEMS, labels=("Hate", "NOT"))
+    items = replace(ITEMS, kind=LabelKind(("Hate", "NOT")))
     assert read_run(b"id,hs\n11,HATE\n22,not\n33,Not", items).tolist() == [0, 1, 1]
 
 
@@ -153,7 +154,11 @@ def test_gold_finds_its_columns_and_labels():
     gold = read_gold(
         b"key,part,label,text\na,x,Hate,t\nb,y,none,t\nc,x,hate,t\n", where={"part": "X"}, columns=["text"]
     )
-    assert (gold.items.ids, gold.items.labels, gold.codes.tolist()) == (["a", "c"], ("Hate", "none"), [0, 0])
+    assert (gold.items.ids, gold.items.labels, gold.answers.tolist()) == (
+        ["a", "c"],
+        ("Hate", "none"),
+        [0, 0],
+    )
     assert gold.columns == {"text": ["t", "t"]}
     assert read_gold(b"k,hs\na,10\nb,2.0\nc,2").items.labels == ("2", "10")
     assert read_gold(b",id,hs\n0,a,1\n1,b,0").items.ids == ["a", "b"]
@@ -186,7 +191,7 @@ def test_a_large_shuffled_run_is_aligned():
     ids, labels = draw.permutation(150_000) * 977, draw.integers(14, size=150_000)
     lines = np.array([f"p{id},c{label:02}\n" for id, label in zip(ids, labels, strict=True)], object)
     gold = read_gold(("id,label\n" + "".join(lines)).encode())
-    assert gold.codes.tolist() == labels.tolist()
+    assert gold.answers.tolist() == labels.tolist()
     assert read_run("".join(draw.permutation(lines)).encode(), gold.items).tolist() == labels.tolist()
 
 
@@ -244,7 +249,8 @@ def test_the_sample_runs(shared):
         path = cases / case["file"]
         if case["macro_f1"] != "refused":
             assert (
-                f"{f1_score(gold.codes, read_run(path, gold.items), average='macro'):.6f}" == case["macro_f1"]
+                f"{f1_score(gold.answers, read_run(path, gold.items), average='macro'):.6f}"
+                == case["macro_f1"]
             )
             continue
         refused = refusal(read_gold, path) if "golds" in path.parts else refusal(read_run, path, gold.items)
@@ -256,4 +262,4 @@ def test_the_original_ironita_spreadsheet(shared):
     folder = shared / "data" / "ironita2018"
     task = load_task(folder)
     _, predicted = read_task_run(folder / "original" / "ironita18_UNITOR_1_c.xlsx", task, "irony", ["test"])
-    assert f"{f1_score(task.gold('irony', 'test').codes, predicted, average='macro'):.6f}" == "0.700421"
+    assert f"{f1_score(task.gold('irony', 'test').answers, predicted, average='macro'):.6f}" == "0.700421"

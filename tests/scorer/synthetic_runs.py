@@ -5,7 +5,9 @@ import json
 import numpy as np
 from click.testing import CliRunner
 
+from benchmarks.populations import synthetic_gold
 from giuria_data_schema.gold import read_gold
+from giuria_data_schema.kinds import LabelKind
 from giuria_scorer.cli import main
 
 TASK = """\
@@ -61,6 +63,12 @@ def labels_csv(labels, prefix="", column="label"):
 
 def gold_of(labels):
     return read_gold(labels_csv(labels).encode())
+
+
+def confused(counts, labels):
+    """A gold over the declared labels and a run, which have this confusion matrix."""
+    gold, run = np.divmod(np.repeat(np.arange(np.size(counts)), np.ravel(counts)), len(labels))
+    return synthetic_gold(gold, LabelKind(tuple(labels))), run
 
 
 def noisy(gold, error_rate, rng, classes=2):

@@ -4,27 +4,32 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from giuria_scorer.comparison import Comparison, compare_codes
-from giuria_scorer.intervals import interval
-from giuria_scorer.metrics import confusion, macro_f1, metric_value
-from giuria_scorer.resampling import resampled_scores
+from giuria_scorer.comparison import Comparison, compare_answers
+from giuria_scorer.metrics import find_metric
+from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.paired import resampled_scores
+from giuria_scorer.stats.tally import tally_indices, tally_run
 from tests.scorer.synthetic_runs import gold_of, noisy
 
 
 def campaign(items, error_rates, classes=2, seed=0):
     rng = np.random.default_rng(seed)
     gold = gold_of(rng.integers(classes, size=items))
-    return gold, {f"run{at}": noisy(gold.codes, rate, rng, classes) for at, rate in enumerate(error_rates)}
+    return gold, {f"run{at}": noisy(gold.answers, rate, rng, classes) for at, rate in enumerate(error_rates)}
 
 
-def scipy_bootstrap(gold, runs, statistic):
-    classes = len(gold.items.labels)
+def scipy_bootstrap(gold, runs, metric):
+    """The resampled score of one run, or the resampled difference of two."""
+    kind = gold.items.kind
 
     def scores(true, *predictions):
-        return statistic(*(confusion(true, run, classes) for run in predictions))
+        first, *others = (
+            tally_indices(kind, np.arange(len(kind.values)), true, run).score(metric) for run in predictions
+        )
+        return first - sum(others)
 
     return stats.bootstrap(
-        (gold.codes, *runs),
+        (gold.answers, *runs),
         scores,
         paired=True,
         vectorized=False,
@@ -40,38 +45,36 @@ def scipy_bootstrap(gold, runs, statistic):
 )
 def test_intervals_agree_with_scipy(items, classes, metric):
     gold, runs = campaign(items, [0.3], classes)
-    labels = gold.items.labels
-    expected = scipy_bootstrap(gold, runs.values(), lambda counts: metric_value(metric, counts, labels))
-    ours = interval(confusion(gold.codes, runs["run0"], classes), labels, metric)
-    score = metric_value(metric, confusion(gold.codes, runs["run0"], classes), labels)
+    tally, found = tally_run(gold, runs["run0"]), find_metric(metric, gold.items.kind)
+    expected = scipy_bootstrap(gold, runs.values(), found)
+    ours, score = interval(tally, found), tally.score(found)
     centred = np.array(expected.confidence_interval) - expected.bootstrap_distribution.mean() + score
     assert ours == pytest.approx(tuple(centred), abs=0.15 * expected.standard_error)
-    assert compare_codes(gold, runs, metric).runs[0].interval == ours
+    assert compare_answers(gold, runs, metric).runs[0].interval == ours
 
 
 @pytest.mark.parametrize(
     ("items", "classes"),
     [(200, 2), (3000, 2), (1500, 3), (1200, 9)],
-    ids=["fresh weights", "grouped items", "shuffled weights", "sparse errors"],
+    ids=["multinomial", "Poisson", "three classes", "sparse"],
 )
 def test_paired_resamples_and_p_values_agree_with_scipy(items, classes):
     gold, runs = campaign(items, [0.25, 0.27], classes, seed=3)
-    labels = gold.items.labels
-    expected = scipy_bootstrap(
-        gold,
-        runs.values(),
-        lambda a, b: metric_value("macro_f1", a, labels) - metric_value("macro_f1", b, labels),
-    ).bootstrap_distribution
-    a, b = resampled_scores(gold.codes, np.array(list(runs.values())), classes, macro_f1, 9_999, 0)
+    metric, tallies = (
+        find_metric("macro_f1", gold.items.kind),
+        [tally_run(gold, run) for run in runs.values()],
+    )
+    expected = scipy_bootstrap(gold, runs.values(), metric).bootstrap_distribution
+    a, b = resampled_scores(gold.answers, np.array(list(runs.values())), tallies, metric, 12_000, 0)
     assert stats.ks_2samp(a - b, expected).statistic < 0.035
-    pair = compare_codes(gold, runs).pair("run0", "run1")
+    pair = compare_answers(gold, runs).pair("run0", "run1")
     assert pair.p == pytest.approx(np.mean(abs(expected - pair.difference) >= abs(pair.difference)), abs=0.03)
     assert pair.p_adjusted == pytest.approx(pair.p)
 
 
 def test_identical_runs_tie_with_p_one():
     gold, runs = campaign(400, [0.1, 0.4])
-    comparison = compare_codes(gold, runs | {"copy": runs["run0"].copy()})
+    comparison = compare_answers(gold, runs | {"copy": runs["run0"].copy()})
     pair = comparison.pair("copy", "run0")
     assert (pair.difference, pair.p, pair.p_adjusted) == (0, 1, 1)
     assert [(run.rank, run.rank_interval, run.ties_best) for run in comparison.runs] == [
@@ -85,14 +88,14 @@ def test_names_and_the_order_of_runs_and_items_move_nothing():
     gold, runs = campaign(1200, [0.2, 0.21, 0.23])
     order = np.random.default_rng(1).permutation(1200)
     renamed = {f"{9 - at}": codes[order] for at, codes in reversed(list(enumerate(runs.values())))}
-    first, second = compare_codes(gold, runs), compare_codes(gold_of(gold.codes[order]), renamed)
+    first, second = compare_answers(gold, runs), compare_answers(gold_of(gold.answers[order]), renamed)
     assert [(p.p, p.p_adjusted) for p in first.pairs] == [(p.p, p.p_adjusted) for p in second.pairs]
-    assert [p.p for p in compare_codes(gold, runs, seed=1).pairs] != [p.p for p in first.pairs]
+    assert [p.p for p in compare_answers(gold, runs, seed=1).pairs] != [p.p for p in first.pairs]
 
 
 def test_the_adjustment_has_no_floor_and_never_lowers_p():
     gold, runs = campaign(1000, [0.05] + [0.3] * 39)
-    comparison = compare_codes(gold, runs, resamples=1000)
+    comparison = compare_answers(gold, runs, resamples=1000)
     assert all(pair.p <= pair.p_adjusted <= 1 for pair in comparison.pairs)
     assert comparison.runs[0].rank_interval == (1, 1)
     assert all(run.rank_interval[0] <= run.rank <= run.rank_interval[1] for run in comparison.runs)
@@ -104,7 +107,7 @@ def test_equal_systems_are_seldom_called_different():
     called = [
         any(
             pair.differs
-            for pair in compare_codes(*campaign(1000, [0.25] * 5, seed=seed), resamples=300).pairs
+            for pair in compare_answers(*campaign(1000, [0.25] * 5, seed=seed), resamples=300).pairs
         )
         for seed in range(150)
     ]
@@ -114,13 +117,13 @@ def test_equal_systems_are_seldom_called_different():
 
 def test_a_few_items_prove_nothing():
     gold = gold_of([0, 1, 0, 1])
-    [pair] = compare_codes(gold, {"right": gold.codes, "wrong": 1 - gold.codes}, "accuracy").pairs
+    [pair] = compare_answers(gold, {"right": gold.answers, "wrong": 1 - gold.answers}, "accuracy").pairs
     assert (pair.difference, pair.p, pair.p_adjusted) == (1, 0.125, 0.125)
 
 
 def test_unranked_runs_are_tested_but_take_no_place():
     gold, runs = campaign(500, [0.05, 0.2, 0.45])
-    comparison = compare_codes(gold, runs, unranked=["run0"])
+    comparison = compare_answers(gold, runs, unranked=["run0"])
     assert [(run.rank, run.rank_interval) for run in comparison.runs] == [
         (None, None),
         (1, (1, 1)),
@@ -131,12 +134,12 @@ def test_unranked_runs_are_tested_but_take_no_place():
 
 def test_excluded_items_count_nowhere():
     gold, runs = campaign(300, [0.2, 0.25])
-    kept = compare_codes(gold_of(gold.codes[50:]), {name: codes[50:] for name, codes in runs.items()})
-    gold.codes[:50] = -1
-    assert compare_codes(gold, runs) == kept
+    kept = compare_answers(gold_of(gold.answers[50:]), {name: codes[50:] for name, codes in runs.items()})
+    gold.scored[:50] = False
+    assert compare_answers(gold, runs) == kept
 
 
 @pytest.mark.parametrize("runs", [0, 1, 3])
 def test_a_comparison_survives_json(runs):
-    comparison = compare_codes(*campaign(50, [0.2] * runs), resamples=50, unranked=["run1"])
+    comparison = compare_answers(*campaign(50, [0.2] * runs), resamples=50, unranked=["run1"])
     assert Comparison.from_dict(json.loads(comparison.render("json"))) == comparison

@@ -4,11 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
-from giuria_data_schema import spec
+from benchmarks.populations import synthetic_gold
 from giuria_data_schema.errors import Refusal
-from giuria_scorer.metrics import METRICS, confusion, metric_value
-from giuria_scorer.ranking import ranks
-from giuria_scorer.scoring import score_counts
+from giuria_data_schema.kinds import LabelKind
+from giuria_scorer.metrics import declared_metric, metric_names
+from giuria_scorer.scoring import score_answers
+from giuria_scorer.stats.ranking import ranks
+from tests.scorer.synthetic_runs import confused
 
 
 @st.composite
@@ -36,41 +38,38 @@ def test_every_metric_equals_scikit_learn(labelling):
         "f1_of_macro_pr": 2 * np.prod(macro) / sum(macro) if any(macro) else 0,
         "f1:c1": f1[1],
     }
-    assert expected.keys() > METRICS.keys()
-    counts = confusion(gold, run, classes)
-    assert {name: metric_value(name, counts, labels) for name in expected} == pytest.approx(expected)
-    score = score_counts(counts, labels)
+    declared_gold = synthetic_gold(gold, LabelKind(tuple(labels)))
+    assert expected.keys() == set(metric_names(LabelKind(("c1",))))
+    assert {name: score_answers(declared_gold, run, name).score for name in expected} == pytest.approx(
+        expected
+    )
+    score = score_answers(declared_gold, run)
     assert (score.counts == oracle.confusion_matrix(gold, run, labels=range(classes))).all()
     by_class = [[c.precision, c.recall, c.f1, c.support] for c in score.classes.values()]
     assert np.allclose(by_class, np.transpose([precision, recall, f1, support]))
 
 
-@pytest.mark.parametrize("metric", [*METRICS, "f1:b"])
-def test_metrics_take_stacks_of_matrices_and_huge_counts(metric):
-    stack = np.random.default_rng(0).integers(50, size=(2, 4, 3, 3))
-    one_by_one = [[metric_value(metric, counts, "abc") for counts in row] for row in stack]
-    assert np.allclose(metric_value(metric, stack * 10**7, "abc"), one_by_one)
-
-
-def test_a_task_may_name_every_metric_and_no_other():
-    assert set(spec.METRICS) == set(METRICS)
-
-
 def test_excluded_items_are_not_counted_in_any_block():
-    gold = np.resize(np.array([0, -1, 1], np.int8), 600_000)
-    assert confusion(gold, np.ones_like(gold), 2).tolist() == [[0, 200_000], [0, 200_000]]
+    gold = synthetic_gold(np.resize(np.array([0, 0, 1, 0], np.int8), 400_000), LabelKind(("a", "b")))
+    gold.scored[1::4] = False
+    assert score_answers(gold, np.ones_like(gold.answers)).counts.tolist() == [[0, 200_000], [0, 100_000]]
 
 
 def test_a_class_metric_names_its_label_in_any_case():
-    assert metric_value("f1:HATE", np.array([[3, 1], [1, 1]]), ["none", "hate"]) == 0.5
+    assert score_answers(*confused([[3, 1], [1, 1]], ["none", "hate"]), "f1:HATE").score == 0.5
 
 
-@pytest.mark.parametrize(("metric", "advice"), [("f1:other", "none, hate"), ("auc", "macro_f1")])
+@pytest.mark.parametrize(
+    ("metric", "advice"),
+    [("f1:other", "none, hate"), ("auc", "macro_f1"), ("f1", "f1:LABEL"), ("mcc:hate", "mcc")],
+)
 def test_an_unknown_metric_is_refused_with_the_choices(metric, advice):
     with pytest.raises(Refusal, match=advice):
-        metric_value(metric, np.eye(2), ["none", "hate"])
+        score_answers(*confused([[1, 0], [0, 1]], ["none", "hate"]), metric)
 
 
 def test_ranks_tie_at_twelve_decimals_and_not_as_displayed():
-    assert ranks([0.4, 0.1 + 0.2 + 0.4, 0.7, 0.8]) == [4, 2, 2, 1]
-    assert ranks([0.700421, 0.700498]) == [2, 1]
+    metric = declared_metric("macro_f1")
+    assert ranks([0.4, 0.1 + 0.2 + 0.4, 0.7, 0.8], metric) == [4, 2, 2, 1]
+    assert ranks([0.700421, 0.700498], metric) == [2, 1]
+    assert ranks([0.5, 0.5 + 2e-12, 0.5 + 2e-13], metric) == [2, 1, 2]

@@ -9,8 +9,9 @@ import pytest
 from giuria_data_schema.package import Task, load_task
 from giuria_data_schema.spec import parse_spec
 from giuria_scorer import compare, score
+from giuria_scorer.metrics import declared_metric
 from giuria_scorer.pack import PackRun, PackTeam, write_pack
-from giuria_scorer.ranking import ranks
+from giuria_scorer.stats.ranking import ranks
 from tests.scorer.synthetic_runs import giuria, giuria_json, hs_labels, labels_csv, write_task
 
 TEAM = PackTeam('Università, "Città"', "a_b & 50%", "=1+1")
@@ -20,7 +21,7 @@ def track_runs(task, track, prefix, errors):
     files = {f"run {at}": labels_csv(hs_labels(count), prefix).encode() for at, count in enumerate(errors)}
     scores = {name: score(file, task=task, track=track).with_interval() for name, file in files.items()}
     # The last run is a baseline.
-    places = [*ranks([result.score for result in scores.values()][:-1]), None]
+    places = [*ranks([result.score for result in scores.values()][:-1], declared_metric("macro_f1")), None]
     for (name, file), result, rank in zip(files.items(), scores.values(), places, strict=True):
         yield PackRun(
             *(f"{track}-{name}", track, TEAM.name if rank else "", name, file, "../../run.csv"),

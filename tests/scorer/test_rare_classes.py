@@ -6,11 +6,14 @@ from sklearn.metrics import f1_score
 
 from benchmarks.interval_coverage import coverage
 from benchmarks.populations import skewed
-from giuria_scorer import compare, jackknife, score
-from giuria_scorer.comparison import compare_codes
-from giuria_scorer.intervals import interval
-from giuria_scorer.metrics import METRICS, confusion, macro_f1, metric_value
-from tests.scorer.synthetic_runs import gold_of, labels_csv
+from giuria_data_schema.kinds import LabelKind
+from giuria_scorer import compare, score
+from giuria_scorer.comparison import compare_answers
+from giuria_scorer.metrics import find_metric, metric_names
+from giuria_scorer.scoring import score_answers
+from giuria_scorer.stats import jackknife
+from giuria_scorer.stats.tally import tally_indices
+from tests.scorer.synthetic_runs import confused, gold_of, labels_csv
 
 
 @pytest.mark.parametrize("classes", [100, 200])
@@ -27,18 +30,19 @@ def test_the_interval_holds_its_score_among_many_skewed_classes(classes):
     assert "|bootstrap:2|" in comparison.signature
 
 
-@pytest.mark.parametrize("metric", [*METRICS, "f1:1"])
+@pytest.mark.parametrize("metric", metric_names(LabelKind(("1",))))
 def test_any_interval_holds_its_score_and_stays_in_the_metrics_range(metric):
     rng = np.random.default_rng(1)
     matrices = [np.diag([5, 1, 1]), np.diag([900, 4, 0]), np.diag([0, 1, 0]), 1 - np.eye(3, dtype=int)]
     matrices += [rng.poisson(rng.exponential(2, (3, 3)) ** 2) for _ in range(60)]
     for counts in matrices:
-        low, high = interval(counts, "012", metric, resamples=200)
-        assert (-1 if metric == "mcc" else 0) <= low <= metric_value(metric, counts, "012") <= high <= 1
+        result = score_answers(*confused(counts, "012"), metric).with_interval(resamples=200)
+        low, high = result.interval
+        assert (-1 if metric == "mcc" else 0) <= low <= result.score <= high <= 1
 
 
 def test_a_negative_correlation_has_a_negative_interval():
-    low, high = interval(np.array([[10, 40], [30, 20]]), "01", "mcc")
+    low, high = score_answers(*confused([[10, 40], [30, 20]], "01"), "mcc").with_interval().interval
     assert -0.7 < low < -0.5 < -0.3 < high < -0.1
 
 
@@ -51,9 +55,13 @@ def test_the_jackknife_leaves_out_each_item_in_turn(monkeypatch):
         return f1_score(*kept, labels=range(9), average="macro", zero_division=0)
 
     expected = 39 * np.cov([[without(item, run) for item in range(40)] for run in runs], bias=True)
-    counts = [confusion(gold, run, 9) for run in runs]
-    assert jackknife.covariance(gold, runs, counts, macro_f1) == pytest.approx(expected)
-    assert jackknife.variance(counts[1], macro_f1) == pytest.approx(expected[1, 1])
+    kind = skewed(40, 9).kind
+    tallies, macro_f1 = (
+        [tally_indices(kind, np.arange(9), gold, run) for run in runs],
+        find_metric("macro_f1", kind),
+    )
+    assert jackknife.covariance(gold, runs, tallies, macro_f1) == pytest.approx(expected)
+    assert jackknife.variance(tallies[1], macro_f1) == pytest.approx(expected[1, 1])
 
 
 def test_intervals_cover_the_mean_score_of_test_sets():
@@ -68,7 +76,7 @@ def test_equal_systems_are_seldom_called_different_among_rare_classes():
     called = []
     for _ in range(100):
         gold, runs = population.draw(8, rng)
-        comparison = compare_codes(gold_of(gold), dict(zip("abcdefgh", runs, strict=True)), resamples=200)
+        comparison = compare_answers(gold_of(gold), dict(zip("abcdefgh", runs, strict=True)), resamples=200)
         called.append(any(pair.differs for pair in comparison.pairs))
     # Without the jackknife, it is 0.35.
     assert np.mean(called) < 0.08

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from giuria_scorer.comparison import compare_codes
+from giuria_scorer.comparison import compare_answers
 from giuria_scorer.results import Results, track_results
-from giuria_scorer.scoring import score_counts
-from tests.scorer.synthetic_runs import gold_of, noisy
+from giuria_scorer.scoring import score_answers
+from tests.scorer.synthetic_runs import confused, gold_of, noisy
 
 NAMES = [
     "a_b & 50%",
@@ -28,8 +28,8 @@ NAMES = [
 def comparison_of(names, items=200):
     rng = np.random.default_rng(0)
     gold = gold_of(rng.integers(2, size=items))
-    runs = {name: noisy(gold.codes, 0.05 + 0.5 * at / len(names), rng) for at, name in enumerate(names)}
-    return compare_codes(gold, runs, resamples=100, unranked=names[-1:])
+    runs = {name: noisy(gold.answers, 0.05 + 0.5 * at / len(names), rng) for at, name in enumerate(names)}
+    return compare_answers(gold, runs, resamples=100, unranked=names[-1:])
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,9 @@ def reports():
     return {
         "ranking": comparison,
         "pairs": comparison.pairwise(),
-        "score": score_counts(np.arange(64).reshape(8, 8), NAMES, "mcc").with_interval(resamples=100),
+        "score": score_answers(*confused(np.arange(64).reshape(8, 8), NAMES), "mcc").with_interval(
+            resamples=100
+        ),
         "results": Results(
             {"a": track_results(NAMES[0], "macro_f1", runs), "b": track_results("B", "mcc", [])}
         ),

@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tests.scorer.synthetic_runs import giuria, giuria_json
@@ -21,12 +20,11 @@ def test_scores_and_ranks_agree():
     assert "version 1 of the bootstrap" in result["notes"][0]
 
 
-@pytest.mark.skipif(np.__version__ != "2.4.6", reason="another NumPy may draw other resamples")
-def test_intervals_and_tests_come_out_as_published():
+def test_intervals_are_computed_anew_and_are_as_wide_as_those_published():
     result = giuria_json("recompute", PACK, GOLD)
     assert len(result["notes"]) == 1
     best = result["tracks"]["topic"][0]
-    assert (best["low"], best["high"]) == pytest.approx((0.6853404787205245, 0.8477697201591191))
+    assert best["high"] - best["low"] == pytest.approx(0.8478 - 0.6853, abs=0.01)
 
 
 def test_a_changed_score_is_found(tmp_path):

@@ -268,7 +268,7 @@ def test_after_the_release_the_download_agrees_with_the_scores_that_are_shown(si
 
     def downloaded_gold():
         (site.scratch / "data.zip").write_bytes(ada.api("GET", "data").data)
-        return "".join(map(str, load_task(site.scratch / "data.zip").gold("a", "test").codes))
+        return "".join(map(str, load_task(site.scratch / "data.zip").gold("a", "test").answers))
 
     organiser.correct(G2).press("Apply and rescore every run")
     assert "Post: the gold was corrected" in ada.open().text
@@ -323,7 +323,7 @@ def test_each_track_keeps_its_own_released_gold_after_a_correction(site):
     organiser.correct(G2, path="gold/a/test.csv").press("Apply and rescore every run")
     (site.scratch / "data.zip").write_bytes(site.team("Ada").api("GET", "data").data)
     task = load_task(site.scratch / "data.zip")
-    assert ["".join(map(str, task.gold(name, "test").codes)) for name in "ab"] == [G, S]
+    assert ["".join(map(str, task.gold(name, "test").answers)) for name in "ab"] == [G, S]
 
 
 def test_a_draft_without_gold_has_a_results_page(site):

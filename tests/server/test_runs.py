@@ -6,6 +6,8 @@ import zipfile
 
 import pytest
 
+from giuria_scorer.metrics import find_metric
+
 from .harness import DEV_IDS, IDS, R, S, Z, attached, gold_file, run_file, track
 
 LIVE = {"split": "test", "scores": "live"}
@@ -54,7 +56,7 @@ def test_a_scoring_fault_gives_a_reference_and_spends_nothing(site, monkeypatch)
         raise ValueError("gold says 110000")
 
     with monkeypatch.context() as patch:
-        patch.setattr("giuria_server.runs.scoring.metric_value", fail)
+        patch.setattr("giuria_server.runs.scoring.tally_run", fail)
         reply = ada.send(R)
         page = ada.open("submit").press("Submit", files=attached(run_file(R)), tracks="a")
     assert (reply.status_code, page.status) == (500, 500)
@@ -300,7 +302,8 @@ def test_a_fault_in_one_track_leaves_the_others_verdicts(site, monkeypatch):
     site.host(tracks={"a": track(), "b": track(metric="mcc")})
     ada = site.team("Ada")
     monkeypatch.setattr(
-        "giuria_server.runs.scoring.metric_value", lambda metric, *_: {"macro_f1": 0.5}[metric]
+        "giuria_server.runs.scoring.find_metric",
+        lambda name, kind: {"macro_f1": find_metric(name, kind)}[name],
     )
     first, second = ada.api("POST", "runs", data={"file": attached(run_file(R)), "track": ["a", "b"]}).json[
         "verdicts"

@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from giuria_scorer.intervals import interval
 from giuria_scorer.recomputation import recompute
+from giuria_scorer.stats.intervals import interval
 
 from .fixtures.make_site import FOLDER
 from .harness import Person

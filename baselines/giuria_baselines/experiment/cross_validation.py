@@ -28,10 +28,10 @@ from giuria_baselines.training import fit_for
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.gold import Gold, Items
 from giuria_data_schema.package import Task
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables import require_column
-from giuria_scorer.comparison import Comparison, compare_codes
-from giuria_scorer.intervals import RESAMPLES
-from giuria_scorer.terminal import Progress
+from giuria_scorer.comparison import Comparison, compare_answers
+from giuria_scorer.stats.bootstrap import RESAMPLES
 
 
 def _folds(
@@ -167,11 +167,11 @@ def run_experiment(
             model = predictions.add(name, setting)
             if features and has_named_features(model):
                 strongest[name] = strongest_features(build(name, setting).fit(posts, labels), features)
-    items = Items(list(posts.index[:own]), task.spec.columns.id, rules.label, values)
-    gold = Gold(items, predictions.truth, {})
+    items = Items(list(posts.index[:own]), task.spec.columns.id, rules.label, task.spec.kind_of(track))
+    gold = Gold(items, predictions.truth, predictions.truth >= 0)
 
     def compare(runs: dict[str, np.ndarray]) -> Comparison:
-        return compare_codes(gold, runs, rules.metric, resamples=resamples, seed=options.seed)
+        return compare_answers(gold, runs, rules.metric, resamples=resamples, seed=options.seed)
 
     sources = [variant[1:] for variant in predictions.variants if variant.startswith("+")]
     ablation = _ablation(compare(predictions.variants), sources)

@@ -18,8 +18,8 @@ from giuria_baselines.labelling.workers import Results, label_here, label_on_clu
 from giuria_baselines.posts.columns import need_column
 from giuria_baselines.storage import load_model
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables import Table, stream_table
-from giuria_scorer.terminal import Progress
 
 CHUNK_ROWS = 5000
 JSON_LINES = (".jsonl", ".ndjson")

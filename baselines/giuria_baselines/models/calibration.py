@@ -13,7 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_scorer.metrics import metric_value
+from giuria_data_schema.kinds import LabelKind
+from giuria_scorer.metrics import declared_metric, find_metric, metric_names
 
 _RIDGE = 0.25
 _SHIFTS = np.arange(-40, 41) / 10
@@ -71,13 +72,18 @@ def best_shifts(logs: np.ndarray, truth: np.ndarray, metric: str, labels: list[s
     """
     classes = len(labels)
     shifts = np.zeros(classes)
-    if metric.startswith("f1:") and metric.removeprefix("f1:") not in labels:
-        return shifts
+    kind = LabelKind(tuple(labels))
+    if declared_metric(metric).per_class and metric not in metric_names(kind):
+        return shifts  # The metric's class is missing from the training data.
+    target = find_metric(metric, kind)
+    statistics = target.statistics(kind, *np.divmod(np.arange(classes**2), classes)).matrix()
     for label in [1] if classes == 2 else [*range(classes)] * 2:
         others = logs + shifts
         others[:, label] = -np.inf
         rival, lead = others.argmax(axis=1), logs[:, label] - others.max(axis=1)
-        values = metric_value(metric, _confusions(truth, label, rival, lead), labels)
+        # As whole numbers, soft counts add up exactly: a class that is never predicted has 0, not 1e-16.
+        counts = np.rint(_confusions(truth, label, rival, lead) * 2**30).reshape(len(_SHIFTS), -1)
+        values = target.direction * target.value(statistics @ counts.T)
         best = _SHIFTS[values >= np.max(values) - 1e-12]
         shifts[label] = best[np.abs(best).argmin()]
     return shifts

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from giuria_scorer.metrics import CLASS_F1, METRICS
+from giuria_scorer.metrics import metric_patterns
 from giuria_scorer.naming import files_in
 from giuria_scorer.report import FIGURE_FORMATS, FORMATS, Report
 from giuria_scorer.terminal import Command, format_option
@@ -31,8 +31,8 @@ def _metric(ctx: click.Context, param: click.Parameter, metric: str | None) -> s
         return None
     name, colon, label = metric.partition(":")
     name = name.lower().replace("-", "_") + colon
-    if name not in METRICS and not (name == CLASS_F1 and label):
-        raise click.BadParameter(f"{metric!r} is not one of {', '.join(METRICS)}, {CLASS_F1}LABEL.")
+    if name + "LABEL" * bool(label) not in metric_patterns():
+        raise click.BadParameter(f"{metric!r} is not one of {', '.join(metric_patterns())}.")
     return name + label
 
 
@@ -86,7 +86,7 @@ gold_options = together(
         "--metric",
         metavar="NAME",
         callback=_metric,
-        help=f"{', '.join(METRICS)} or {CLASS_F1}LABEL. [default: the track's, or macro_f1]",
+        help=f"One of {', '.join(metric_patterns())}. [default: the track's, or macro_f1]",
     ),
 )
 by_option = click.option("--by", metavar="COL", multiple=True, help="Break scores down by a gold column.")

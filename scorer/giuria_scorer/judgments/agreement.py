@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Message
+from giuria_data_schema.progress import Progress
 from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.coefficients import (
     Estimate,
     estimate,
     pair_coefficients,
     panel_coefficients,
-    patterns,
 )
 from giuria_scorer.judgments.labels import Layer
 from giuria_scorer.judgments.reading import Judgments
 from giuria_scorer.report import Records, Report
+from giuria_scorer.stats.bootstrap import group_rows
 from giuria_scorer.tables import MISSING, Column, ResultTable, decimal
 
 # A crowd has too many pairs to list, and each shares too few items to mean much.
@@ -164,7 +165,7 @@ def measure_agreement(
     *,
     resamples: int = 2000,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Agreement:
     """Cohen's κ, Fleiss' κ and Krippendorff's α, with 95% intervals from resampling the items."""
     steps = count(1)
@@ -196,13 +197,13 @@ def _measure_layer(
     item, annotator, label = judgments.item[given], judgments.annotator[given], layer.codes[given]
     votes = judgments.votes(layer)
     sizes = votes.sum(axis=1)
-    panel, counts = patterns(votes[sizes > 1])
+    panel, counts = group_rows(votes[sizes > 1])
     overall = estimate(partial(panel_coefficients, panel, ordered=layer.ordered), counts, resamples, seed)
     if len(np.unique(sizes[sizes > 0])) > 1:
         overall["fleiss_kappa"] = Estimate()
 
     def against(own: np.ndarray, others: np.ndarray) -> dict[str, Estimate]:
-        rows, times = patterns(np.column_stack([own, others]))
+        rows, times = group_rows(np.column_stack([own, others]))
         coefficients = partial(pair_coefficients, rows[:, 0], rows[:, 1:], ordered=layer.ordered)
         return estimate(coefficients, times, resamples, seed)
 
@@ -249,7 +250,7 @@ def _alpha_replacing(
     panel: np.ndarray, counts: np.ndarray, old: np.ndarray, new: np.ndarray, ordered: bool
 ) -> float | None:
     """α once the items with votes `old` have `new` instead. Negative weights spare a recount of all items."""
-    (old, lost), (new, gained) = patterns(old), patterns(new[new.sum(axis=1) > 1])
+    (old, lost), (new, gained) = group_rows(old), group_rows(new[new.sum(axis=1) > 1])
     coefficients = partial(panel_coefficients, np.vstack([panel, old, new]), ordered=ordered)
     return estimate(coefficients, np.concatenate([counts, -lost, gained]), 0, 0)["krippendorff_alpha"].value
 

@@ -1,7 +1,7 @@
 """Agreement coefficients as functions of how often each pattern of judgments occurs.
 
 Items that got the same votes are one pattern, and `weights` [samples, patterns] says how often each occurs.
-One row of weights gives the estimate, and multinomial rows give a bootstrap over items whose cost does not
+One row of weights gives the estimate, and resampled rows give a bootstrap over items whose cost does not
 depend on their number. An undefined coefficient is NaN.
 """
 
@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from giuria_scorer.stats.bootstrap import percentile_interval, resample
+
 Coefficients = Mapping[str, np.ndarray]
-CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,6 @@ class Estimate:
 
     value: float | None = None
     interval: tuple[float, float] | None = None
-
-
-def patterns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows, in an order that does not depend on the file's, and how often each occurs."""
-    ordered = rows[np.lexsort(rows.T)]
-    first = np.ones(len(rows), bool)
-    first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    starts = np.flatnonzero(first)
-    return ordered[starts], np.diff(starts, append=len(rows))
 
 
 def panel_coefficients(votes: np.ndarray, weights: np.ndarray, ordered: bool) -> Coefficients:
@@ -80,24 +72,22 @@ def estimate(
 ) -> dict[str, Estimate]:
     """Each coefficient on patterns seen `counts` times, with its interval if `resamples` is not 0."""
     values = coefficients(counts[None].astype(float))
-    random, items = np.random.default_rng(seed), int(counts.sum())
-    step = max(1, CELLS_AT_ONCE // max(1, len(counts)))
-    batches = [
-        coefficients(random.multinomial(items, counts / items, min(step, resamples - done)).astype(float))
-        for done in range(0, resamples if items > 1 else 0, step)
-    ]
-    return {name: _summarise(value[0], [batch[name] for batch in batches]) for name, value in values.items()}
+    samples = np.empty((len(values), 0))
+    if resamples and counts.sum() > 1:
+        samples = resample(
+            lambda weights: np.array([*coefficients(weights.T.astype(float)).values()]),
+            counts,
+            resamples,
+            seed,
+        )
+    return {name: _summarise(values[name][0], row) for name, row in zip(values, samples, strict=True)}
 
 
-def _summarise(value: float, batches: list[np.ndarray]) -> Estimate:
+def _summarise(value: float, samples: np.ndarray) -> Estimate:
     if np.isnan(value):
         return Estimate()
-    samples = np.concatenate([np.empty(0), *batches])
     samples = samples[~np.isnan(samples)]
-    if not len(samples):
-        return Estimate(float(value))
-    low, high = np.quantile(samples, [0.025, 0.975])
-    return Estimate(float(value), (float(low), float(high)))
+    return Estimate(float(value), percentile_interval(samples) if len(samples) else None)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

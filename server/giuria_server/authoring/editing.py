@@ -9,8 +9,8 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.spec import METRICS, dump_spec, package_path, parse_spec
-from giuria_scorer.metrics import metric_title
+from giuria_data_schema.spec import dump_spec, package_path, parse_spec
+from giuria_scorer.metrics import metric_names, metric_title
 
 from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
@@ -149,9 +149,7 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
 
     form = forms.TrackForm(obj=tracks[name] if name else None)
     form.label.choices = options(list(labels))
-    metrics = dict.fromkeys(
-        [*METRICS, *(f"f1:{value}" for label in labels.values() for value in label.values)]
-    )
+    metrics = dict.fromkeys(metric for label in labels.values() for metric in metric_names(label.answer_kind))
     form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
     if name:
         del form.name, form.like

@@ -16,8 +16,8 @@ from wtforms.validators import NumberRange, Optional
 from giuria_data_schema.authoring import build_package
 from giuria_data_schema.classes import column_classes
 from giuria_data_schema.errors import Message, excerpt
-from giuria_data_schema.gold import label_codes
 from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.source_files import SourceFiles, gold_columns, read_source_files
 from giuria_data_schema.tables import Table, read_table

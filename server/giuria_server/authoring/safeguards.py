@@ -6,8 +6,8 @@ from contextlib import suppress
 from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_data_schema.gold import label_codes
 from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.package import Task as Package
 
 from ..database import db
@@ -57,7 +57,8 @@ def _basis(package: Package, track: str, phase: str) -> object:
         spec.tracks[track].metric,
         gold.items.labels,
         list(gold.items.ids),
-        gold.codes.tolist(),
+        gold.scored.tolist(),
+        gold.items.kind.cells(gold.answers[gold.scored]),
     )
 
 

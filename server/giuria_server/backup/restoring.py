@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from giuria_data_schema.limits import MB
-from giuria_scorer.terminal import Progress
+from giuria_data_schema.progress import Progress
 
 from ..database import db
 from ..errors import SetupError

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from giuria_scorer.terminal import Progress
+from giuria_data_schema.progress import Progress
 
 from ..database import db, now
 from ..errors import SetupError

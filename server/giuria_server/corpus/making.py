@@ -16,11 +16,11 @@ from giuria_baselines.posts.columns import find_column, need_column
 from giuria_baselines.storage import save_model
 from giuria_baselines.training import train_baseline
 from giuria_data_schema.package import Task as Package
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.spec import parse_spec
 from giuria_data_schema.tables import read_table
 from giuria_data_schema.writing import csv_text, json_lines_text, unguarded_text
 
-from ..jobs.queue import Progress
 from ..storage import staged
 from .recipe import Recipe
 
@@ -82,8 +82,8 @@ def _training_on_split(package: Package, track: str, split: str, file: Path) -> 
     items, gold = package.item_table(track, split), package.gold_table(track, split)
     # Where both files have a column, such as a label left blank for participants, the gold's counts.
     columns = {name: cells for name, cells in items.to_dict().items() if not gold.find(name)} | gold.to_dict()
-    rows = zip(zip(*columns.values(), strict=True), package.gold(track, split).codes, strict=True)
-    file.write_bytes(csv_text(list(columns), (row for row, code in rows if code >= 0)).encode())
+    rows = zip(zip(*columns.values(), strict=True), package.gold(track, split).scored, strict=True)
+    file.write_bytes(csv_text(list(columns), (row for row, scored in rows if scored)).encode())
     spec, name = package.spec.to_dict(), f"{split}-with-gold.csv"
     spec["tracks"][track]["train"] = [name]
     return Package(

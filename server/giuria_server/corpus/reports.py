@@ -12,13 +12,14 @@ from sqlalchemy import Select, select, update
 from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.option_names import options_as_fields
+from giuria_data_schema.progress import Progress
 
 from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now, release_connection, transaction
 from ..errors import NotFound
 from ..jobs.models import Job
-from ..jobs.queue import Progress, enqueue, handler
+from ..jobs.queue import enqueue, handler
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id
 from ..tasks.ownership import row_of_task

@@ -8,9 +8,10 @@ from typing import Any
 from sqlalchemy import Select, exists, func, literal, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
-from giuria_data_schema.gold import label_codes
+from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.package import Task as Package
 from giuria_data_schema.package import gold_exposed
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.spec import parse_spec
 
 from ..accounts.models import User
@@ -19,11 +20,11 @@ from ..authoring.checking import findings, new_findings, refuse_errors
 from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
-from ..jobs.queue import Progress, enqueue, handler, latest
+from ..jobs.queue import enqueue, handler, latest
 from ..results.standings import Row, standings
 from ..results.visibility import sight
 from ..runs.models import Predictions, Run, Score
-from ..runs.scoring import measure, unpack_codes
+from ..runs.scoring import measure
 from ..storage import files, staged
 from ..tasks.announcements import announce
 from ..tasks.campaign import (
@@ -186,14 +187,14 @@ def _rescore(campaign: Campaign, version: GoldVersion, package: Package, progres
                 {
                     "run_id": run_id,
                     "gold_version": version_id,
-                    **measure(package, track, phase, unpack_codes(codes)),
+                    **measure(package, track, phase, package.spec.kind_of(track).from_bytes(codes)),
                 }
                 for run_id, codes in db.session.execute(stored).all()
             ]
             with transaction():
                 db.session.execute(upsert(Score).on_conflict_do_nothing(), scores)
             progress(done := done + len(scores), total)
-    kept = (Score.value, Score.sort_key, Score.low, Score.high, Score.confusion)
+    kept = (Score.value, Score.sort_key, Score.low, Score.high)
     unchanged = _unscored(campaign, version_id, Run.id, literal(version_id), *kept)
     unchanged = unchanged.join(
         Score, (Score.run_id == Run.id) & (Score.gold_version == campaign.gold_version)
@@ -235,13 +236,13 @@ def preview(campaign: Campaign, version_id: int) -> list[Shift]:
     shifts = []
     for track, phase in _boards_of(campaign, version.change["path"]):
         split = campaign.spec.phases[phase].split
-        old, new = campaign.package.gold(track, split).codes, package.gold(track, split).codes
+        old, new = campaign.package.gold(track, split), package.gold(track, split)
         before = standings(campaign, track, phase, campaign.gold_version)
         by_run, by_team = {row["run"]: row for row in before}, {row["team"]: row for row in before}
         after = standings(campaign, track, phase, version.id)
         rows = [(by_run.get(row["run"]) or by_team.get(row["team"]), row) for row in after]
-        relabelled = int(((old != new) & (old >= 0) & (new >= 0)).sum())
-        shifts.append(Shift(track, phase, relabelled, int((new < 0).sum()), rows))
+        relabelled = int(((old.answers != new.answers) & old.scored & new.scored).sum())
+        shifts.append(Shift(track, phase, relabelled, int((~new.scored).sum()), rows))
     return shifts
 
 

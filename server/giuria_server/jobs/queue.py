@@ -7,13 +7,13 @@ from typing import Any, Literal
 from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
+from giuria_data_schema.progress import Progress
 
 from ..database import db, now, transaction
 from ..errors import Conflict
 from ..tasks.ownership import row_of_task
 from .models import Job
 
-Progress = Callable[[int, int], None]
 Work = Callable[[Job, Progress], dict[str, Any] | None]
 Lane = Literal["mail", "results", "learning"]
 """Each lane has its own thread, so that training delays neither mail nor a publication."""

@@ -12,6 +12,7 @@ from sqlalchemy import select, update
 from sqlalchemy.exc import OperationalError
 
 from giuria_data_schema.errors import Refusal
+from giuria_data_schema.progress import Progress
 
 from .. import ratelimit
 from ..audit.log import record_incident
@@ -23,7 +24,7 @@ from ..storage.cleanup import remove_unused_files
 from ..tasks.data import sweep_downloads
 from ..web import repeats
 from .models import Job
-from .queue import HANDLERS, Lane, Progress
+from .queue import HANDLERS, Lane
 
 LEASE = timedelta(seconds=30)
 _HEARTBEAT_SECONDS = 2

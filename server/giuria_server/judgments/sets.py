@@ -9,6 +9,7 @@ from functools import cached_property
 from sqlalchemy import Select, select, update
 
 from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_data_schema.progress import Progress
 from giuria_scorer.judgments.agreement import measure_agreement
 from giuria_scorer.judgments.gold import BuiltGold, Decisions, build_gold, check_decisions
 from giuria_scorer.judgments.layers import LayerSummary, summarise_layers
@@ -21,7 +22,7 @@ from ..database import db, release_connection, transaction
 from ..errors import NotFound
 from ..gold import correction, versions
 from ..jobs.models import Job
-from ..jobs.queue import Progress, enqueue, handler
+from ..jobs.queue import enqueue, handler
 from ..memory import remember
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id, locked

@@ -1,27 +1,26 @@
 """What a team can learn about one of its runs: classes, slices, errors, and a test against another run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.gold import Gold
-from giuria_data_schema.package import Task as Package
-from giuria_scorer.comparison import compare_codes
-from giuria_scorer.scoring import Score, score_codes, score_counts
+from giuria_data_schema.progress import Progress
+from giuria_scorer.comparison import compare_answers
+from giuria_scorer.scoring import Score, score_answers
 
 from ..database import release_connection
 from ..errors import Forbidden, NotFound
 from ..gold.versions import package_at
 from ..jobs.models import Job
-from ..jobs.queue import Progress, enqueue, handler, latest
+from ..jobs.queue import enqueue, handler, latest
 from ..memory import remember
 from ..runs.changes import find_run
 from ..runs.listing import ShownRun
 from ..runs.models import Run
-from ..runs.scoring import codes_of
+from ..runs.scoring import phase_gold, stored_answers
 from ..tasks.campaign import Campaign, campaign_by_id
 from .boards import board
 from .standings import Row
@@ -36,21 +35,16 @@ class Mistake:
     predicted: str
 
 
-def _gold(package: Package, run: Run) -> Gold:
-    return package.gold(run.track, package.spec.phases[run.phase].split)
-
-
 def report(campaign: Campaign, item: ShownRun, *, organiser: bool = False) -> Score | None:
     """The run's classes and confusion matrix, with its slices once the gold is out."""
     run, allowed = item.run, sight(campaign, item.run.phase, organiser=organiser)
     if item.score is None or not allowed.own_classes:
         return None
-    track = campaign.spec.tracks[run.track]
-    score = score_counts(item.score.confusion, campaign.spec.labels[track.label].values, track.metric)
-    if not allowed.gold:
-        return score
-    gold = _gold(package_at(campaign, item.score.gold_version), run)
-    return replace(score, slices=score_codes(gold, codes_of(run.id), track.metric, list(gold.columns)).slices)
+    package = package_at(campaign, item.score.gold_version)
+    gold, metric = phase_gold(package, run.track, run.phase), campaign.spec.tracks[run.track].metric
+    return score_answers(
+        gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
+    )
 
 
 def _released(campaign: Campaign, item: ShownRun) -> int:
@@ -66,18 +60,23 @@ def _released(campaign: Campaign, item: ShownRun) -> int:
 def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list[Mistake]]:
     """How many items the run got wrong, and some of them."""
     run, package = item.run, package_at(campaign, _released(campaign, item))
-    gold, predicted, split = _gold(package, run), codes_of(run.id), package.spec.phases[run.phase].split
-    wrong = np.flatnonzero((gold.codes >= 0) & (gold.codes != predicted))
+    gold, answers = phase_gold(package, run.track, run.phase), stored_answers(package, run)
+    split, wrong = (
+        package.spec.phases[run.phase].split,
+        np.flatnonzero(gold.scored & (gold.answers != answers)),
+    )
 
     def read_texts() -> Sequence[str]:
         table, column = campaign.package.item_table(run.track, split), campaign.spec.columns.text
         return table.column(column) if table.find(column) else [""] * len(table)
 
     texts = remember(("texts", campaign.id, run.track, split), campaign.content_key, read_texts)
-    ids, labels = gold.items.ids, gold.items.labels
+    shown, cells = wrong[rows], gold.items.kind.cells
     found = [
-        Mistake(ids[at], texts[at], labels[gold.codes[at]], labels[predicted[at]])
-        for at in wrong[rows].tolist()
+        Mistake(gold.items.ids[at], texts[at], right, given)
+        for at, right, given in zip(
+            shown.tolist(), cells(gold.answers[shown]), cells(answers[shown]), strict=True
+        )
     ]
     return len(wrong), found
 
@@ -107,14 +106,13 @@ def duel(campaign: Campaign, item: ShownRun, rival: str) -> Job:
 def _test(job: Job, progress: Progress) -> dict[str, Any]:
     campaign = campaign_by_id(job.task)
     own, rival = (find_run(campaign, key) for key in job.payload["runs"])
-    gold = _gold(package_at(campaign, job.payload["gold_version"]), own)
-    codes = {"own": codes_of(own.id), "rival": codes_of(rival.id)}
+    package = package_at(campaign, job.payload["gold_version"])
+    gold, metric = phase_gold(package, own.track, own.phase), campaign.spec.tracks[own.track].metric
+    runs = {"own": stored_answers(package, own), "rival": stored_answers(package, rival)}
     release_connection()
-    pair = compare_codes(gold, codes, campaign.spec.tracks[own.track].metric, progress=progress).pair(
-        "own", "rival"
-    )
+    pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")
     # Only counts leave this function: a rival's labels stay with its team.
-    mine, theirs = ((labels == gold.codes)[gold.codes >= 0] for labels in codes.values())
+    mine, theirs = ((answers == gold.answers)[gold.scored] for answers in runs.values())
     neither, only_rival, only_own, both = np.bincount(2 * mine + theirs, minlength=4).tolist()
     counts = {"both": both, "only_own": only_own, "only_rival": only_rival, "neither": neither}
     return {

@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import select
 
 from giuria_data_schema.package import Task as Package
-from giuria_scorer.comparison import Comparison, compare_codes
+from giuria_data_schema.progress import Progress
+from giuria_scorer.comparison import Comparison, compare_answers
 from giuria_scorer.figures import pairs_chart, scores_chart
 from giuria_scorer.pack import PackRun, PackTeam, write_pack
 from giuria_scorer.rendering import render_figure
@@ -16,9 +17,9 @@ from giuria_scorer.rendering import render_figure
 from ..database import db, release_connection
 from ..gold.versions import package_at
 from ..jobs.models import Job
-from ..jobs.queue import Progress, handler
+from ..jobs.queue import handler
 from ..runs.models import Predictions, Run
-from ..runs.scoring import intervals_by_key, unpack_codes
+from ..runs.scoring import intervals_by_key, phase_gold
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id, locked
 from .boards import run_names
@@ -34,10 +35,11 @@ def _compare(package: Package, track: str, phase: str, rows: list[Row], progress
     stored = (
         select(Run.key, Predictions.codes).join(Predictions).where(Run.key.in_([row["run"] for row in top]))
     )
-    runs = {names[key]: unpack_codes(codes) for key, codes in db.session.execute(stored)}
+    gold = phase_gold(package, track, phase)
+    runs = {names[key]: gold.items.kind.from_bytes(codes) for key, codes in db.session.execute(stored)}
     release_connection()
-    return compare_codes(
-        package.gold(track, package.spec.phases[phase].split),
+    return compare_answers(
+        gold,
         runs,
         package.spec.tracks[track].metric,
         unranked=[names[row["run"]] for row in top if row["rank"] is None],
@@ -51,7 +53,7 @@ def _pack_runs(
     for track, rows in boards.items():
         names = run_names(rows)
         # A row's own interval may be older than the method that the pack names.
-        intervals = intervals_by_key(campaign, track, [row["run"] for row in rows], gold_version)
+        intervals = intervals_by_key(campaign, [row["run"] for row in rows], gold_version)
         release_connection()
         for row in rows:
             yield PackRun(

@@ -6,7 +6,8 @@ from typing import Any, TypedDict
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
-from giuria_scorer.ranking import ranks
+from giuria_scorer.metrics import declared_metric
+from giuria_scorer.stats.ranking import ranks
 
 from ..database import db
 from ..runs.models import Run, Score
@@ -110,7 +111,7 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
     """Best first; among equals, the earlier run."""
     query = _board_query(campaign.spec.phases[phase].counts)
     found = in_phase(query, campaign, phase, gold_version, track=track)
-    computed = intervals_by_key(campaign, track, [row.key for row in found if row.low is None], gold_version)
+    computed = intervals_by_key(campaign, [row.key for row in found if row.low is None], gold_version)
     rows: list[Row] = [
         {
             "rank": None,
@@ -130,7 +131,8 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
         }
         for team, home, insider, baseline, key, value, low, high, about, data, models, sha, at, nth in found
     ]
+    metric = declared_metric(campaign.spec.tracks[track].metric)
     ranked = [row for row in rows if not (row["baseline"] or row["insider"])]
-    for row, rank in zip(ranked, ranks([row["score"] for row in ranked]), strict=True):
+    for row, rank in zip(ranked, ranks([row["score"] for row in ranked], metric), strict=True):
         row["rank"] = rank
     return rows

@@ -5,7 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from giuria_scorer.drawing import display_names, finish
-from giuria_scorer.metrics import metric_title
+from giuria_scorer.metrics import declared_metric, metric_title
 from giuria_scorer.rendering import render_figure
 
 from ..runs.models import Run, Score
@@ -35,12 +35,13 @@ def steps(board: Board) -> list[Step]:
     runs = eligible(Team.name, Run.submitted_at, Score.value)
     runs = runs.where(ON_BOARD, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
     keeps_best = board.campaign.spec.phases[board.phase].counts in ("all", "best")
+    sort_key = declared_metric(board.campaign.spec.tracks[board.track].metric).sort_key
     standing: dict[str, float] = {}
     found = []
     for team, at, score in in_phase(
         runs, board.campaign, board.phase, board.sight.gold_version, track=board.track
     ):
-        if not keeps_best or team not in standing or score > standing[team]:
+        if not keeps_best or team not in standing or sort_key(score) > sort_key(standing[team]):
             standing[team] = score
             found.append(Step(team, at, score))
     return found
@@ -53,7 +54,8 @@ def chart(board: Board) -> bytes:
     last = {step.team: step for step in history}
     # Times are written as if the task's zone were UTC, so the machine's own zone plays no part.
     clock = [step.at.astimezone(ZoneInfo(spec.timezone)).strftime("%Y-%m-%dT%H:%M:%SZ") for step in history]
-    shown = display_names(sorted(last, key=lambda team: -last[team].score))
+    sort_key = declared_metric(spec.tracks[board.track].metric).sort_key
+    shown = display_names(sorted(last, key=lambda team: -sort_key(last[team].score)))
     # Vega keeps keys in JavaScript objects, where a bare name such as "constructor" is already taken.
     keys = {team: f"{place:02}{name}" for place, (team, name) in enumerate(shown.items())}
     points = [

@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.progress import Progress
 from giuria_data_schema.runs import read_task_run
 
 from ..accounts.models import User
@@ -15,7 +16,7 @@ from ..audit.log import record
 from ..database import db, now, release_connection
 from ..errors import NotFound
 from ..jobs.models import Job
-from ..jobs.queue import Progress, enqueue, handler, latest
+from ..jobs.queue import enqueue, handler, latest
 from ..storage import files
 from ..tasks.campaign import Campaign, campaign_by_id, locked
 from .changes import find_run
@@ -44,9 +45,9 @@ def add(
     splits = [scored for scored in scored_splits(campaign, track) if split in (None, scored)]
     if not splits:
         raise refuse("no-phase", Message("This track has no phase."))
-    split, codes = read_task_run(upload.table(campaign), campaign.package, track, splits, name=upload.name)
+    split, answers = read_task_run(upload.table(campaign), campaign.package, track, splits, name=upload.name)
     scores = {
-        phase: measure(campaign.package, track, phase, codes)
+        phase: measure(campaign.package, track, phase, answers)
         for phase in rules
         if rules[phase].split == split
     }
@@ -57,7 +58,7 @@ def add(
                 earlier = update(Run).filter_by(task_id=campaign.id, track=track, phase=phase, baseline=name)
                 db.session.execute(earlier.filter_by(withdrawn_at=None).values(withdrawn_at=now()))
                 facts = {"baseline": name, "description": description, "submitted_at": now()}
-                run = store_run(current, actor, track, phase, upload, codes, score, **facts)
+                run = store_run(current, actor, track, phase, upload, answers, score, **facts)
                 record(
                     campaign.id, actor, "baseline.added", baseline=name, track=track, phase=phase, run=run.key
                 )

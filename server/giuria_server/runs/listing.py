@@ -31,7 +31,7 @@ class ShownRun:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return complete_intervals(self.campaign, self.run.track, [self.score])[0] if self.score else None
+        return complete_intervals(self.campaign, [(self.run, self.score)])[0] if self.score else None
 
 
 def team_runs(team: Team) -> Select:

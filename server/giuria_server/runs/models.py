@@ -45,12 +45,13 @@ class Run(Base):
 
 
 class Predictions(Base):
-    """A run's labels in the order of the items, so that rescoring never depends on reading its file again."""
+    """A run's answers in the order of the items, so that rescoring need not read its file again."""
 
     __tablename__ = "predictions"
 
     run_id: Mapped[int] = mapped_column(ForeignKey("run.id", ondelete="CASCADE"), primary_key=True)
     codes: Mapped[bytes]
+    """As the track's kind of answer stores them."""
 
 
 class Score(Base):
@@ -65,7 +66,6 @@ class Score(Base):
     low: Mapped[float | None]
     high: Mapped[float | None]
     """The 95% interval. A blind upload leaves it empty, and it is filled in when it is first shown."""
-    confusion: Mapped[list[Any]]
 
 
 class UploadReceipt(Base):

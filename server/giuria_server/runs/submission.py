@@ -7,10 +7,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
 from sqlalchemy import bindparam, insert, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.limits import Limits
 from giuria_data_schema.runs import read_run_table, read_task_run
 from giuria_data_schema.tables import Table
@@ -28,7 +28,7 @@ from ..teams.models import Team
 from .declarations import UNDECLARED, Declaration, declare
 from .models import Predictions, Run, Score, new_run_key
 from .quota import has_slot, require_slot
-from .scoring import measure, pack_codes
+from .scoring import measure
 
 _SAME_BYTES = (
     select(Run)
@@ -71,7 +71,7 @@ class CheckedRun:
     phase: str
     at: datetime
     """When it arrived, which is what deadlines and daily limits look at."""
-    codes: np.ndarray | None
+    answers: Answers | None
     """Its labels in the order of the items. None if the phase is closed but already has this file."""
 
 
@@ -111,10 +111,10 @@ def check(
     phases = [phase] if phase else campaign.phases_of(track)
     taking = [name for name in phases if schedule.accepts(campaign, team.id, track, name, at)]
     if taking:
-        phases, codes = _read(campaign, track, phases, taking, upload, at)
+        phases, answers = _read(campaign, track, phases, taking, upload, at)
         taking = [name for name in phases if name in taking]
     if taking:
-        return CheckedRun(upload, track, _one_phase(campaign, taking), at, codes)
+        return CheckedRun(upload, track, _one_phase(campaign, taking), at, answers)
     # A reply lost just before the deadline can still be asked for again after it.
     if first := _standing(_same_bytes(team, track, upload), phases):
         return CheckedRun(upload, track, first.phase, at, None)
@@ -131,19 +131,25 @@ def enter(
     dry_run: bool = False,
 ) -> Receipt:
     """Scores and records the run, or answers with the run that the same bytes already are."""
-    upload, track, phase, at, codes = checked.upload, checked.track, checked.phase, checked.at, checked.codes
+    upload, track, phase, at, answers = (
+        checked.upload,
+        checked.track,
+        checked.phase,
+        checked.at,
+        checked.answers,
+    )
     declaration.require_allowed(campaign, track)
     if dry_run:
-        if codes is None:
+        if answers is None:
             raise schedule.not_open(campaign, [phase], at)
         return Receipt("valid", campaign, phase)
 
     # Asked before the lock too, so that a run that will be refused is neither scored nor stored.
     score = None
-    if codes is not None and has_slot(campaign, team.id, track, phase, at):
+    if answers is not None and has_slot(campaign, team.id, track, phase, at):
         if declaration.resources != UNDECLARED.resources:
             _keeping_resources(campaign, _same_bytes(team, track, upload), phase, declaration)
-        score = measure(campaign.package, track, phase, codes, blind=not sight(campaign, phase).own_scores)
+        score = measure(campaign.package, track, phase, answers, blind=not sight(campaign, phase).own_scores)
         files().put(upload.data)
     with locked(campaign) as current:
         team = require_team(current, user)
@@ -154,11 +160,11 @@ def enter(
                 redeclared = declare(current, user, team, first, declaration.over(Declaration.of(first)))
                 return Receipt("repeated", current, phase, first, redeclared)
             require_slot(current, team.id, track, phase, at)
-            if codes is not None and score is not None:
+            if answers is not None and score is not None:
                 said = asdict(_keeping_resources(current, earlier, phase, declaration))
                 late = schedule.is_settled(current, phase)
                 facts = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **said}
-                run = store_run(current, user, track, phase, upload, codes, score, **facts)
+                run = store_run(current, user, track, phase, upload, answers, score, **facts)
                 record(current.id, user, "run.sent", team=team.name, track=track, phase=phase, run=run.key)
                 return Receipt("accepted", current, phase, run)
     # The rules or the gold changed, or a run was withdrawn, while this one was being read.
@@ -178,11 +184,11 @@ def _keeping_resources(
 
 def _read(
     campaign: Campaign, track: str, phases: list[str], taking: list[str], upload: Upload, at: datetime
-) -> tuple[list[str], np.ndarray]:
+) -> tuple[list[str], Answers]:
     """The phases whose items the run covers, and its labels. No message can name an unopened split's ids."""
     rules, opened = campaign.spec.phases, schedule.opened_splits(campaign, at)
 
-    def read(among: list[str]) -> tuple[str, np.ndarray]:
+    def read(among: list[str]) -> tuple[str, Answers]:
         splits = [split for split in opened if any(rules[name].split == split for name in among)]
         others = [(name, split) for name, split, _ in campaign.spec.splits() if split in opened]
         others = [(name, split) for name, split in others if name != track or split not in splits]
@@ -191,12 +197,12 @@ def _read(
         )
 
     try:
-        split, codes = read(phases)
+        split, answers = read(phases)
     except Refusal as refusal:
         if refusal.problems[0].code != "ambiguous-split":
             raise
-        split, codes = read(taking)  # Splits that all count from 1 are told apart by which is open.
-    return [name for name in phases if rules[name].split == split], codes
+        split, answers = read(taking)  # Splits that all count from 1 are told apart by which is open.
+    return [name for name in phases if rules[name].split == split], answers
 
 
 def _one_phase(campaign: Campaign, phases: list[str]) -> str:
@@ -222,7 +228,7 @@ def store_run(
     track: str,
     phase: str,
     upload: Upload,
-    codes: np.ndarray,
+    answers: Answers,
     score: dict[str, Any],
     **facts: Any,
 ) -> Run:
@@ -240,6 +246,6 @@ def store_run(
     db.session.add(run)
     db.session.flush()
     write = db.session.connection().execute
-    write(insert(Predictions), {"run_id": run.id, "codes": pack_codes(codes)})
+    write(insert(Predictions), {"run_id": run.id, "codes": campaign.spec.kind_of(track).to_bytes(answers)})
     write(insert(Score), {"run_id": run.id, "gold_version": campaign.gold_version, **score})
     return run

@@ -10,4 +10,6 @@ down_revision = "0006"
 
 
 def upgrade() -> None:
+    with op.batch_alter_table("score") as score:
+        score.drop_column("confusion")
     op.execute("UPDATE score SET low = NULL, high = NULL")

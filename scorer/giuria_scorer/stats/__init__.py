@@ -1,0 +1,1 @@
+"""Statistics over any metric: tallies of answers, one bootstrap, intervals, paired tests and ranks."""

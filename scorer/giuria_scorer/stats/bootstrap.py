@@ -1,0 +1,115 @@
+"""The bootstrap behind intervals, paired tests and agreement coefficients.
+
+Equal items form a group, and a resample is a weight for each group: how often its items were drawn.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from giuria_data_schema.progress import Progress
+
+RESAMPLES = 10_000
+LEVEL = 0.05
+# Raise this whenever the same seed comes to give other intervals or p-values. Results packs record it.
+BOOTSTRAP_VERSION = 2
+# From this many items, it makes no difference to a result whether the size of a resample is fixed.
+POISSON_ITEMS = 300
+# Numbers in the largest array of a batch. Small batches stay in the processor's cache, but a matrix product
+# with many groups is slow on fewer resamples than this, which may take up to 100 MB.
+_CACHED_CELLS, _MOST_CELLS, _EFFICIENT_BATCH = 100_000, 25_000_000, 250
+_TABLE_LENGTH = 10_000
+
+
+def bootstrap_settings(resamples: int, seed: int) -> dict[str, int]:
+    """The fields of a signature that decide intervals and p-values."""
+    return {"bootstrap": BOOTSTRAP_VERSION, "resamples": resamples, "seed": seed}
+
+
+def group_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of a matrix of whole numbers from 0, in ascending order, and how often each occurs.
+
+    Sorting takes the order of a file's rows out of every resampled figure.
+    """
+    # Unsigned and big-endian, so that the order of the bytes is the order of the numbers.
+    number = np.min_scalar_type(int(rows.max(initial=0))).newbyteorder(">")
+    packed = np.ascontiguousarray(rows, number).view(f"V{number.itemsize * rows.shape[1]}").ravel()
+    distinct, sizes = np.unique(packed, return_counts=True)
+    return distinct.view(number).reshape(-1, rows.shape[1]).astype(rows.dtype), sizes
+
+
+def resample(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    sizes: np.ndarray,
+    resamples: int,
+    seed: int,
+    *,
+    cells: int = 0,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """The statistic on each resample of groups of `sizes` items, as [..., resample].
+
+    `statistic` takes a batch of weights [group, resample], and needs `cells` numbers for each resample.
+    """
+    cells = max(cells, len(sizes), 1)
+    batch = max(1, _CACHED_CELLS // cells, min(_EFFICIENT_BATCH, _MOST_CELLS // cells))
+    draw = _poisson_weights if sizes.sum() >= POISSON_ITEMS else _multinomial_weights
+    parts, done = [], 0
+    for weights in draw(sizes, resamples, batch, np.random.default_rng(seed)):
+        parts.append(statistic(weights))
+        done += weights.shape[1]
+        if progress:
+            progress(done, resamples)
+    return np.concatenate(parts, axis=-1)
+
+
+def percentile_interval(values: np.ndarray) -> tuple[float, float]:
+    """The 2.5th and 97.5th percentiles of resampled values."""
+    # Quicker than np.quantile, whose first call imports numpy.ma.
+    positions = np.array([LEVEL / 2, 1 - LEVEL / 2]) * (len(values) - 1)
+    low, high = np.interp(positions, np.arange(len(values)), np.sort(values))
+    return float(low), float(high)
+
+
+def _multinomial_weights(
+    sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
+) -> Iterator[np.ndarray]:
+    """Batches of the ordinary bootstrap, which draws as many items as there are, with replacement."""
+    items = int(sizes.sum())
+    for done in range(0, resamples, batch):
+        yield rng.multinomial(items, sizes / items, min(batch, resamples - done)).T.astype(np.float32)
+
+
+def _poisson_weights(
+    sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
+) -> Iterator[np.ndarray]:
+    """Batches of the Poisson bootstrap, in which each group's weight is drawn on its own.
+
+    Drawing every weight would take most of the time. So groups of one size share a shuffled table of that
+    distribution's quantiles, and each reads it from a starting point of its own.
+    """
+    distinct, size_of_group, groups = np.unique(sizes, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(size_of_group, kind="stable"), np.cumsum(groups)[:-1])
+    exact = np.float32 if sizes.sum() < 2**23 else np.float64
+    for first in range(0, resamples, _TABLE_LENGTH):
+        wanted = min(_TABLE_LENGTH, resamples - first)
+        tables, starts, end = [], np.empty(len(sizes), np.intp), 0
+        for size, sharing in zip(distinct.tolist(), members, strict=True):
+            length = max(wanted, len(sharing), _TABLE_LENGTH // 10)
+            table = rng.permutation(_poisson_quantiles(size, length)).astype(exact)
+            starts[sharing] = end + rng.choice(length, len(sharing), replace=False)
+            tables += [table, table[:wanted]]  # Reading wraps around.
+            end += length + wanted
+        joined = np.concatenate(tables)
+        for done in range(0, wanted, batch):
+            yield sliding_window_view(joined, min(batch, wanted - done))[starts + done]
+
+
+def _poisson_quantiles(mean: int, count: int) -> np.ndarray:
+    """`count` evenly spaced quantiles of the Poisson distribution, ascending."""
+    reach = 8 * int(mean**0.5) + 10
+    values = np.arange(max(0, mean - reach), mean + reach, dtype=np.float64)
+    log_mass = np.cumsum(np.log(mean / np.maximum(values, 1)))
+    cumulative = np.cumsum(np.exp(log_mass - log_mass.max()))
+    return np.repeat(values, np.diff(np.rint(cumulative / cumulative[-1] * count), prepend=0).astype(int))

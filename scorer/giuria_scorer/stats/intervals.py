@@ -1,0 +1,30 @@
+"""A run's 95% bootstrap interval for its mean score over test sets of the same size.
+
+A resample lacks some of the rare classes that the test set has, so resampled scores can all lie below the
+score. Only their spread is used: they are centred on the score, and widened as `jackknife` describes.
+"""
+
+import numpy as np
+
+from giuria_scorer.metrics import Metric
+from giuria_scorer.stats import jackknife
+from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample
+from giuria_scorer.stats.tally import Tally
+
+
+def interval(
+    tally: Tally, metric: Metric, *, resamples: int = RESAMPLES, seed: int = 0
+) -> tuple[float, float]:
+    """The lower and upper end. They depend on the tally alone: no other run and no row order moves them."""
+    statistics, score = tally.statistics(metric), tally.score(metric)
+    if not len(tally.counts):
+        return score, score
+    matrix = statistics.matrix()
+    scores = resample(
+        lambda weights: metric.value(matrix @ weights), tally.counts, resamples, seed, cells=matrix.shape[0]
+    )
+    deviations = np.array(percentile_interval(scores)) - scores.mean()
+    below, above = deviations * jackknife.widening(scores.var(), jackknife.variance(tally, metric))
+    least, most = metric.bounds
+    # Where nearly all resamples are equal, their mean can lie outside both percentiles.
+    return min(score, max(least, score + float(below))), max(score, min(most, score + float(above)))

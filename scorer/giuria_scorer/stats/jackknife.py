@@ -1,0 +1,56 @@
+"""The jackknife's variance of a score: the metric with each item's weight set to 0 in turn.
+
+The bootstrap understates the variance that rare classes add: repeating a class's only item changes little.
+The jackknife overstates it. Intervals and tests use the mean of the two, which agree on common classes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from giuria_scorer.metrics import Metric
+from giuria_scorer.stats.tally import Tally
+
+# Numbers in the largest array of one batch.
+BATCH_CELLS = 250_000
+# Smaller variances are rounding noise.
+LEAST_VARIANCE = 1e-18
+
+
+def widening(bootstrap: np.ndarray | float, jackknife: np.ndarray | float) -> np.ndarray:
+    """The factor, at least 1, that takes the bootstrap's standard error to that of the mean variance."""
+    return np.sqrt(np.maximum(1, (1 + jackknife / np.maximum(bootstrap, LEAST_VARIANCE)) / 2))
+
+
+def influences(tally: Tally, metric: Metric) -> np.ndarray:
+    """How far leaving out one item of each of the tally's pairs moves the score, as [pair].
+
+    They are centred and scaled so that their squares, summed over the items, are the score's variance.
+    """
+    statistics, items = tally.statistics(metric), int(tally.counts.sum())
+    totals, step = statistics.totals(tally.counts)[:, None], max(1, BATCH_CELLS // statistics.shape[1])
+    starts = range(0, len(tally.counts), step)
+    scores = np.concatenate([metric.value(totals - statistics.dense(at, at + step)) for at in starts])
+    return (scores - scores @ tally.counts / items) * ((items - 1) / items) ** 0.5
+
+
+def variance(tally: Tally, metric: Metric) -> float:
+    """The variance of one run's score."""
+    return float(influences(tally, metric) ** 2 @ tally.counts)
+
+
+def covariance(gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric) -> np.ndarray:
+    """The scores' covariance as [run, run], from indices of answers [item] and [run, item]."""
+    by_pair = [influences(tally, metric) for tally in tallies]
+    total = np.zeros((len(runs), len(runs)))
+    step = max(1, 8 * BATCH_CELLS // len(runs))
+    for start in range(0, len(gold), step):
+        block = slice(start, start + step)
+        by_item = np.array(
+            [
+                values[tally.pair_of(gold[block], run[block])]
+                for values, tally, run in zip(by_pair, tallies, runs, strict=True)
+            ]
+        )
+        total += by_item @ by_item.T
+    return total

@@ -1,0 +1,110 @@
+"""The paired bootstrap: every run is scored on the same resamples of the items.
+
+A run's totals are those of the perfect run, plus its difference from it. That difference is 0 on every
+item that the run gets right, and one matrix product adds it up for all runs and a batch of resamples.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from giuria_data_schema.progress import Progress
+from giuria_scorer.metrics import Metric
+from giuria_scorer.stats.bootstrap import group_rows, resample
+from giuria_scorer.stats.tally import Tally
+
+# With more statistics, most cells of the differences are 0 and a sparse product is quicker.
+DENSE_STATISTICS = 18
+
+
+class _Term(NamedTuple):
+    """A part of the totals: `matrix @ weights[groups]`, whose rows `sources` are added to `targets`."""
+
+    groups: slice
+    matrix: Any
+    sources: np.ndarray | slice
+    targets: np.ndarray | slice
+    """Rows of the totals, which are laid out as [(statistic, run), resample]."""
+
+
+def resampled_scores(
+    gold: np.ndarray,
+    runs: np.ndarray,
+    tallies: Sequence[Tally],
+    metric: Metric,
+    resamples: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """Scores as [run, resample], from indices of answers [item] and [run, item], and each run's tally."""
+    groups, sizes = group_rows(np.vstack([gold, runs]).T)
+    gold, runs = groups[:, 0], np.ascontiguousarray(groups[:, 1:].T)
+    answers, first_groups = np.unique(gold, return_index=True)
+    perfect = tallies[0]._replace(gold=answers, run=answers).statistics(metric)
+    width = perfect.shape[1]
+    # Sums of small whole numbers are exact in single precision, which is twice as quick.
+    exact = np.float32 if perfect.values.dtype.itemsize == 1 and sizes.sum() < 2**23 else np.float64
+    if width <= DENSE_STATISTICS:
+        ends = [*first_groups, len(gold)] if len(answers) <= DENSE_STATISTICS else [0, len(gold)]
+        blocks = [slice(*pair) for pair in pairwise(ends)]
+        terms = [_dense_term(block, gold, runs, tallies, metric, exact) for block in blocks]
+    else:
+        terms = [_sparse_term(gold, runs, tallies, metric, exact)]
+    perfect_matrix = perfect.matrix()
+
+    def scores(weights: np.ndarray) -> np.ndarray:
+        batch, weights = weights.shape[1], weights.astype(exact, copy=False)
+        by_answer = np.array([part.sum(0) for part in np.split(weights, first_groups[1:])])
+        totals = np.repeat(perfect_matrix @ by_answer, len(runs), axis=0)
+        for term in terms:
+            totals[term.targets] += (term.matrix @ weights[term.groups])[term.sources]
+        return metric.value(totals.reshape(width, len(runs), batch))
+
+    return resample(scores, sizes, resamples, seed, cells=4 * width * len(runs), progress=progress)
+
+
+def _dense_term(
+    block: slice, gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, exact: type
+) -> _Term:
+    """The term of a block of groups, such as those with one gold answer.
+
+    Within a block, most statistics are always 0 or repeat another, and only the distinct ones are multiplied.
+    """
+    rows: list[np.ndarray] = []
+    sources, targets = [], []
+    for number, (tally, run) in enumerate(zip(tallies, runs, strict=True)):
+        pairs = tally.pair_of(gold[block], run[block])
+        difference = (
+            tally.statistics(metric).dense() - tally._replace(run=tally.gold).statistics(metric).dense()
+        )
+        in_block = difference[:, pairs.min() : pairs.max() + 1]
+        row_of: dict[bytes, int] = {}
+        for statistic in np.flatnonzero(in_block.any(axis=1)).tolist():
+            row = row_of.setdefault(in_block[statistic].tobytes(), len(rows))
+            if row == len(rows):
+                rows.append(difference[statistic].astype(exact)[pairs])
+            sources.append(row)
+            targets.append(statistic * len(runs) + number)
+    matrix: np.ndarray = np.array(rows, exact).reshape(len(rows), block.stop - block.start)
+    return _Term(block, matrix, np.array(sources, np.intp), np.array(targets, np.intp))
+
+
+def _sparse_term(
+    gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, exact: type
+) -> _Term:
+    """The term of all groups, as one sparse matrix."""
+    from scipy import sparse
+
+    def differences() -> Iterator[Any]:
+        for tally, run in zip(tallies, runs, strict=True):
+            own, perfect = (
+                sparse.csc_array(one.statistics(metric).matrix(), dtype=exact)
+                for one in (tally, tally._replace(run=tally.gold))
+            )
+            yield (own - perfect)[:, tally.pair_of(gold, run)]
+
+    by_run = sparse.vstack(list(differences()), format="csc")
+    by_statistic = np.arange(by_run.shape[0]).reshape(len(runs), -1).T.ravel()
+    return _Term(slice(None), by_run, by_statistic, slice(None))
