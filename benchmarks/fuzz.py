@@ -26,18 +26,18 @@ from random import Random
 
 import openpyxl
 
-from giuria_data_schema.archives import unpack
-from giuria_data_schema.checks import check_task
+from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.export import write_participant_package
-from giuria_data_schema.gold import Items, read_gold
+from giuria_data_schema.gold.reading import Items, read_gold
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB, Limits
-from giuria_data_schema.package import load_task
-from giuria_data_schema.runs import read_run
-from giuria_data_schema.spec import dump_spec, parse_spec
-from giuria_data_schema.tables import read_table
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.runs.reading import read_run
+from giuria_data_schema.tables.archives import unpack
+from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.export import write_participant_package
+from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.spec import dump_spec, parse_spec
 
 LIMITS = Limits(unpacked_bytes=20 * MB, package_bytes=20 * MB)
 SLOW_SECONDS = 2.0

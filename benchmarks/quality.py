@@ -21,9 +21,9 @@ from sklearn.svm import LinearSVC
 from benchmarks.harness import Row
 from giuria_baselines import BASELINES, Options, fitting_baselines, train_baseline
 from giuria_baselines.inputs import posts_of, training_posts
-from giuria_data_schema.package import Task, load_task
+from giuria_data_schema.task.package import TaskPackage, load_task
 from giuria_scorer.api import compare
-from giuria_scorer.comparison import RunResult
+from giuria_scorer.reports.comparison import RunResult
 
 DEFAULT = False
 ROOT = Path(__file__).parents[1]
@@ -51,7 +51,7 @@ class Aim(Row):
         return self.peer is not None and self.ours >= self.peer
 
 
-def plain_run(task: Task, track: str) -> bytes:
+def plain_run(task: TaskPackage, track: str) -> bytes:
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     (posts, labels), items = (
@@ -71,7 +71,7 @@ def noise_run(package: str, track: str) -> bytes:
         context = pd.DataFrame(original.table(path).to_dict())
         context[id_column] = np.random.default_rng(0).permutation(context[id_column])
         context.to_csv(shuffled, index=False)
-        task = Task(original.spec, lambda name: shuffled if name == path else original.locate(name))
+        task = TaskPackage(original.spec, lambda name: shuffled if name == path else original.locate(name))
         return train_baseline("context-graph", task, track).run
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from giuria_data_schema.synthetic import write_demo
+from giuria_data_schema.create.synthetic import write_demo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

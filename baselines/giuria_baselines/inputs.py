@@ -12,13 +12,13 @@ from giuria_baselines.context.graphs import author_graph
 from giuria_baselines.context.metadata import kind_of
 from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold import no_rows
-from giuria_data_schema.layout import name_key
-from giuria_data_schema.package import Task
-from giuria_data_schema.tables import Table, read_table
+from giuria_data_schema.gold.reading import no_rows
+from giuria_data_schema.tables.header import name_key
+from giuria_data_schema.tables.table import Table, read_table
+from giuria_data_schema.task.package import TaskPackage
 
 
-def posts_of(task: Task, track: str, table: Table) -> pd.DataFrame:
+def posts_of(task: TaskPackage, track: str, table: Table) -> pd.DataFrame:
     """The texts by id, with such columns of the track's context as the table itself has."""
     names, context = task.spec.columns, task.spec.tracks[track].context
     declared = [context.author, context.time, *context.groups] if context else []
@@ -27,7 +27,7 @@ def posts_of(task: Task, track: str, table: Table) -> pd.DataFrame:
     return pd.DataFrame({**columns, "text": list(table.column(names.text))}, index=ids, dtype=object)
 
 
-def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list[str]]:
+def _extra_posts(task: TaskPackage, track: str, path: Path) -> tuple[pd.DataFrame, list[str]]:
     """The posts and labels of a file of extra training data."""
     label = task.track(track).label
     table = read_table(path, expected=[task.spec.columns.text, label, "text", "label"])
@@ -42,7 +42,9 @@ def _extra_posts(task: Task, track: str, path: Path) -> tuple[pd.DataFrame, list
     return posts, kind.cells(answers)
 
 
-def training_posts(task: Task, track: str, extra: Sequence[Path] = ()) -> tuple[pd.DataFrame, np.ndarray]:
+def training_posts(
+    task: TaskPackage, track: str, extra: Sequence[Path] = ()
+) -> tuple[pd.DataFrame, np.ndarray]:
     """The labelled posts of the track, then those of the `extra` files."""
     parts = [_extra_posts(task, track, path) for path in extra]
     if task.spec.tracks[track].train:
@@ -53,7 +55,7 @@ def training_posts(task: Task, track: str, extra: Sequence[Path] = ()) -> tuple[
     )
 
 
-def _context_table(task: Task, track: str) -> pd.DataFrame:
+def _context_table(task: TaskPackage, track: str) -> pd.DataFrame:
     """The context of posts by id. Labels and texts that its files repeat are left out."""
     spec, context = task.spec, task.spec.tracks[track].context
     assert context is not None
@@ -74,7 +76,7 @@ def _context_table(task: Task, track: str) -> pd.DataFrame:
     return pd.concat(frames).groupby(level=0, sort=False).first().drop(index="", errors="ignore")
 
 
-def join_context(task: Task, track: str, *frames: pd.DataFrame) -> list[pd.DataFrame]:
+def join_context(task: TaskPackage, track: str, *frames: pd.DataFrame) -> list[pd.DataFrame]:
     """The frames with the columns of the track's context files."""
     known = _context_table(task, track)
     joined = []
@@ -84,7 +86,7 @@ def join_context(task: Task, track: str, *frames: pd.DataFrame) -> list[pd.DataF
     return joined
 
 
-def describe_context(task: Task, track: str, frames: Sequence[pd.DataFrame], seed: int) -> Context:
+def describe_context(task: TaskPackage, track: str, frames: Sequence[pd.DataFrame], seed: int) -> Context:
     """The context of the joined frames, of which the first holds the training posts."""
     spec = task.spec.tracks[track].context
     assert spec is not None

@@ -12,7 +12,7 @@ from giuria_baselines.extras import installed_pipeline, require_extra
 from giuria_data_schema.errors import Message, Refusal, refuse
 
 if TYPE_CHECKING:
-    from giuria_data_schema.package import Task
+    from giuria_data_schema.task.package import TaskPackage
 
 
 def check_options(names: Sequence[str], options: Options) -> None:
@@ -28,7 +28,7 @@ def check_options(names: Sequence[str], options: Options) -> None:
             )
 
 
-def check_baseline(name: str, task: Task, track: str, options: Options) -> None:
+def check_baseline(name: str, task: TaskPackage, track: str, options: Options) -> None:
     """Refuse a baseline that the track forbids, or that this installation cannot train."""
     baseline = find_baseline(name)
     rules = task.track(track)
@@ -71,7 +71,7 @@ def check_baseline(name: str, task: Task, track: str, options: Options) -> None:
         )
 
 
-def fitting_baselines(task: Task, track: str) -> list[str]:
+def fitting_baselines(task: TaskPackage, track: str) -> list[str]:
     """The names of the baselines that the track allows and that can be trained here with no option."""
     names = []
     for name in BASELINES:

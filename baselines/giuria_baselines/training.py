@@ -11,9 +11,9 @@ from giuria_baselines.inputs import describe_context, join_context, posts_of, tr
 from giuria_baselines.posts.class_names import class_names
 from giuria_baselines.progress import reporting, step
 from giuria_baselines.requirements import check_baseline, check_options
-from giuria_data_schema.package import Task
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.package import TaskPackage
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def fit_for(name: str, setting: Setting, posts: pd.DataFrame, labels: np.ndarray
 
 def train_baseline(
     name: str,
-    task: Task,
+    task: TaskPackage,
     track: str,
     split: str = "test",
     *,
@@ -63,7 +63,7 @@ def train_baseline(
         return Trained(model, run_of(model, task, track, split, items))
 
 
-def run_of(model: Any, task: Task, track: str, split: str, items: pd.DataFrame | None = None) -> bytes:
+def run_of(model: Any, task: TaskPackage, track: str, split: str, items: pd.DataFrame | None = None) -> bytes:
     """A trained model's run as CSV. A model that reads context needs `items` with their context joined."""
     items = posts_of(task, track, task.item_table(track, split)) if items is None else items
     rows = zip(task.items(track, split).ids, model.predict(items).tolist(), strict=True)
@@ -71,7 +71,7 @@ def run_of(model: Any, task: Task, track: str, split: str, items: pd.DataFrame |
 
 
 def run_baseline(
-    name: str, task: Task, track: str, split: str = "test", *, progress: Progress | None = None
+    name: str, task: TaskPackage, track: str, split: str = "test", *, progress: Progress | None = None
 ) -> bytes:
     """A valid run as CSV, by a baseline with its default options."""
     return train_baseline(name, task, track, split, progress=progress).run

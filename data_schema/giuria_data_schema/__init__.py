@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .checks import check_task
+    from .checks.check import check_task
     from .errors import Refusal, TooLarge
-    from .gold import read_gold
+    from .gold.reading import read_gold
     from .limits import Limits
-    from .package import load_task
-    from .runs import read_run
-    from .tables import read_table
+    from .runs.reading import read_run
+    from .tables.table import read_table
+    from .task.package import load_task
 
 __all__ = ["Limits", "Refusal", "TooLarge", "check_task", "load_task", "read_gold", "read_run", "read_table"]
 
@@ -18,11 +18,11 @@ _MODULES = {
     "Limits": "limits",
     "Refusal": "errors",
     "TooLarge": "errors",
-    "check_task": "checks",
-    "load_task": "package",
-    "read_gold": "gold",
-    "read_run": "runs",
-    "read_table": "tables",
+    "check_task": "checks.check",
+    "load_task": "task.package",
+    "read_gold": "gold.reading",
+    "read_run": "runs.reading",
+    "read_table": "tables.table",
 }
 
 

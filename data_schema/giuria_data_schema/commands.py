@@ -12,15 +12,15 @@ from typing import Any
 
 import click
 
-from .authoring import build_package, slug_from, starter_files
-from .checks import check_task
+from .checks.check import check_task
+from .checks.findings import Finding
+from .create.from_files import build_package, slug_from, starter_files
+from .create.synthetic import write_demo
+from .create.templates import TEMPLATES
 from .errors import Refusal, excerpt
-from .export import ParticipantFile, participant_files
-from .findings import Finding
-from .package import Task, load_task
 from .progress import Progress
-from .synthetic import write_demo
-from .templates import TEMPLATES
+from .task.export import ParticipantFile, participant_files
+from .task.package import TaskPackage, load_task
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -145,7 +145,7 @@ def import_(campaign: str, folder: Path, out: Path | None, output_format: str) -
 
     The password is asked for, or read from standard input when that is not a terminal.
     """
-    from .haspeede import import_haspeede2, import_haspeede3
+    from .create.haspeede import import_haspeede2, import_haspeede3
 
     out = out or Path(f"{campaign}-task")
     importer = import_haspeede3 if campaign == "haspeede3" else import_haspeede2
@@ -170,7 +170,7 @@ def _progress(verb: str) -> Progress:
     return show
 
 
-def _checked(task: Task) -> tuple[list[Finding], list[ParticipantFile]]:
+def _checked(task: TaskPackage) -> tuple[list[Finding], list[ParticipantFile]]:
     """The task's findings, and what participants get, unless a flaw keeps that from being known."""
     task = task.caching_tables()
     findings = check_task(task, progress=_progress("Checking"))
@@ -182,7 +182,7 @@ def _checked(task: Task) -> tuple[list[Finding], list[ParticipantFile]]:
         return [*(Finding("error", problem, refusal.source) for problem in refusal.problems), *findings], []
 
 
-def _report_written(task: Task, folder: Path, output_format: str) -> None:
+def _report_written(task: TaskPackage, folder: Path, output_format: str) -> None:
     findings, files = _checked(task)
     tracks = list(task.spec.tracks)
     if output_format == "json":

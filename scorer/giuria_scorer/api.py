@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_data_schema.progress import Progress
-from giuria_scorer.references import GoldFile, TaskGold
-from giuria_scorer.report import Readings
-from giuria_scorer.scoring import Score, score_answers
+from giuria_scorer.inputs.references import GoldFile, TaskGold
+from giuria_scorer.reports.report import Readings
+from giuria_scorer.reports.score import Score, score_answers
 
 if TYPE_CHECKING:
-    from giuria_data_schema.package import Task
-    from giuria_data_schema.tables import Source
-    from giuria_scorer.comparison import Comparison
-    from giuria_scorer.entries import Entry
-    from giuria_scorer.results import Results
+    from giuria_data_schema.tables.table import Source
+    from giuria_data_schema.task.package import TaskPackage
+    from giuria_scorer.inputs.entries import Entry
+    from giuria_scorer.reports.comparison import Comparison
+    from giuria_scorer.reports.results import Results
 
-    TaskSource = str | os.PathLike[str] | Task
+    TaskSource = str | os.PathLike[str] | TaskPackage
     Runs = Source | Iterable[Source] | Mapping[str, Source]
 
 Read = TypeVar("Read")
@@ -63,7 +63,7 @@ def validate(
     run: Source, *, task: TaskSource, track: str | None = None, split: str | None = None
 ) -> list[Entry]:
     """Check a run without the gold, and return the tracks and splits that it is valid for."""
-    from giuria_scorer.entries import read_entries
+    from giuria_scorer.inputs.entries import read_entries
 
     return read_entries(run, _task(task), track, split)
 
@@ -94,8 +94,8 @@ def compare(
     get no rank. `short_names` drops the leading words that all names share. `progress` counts the runs as
     they are read, then the resamples.
     """
-    from giuria_scorer.comparison import compare_answers
-    from giuria_scorer.naming import select, without_shared_prefix
+    from giuria_scorer.inputs.naming import select, without_shared_prefix
+    from giuria_scorer.reports.comparison import compare_answers
 
     reference, runs = _reference(
         gold, runs, task, track, split, id, label, where, _listed(by), run_label, as_classes
@@ -147,8 +147,8 @@ def results_table(
 
     Teams are read from the runs' names; `team` is a regular expression whose group captures them instead.
     """
-    from giuria_scorer.naming import select, team_names
-    from giuria_scorer.results import Results, track_results
+    from giuria_scorer.inputs.naming import select, team_names
+    from giuria_scorer.reports.results import Results, track_results
 
     reference, runs = _reference(gold, runs, task, track, split, id, label, where, (), run_label, as_classes)
     read = _read_each(_named(runs), reference.read, progress)
@@ -184,8 +184,8 @@ def _file_name(run: Source | None) -> str | None:
     return str(run) if isinstance(run, str | os.PathLike) else None
 
 
-def _task(task: TaskSource) -> Task:
-    from giuria_data_schema.package import load_task
+def _task(task: TaskSource) -> TaskPackage:
+    from giuria_data_schema.task.package import load_task
 
     return load_task(Path(task)) if isinstance(task, str | os.PathLike) else task
 
@@ -215,7 +215,7 @@ def _reference(
 
 
 def _named(runs: Any) -> dict[str, Source]:
-    from giuria_scorer.naming import run_names
+    from giuria_scorer.inputs.naming import run_names
 
     if isinstance(runs, Mapping):
         named = {str(name): run for name, run in runs.items()}
@@ -232,7 +232,7 @@ def _named(runs: Any) -> dict[str, Source]:
 def _contents(run: Any) -> list[Source]:
     if not isinstance(run, str | os.PathLike):
         return [run]
-    from giuria_scorer.naming import files_in
+    from giuria_scorer.inputs.naming import files_in
 
     return [*files_in(Path(run))]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_baselines.training import run_baseline, run_of, train_baseline
-from giuria_data_schema.package import Task as Package
+from giuria_data_schema.create.synthetic import write_demo
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.synthetic import write_demo
+from giuria_data_schema.task.package import TaskPackage
 
 from .accounts import service as accounts
 from .accounts.models import User
@@ -39,7 +39,7 @@ _TEAMS = {
 class _Systems:
     """All the demo's tracks have the same training posts, so a text model is trained once for all."""
 
-    package: Package
+    package: TaskPackage
     models: dict[str, object]
     runs: dict[object, bytes]
 

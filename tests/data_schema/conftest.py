@@ -1,6 +1,6 @@
 import pytest
 
-from giuria_data_schema.synthetic import write_demo
+from giuria_data_schema.create.synthetic import write_demo
 
 
 @pytest.fixture(scope="session")
@@ -12,4 +12,4 @@ def demo(tmp_path_factory):
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     """Reads files 64 bytes at a time, so that small tests cross many block boundaries."""
-    monkeypatch.setattr("giuria_data_schema.sources.PIECE", 64)
+    monkeypatch.setattr("giuria_data_schema.tables.files.PIECE", 64)

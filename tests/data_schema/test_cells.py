@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from giuria_data_schema.cells import Column
+from giuria_data_schema.tables.cells import Column
 
 
 @given(st.lists(st.text("01è", max_size=3), min_size=1), st.data())

@@ -3,12 +3,12 @@ import random
 import numpy as np
 import pytest
 
-from giuria_data_schema import telling
-from giuria_data_schema.checks import check_task
-from giuria_data_schema.package import load_task
-from giuria_data_schema.schedule import schedule_findings, sharing_phases
-from giuria_data_schema.templates import template
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.checks import order_leaks as telling
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.checks.schedule import schedule_findings, sharing_phases
+from giuria_data_schema.create.templates import template
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.package import load_task
 
 from .files import posts, write_task
 

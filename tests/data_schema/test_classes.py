@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from giuria_data_schema.gold import read_gold
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.gold.reading import read_gold
+from giuria_data_schema.tables.writing import csv_text
 
 from .files import codes, refusal
 

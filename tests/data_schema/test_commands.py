@@ -9,12 +9,12 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from giuria_data_schema.checks import check_task
-from giuria_data_schema.package import load_task
-from giuria_data_schema.runs import read_task_run
-from giuria_data_schema.synthetic import write_demo
-from giuria_data_schema.templates import TEMPLATES
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.create.synthetic import write_demo
+from giuria_data_schema.create.templates import TEMPLATES
+from giuria_data_schema.runs.reading import read_task_run
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.package import load_task
 from giuria_scorer.cli import main
 
 from .files import posts, write_task, zipcrypto

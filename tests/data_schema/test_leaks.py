@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from giuria_data_schema import lookup
-from giuria_data_schema.cells import Column
-from giuria_data_schema.checks import check_task
-from giuria_data_schema.package import load_task
-from giuria_data_schema.predicting import column_leaks
-from giuria_data_schema.schedule import sharing_phases
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.checks import lookup
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.checks.predicting import column_leaks
+from giuria_data_schema.checks.schedule import sharing_phases
+from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.package import load_task
 
 from .files import posts, write_task
 
@@ -170,7 +170,7 @@ def test_warnings_of_ids_and_order_give_their_score(tmp_path):
 
 
 def test_only_a_sample_of_a_large_split_is_needed(tmp_path, monkeypatch):
-    monkeypatch.setattr("giuria_data_schema.adversary.MOST_ITEMS", 150)
+    monkeypatch.setattr("giuria_data_schema.checks.adversary.MOST_ITEMS", 150)
     task = write_task(tmp_path, test=ITEMS, files={"test.csv": table_with(FIXING["a score"])})
     assert found(task) == [("error", "labels-left")]
 

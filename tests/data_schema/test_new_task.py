@@ -7,11 +7,11 @@ import random
 
 import pytest
 
-from giuria_data_schema.checks import check_task
-from giuria_data_schema.export import participant_files, write_participant_package
-from giuria_data_schema.package import load_task
-from giuria_data_schema.source_files import gold_columns
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.create.source_files import gold_columns
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.export import participant_files, write_participant_package
+from giuria_data_schema.task.package import load_task
 
 from .files import posts, unzipped, write_task
 from .test_commands import task_command

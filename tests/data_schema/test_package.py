@@ -5,12 +5,12 @@ import zipfile
 import pytest
 
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.export import sample_run, write_package, write_participant_package
 from giuria_data_schema.limits import Limits
-from giuria_data_schema.package import Task, load_task
-from giuria_data_schema.runs import read_run
-from giuria_data_schema.spec import parse_spec
-from giuria_data_schema.tables import read_table
+from giuria_data_schema.runs.reading import read_run
+from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.task.export import sample_run, write_package, write_participant_package
+from giuria_data_schema.task.package import TaskPackage, load_task
+from giuria_data_schema.task.spec import parse_spec
 
 from .files import codes, refusal, unzipped, write_task, xlsx, zipped
 
@@ -165,5 +165,5 @@ def test_other_sheets_of_a_workbook_are_not_handed_over(tmp_path):
 
 def test_a_copy_of_the_gold_is_never_handed_over(tmp_path):
     task = write_task(tmp_path)
-    stored = Task(task.spec, lambda path: task.locate("gold.csv" if path == "train.csv" else path))
+    stored = TaskPackage(task.spec, lambda path: task.locate("gold.csv" if path == "train.csv" else path))
     assert codes(refusal(for_participants, stored, splits=["test"])) == ["gold-exposed"]

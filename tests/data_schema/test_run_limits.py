@@ -5,12 +5,12 @@ import json
 
 import pytest
 
-from giuria_data_schema import delimited, records
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.gold import Items
+from giuria_data_schema.gold.reading import Items
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB
-from giuria_data_schema.runs import read_run
+from giuria_data_schema.runs.reading import read_run
+from giuria_data_schema.tables import delimited, records
 
 from .files import codes, refusal, xlsx, zipped
 

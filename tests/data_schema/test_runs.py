@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from giuria_data_schema.export import sample_run
-from giuria_data_schema.gold import Items, read_gold
+from giuria_data_schema.gold.reading import Items, read_gold
 from giuria_data_schema.kinds import LabelKind
-from giuria_data_schema.package import Task, load_task
-from giuria_data_schema.runs import matching, read_run, read_run_table, read_task_run
+from giuria_data_schema.runs.reading import matching, read_run, read_run_table, read_task_run
+from giuria_data_schema.task.export import sample_run
+from giuria_data_schema.task.package import TaskPackage, load_task
 
 from .files import codes, refusal, write_task, xlsx
 
@@ -222,7 +222,7 @@ def test_reading_a_run_never_touches_gold_and_is_safe_in_threads(demo):
         assert path not in demo.spec.gold_paths()
         return demo.locate(path)
 
-    task, run = Task(demo.spec, locate), demo.locate("samples/run_a.csv")
+    task, run = TaskPackage(demo.spec, locate), demo.locate("samples/run_a.csv")
     with ThreadPoolExecutor(4) as pool:
         results = list(
             pool.map(lambda _: read_task_run(run, task, "textual", ["test"])[1].tolist(), range(16))

@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from giuria_data_schema.create.templates import TEMPLATES, template
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.scheme import broken_constraints
-from giuria_data_schema.spec import dump_spec, parse_spec
-from giuria_data_schema.templates import TEMPLATES, template
-from giuria_data_schema.times import parse_moment
+from giuria_data_schema.kinds.spelling import broken_constraints
+from giuria_data_schema.task.dates import parse_moment
+from giuria_data_schema.task.spec import dump_spec, parse_spec
 
 from .files import codes, refusal
 

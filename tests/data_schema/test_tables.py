@@ -10,11 +10,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from giuria_data_schema.cells import BLANKS, Column
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.id_index import IdIndex
-from giuria_data_schema.tables import read_table, stream_table
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.cells import BLANKS, Column
+from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.tables.table import read_table, stream_table
+from giuria_data_schema.tables.writing import csv_text
 
 from .files import codes, refusal, xlsx, zipped
 

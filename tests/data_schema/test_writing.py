@@ -10,7 +10,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from giuria_data_schema.writing import csv_text, json_lines_text, spreadsheet_text, unguarded_text
+from giuria_data_schema.tables.writing import csv_text, json_lines_text, spreadsheet_text, unguarded_text
 
 TRICKY = st.text(";|,\t\r\n\"' \u00a0\ufeff=+-@＝＠x2", max_size=8)
 

@@ -6,7 +6,7 @@ import numpy as np
 from click.testing import CliRunner
 
 from benchmarks.populations import synthetic_gold
-from giuria_data_schema.gold import read_gold
+from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.kinds import LabelKind
 from giuria_scorer.cli import main
 

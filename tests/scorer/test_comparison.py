@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from giuria_scorer.comparison import Comparison, compare_answers
 from giuria_scorer.metrics import find_metric
+from giuria_scorer.reports.comparison import Comparison, compare_answers
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.paired import resampled_scores
 from giuria_scorer.stats.tally import tally_indices, tally_run

@@ -5,9 +5,9 @@ import unicodedata
 
 import pytest
 
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer import compare, score
-from giuria_scorer.comparison import Comparison
+from giuria_scorer.reports.comparison import Comparison
 from tests.data_schema.files import codes, posts, refusal, write_task
 from tests.scorer.synthetic_runs import giuria
 

@@ -5,11 +5,11 @@ import pytest
 
 from benchmarks.populations import synthetic_gold
 from giuria_data_schema.kinds import KINDS, LabelKind
-from giuria_data_schema.tables import read_table
-from giuria_data_schema.writing import csv_text
-from giuria_scorer.comparison import compare_answers
+from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer.metrics import METRICS, find_metric, metric_names
-from giuria_scorer.scoring import score_answers
+from giuria_scorer.reports.comparison import compare_answers
+from giuria_scorer.reports.score import score_answers
 from giuria_scorer.stats.paired import resampled_scores
 from giuria_scorer.stats.tally import scored_indices, tally_run
 

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer import compare, score
-from giuria_scorer.drawing import finish, text_marks
-from giuria_scorer.rendering import UNDRAWABLE, render_figure, render_figures
+from giuria_scorer.reports.drawing import finish, text_marks
+from giuria_scorer.reports.rendering import UNDRAWABLE, render_figure, render_figures
 from tests.scorer.synthetic_runs import giuria
 
 JAVASCRIPT = ["constructor", "__proto__", "toString", "hasOwnProperty", "datum.x", "a'b\"c\\", "x}}", "◊0◊"]

@@ -8,7 +8,7 @@ from benchmarks.populations import synthetic_gold
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.kinds import LabelKind
 from giuria_scorer.metrics import declared_metric, metric_names
-from giuria_scorer.scoring import score_answers
+from giuria_scorer.reports.score import score_answers
 from giuria_scorer.stats.ranking import ranks
 from tests.scorer.synthetic_runs import confused
 

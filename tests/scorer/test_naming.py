@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from giuria_scorer.naming import parse_name, run_names, run_places, team_names, without_shared_prefix
+from giuria_scorer.inputs.naming import parse_name, run_names, run_places, team_names, without_shared_prefix
 
 
 @pytest.mark.parametrize(

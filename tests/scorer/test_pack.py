@@ -6,11 +6,11 @@ import zipfile
 
 import pytest
 
-from giuria_data_schema.package import Task, load_task
-from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.task.package import TaskPackage, load_task
+from giuria_data_schema.task.spec import parse_spec
 from giuria_scorer import compare, score
 from giuria_scorer.metrics import declared_metric
-from giuria_scorer.pack import PackRun, PackTeam, write_pack
+from giuria_scorer.pack.writing import PackRun, PackTeam, write_pack
 from giuria_scorer.stats.ranking import ranks
 from tests.scorer.synthetic_runs import giuria, giuria_json, hs_labels, labels_csv, write_task
 
@@ -160,7 +160,7 @@ def test_a_gold_of_only_ids_and_labels_is_enough(tmp_path, where):
     (folder / "gold/test.csv").write_text("id,hs\n" + "".join(f"{item},{label}\n" for item, label in rows))
     spec = load_task(folder).spec.to_dict()
     spec["tracks"] = {"textual": spec["tracks"]["textual"]}
-    task = Task(parse_spec(spec), folder.joinpath)
+    task = TaskPackage(parse_spec(spec), folder.joinpath)
     with (tmp_path / "pack.zip").open("wb") as out:
         runs = track_runs(task, "textual", "p ;", [3, 8])
         write_pack(out, task=task, phase="evaluation", number=1, runs=runs, teams=[], comparisons={})

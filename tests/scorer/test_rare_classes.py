@@ -8,9 +8,9 @@ from benchmarks.interval_coverage import coverage
 from benchmarks.populations import skewed
 from giuria_data_schema.kinds import LabelKind
 from giuria_scorer import compare, score
-from giuria_scorer.comparison import compare_answers
 from giuria_scorer.metrics import find_metric, metric_names
-from giuria_scorer.scoring import score_answers
+from giuria_scorer.reports.comparison import compare_answers
+from giuria_scorer.reports.score import score_answers
 from giuria_scorer.stats import jackknife
 from giuria_scorer.stats.tally import tally_indices
 from tests.scorer.synthetic_runs import confused, gold_of, labels_csv

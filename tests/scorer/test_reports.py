@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from giuria_scorer.comparison import compare_answers
-from giuria_scorer.results import Results, track_results
-from giuria_scorer.scoring import score_answers
+from giuria_scorer.reports.comparison import compare_answers
+from giuria_scorer.reports.results import Results, track_results
+from giuria_scorer.reports.score import score_answers
 from tests.scorer.synthetic_runs import confused, gold_of, noisy
 
 NAMES = [

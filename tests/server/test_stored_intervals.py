@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from giuria_scorer.recomputation import recompute
+from giuria_scorer.pack.recomputation import recompute
 from giuria_scorer.stats.intervals import interval
 
 from .fixtures.make_site import FOLDER

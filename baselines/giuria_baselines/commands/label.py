@@ -8,7 +8,7 @@ import click
 
 from giuria_data_schema.errors import quoted
 from giuria_scorer.commands.options import FILE, protect_inputs
-from giuria_scorer.tables import Column, ResultTable, as_text
+from giuria_scorer.reports.tables import Column, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
 
 

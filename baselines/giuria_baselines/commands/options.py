@@ -11,7 +11,7 @@ from giuria_scorer.commands.options import protect_inputs
 from giuria_scorer.terminal import Command
 
 if TYPE_CHECKING:
-    from giuria_data_schema.package import Task
+    from giuria_data_schema.task.package import TaskPackage
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _OPTIONS = (
@@ -41,9 +41,9 @@ def training_options(command: Command) -> Command:
     return command
 
 
-def open_track(package: str | None, track: str | None) -> tuple["Task", str]:
+def open_track(package: str | None, track: str | None) -> tuple["TaskPackage", str]:
     """The package of --task, and the name of its track: that of --track, or its only one."""
-    from giuria_data_schema.package import load_task  # pydantic is slow to import
+    from giuria_data_schema.task.package import load_task
 
     if package is None:
         raise click.UsageError("Name a task package with --task.")

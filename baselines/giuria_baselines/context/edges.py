@@ -9,9 +9,9 @@ from scipy import sparse
 
 from giuria_baselines.posts.frames import MISSING_IDS
 from giuria_baselines.progress import tracked
-from giuria_data_schema.cells import Column, ColumnBuilder
-from giuria_data_schema.id_index import IdIndex
-from giuria_data_schema.tables import Table, stream_table
+from giuria_data_schema.tables.cells import Column, ColumnBuilder
+from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.tables.table import Table, stream_table
 
 _ENDS = ("source", "target")
 

@@ -29,7 +29,7 @@ from giuria_baselines.features.lexicon import Lexicon
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables import Source, Table, read_table, stream_table
+from giuria_data_schema.tables.table import Source, Table, read_table, stream_table
 
 AUTHOR_THRESHOLD = 2
 

@@ -12,7 +12,7 @@ from giuria_baselines.corpus.disclosure import Grouping, one_hot
 from giuria_baselines.corpus.reading import Categories, Corpus
 from giuria_baselines.features.lexicon import Lexicon
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.table import Table
 
 LINKED_COMMUNITIES = 24
 

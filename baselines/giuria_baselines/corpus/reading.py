@@ -20,12 +20,12 @@ from giuria_baselines.posts.columns import (
     need_column,
 )
 from giuria_baselines.posts.dates import DateOrder, read_days
-from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.kinds.spelling import MISSING, match_label
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import MISSING, match_label
-from giuria_data_schema.tables import Source, Table, read_table
-from giuria_data_schema.writing import unguarded_text
+from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.table import Source, Table, read_table
+from giuria_data_schema.tables.writing import unguarded_text
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import named_column
 

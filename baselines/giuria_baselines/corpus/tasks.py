@@ -9,10 +9,10 @@ from giuria_baselines.corpus.reading import Corpus, read_corpus
 from giuria_baselines.inputs import join_context
 from giuria_baselines.posts.class_names import class_names
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
-from giuria_data_schema.package import Task
+from giuria_data_schema.task.package import TaskPackage
 
 
-def task_corpus(task: Task, track: str, **options: Any) -> tuple[Corpus, list[Path]]:
+def task_corpus(task: TaskPackage, track: str, **options: Any) -> tuple[Corpus, list[Path]]:
     """The training posts joined to their context, and the track's files of edges.
 
     `options` are those of `read_corpus`, and override what the task declares.

@@ -26,16 +26,16 @@ from giuria_baselines.progress import reporting, step, tracked
 from giuria_baselines.requirements import check_baseline, check_options
 from giuria_baselines.training import fit_for
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.gold import Gold, Items
-from giuria_data_schema.package import Task
+from giuria_data_schema.gold.reading import Gold, Items
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables import require_column
-from giuria_scorer.comparison import Comparison, compare_answers
+from giuria_data_schema.tables.table import require_column
+from giuria_data_schema.task.package import TaskPackage
+from giuria_scorer.reports.comparison import Comparison, compare_answers
 from giuria_scorer.stats.bootstrap import RESAMPLES
 
 
 def _folds(
-    task: Task,
+    task: TaskPackage,
     track: str,
     posts: pd.DataFrame,
     by: str,
@@ -87,7 +87,7 @@ def _ablation(variants: Comparison, sources: Sequence[str]) -> list[Ablation]:
     return [Ablation(source, a.difference, a.p, b.difference, b.p) for source, a, b in pairs]
 
 
-def _context(task: Task, track: str, posts: pd.DataFrame, seed: int) -> Context:
+def _context(task: TaskPackage, track: str, posts: pd.DataFrame, seed: int) -> Context:
     """The context that a real run could use: a column that the items lack may be the label itself."""
     items = (posts_of(task, track, task.item_table(track, split)) for split in task.track(track).splits)
     return describe_context(task, track, [posts, *join_context(task, track, *items)], seed)
@@ -126,7 +126,7 @@ class _HeldOut:
 
 def run_experiment(
     names: Sequence[str],
-    task: Task,
+    task: TaskPackage,
     track: str,
     *,
     by: str = "stratified",

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from giuria_baselines.models.linear import TunedLinear
-from giuria_scorer.comparison import Comparison
 from giuria_scorer.metrics import metric_title
-from giuria_scorer.report import Records, Report
-from giuria_scorer.tables import Column, ResultTable, decimal
+from giuria_scorer.reports.comparison import Comparison
+from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.reports.tables import Column, ResultTable, decimal
 
 SCHEMES = {
     "stratified": "stratified",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from giuria_baselines.labelling.keywords import Keywords
 from giuria_baselines.posts.columns import LABEL_NAME, MODEL_MARK, PROVENANCE
-from giuria_data_schema.writing import csv_text, json_lines_text
+from giuria_data_schema.tables.writing import csv_text, json_lines_text
 
 Columns = list[list[str]]
 

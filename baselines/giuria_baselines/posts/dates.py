@@ -10,8 +10,8 @@ import pandas as pd
 from dateutil import parser
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
+from giuria_data_schema.kinds.spelling import MISSING
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import MISSING
 from giuria_scorer.judgments.labels import flaw
 
 DateOrder = Literal["day-first", "month-first"]

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..cells import Column
 from ..errors import Message, Problem
-from ..tables import Table
+from ..tables.cells import Column
+from ..tables.table import Table
 
 Answers = np.ndarray
 """One answer for each item, along the first axis. Only their kind knows what the entries mean."""

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..cells import Column
-from ..classes import MOST_LABELS
 from ..errors import Message, Problem, quoted
-from ..scheme import label_matcher
-from ..tables import Table
+from ..tables.cells import Column
+from ..tables.table import Table
 from .base import Answers, Kind
+from .classes import MOST_LABELS
+from .spelling import label_matcher
 
 BLANK, UNDECLARED = -1, -2
 _PROBABILITY = r"(?i)-?[01]?[.,]\d+(e-\d+)?|\d(\.\d+)?e-\d+"
@@ -80,7 +80,7 @@ def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     def code(cell: str) -> int:
         index = match(cell)
         if index is None and cell[:1] == "'":
-            from ..writing import unguarded_text  # Rarely needed, and slow to import.
+            from ..tables.writing import unguarded_text
 
             index = match(unguarded_text(cell))
         return BLANK if not cell else UNDECLARED if index is None else index

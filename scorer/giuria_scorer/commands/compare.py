@@ -5,7 +5,7 @@ import click
 
 from giuria_scorer import api
 from giuria_scorer.commands import options
-from giuria_scorer.comparison import MAX_RESAMPLES, MIN_RESAMPLES
+from giuria_scorer.reports.comparison import MAX_RESAMPLES, MIN_RESAMPLES
 from giuria_scorer.stats.bootstrap import RESAMPLES
 from giuria_scorer.terminal import progress_bar
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from giuria_scorer.commands.judgment_options import label_option, scheme_option
 from giuria_scorer.commands.options import FILE, deliver, file_option, protect_inputs, report_format
 from giuria_scorer.judgments.layers import summarise_layers
-from giuria_scorer.judgments.options import label_option, scheme_option
 
 
 @click.command()

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from giuria_scorer import recomputation
 from giuria_scorer.commands import options
-from giuria_scorer.tables import one_line
+from giuria_scorer.pack import recomputation
+from giuria_scorer.reports.tables import one_line
 from giuria_scorer.terminal import progress_bar
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
-from giuria_data_schema.package import Task, load_task
-from giuria_data_schema.routing import Choice, Route
-from giuria_data_schema.run_files import RunFile, run_files
+from giuria_data_schema.runs.files import RunFile, run_files
+from giuria_data_schema.runs.routing import Choice, Route
+from giuria_data_schema.task.package import TaskPackage, load_task
 from giuria_scorer.commands import options
-from giuria_scorer.entries import Entry, route_run
-from giuria_scorer.run_paths import sent_files
+from giuria_scorer.inputs.entries import Entry, route_run
+from giuria_scorer.inputs.run_paths import sent_files
 from giuria_scorer.terminal import format_option
 
 
@@ -52,7 +52,7 @@ def validate(
     ctx.exit(0 if valid else 1)
 
 
-def _files(runs: tuple[Path, ...], task: Task) -> Iterator[tuple[str, RunFile | Refusal]]:
+def _files(runs: tuple[Path, ...], task: TaskPackage) -> Iterator[tuple[str, RunFile | Refusal]]:
     """What to call each run, and its file or why it cannot be opened."""
     for file, path in sent_files(runs):
         try:
@@ -66,7 +66,9 @@ def _files(runs: tuple[Path, ...], task: Task) -> Iterator[tuple[str, RunFile | 
             yield str(file), refusal
 
 
-def _route(name: str, file: RunFile, task: Task, choice: Choice, split: str | None) -> Route[Entry] | Refusal:
+def _route(
+    name: str, file: RunFile, task: TaskPackage, choice: Choice, split: str | None
+) -> Route[Entry] | Refusal:
     try:
         return route_run(file.data, task, choice, split, name=name, path=file.path, limits=file.limits)
     except Refusal as refusal:

@@ -19,9 +19,9 @@ from giuria_scorer.judgments.coefficients import (
 )
 from giuria_scorer.judgments.labels import Layer
 from giuria_scorer.judgments.reading import Judgments
-from giuria_scorer.report import Records, Report
+from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.reports.tables import MISSING, Column, ResultTable, decimal
 from giuria_scorer.stats.bootstrap import group_rows
-from giuria_scorer.tables import MISSING, Column, ResultTable, decimal
 
 # A crowd has too many pairs to list, and each shares too few items to mean much.
 MOST_ANNOTATORS_IN_PAIRS = 30

@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import altair as alt
 
-from giuria_scorer.drawing import BLUE, GREY, cell_texts, display_name, finish, placed, rectangles, text_marks
-from giuria_scorer.tables import decimal
+from giuria_scorer.reports.drawing import (
+    BLUE,
+    GREY,
+    cell_texts,
+    display_name,
+    finish,
+    placed,
+    rectangles,
+    text_marks,
+)
+from giuria_scorer.reports.tables import decimal
 
 if TYPE_CHECKING:
     from giuria_scorer.judgments.agreement import Agreement

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from giuria_data_schema.cells import Column
-from giuria_data_schema.scheme import MISSING, label_key
-from giuria_data_schema.tables import Table
+from giuria_data_schema.kinds.spelling import MISSING, label_key
+from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, name_key
 from giuria_scorer.judgments.missing import is_missing_sign
 

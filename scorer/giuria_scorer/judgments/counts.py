@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.kinds.spelling import MISSING, label_key
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import MISSING, label_key
 from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping, numbered_annotator
 from giuria_scorer.judgments.labels import flaw
 from giuria_scorer.judgments.missing import is_missing_sign

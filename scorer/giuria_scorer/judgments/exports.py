@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Message, quoted, refuse
-from giuria_data_schema.scheme import label_key
-from giuria_data_schema.tables import Table
+from giuria_data_schema.kinds.spelling import label_key
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.cells import Choices
 from giuria_scorer.judgments.columns import ITEM_NAMES, TEXT_NAMES, Profile
 from giuria_scorer.judgments.labels import find_name, name_key

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.limits import Limits
-from giuria_data_schema.tables import Source, Table, concat, read_table, source_name
+from giuria_data_schema.tables.table import Source, Table, concat, read_table, source_name
+from giuria_scorer.inputs.naming import files_in
 from giuria_scorer.judgments.nested import with_columns
-from giuria_scorer.naming import files_in
 
 FILE_COLUMN = "(file)"
 Sources: TypeAlias = "Source | list[Path] | list[str] | tuple[str | Path, ...]"
@@ -40,7 +40,7 @@ def _one_or_zipped(source: Path | bytes, name: str | None, limits: Limits) -> Ta
         if refusal.problems[0].code != "several-files":
             raise
         several = refusal
-    from giuria_data_schema.archives import unpack  # zipfile is slow to import.
+    from giuria_data_schema.tables.archives import unpack
 
     name = name or source_name(source)
     parts = unpack(source if isinstance(source, bytes) else source.read_bytes(), name, limits)

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
-from giuria_data_schema.scheme import broken_constraints, match_label
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.kinds.spelling import broken_constraints, match_label
+from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 from giuria_scorer.judgments.reliability import (
@@ -19,8 +19,8 @@ from giuria_scorer.judgments.reliability import (
     measure_reliability,
     own_questions,
 )
-from giuria_scorer.report import Records, Report
-from giuria_scorer.tables import MISSING, Column, ResultTable
+from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.reports.tables import MISSING, Column, ResultTable
 
 Decisions = Mapping[tuple[str, str], str]
 """(item, layer) -> label. The layer `off_topic` takes `no` or `yes`, and `yes` leaves any item out."""

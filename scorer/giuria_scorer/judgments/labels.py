@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from giuria_data_schema.create.templates import TEMPLATES, template
 from giuria_data_schema.errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.scheme import MISSING, label_key, match_label
-from giuria_data_schema.templates import TEMPLATES, template
+from giuria_data_schema.kinds.spelling import MISSING, label_key, match_label
 
 if TYPE_CHECKING:
-    from giuria_data_schema.spec import LabelSpec
+    from giuria_data_schema.task.spec import LabelSpec
 
     Scheme = Mapping[str, LabelSpec]
 
@@ -39,8 +39,8 @@ class Layer:
 def read_scheme(source: str) -> Scheme:
     """The labels of a template such as `ihsc`, of a task package, or of a task.yaml."""
     # pydantic is slow to import, and most calls have no scheme.
-    from giuria_data_schema.package import load_task
-    from giuria_data_schema.spec import parse_spec
+    from giuria_data_schema.task.package import load_task
+    from giuria_data_schema.task.spec import parse_spec
 
     path = Path(source)
     if source.lower() in TEMPLATES and not (path / "task.yaml").exists():

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.scheme import label_key
-from giuria_data_schema.tables import Source, read_table
+from giuria_data_schema.kinds.spelling import label_key
+from giuria_data_schema.tables.table import Source, read_table
 from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.columns import annotator_column, titled_columns
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import item_column, label_columns, named_column
 from giuria_scorer.judgments.missing import missing_marks
-from giuria_scorer.report import Records, Report
-from giuria_scorer.tables import MISSING, Column, ResultTable
+from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.reports.tables import MISSING, Column, ResultTable
 
 if TYPE_CHECKING:
     from giuria_scorer.judgments.labels import Scheme

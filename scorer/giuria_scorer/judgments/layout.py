@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Cells, Choices, ReadAs
 from giuria_scorer.judgments.columns import (
     ITEM_NAMES,

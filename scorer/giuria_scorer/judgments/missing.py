@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, Refusal, excerpt
+from giuria_data_schema.kinds.spelling import MISSING, label_key, match_label
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import MISSING, label_key, match_label
+from giuria_data_schema.tables.cells import Column
 from giuria_scorer.judgments.cells import Cells
 from giuria_scorer.judgments.labels import Layer, flaw, name_key
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.table import Table
 
 _DEEPEST = 50
 _MOST_FIELDS = 200

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import label_key
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.cells import SINGLE_LAYER
 from giuria_scorer.judgments.columns import (
     ANNOTATOR_NAMES,

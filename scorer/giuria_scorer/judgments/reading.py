@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from giuria_data_schema.errors import Message, Problem, Refusal, excerpt, quoted, refuse
+from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import label_key
 from giuria_scorer.judgments.cells import Cells, Choices, ReadAs
 from giuria_scorer.judgments.files import Sources, read_files
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw

@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.option_names import Option
-from giuria_data_schema.scheme import label_key
 from giuria_scorer.judgments.cells import SINGLE_LAYER, Choices
 from giuria_scorer.judgments.columns import (
     Profile,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.kinds import Kind, LabelKind
-from giuria_data_schema.scheme import match_label
+from giuria_data_schema.kinds.spelling import match_label
 from giuria_scorer.metrics import label
 from giuria_scorer.metrics.base import Metric, Statistics
 

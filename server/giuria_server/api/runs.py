@@ -6,7 +6,7 @@ from flask import Response, request
 from pydantic import ValidationError
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
-from giuria_data_schema.routing import Choice
+from giuria_data_schema.runs.routing import Choice
 
 from ..database import db
 from ..runs import batch, changes

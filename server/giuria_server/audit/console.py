@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import lazy_gettext as _l
 from sqlalchemy import select
 
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
 
 from ..accounts.models import User
 from ..console.frame import console_blueprint

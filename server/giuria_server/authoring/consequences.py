@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, quoted
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.table import Table
 
 from ..tasks import schedule
 from ..tasks.campaign import Campaign

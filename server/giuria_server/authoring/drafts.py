@@ -5,10 +5,10 @@ from collections.abc import Collection
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
-from giuria_data_schema.checks import Finding, check_task
+from giuria_data_schema.checks.check import Finding, check_task
 from giuria_data_schema.errors import Message
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import TaskSpec, parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -29,12 +29,12 @@ def slug_taken(slug: str) -> Conflict:
     return Conflict("slug-taken", cause, Message("Choose another slug."))
 
 
-def store_files(package: Package) -> dict[str, str]:
+def store_files(package: TaskPackage) -> dict[str, str]:
     """Store the files that the package names, and return each path's hash."""
     return {path: files().put(package.file(path)) for path in sorted(package.spec.paths())}
 
 
-def create(package: Package, organiser: User | None) -> Campaign:
+def create(package: TaskPackage, organiser: User | None) -> Campaign:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
     if db.session.scalar(select(Task.id).filter_by(slug=spec.slug)):
@@ -87,7 +87,7 @@ def require_unchanged(seen: str, current: Campaign) -> None:
         raise changed_meanwhile()
 
 
-def launchable(package: Package) -> list[Finding]:
+def launchable(package: TaskPackage) -> list[Finding]:
     """The warnings of a package that has no errors."""
     found = check_task(package)
     refuse_errors(found)

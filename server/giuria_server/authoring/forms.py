@@ -5,7 +5,7 @@ from flask_wtf import FlaskForm
 from flask_wtf.file import FileField
 from wtforms import BooleanField, HiddenField, SelectField
 
-from giuria_data_schema.spec import LIVE_RUNS_PER_DAY
+from giuria_data_schema.task.spec import LIVE_RUNS_PER_DAY
 
 from ..web.forms import Checkboxes, line, options, text
 

@@ -13,14 +13,14 @@ from flask_wtf.file import FileField, FileRequired
 from wtforms import IntegerField, SelectField
 from wtforms.validators import NumberRange, Optional
 
-from giuria_data_schema.authoring import build_package
-from giuria_data_schema.classes import column_classes
+from giuria_data_schema.create.from_files import build_package
+from giuria_data_schema.create.source_files import SourceFiles, gold_columns, read_source_files
 from giuria_data_schema.errors import Message, excerpt
-from giuria_data_schema.id_index import IdIndex
+from giuria_data_schema.kinds.classes import column_classes
 from giuria_data_schema.kinds.label import label_codes
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.source_files import SourceFiles, gold_columns, read_source_files
-from giuria_data_schema.tables import Table, read_table
+from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.tables.table import Table, read_table
+from giuria_data_schema.task.package import TaskPackage
 
 from ..settings import settings
 from ..storage import staged
@@ -136,7 +136,7 @@ def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
     return form
 
 
-def build(folder: Path, held: Mapping[str, HeldFile], form: ColumnsForm) -> tuple[Package, int]:
+def build(folder: Path, held: Mapping[str, HeldFile], form: ColumnsForm) -> tuple[TaskPackage, int]:
     """The package that the form describes, and the number of rows that were left out for their labels."""
     given: dict[str, Any] = {name: value for name, value in form.data.items() if name != "csrf_token"}
     doubtful, share, limits = (

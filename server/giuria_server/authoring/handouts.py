@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from giuria_data_schema.export import ParticipantFile, given_rows, participant_files
-from giuria_data_schema.spec import TaskSpec
+from giuria_data_schema.task.export import ParticipantFile, given_rows, participant_files
+from giuria_data_schema.task.spec import TaskSpec
 
 from ..memory import remember
 from ..tasks.campaign import Campaign

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.package import Task as Package
+from giuria_data_schema.task.package import TaskPackage
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -19,7 +19,7 @@ from .safeguards import entered_boards
 _CHANGES = ("task.edited", "gold.proposed")
 
 
-def own_draft(package: Package, organiser: User | None) -> Campaign | None:
+def own_draft(package: TaskPackage, organiser: User | None) -> Campaign | None:
     """The organiser's draft that this package continues, or None if its short name is free.
 
     Refuses if the name is another task's, or if the package would undo work that was done on the site.
@@ -41,7 +41,7 @@ def own_draft(package: Package, organiser: User | None) -> Campaign | None:
     return draft
 
 
-def load(package: Package, organiser: User) -> Campaign:
+def load(package: TaskPackage, organiser: User) -> Campaign:
     """The package as a draft: a new one, or the organiser's own from an earlier load, brought up to date.
 
     A new draft has no organiser yet.
@@ -61,7 +61,7 @@ def load(package: Package, organiser: User) -> Campaign:
     return campaign_by_id(draft.id)
 
 
-def _content_key(package: Package) -> str:
+def _content_key(package: TaskPackage) -> str:
     digests = {}
     for path in package.spec.paths():
         with package.file(path).open("rb") as stream:

@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import delete
 
-from giuria_data_schema.checks import Finding
+from giuria_data_schema.checks.check import Finding
+from giuria_data_schema.checks.schedule import schedule_findings
 from giuria_data_schema.errors import Message, quoted, refuse
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.schedule import schedule_findings
-from giuria_data_schema.spec import parse_spec
-from giuria_data_schema.spec_text import dump_yaml
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_text import dump_yaml
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -209,7 +209,7 @@ def _hosted(before: Campaign, after: Campaign) -> Campaign:
     sharing = before.sharing if same_items else find_sharing(after.package)
     spec, package = scheduled(after.spec, sharing, before), after.package
     if spec != after.spec:
-        package = Package(spec, package.locate, package.limits).caching_tables()
+        package = TaskPackage(spec, package.locate, package.limits).caching_tables()
     return before.with_content(package, after.files, sharing)
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_data_schema.id_index import IdIndex
 from giuria_data_schema.kinds.label import label_codes
-from giuria_data_schema.package import Task as Package
+from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.task.package import TaskPackage
 
 from ..database import db
 from ..errors import Conflict
@@ -43,7 +43,7 @@ def rescored_boards(before: Campaign, after: Campaign, boards: Iterable[Board]) 
     return [one for one in sorted(boards) if _basis(before.package, *one) != _basis(after.package, *one)]
 
 
-def _basis(package: Package, track: str, phase: str) -> object:
+def _basis(package: TaskPackage, track: str, phase: str) -> object:
     """Everything on which a board's scores, and who has seen them, depend."""
     spec = package.spec
     try:
@@ -82,7 +82,7 @@ def keep_gold_private(before: Campaign, after: Campaign) -> None:
             )
 
 
-def _holds_gold(package: Package, path: str) -> bool:
+def _holds_gold(package: TaskPackage, path: str) -> bool:
     """Whether the file gives a split's own items with their label, or labels the same ids as a gold file."""
     spec = package.spec
     for track, name, split in spec.splits():
@@ -100,7 +100,7 @@ def _holds_gold(package: Package, path: str) -> bool:
     return False
 
 
-def _has_labels_for_texts(before: Campaign, package: Package, path: str) -> bool:
+def _has_labels_for_texts(before: Campaign, package: TaskPackage, path: str) -> bool:
     """Whether an items file would lose its texts for a column of labels, under any header or none."""
     spec = package.spec
     tracks = [spec.tracks[track] for track, _, split in spec.splits() if split.items == path]
@@ -113,7 +113,7 @@ def _has_labels_for_texts(before: Campaign, package: Package, path: str) -> bool
     return False
 
 
-def _other_texts(package: Package, one: str, other: str) -> bool:
+def _other_texts(package: TaskPackage, one: str, other: str) -> bool:
     tables, text = (package.table(one), package.table(other)), package.spec.columns.text
     if not all(table.find(text) for table in tables):
         return False

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from giuria_scorer.run_paths import sent_files
-from giuria_scorer.tables import MISSING, Column, ResultTable, as_text, decimal
+from giuria_scorer.inputs.run_paths import sent_files
+from giuria_scorer.reports.tables import MISSING, Column, ResultTable, as_text, decimal
 from giuria_scorer.terminal import format_option, progress_bar
 
 from .connection import Connection, Refused, connect, login_file, printable, site_address

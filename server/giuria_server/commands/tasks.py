@@ -9,7 +9,7 @@ import click
 
 from giuria_data_schema.commands import file_text
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.package import load_task
+from giuria_data_schema.task.package import load_task
 from giuria_scorer.terminal import format_option
 
 from ..accounts import roles, service

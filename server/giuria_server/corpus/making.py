@@ -15,18 +15,22 @@ from giuria_baselines.labelling.stream import label_posts
 from giuria_baselines.posts.columns import find_column, need_column
 from giuria_baselines.storage import save_model
 from giuria_baselines.training import train_baseline
-from giuria_data_schema.package import Task as Package
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.spec import parse_spec
-from giuria_data_schema.tables import read_table
-from giuria_data_schema.writing import csv_text, json_lines_text, unguarded_text
+from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.writing import csv_text, json_lines_text, unguarded_text
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import parse_spec
 
 from ..storage import staged
 from .recipe import Recipe
 
 
 def explore(
-    recipe: Recipe, package: Package, folder: Path, keep: Callable[[bytes, bytes], None], progress: Progress
+    recipe: Recipe,
+    package: TaskPackage,
+    folder: Path,
+    keep: Callable[[bytes, bytes], None],
+    progress: Progress,
 ) -> Exploration:
     """The report's figures.
 
@@ -71,13 +75,13 @@ def _stretch(progress: Progress, start: int, end: int) -> Progress:
     return lambda done, total: progress(start + (end - start) * done // total if total else start, 100)
 
 
-def _track_corpus(recipe: Recipe, package: Package, folder: Path) -> tuple[Corpus, list[Path]]:
+def _track_corpus(recipe: Recipe, package: TaskPackage, folder: Path) -> tuple[Corpus, list[Path]]:
     if recipe.split:
         package = _training_on_split(package, recipe.track, recipe.split, folder / "split.csv")
     return task_corpus(package, recipe.track, **recipe.columns)
 
 
-def _training_on_split(package: Package, track: str, split: str, file: Path) -> Package:
+def _training_on_split(package: TaskPackage, track: str, split: str, file: Path) -> TaskPackage:
     """The package as if the split's scored items, with their gold columns, were the track's training data."""
     items, gold = package.item_table(track, split), package.gold_table(track, split)
     # Where both files have a column, such as a label left blank for participants, the gold's counts.
@@ -86,12 +90,12 @@ def _training_on_split(package: Package, track: str, split: str, file: Path) -> 
     file.write_bytes(csv_text(list(columns), (row for row, scored in rows if scored)).encode())
     spec, name = package.spec.to_dict(), f"{split}-with-gold.csv"
     spec["tracks"][track]["train"] = [name]
-    return Package(
+    return TaskPackage(
         parse_spec(spec), lambda path: file if path == name else package.locate(path), package.limits
     )
 
 
-def _label(recipe: Recipe, package: Package, folder: Path, progress: Progress) -> Path:
+def _label(recipe: Recipe, package: TaskPackage, folder: Path, progress: Progress) -> Path:
     [table] = recipe.tables("posts")
     text = need_column(table, "text", recipe.columns.get("text"))
     for role in ("time", "author"):

@@ -9,10 +9,9 @@ from sqlalchemy import Select, exists, func, literal, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds.label import label_codes
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.package import gold_exposed
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.task.package import TaskPackage, gold_exposed
+from giuria_data_schema.task.spec import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -57,7 +56,7 @@ class Shift:
 
 def _corrected(
     campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str]
-) -> tuple[Package, dict[str, str]]:
+) -> tuple[TaskPackage, dict[str, str]]:
     spec, excluded = campaign.spec.to_dict(), set(change["exclude"])
     for track, split in _splits_of(campaign, change["path"]):
         ids = campaign.package.items(track, split).ids if excluded else ()
@@ -87,7 +86,7 @@ def excluded_ids(campaign: Campaign, path: str) -> list[str]:
 
 def _checked(
     campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str] = ()
-) -> tuple[Package, dict[str, str]]:
+) -> tuple[TaskPackage, dict[str, str]]:
     path, splits = change["path"], _splits_of(campaign, change["path"])
     if not splits:
         raise NotFound(Message("The task has no such gold file."))
@@ -104,7 +103,7 @@ def _checked(
     return package, stored
 
 
-def _unlabelled_ids(campaign: Campaign, corrected: Package, path: str) -> Iterator[str]:
+def _unlabelled_ids(campaign: Campaign, corrected: TaskPackage, path: str) -> Iterator[str]:
     """The items to which the corrected file gives none of their track's labels."""
     for track, split in _splits_of(campaign, path):
         items = corrected.items(track, split)
@@ -172,7 +171,7 @@ def _unscored(campaign: Campaign, version: int, *columns: Any) -> Select:
     return select(*columns).select_from(Run).where(Run.task_id == campaign.id, ~scored)
 
 
-def _rescore(campaign: Campaign, version: GoldVersion, package: Package, progress: Progress) -> None:
+def _rescore(campaign: Campaign, version: GoldVersion, package: TaskPackage, progress: Progress) -> None:
     """Give a score on the version to every run that lacks one. Runs on other gold files keep theirs."""
     version_id, boards = version.id, _boards_of(campaign, version.change["path"])
     total, done = db.session.scalar(_unscored(campaign, version_id, func.count())) or 0, 0

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Row, select
 
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.spec import parse_spec
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import parse_spec
 
 from ..database import db
 from ..memory import remember
@@ -24,11 +24,11 @@ def proposal(campaign: Campaign) -> GoldVersion | None:
     return db.session.scalar(select(GoldVersion).filter_by(task_id=campaign.id, number=None))
 
 
-def package_at(campaign: Campaign, version: int) -> Package:
+def package_at(campaign: Campaign, version: int) -> TaskPackage:
     if version == campaign.gold_version:
         return campaign.package
 
-    def build() -> Package:
+    def build() -> TaskPackage:
         frozen = db.session.get_one(GoldVersion, version).package
         return stored_package(parse_spec(frozen["spec"]), frozen["files"])
 
@@ -57,7 +57,7 @@ def gold_was_corrected(campaign: Campaign, phase: str) -> bool:
     return version != campaign.gold_version and gold(version) != gold(campaign.gold_version)
 
 
-def with_gold_of(campaign: Campaign, versions: Mapping[str, int]) -> Package:
+def with_gold_of(campaign: Campaign, versions: Mapping[str, int]) -> TaskPackage:
     """Today's package, with each named split's gold as it was in that version."""
     spec, stored = campaign.spec.to_dict(), dict(campaign.files)
     for track, split, _ in campaign.spec.splits():

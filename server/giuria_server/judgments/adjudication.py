@@ -8,10 +8,10 @@ from string import ascii_lowercase, digits
 import numpy as np
 from sqlalchemy import Select, select
 
-from giuria_data_schema.cells import Column
 from giuria_data_schema.errors import Message, excerpt
-from giuria_data_schema.id_index import IdIndex
-from giuria_data_schema.tables import Table
+from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.gold import TOPIC_LABELS, check_decisions
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 

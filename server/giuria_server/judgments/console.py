@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
 from giuria_data_schema.errors import Refusal
-from giuria_scorer.tables import decimal
+from giuria_scorer.reports.tables import decimal
 
 from ..audit.log import record
 from ..console.frame import console_blueprint

@@ -9,7 +9,7 @@ from wtforms import BooleanField, FloatField, SelectField, StringField
 from wtforms.validators import NumberRange, ValidationError
 from wtforms.widgets import NumberInput
 
-from giuria_data_schema.scheme import label_key
+from giuria_data_schema.kinds.spelling import label_key
 
 from ..storage import files
 from ..tasks.campaign import Campaign

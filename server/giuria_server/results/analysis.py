@@ -8,8 +8,8 @@ import numpy as np
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.progress import Progress
-from giuria_scorer.comparison import compare_answers
-from giuria_scorer.scoring import Score, score_answers
+from giuria_scorer.reports.comparison import compare_answers
+from giuria_scorer.reports.score import Score, score_answers
 
 from ..database import release_connection
 from ..errors import Forbidden, NotFound

@@ -10,8 +10,8 @@ from typing import TypeVar
 from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.writing import csv_text
-from giuria_scorer.comparison import Comparison
+from giuria_data_schema.tables.writing import csv_text
+from giuria_scorer.reports.comparison import Comparison
 
 from ..database import db
 from ..errors import NotFound

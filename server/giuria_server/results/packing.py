@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import select
 
-from giuria_data_schema.package import Task as Package
 from giuria_data_schema.progress import Progress
-from giuria_scorer.comparison import Comparison, compare_answers
-from giuria_scorer.figures import pairs_chart, scores_chart
-from giuria_scorer.pack import PackRun, PackTeam, write_pack
-from giuria_scorer.rendering import render_figure
+from giuria_data_schema.task.package import TaskPackage
+from giuria_scorer.pack.writing import PackRun, PackTeam, write_pack
+from giuria_scorer.reports.comparison import Comparison, compare_answers
+from giuria_scorer.reports.figures import pairs_chart, scores_chart
+from giuria_scorer.reports.rendering import render_figure
 
 from ..database import db, release_connection
 from ..gold.versions import package_at
@@ -30,7 +30,7 @@ TESTED_RUNS = 200
 """Pairs grow with the square of the runs, so the tests cover the top of a longer board."""
 
 
-def _compare(package: Package, track: str, phase: str, rows: list[Row], progress: Progress) -> Comparison:
+def _compare(package: TaskPackage, track: str, phase: str, rows: list[Row], progress: Progress) -> Comparison:
     names, top = run_names(rows), rows[:TESTED_RUNS]
     stored = (
         select(Run.key, Predictions.codes).join(Predictions).where(Run.key.in_([row["run"] for row in top]))

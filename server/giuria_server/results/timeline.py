@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from giuria_scorer.drawing import display_names, finish
 from giuria_scorer.metrics import declared_metric, metric_title
-from giuria_scorer.rendering import render_figure
+from giuria_scorer.reports.drawing import display_names, finish
+from giuria_scorer.reports.rendering import render_figure
 
 from ..runs.models import Run, Score
 from ..teams.models import Team

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer.metrics import metric_title
 
 from ..audit.log import record

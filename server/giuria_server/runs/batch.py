@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from giuria_data_schema.errors import Message, Refusal
-from giuria_data_schema.routing import Choice, Route, route
-from giuria_data_schema.run_files import run_files
+from giuria_data_schema.runs.files import run_files
+from giuria_data_schema.runs.routing import Choice, Route, route
 
 from .. import ratelimit
 from ..accounts.models import User

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from giuria_data_schema.gold import Gold
+from giuria_data_schema.gold.reading import Gold
 from giuria_data_schema.kinds import Answers
-from giuria_data_schema.package import Task as Package
+from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.metrics import find_metric
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import tally_run
@@ -22,17 +22,17 @@ from .models import Predictions, Run, Score
 _SCORES_AT_ONCE = 50
 
 
-def phase_gold(package: Package, track: str, phase: str) -> Gold:
+def phase_gold(package: TaskPackage, track: str, phase: str) -> Gold:
     return package.gold(track, package.spec.phases[phase].split)
 
 
-def stored_answers(package: Package, run: Run) -> Answers:
+def stored_answers(package: TaskPackage, run: Run) -> Answers:
     """The run's answers, in the order of its items."""
     return package.spec.kind_of(run.track).from_bytes(db.session.get_one(Predictions, run.id).codes)
 
 
 def measure(
-    package: Package, track: str, phase: str, answers: Answers, *, blind: bool = False
+    package: TaskPackage, track: str, phase: str, answers: Answers, *, blind: bool = False
 ) -> dict[str, Any]:
     """The columns of a Score.
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select, update
 
+from giuria_data_schema.checks.schedule import sharing_phases
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted
-from giuria_data_schema.package import Task as Package
-from giuria_data_schema.schedule import sharing_phases
-from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import TaskSpec, parse_spec
 
 from ..accounts.models import new_key
 from ..database import db, transaction
@@ -68,7 +68,7 @@ class Campaign:
     content_key: str
     """A hash of the spec and the files."""
     files: Mapping[str, str]
-    package: Package
+    package: TaskPackage
     phases: Mapping[str, PhaseFacts]
     organisers: frozenset[int]
     allowances: Mapping[int, list[Allowance]]
@@ -86,7 +86,7 @@ class Campaign:
         pairs = ([phase, other] for phase, facts in self.phases.items() for other in facts.sharers)
         return sorted(pair for pair in pairs if pair[0] < pair[1])
 
-    def with_content(self, package: Package, stored: Mapping[str, str], sharing: Sharing) -> "Campaign":
+    def with_content(self, package: TaskPackage, stored: Mapping[str, str], sharing: Sharing) -> "Campaign":
         """The campaign as it would be with this package and these files. Nothing is saved."""
         phases = {}
         for phase in package.spec.phases:
@@ -139,17 +139,17 @@ def content_key(spec: Mapping[str, Any], stored: Mapping[str, str]) -> str:
     return hashlib.sha256(json.dumps([spec, sorted(stored.items())]).encode()).hexdigest()
 
 
-def stored_package(spec: TaskSpec, stored: Mapping[str, str], waiting: Collection[str] = ()) -> Package:
+def stored_package(spec: TaskSpec, stored: Mapping[str, str], waiting: Collection[str] = ()) -> TaskPackage:
     """The package whose paths have these hashes. The hashes in `waiting` are of staged uploads."""
     kept, uploads = files(), staged()
 
     def locate(path: str) -> Path:
         return (uploads if stored[path] in waiting else kept).path(stored[path])
 
-    return Package(spec, locate, settings().package_limits)
+    return TaskPackage(spec, locate, settings().package_limits)
 
 
-def find_sharing(package: Package) -> Sharing:
+def find_sharing(package: TaskPackage) -> Sharing:
     return sorted(sorted(pair) for pair in sharing_phases(package))
 
 

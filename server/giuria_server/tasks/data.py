@@ -10,8 +10,8 @@ from flask import render_template
 from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.export import sample_runs, write_participant_package
-from giuria_data_schema.package import Task as Package
+from giuria_data_schema.task.export import sample_runs, write_participant_package
+from giuria_data_schema.task.package import TaskPackage
 
 from ..accounts.models import User
 from ..audit.log import record
@@ -90,7 +90,7 @@ def download_for(campaign: Campaign, user: User) -> Path:
 
 
 def _write_archive(
-    campaign: Campaign, package: Package, path: Path, splits: list[str], released: Collection[str]
+    campaign: Campaign, package: TaskPackage, path: Path, splits: list[str], released: Collection[str]
 ) -> None:
     kit = sample_runs(campaign.package, splits)
     commands = starter_commands(campaign, splits, settings().address())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from giuria_data_schema.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.spec import TaskSpec, parse_spec
 
 from ..database import db
 from .campaign import Campaign, Sharing, change_task, content_key, stored_package

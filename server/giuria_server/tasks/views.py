@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from markupsafe import Markup
 
-from giuria_data_schema.export import sample_run
+from giuria_data_schema.task.export import sample_run
 
 from ..database import now
 from ..errors import NotFound

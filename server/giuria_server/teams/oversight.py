@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.times import parse_moment
+from giuria_data_schema.task.dates import parse_moment
 
 from .. import mail
 from ..accounts import links

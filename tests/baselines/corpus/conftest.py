@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from giuria_data_schema.writing import csv_text
+from giuria_data_schema.tables.writing import csv_text
 
 AREAS = ("Valle d'Aosta/Vallée d'Aoste", "Friuli-Venezia Giulia", "Lombardia", "Molise")
 

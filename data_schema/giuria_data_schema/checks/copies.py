@@ -1,0 +1,104 @@
+"""Copies of the gold, or of labelled items, in what participants get."""
+
+from __future__ import annotations
+
+import filecmp
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import Message
+from ..kinds.label import label_codes
+from ..tables.files import utf8
+from ..task.overlap import RowsCache, find_overlap
+from ..task.package import MOST_PAGE_BYTES, TaskPackage, gold_exposed
+from .findings import Finding
+
+_AGREEING_SHARE = 0.75
+_REMOVE_TEXTS = Message("Remove them from one of the two, unless such repeats are natural in this data.")
+
+
+def gold_copies(task: TaskPackage) -> Iterator[Finding]:
+    """Files for participants that are a gold file, and pages that quote most of one."""
+    spec = task.spec
+    files = {path: task.locate(path) for path in sorted(spec.paths()) if task.locate(path).is_file()}
+    pages = {*spec.pages.values(), spec.terms} & files.keys()
+    for gold in sorted(spec.gold_paths() & files.keys()):
+        small = files[gold].stat().st_size <= MOST_PAGE_BYTES
+        lines = set(utf8(files[gold].read_bytes()).decode().split("\n")[1:]) if small and pages else set()
+        lines = {line.strip() for line in lines} - {""}
+        for path in sorted(spec.public_paths() & files.keys()):
+            shown = lines.intersection(map(str.strip, task.text(path).split("\n"))) if path in pages else ()
+            if 2 * len(shown) > len(lines) or filecmp.cmp(files[path], files[gold], shallow=False):
+                yield Finding("error", gold_exposed(gold), path)
+
+
+def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
+    """Items that are also in a training file that has their label. Participants get those of every track."""
+    task = rows.task
+    spec, items, ours = task.spec, task.items(track, split), rows.of_split(track, split)
+    table, ids = ours.table, items.index.ids
+    for path in spec.training_paths():
+        if not task.table(path).find(items.label):
+            continue
+        overlap = find_overlap(ours, rows.of_file(path), task.excluded(track, split))
+        # Another track's corpus may use the same numbers for other posts.
+        same = (overlap.by_number if path in spec.tracks[track].train else overlap.by_id) >= 0
+        if same.any():
+            cause = Message(
+                "Ids of items are also in %(train)s (items: %(count)s).", train=path, count=int(same.sum())
+            )
+            fix = Message(
+                "Remove them from one of the two; if they are different posts, give them different ids."
+            )
+            yield Finding(
+                "error", table.problem("id-overlap", cause, fix, np.flatnonzero(same), ids), table.name
+            )
+        if len(copied := np.flatnonzero((overlap.by_text >= 0) & ~same)):
+            cause = Message(
+                "Texts of items are also in %(train)s (items: %(count)s).", train=path, count=len(copied)
+            )
+            if overlap.natural or not _labels_agree(task, track, split, path, overlap.by_text):
+                yield Finding(
+                    "warning", table.problem("text-overlap", cause, _REMOVE_TEXTS, copied, ids), table.name
+                )
+                continue
+            fix = Message(
+                "That is too many for natural repeats, and participants get their labels. Remove them from "
+                "one of the two, or list their ids under “exclude”."
+            )
+            yield Finding("error", table.problem("text-overlap", cause, fix, copied, ids), table.name)
+
+
+def _labels_agree(task: TaskPackage, track: str, split: str, path: str, matches: np.ndarray) -> bool:
+    """Whether the training rows that match the items have the items' gold labels.
+
+    They do not where one text is asked about several times, as with each target of a stance task.
+    """
+    if not task.split(track, split).gold:
+        return False
+    gold, found = task.gold(track, split), matches >= 0
+    given = label_codes(task.table(path).column(gold.items.label).take(matches[found]), gold.items.labels)
+    return float(np.mean((given == gold.answers[found]) & gold.scored[found])) >= _AGREEING_SHARE
+
+
+def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
+    """A few hidden items whose texts a live phase scores. More are an error of the schedule."""
+    task = rows.task
+    phases = task.spec.phases.values()
+    if not any(phase.split == split and phase.scores == "hidden" for phase in phases):
+        return
+    ours, ids = rows.of_split(track, split), task.items(track, split).index.ids
+    live = {phase.split for phase in phases if phase.scores == "live"} - {split}
+    for other, name, _ in task.spec.splits():
+        if name not in live:
+            continue
+        overlap = find_overlap(ours, rows.of_split(other, name), task.excluded(track, split))
+        if overlap.natural and len(copied := np.flatnonzero((overlap.by_text >= 0) & (overlap.by_id < 0))):
+            cause = Message(
+                "Texts of items are also in “%(split)s”, whose scores are live (items: %(count)s).",
+                split=name,
+                count=len(copied),
+            )
+            problem = ours.table.problem("text-overlap", cause, _REMOVE_TEXTS, copied, ids)
+            yield Finding("warning", problem, ours.table.name)

@@ -1,0 +1,90 @@
+"""Which phases score the same items, and whether one would give away what another hides."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import combinations, permutations, product
+
+from ..errors import Message, Problem
+from ..task.overlap import RowsCache, find_overlap
+from ..task.package import TaskPackage
+from ..task.spec import SPEC_FILE
+from .findings import Finding
+
+
+def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[frozenset[str]]:
+    """The pairs of phases that score some of the same items, in any track, under any label and any ids.
+
+    A few texts that both happen to hold do not make a pair.
+    """
+    phases, cached = task.spec.phases, rows or RowsCache(task)
+
+    @cache
+    def share(one: str, other: str) -> bool:
+        pairs = product(_distinct_sets(task, one), _distinct_sets(task, other))
+        return one == other or any(_share_items(cached, *pair) for pair in pairs)
+
+    return {
+        frozenset(pair) for pair in combinations(phases, 2) if share(*sorted(phases[p].split for p in pair))
+    }
+
+
+def schedule_findings(
+    task: TaskPackage, published: Collection[str] = (), sharing: Iterable[Iterable[str]] | None = None
+) -> list[Finding]:
+    """A live phase may score a hidden phase's items only once that one has closed, and should have a quota.
+
+    `sharing` is the result of `sharing_phases`, if the caller has it.
+    """
+    spec = task.spec
+    pairs = sharing_phases(task) if sharing is None else set(map(frozenset, sharing))
+    findings = []
+    for live, hidden in permutations(spec.phases, 2):
+        kinds = spec.phases[live].scores, spec.phases[hidden].scores
+        if kinds != ("live", "hidden") or hidden in published or frozenset((live, hidden)) not in pairs:
+            continue
+        opens, closes = spec.window(live)[0], spec.window(hidden)[1]
+        if opens is None or closes is None or opens < closes:
+            cause = Message(
+                "The live phase “%(live)s” would show scores on items that “%(hidden)s” scores in secret.",
+                live=live,
+                hidden=hidden,
+            )
+            fix = Message("Give it other items, or let it open once “%(hidden)s” has closed.", hidden=hidden)
+            findings.append(Finding("error", Problem("shared-gold", cause, fix), SPEC_FILE))
+    return [*findings, *_unlimited_phases(task)]
+
+
+def _unlimited_phases(task: TaskPackage) -> Iterator[Finding]:
+    """Live phases without any quota."""
+    for name, phase in task.spec.phases.items():
+        if phase.scores == "live" and phase.total_quota is None and phase.daily_quota is None:
+            cause = Message(
+                "The live phase “%(phase)s” takes unlimited runs, so a team can work out its gold by "
+                "changing one label at a time.",
+                phase=name,
+            )
+            fix = Message("Give it a quota, such as runs_per_day: 5.")
+            yield Finding("warning", Problem("unlimited-runs", cause, fix), SPEC_FILE)
+
+
+def _distinct_sets(task: TaskPackage, split: str) -> list[tuple[str, str]]:
+    """One (track, split) for each different set of items that goes by this name."""
+    sets = {
+        (s.items, s.gold, tuple(s.exclude), *s.where.items()): (track, name)
+        for track, name, s in task.spec.splits()
+        if name == split
+    }
+    return list(sets.values())
+
+
+def _share_items(rows: RowsCache, one: tuple[str, str], other: tuple[str, str]) -> bool:
+    task = rows.task
+    ours, theirs = rows.of_split(*one), rows.of_split(*other)
+    overlap = find_overlap(ours, theirs, task.excluded(*one))
+    gold = task.split(*one).gold
+    same_gold = gold and gold == task.split(*other).gold
+    if ((overlap.by_number if same_gold else overlap.by_id) >= 0).any():
+        return True
+    return not (overlap.natural or find_overlap(theirs, ours, task.excluded(*other)).natural)

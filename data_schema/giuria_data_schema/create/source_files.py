@@ -1,0 +1,122 @@
+"""An organiser's training, test and gold files, read so that they agree on the names of their columns."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ..errors import Message, Refusal, excerpt, refuse
+from ..gold.columns import read_gold_table
+from ..gold.reading import id_problems
+from ..kinds.spelling import bare_label
+from ..limits import DEFAULT_LIMITS, Limits
+from ..tables.cells import Column
+from ..tables.header import name_key
+from ..tables.id_index import IdIndex
+from ..tables.table import Source, Table, read_table, require_column
+
+
+@dataclass(frozen=True)
+class SourceFiles:
+    """Each table has `id_column`. The items and the training data have texts; it and the gold have labels."""
+
+    training: Table | None
+    items: Table
+    gold: Table
+    id_column: str
+    label_column: str
+
+
+def gold_columns(
+    gold: Source, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
+) -> tuple[str, ...]:
+    """The names of a gold file's columns. Those of a file without a header are “id” and “label”."""
+    table = read_table(gold, name=name, limits=limits)
+    return _gold_table(table, None, None).header if _lacks_header(table) else table.header
+
+
+def read_source_files(
+    train: Source | None,
+    test: Source,
+    gold: Source,
+    id_column: str | None,
+    text_column: str,
+    label_column: str | None,
+    limits: Limits,
+) -> SourceFiles:
+    """Reads the gold as `giuria score` does, which also finds the ids and labels if they are not named."""
+    expected = [id_column or "id", text_column, label_column or "label"]
+    same_file = test is gold or (isinstance(test, str | os.PathLike) and test == gold)
+    written = read_table(gold, limits=limits, expected=expected)
+    answers = _gold_table(written, id_column, label_column)
+    if name_key(answers.header[1]) == name_key(text_column):
+        cause = Message("“%(name)s” cannot be both the text and the label.", name=excerpt(text_column))
+        raise refuse("ambiguous-label", cause, Message("Give a gold file with labels."), source=answers.name)
+    items = answers if same_file else read_table(test, limits=limits, expected=expected)
+    training = None if train is None else read_table(train, limits=limits, expected=expected)
+    if not id_column and _texts_are_ids(answers, text_column) and (same_file or not items.find("id")):
+        answers = _with_ids(_renamed(answers, 0, text_column), text_column)
+        answers = _gold_table(answers, "id", answers.header[2])
+        items = answers if same_file else _with_ids(items, text_column)
+        if training is not None and not training.find("id"):
+            training = _with_ids(training, text_column)
+    if problems := id_problems(answers, IdIndex(answers.columns[0])):
+        if answers.header[0] != answers.find(id_column or "id"):
+            answers.column(id_column or "id")  # The column taken for the ids was a guess, and a wrong one.
+        raise Refusal(*problems, source=answers.name)
+    id_column = id_column or items.find(answers.header[0]) or "id"
+    label_column = label_column or answers.header[1]
+    for table in (items,) if training is None else (items, training):
+        table.column(id_column), table.column(text_column)
+    answers = _with_bare_labels(_renamed(_renamed(answers, 0, id_column), 1, label_column), label_column)
+    training = None if training is None else _with_bare_labels(training, label_column)
+    return SourceFiles(training, items, answers, id_column, label_column)
+
+
+def fingerprints(texts: Iterable[str]) -> list[str]:
+    """A different random-looking name for each text, and for each repeat of one."""
+    seen: Counter[str] = Counter()
+    names = []
+    for text in texts:
+        seen[text] += 1
+        names.append(hashlib.sha256(f"{seen[text]} {text}".encode()).hexdigest()[:16])
+    return names
+
+
+def _gold_table(table: Table, id_column: str | None, label_column: str | None) -> Table:
+    """The ids, the labels, then the other columns. A gold may call its ids otherwise than the items do."""
+    if _lacks_header(table, id_column or "id", label_column or "label"):
+        return read_gold_table(table).table
+    return read_gold_table(table, id=table.find(id_column or "id"), label=label_column).table
+
+
+def _lacks_header(table: Table, *names: str) -> bool:
+    if len(table.header) != 2 or any(map(table.find, names)):
+        return False
+    return len(read_gold_table(table).table) > len(table)
+
+
+def _texts_are_ids(gold: Table, text_column: str) -> bool:
+    """Whether the gold has no ids but its texts."""
+    if gold.find(text_column):
+        return gold.place(text_column) == 0
+    first = gold.columns[0][:100]
+    return 2 * sum(len(cell.split()) > 2 for cell in first) > len(first)
+
+
+def _with_ids(table: Table, text_column: str) -> Table:
+    """The table with a new first column, “id”, that is made from its texts."""
+    texts = table.select([require_column(table.header, text_column, table.name), *range(len(table.header))])
+    return _renamed(texts, 0, "id").with_column("id", fingerprints(table.column(text_column)))
+
+
+def _renamed(table: Table, place: int, name: str) -> Table:
+    return replace(table, header=(*table.header[:place], name, *table.header[place + 1 :]))
+
+
+def _with_bare_labels(table: Table, label_column: str) -> Table:
+    spellings, places = table.column(label_column).factorised()
+    return table.with_column(label_column, Column.of(map(bare_label, spellings)).take(places))

@@ -1,0 +1,1 @@
+"""Items, their gold answers, and slices of them."""

@@ -1,0 +1,1 @@
+"""A task package: task.yaml, the files that it names, and what participants get."""

@@ -1,0 +1,327 @@
+"""A task package: its spec, and the tables that the spec names."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+import numpy as np
+
+from ..errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
+from ..gold.reading import Gold, Items, id_problems, rows_where
+from ..limits import DEFAULT_LIMITS, MB, Limits, too_large
+from ..tables import archives
+from ..tables.cells import Column
+from ..tables.files import utf8
+from ..tables.id_index import IdIndex
+from ..tables.reading import Reading
+from ..tables.table import Table, concat, read_table
+from .spec import SPEC_FILE, SplitSpec, TaskSpec, TrackSpec, parse_spec
+
+T = TypeVar("T")
+
+MOST_PACKAGE_FILES = 10_000
+MOST_PAGE_BYTES = 2 * MB
+
+
+class TaskPackage:
+    """Threads may share a task: what it caches never changes, and at worst is read twice."""
+
+    def __init__(
+        self, spec: TaskSpec, locate: Callable[[str], Path], limits: Limits = DEFAULT_LIMITS
+    ) -> None:
+        self.spec = spec
+        self.locate = locate
+        self.limits = limits
+        self._items: dict[tuple[str, str], Items] = {}
+        self._gold: dict[tuple[str, str], Gold] = {}
+
+    def caching_tables(self) -> TaskPackage:
+        """The same task, but one that reads each table once and holds it. For one job, not for keeping."""
+        return self if isinstance(self, _CachingPackage) else _CachingPackage(self)
+
+    def track(self, track: str) -> TrackSpec:
+        return _pick(
+            self.spec.tracks, track, Message("There is no track called “%(name)s”.", name=excerpt(track))
+        )
+
+    def split(self, track: str, split: str) -> SplitSpec:
+        cause = Message(
+            "The track “%(track)s” has no split called “%(name)s”.", track=track, name=excerpt(split)
+        )
+        return _pick(self.track(track).splits, split, cause)
+
+    def table(self, path: str) -> Table:
+        expected = [self.spec.columns.id, self.spec.columns.text, *self.spec.labels]
+        return read_table(self.file(path), name=path, limits=self.limits, expected=expected)
+
+    def text(self, path: str) -> str:
+        return _read_text(self.file(path), path)
+
+    def file(self, path: str) -> Path:
+        """Where the file lies; a Refusal if the package lacks it."""
+        file = self.locate(path)
+        if not file.is_file():
+            raise refuse(
+                "missing-file",
+                Message("task.yaml names this file, but the package does not hold it."),
+                Message("Only the organisers' copy of a package holds its gold.")
+                if path in self.spec.gold_paths()
+                else Message("Add it, or correct the path."),
+                source=path,
+            )
+        return file
+
+    def item_table(self, track: str, split: str) -> Table:
+        """The split's rows of its items file."""
+        spec = self.split(track, split)
+        table = self.table(spec.items)
+        return table.take(rows_where(table, spec.where)) if spec.where else table
+
+    def items(self, track: str, split: str) -> Items:
+        if (track, split) not in self._items:
+            table, label, columns = self.item_table(track, split), self.track(track).label, self.spec.columns
+            others = (*(name for name in self.spec.labels if name != label), columns.text)
+            kind = self.spec.kind_of(track)
+            items = Items(
+                table.column(columns.id), columns.id, label, kind, others, tuple(columns.run), table.header
+            )
+            if problems := id_problems(table, items.index):
+                raise Refusal(*problems, source=table.name)
+            self._items[track, split] = items
+        return self._items[track, split]
+
+    def excluded(self, track: str, split: str) -> np.ndarray:
+        """A mask of the split's items that are left out of scoring."""
+        items = self.items(track, split)
+        mask = np.zeros(len(items), bool)
+        mask[_excluded(self.split(track, split), items)] = True
+        return mask
+
+    def gold_table(self, track: str, split: str) -> Table:
+        """The split's rows of its gold file, in the order of its items."""
+        spec, items = self.split(track, split), self.items(track, split)
+        if spec.gold is None:
+            cause = Message(
+                "The split “%(split)s” of “%(track)s” has no gold in this package.", split=split, track=track
+            )
+            raise refuse("no-gold", cause, Message("Only the organisers' copy of a package holds its gold."))
+        table = self.table(spec.gold)
+        shared = {column: value for column, value in spec.where.items() if table.find(column)}
+        table = table.take(rows_where(table, shared)) if shared else table
+        if len(shared) < len(spec.where):
+            # Without the filter's columns, the gold's rows for other splits are known by their ids.
+            every = IdIndex(self.table(spec.items).column(items.id_column))
+            ids = table.column(items.id_column)
+            table = table.take((items.index.find(ids) >= 0) | (every.find(ids) < 0))
+        return _in_order(table, items)
+
+    def gold(self, track: str, split: str) -> Gold:
+        if (track, split) not in self._gold:
+            spec, items = self.split(track, split), self.items(track, split)
+            table = self.gold_table(track, split)
+            # An item is often excluded because it has no usable label.
+            scored = ~self.excluded(track, split)
+            answers, problems = items.kind.parse(table, table.column(items.label), scored)
+            if problems:
+                raise Refusal(*problems, source=table.name)
+            answers.setflags(write=False)
+            scored.setflags(write=False)
+            lacking = any(table.find(name) is None for name in spec.slices)
+            public = self.item_table(track, split) if lacking else table
+            slices = {
+                name: (public if public.find(name) and not table.find(name) else table).column(name)
+                for name in spec.slices
+            }
+            reading = Reading.of(table, items.id_column, items.label)
+            reading = reading._replace(first_line=int(table.lines.min()))  # The rows are in the items' order.
+            self._gold[track, split] = Gold(items, answers, scored, slices, reading)
+        return self._gold[track, split]
+
+    def train_table(self, track: str) -> Table:
+        """All of the track's training rows, with its labels in their declared spelling."""
+        spec = self.track(track)
+        if not spec.train:
+            raise refuse(
+                "no-training-data", Message("The track “%(track)s” has no training data.", track=track)
+            )
+        tables = [self._training_file(path, spec.label) for path in spec.train]
+        for name in (self.spec.columns.id, self.spec.columns.text):
+            if any(table.find(name) for table in tables):
+                for table in tables:
+                    table.column(name)  # Joining would quietly leave it empty for this file.
+        return concat(tables)
+
+    def _training_file(self, path: str, label: str) -> Table:
+        table, kind = self.table(path), self.spec.labels[label].answer_kind
+        answers, problems = kind.parse(table, table.column(label))
+        if problems:
+            raise Refusal(*problems, source=path)
+        return table.with_column(label, kind.cells(answers))
+
+
+class _CachingPackage(TaskPackage):
+    def __init__(self, task: TaskPackage) -> None:
+        super().__init__(task.spec, task.locate, task.limits)
+        self._tables: dict[str, Table] = {}
+
+    def table(self, path: str) -> Table:
+        if path not in self._tables:
+            self._tables[path] = super().table(path)
+        return self._tables[path]
+
+
+def load_task(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> TaskPackage:
+    """The package in a folder or a zip. Its gold may be absent, as in a participant's copy."""
+    path = Path(path)
+    if path.is_dir() or path.name == SPEC_FILE:
+        return _load_folder(path if path.is_dir() else path.parent, limits)
+    if not path.is_file():
+        raise refuse("no-package", Message("There is no such folder or file."), source=str(path))
+    with path.open("rb") as file:
+        if file.read(4) not in archives.ZIP_MARKS:
+            raise _no_spec(path.name)
+    folder = Path(tempfile.mkdtemp(prefix="giuria-task-"))
+    try:
+        _extract(path, folder, limits)
+        task = _load_folder(folder, limits)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    # Tied to `locate`, which outlives the task when another is built on the same files.
+    weakref.finalize(task.locate, _remove, folder, os.getpid())
+    return task
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked worker must not take the files from its parent.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _no_spec(name: str) -> Refusal:
+    cause = Message("This is not a task package: a folder or a zip with one task.yaml.")
+    return refuse("no-package", cause, Message("Start one with `giuria task new`."), source=name)
+
+
+def _load_folder(folder: Path, limits: Limits) -> TaskPackage:
+    root = folder.resolve()
+
+    def locate(path: str) -> Path:
+        file = Path(os.path.realpath(root / path))
+        if not file.is_relative_to(root):
+            cause = Message("The path leads outside the package.")
+            raise refuse("bad-path", cause, Message("Put a copy of the file in the package."), source=path)
+        return file
+
+    if not locate(SPEC_FILE).is_file():
+        raise _no_spec(str(folder))
+    spec = parse_spec(_read_text(locate(SPEC_FILE), SPEC_FILE))
+    files = {path: locate(path).stat() for path in sorted(spec.paths()) if locate(path).is_file()}
+    if sum(file.st_size for file in files.values()) > limits.package_bytes:
+        raise too_large(limits.package_bytes, str(folder))
+    for gold in spec.gold_paths() & files.keys():
+        for path in spec.public_paths() & files.keys():
+            if os.path.samestat(files[path], files[gold]):
+                raise Refusal(gold_exposed(gold), source=path)
+    return TaskPackage(spec, locate, limits)
+
+
+def gold_exposed(gold: str) -> Problem:
+    cause = Message(
+        "Participants get this file, and it is a link to or a copy of the gold %(gold)s.", gold=gold
+    )
+    return Problem("gold-exposed", cause, Message("Give participants a file without the labels."))
+
+
+def _extract(source: Path, folder: Path, limits: Limits) -> None:
+    """Unpacks task.yaml and the files that it names. No other name in the zip ever becomes a path."""
+    name = source.name
+    with archives.open_zip(
+        source, name, most_bytes=limits.package_bytes, most_files=MOST_PACKAGE_FILES
+    ) as archive:
+        members = {}
+        for member in archives.members(archive):
+            path = PurePosixPath(archives.member_path(member))
+            if (
+                path.is_absolute()
+                or ".." in path.parts
+                or stat.S_ISLNK(member.external_attr >> 16)
+                or path in members
+            ):
+                cause = Message(
+                    "%(path)s is a link, is repeated or leads outside the package.", path=excerpt(str(path))
+                )
+                raise refuse("bad-path", cause, Message("Pack plain files only."), source=name)
+            members[path] = member
+        specs = sorted((path for path in members if path.name == SPEC_FILE), key=lambda path: len(path.parts))
+        if not specs or [len(path.parts) for path in specs].count(len(specs[0].parts)) > 1:
+            raise _no_spec(name)
+
+        def unpack(path: str) -> None:
+            if member := members.get(specs[0].parent / path):
+                try:
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    file = (folder / path).open("wb")
+                except (FileExistsError, NotADirectoryError, IsADirectoryError):
+                    cause = Message("The name is used for both a file and a folder.")
+                    raise refuse("bad-path", cause, source=path) from None
+                with file:
+                    file.writelines(archives.member_pieces(archive, member, name))
+
+        unpack(SPEC_FILE)
+        for named in sorted(parse_spec(_read_text(folder / SPEC_FILE, SPEC_FILE)).paths()):
+            unpack(named)
+
+
+def _read_text(file: Path, name: str) -> str:
+    if file.stat().st_size > MOST_PAGE_BYTES:
+        raise too_large(MOST_PAGE_BYTES, name)
+    text = utf8(file.read_bytes()).decode()
+    if "\0" in text:
+        raise refuse(
+            "not-text", Message("The file is not plain text."), Message("Save it as UTF-8."), source=name
+        )
+    return text.replace("\r\n", "\n")
+
+
+def _pick(choices: Mapping[str, T], name: str, cause: Message) -> T:
+    if name not in choices:
+        raise refuse("unknown-name", cause, Message("Use one of %(names)s.", names=quoted(choices)))
+    return choices[name]
+
+
+def _in_order(table: Table, items: Items) -> Table:
+    """The gold's rows in the order of the items, if it has each of them once and no other."""
+    own = IdIndex(table.column(items.id_column))
+    problems = id_problems(table, own)
+    rows = own.find(items.index.ids)
+    if len(missing := np.flatnonzero(rows < 0)):
+        cause = Message("Items have no gold (%(count)s of %(total)s).", count=len(missing), total=len(items))
+        examples = tuple(map(excerpt, items.index.ids.take(missing[:SHOWN])))
+        fix = Message("The gold and the items must have the same ids.")
+        problems.append(Problem("items-without-gold", cause, fix, len(missing), (), examples))
+    if len(table) + len(missing) > len(items) and len(extra := np.flatnonzero(items.index.find(own.ids) < 0)):
+        cause = Message("The id is not one of the items (rows: %(count)s).", count=len(extra))
+        fix = Message("The gold and the items must have the same ids.")
+        problems.append(table.problem("gold-without-items", cause, fix, extra, own.ids))
+    if problems:
+        raise Refusal(*problems, source=table.name)
+    return table.take(rows)
+
+
+def _excluded(spec: SplitSpec, items: Items) -> np.ndarray:
+    positions = items.index.find(Column.of(spec.exclude))
+    if unknown := [id for id, position in zip(spec.exclude, positions, strict=True) if position < 0]:
+        cause = Message(
+            "“exclude” names ids that are not among the items: %(ids)s.", ids=quoted(unknown, SHOWN)
+        )
+        raise refuse("unknown-exclusion", cause, source=SPEC_FILE)
+    if len(set(spec.exclude)) == len(items):
+        raise refuse("all-excluded", Message("“exclude” leaves no item to score."), source=SPEC_FILE)
+    return positions

@@ -1,0 +1,1 @@
+"""From the files that a user names to gold and runs that are ready to score."""

@@ -1,0 +1,22 @@
+"""The run files that a command is given, and how much of their paths may say which track they are for."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from giuria_scorer.inputs.naming import files_in
+
+
+def sent_path(file: Path) -> str:
+    """The file's name, with its folder if the path is relative. An absolute path says more of the machine."""
+    return file.name if file.is_absolute() else Path(*file.parts[-2:]).as_posix()
+
+
+def sent_files(paths: Iterable[Path]) -> list[tuple[Path, str]]:
+    """Each file with the path that routes it. A folder gives its files, with their paths from its name on."""
+    found = []
+    for path in paths:
+        if path.is_dir() and (files := files_in(path)):
+            found += [(file, (path.name / file.relative_to(path)).as_posix()) for file in files]
+        else:
+            found.append((path, sent_path(path)))
+    return found

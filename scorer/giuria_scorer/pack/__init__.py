@@ -1,0 +1,1 @@
+"""The results pack: writing it, reading it, and recomputing its ranking."""

@@ -1,0 +1,153 @@
+"""What a results pack says of itself, in manifest.json: all that is needed to recompute its ranking."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from giuria_data_schema.gold.reading import Gold
+from giuria_scorer import __version__
+from giuria_scorer.metrics import declared_metric
+from giuria_scorer.reports.comparison import Comparison, RunResult, ranking_table
+from giuria_scorer.reports.report import FORMATS, Records, records_csv
+from giuria_scorer.reports.results import INSIDER_MARK, INSIDER_NOTE, Results, TeamRun, TrackResults
+from giuria_scorer.reports.tables import ResultTable, as_latex
+from giuria_scorer.stats.bootstrap import RESAMPLES
+
+MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
+SOFTWARE = f"giuria {__version__}, NumPy {np.__version__}"
+
+
+class RunRecord(BaseModel):
+    id: str
+    team: str
+    name: str
+    path: str
+    filename: str
+    sha256: str
+    score: float
+    interval: tuple[float, float]
+    rank: int | None
+    baseline: bool
+    description: str
+    external_data: str
+    pretrained: str
+    submitted_at: str
+
+    @property
+    def insider(self) -> bool:
+        """Whether its team had access to the gold: no other team's run on a board lacks a rank."""
+        return self.rank is None and not self.baseline
+
+
+class TrackRecord(BaseModel):
+    title: str
+    metric: str
+    split: str
+    items: int
+    gold_sha256: str
+    """Of the gold file."""
+    labels_sha256: str
+    """Of the scored ids with their labels, however the file was saved."""
+    runs: list[RunRecord]
+
+    def standings(self, comparison: Comparison | None) -> list[RunResult]:
+        """Every run, best first, with the results of its tests if it was among those compared."""
+        tested = {run.name: run for run in comparison.runs} if comparison else {}
+        return [
+            RunResult(
+                run.name,
+                run.rank,
+                run.score,
+                run.interval,
+                tested[run.name].rank_interval if run.name in tested else None,
+                run.name in tested and tested[run.name].ties_best,
+            )
+            for run in self.ordered()
+        ]
+
+    def table(self, comparison: Comparison | None) -> ResultTable:
+        tested = len(comparison.runs) if comparison else 0
+        note = f"The tests and rank ranges cover only the best {tested} runs." * (0 < tested < len(self.runs))
+        insiders = {run.name for run in self.runs if run.insider}
+        if insiders:
+            note += f" {INSIDER_NOTE}"
+        runs = [
+            replace(run, name=run.name + INSIDER_MARK * (run.name in insiders))
+            for run in self.standings(comparison)
+        ]
+        return ranking_table(runs, self.metric, self.items, RESAMPLES, note, self.title)
+
+    def results(self) -> TrackResults:
+        """Each team's runs are numbered in the order that they came."""
+        sent, runs = Counter[tuple[str, bool]](), []
+        # Among runs sent together, "Team (2)" comes before "Team (10)".
+        for run in sorted(self.runs, key=lambda run: (run.submitted_at, len(run.name), run.name)):
+            team = run.team or run.name
+            sent[team, run.baseline] += 1
+            number, ranked = sent[team, run.baseline], run.rank is not None
+            runs.append(TeamRun(team, number, run.name, run.score, ranked, insider=run.insider))
+        return TrackResults(self.title, self.metric, tuple(runs))
+
+    def ordered(self) -> list[RunRecord]:
+        sort_key = declared_metric(self.metric).sort_key
+        return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
+
+    def ranking(self, comparison: Comparison | None) -> Records:
+        header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256 insider"
+        tested = {run.name for run in comparison.runs} if comparison else set()
+        rows = [
+            (
+                *(run.rank, run.team, run.name, run.score, *run.interval),
+                *(result.rank_interval or (None, None)),
+                *(result.ties_best if run.name in tested else None, run.baseline, run.id, run.sha256),
+                run.insider,
+            )
+            for run, result in zip(self.ordered(), self.standings(comparison), strict=True)
+        ]
+        return header.split(), rows
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    software: str = SOFTWARE
+    bootstrap: int = 1
+    """The version of the method behind the intervals and tests. The first packs do not state it."""
+    task: str
+    title: str
+    phase: str
+    number: int
+    tracks: dict[str, TrackRecord]
+
+    def tables(self, comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
+        """The path and text of each of the pack's tables of scores."""
+        results = Results({name: track.results() for name, track in self.tracks.items()})
+        for extension in (".csv", ".tex", ".md"):
+            yield f"results{extension}", results.render(FORMATS[extension])
+        for name, track in self.tracks.items():
+            comparison = comparisons.get(name)
+            yield track_path(name, "ranking.csv"), records_csv(track.ranking(comparison))
+            if track.runs:
+                yield track_path(name, "ranking.tex"), as_latex(track.table(comparison))
+            if comparison and comparison.pairs:
+                yield track_path(name, "pairs.csv"), comparison.pairwise().render("csv")
+
+
+def track_path(track: str, name: str) -> str:
+    return f"tracks/{track}/{name}"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def labels_sha256(gold: Gold) -> str:
+    ids, cells = compress(gold.items.ids, gold.scored), gold.items.kind.cells(gold.answers[gold.scored])
+    scored = sorted(zip(map(str, ids), cells, strict=True))
+    return sha256(json.dumps(scored).encode())

@@ -1,0 +1,203 @@
+"""The results pack: one zip with a publication's tables, figures, runs, teams and hashes, and no gold."""
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import PureWindowsPath
+from typing import BinaryIO
+
+from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import dump_spec
+from giuria_scorer.inputs.entries import read_entries
+from giuria_scorer.pack.manifest import (
+    CHECKSUMS,
+    MANIFEST,
+    SPEC,
+    Manifest,
+    RunRecord,
+    TrackRecord,
+    labels_sha256,
+    sha256,
+    track_path,
+)
+from giuria_scorer.reports.comparison import Comparison
+from giuria_scorer.reports.rendering import render_figures
+from giuria_scorer.reports.report import records_csv
+from giuria_scorer.reports.score import score_answers
+from giuria_scorer.reports.tables import Column, ResultTable, as_latex, escape_markdown
+from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
+
+FIGURE_RUNS = 200
+
+README = """\
+# {title}: results of phase {phase}, publication {number}
+
+| File | Holds |
+|---|---|
+| `results.csv`, `.tex`, `.md` | A row a team, with each track's runs, mean and sample standard deviation |
+| `teams.csv`, `.tex` | Teams, affiliations and descriptions |
+| `runs.csv` | Each run's description, declared resources, time and hash |
+| `tracks/*/ranking.csv`, `.tex` | The ranking, with intervals and rank ranges |
+| `tracks/*/pairs.csv`, `comparison.json` | The paired tests, if they were computed |
+| `tracks/*/scores`, `pairs`, `confusion` | Figures as SVG, PNG and PDF; the confusions are the best run's |
+| `tracks/*/runs/` | The counted runs, byte for byte |
+| `manifest.json`, `task.yaml`, `tracks/*/items.csv` | What the check below needs |
+| `SHA256SUMS` | The hash of every other file |
+
+A team that includes an organiser, or had access to the gold, has no rank. It is marked with an asterisk in
+the tables, and as `insider` in CSV.
+
+The pack holds hashes of the gold, and not the gold. Its runs belong to their teams, and its confusion
+matrices tell how many items each class has: share it with care. To check it offline, with the task package
+or its gold files:
+
+    giuria recompute PACK.zip GOLD
+"""
+
+
+@dataclass(frozen=True)
+class PackRun:
+    id: str
+    track: str
+    team: str
+    name: str
+    """Unique in its track, and the run's name in the track's comparison."""
+    file: bytes
+    filename: str
+    sha256: str
+    score: float
+    interval: tuple[float, float]
+    rank: int | None
+    baseline: bool = False
+    description: str = ""
+    external_data: str = ""
+    pretrained: str = ""
+    submitted_at: str = ""
+
+
+@dataclass(frozen=True)
+class PackTeam:
+    name: str
+    affiliation: str = ""
+    description: str = ""
+
+
+def write_pack(
+    out: BinaryIO,
+    *,
+    task: TaskPackage,
+    phase: str,
+    number: int,
+    runs: Iterable[PackRun],
+    teams: Sequence[PackTeam],
+    comparisons: Mapping[str, Comparison],
+) -> None:
+    """Write a publication's pack. `task` has that publication's gold; `runs` is read once, as it comes."""
+    split = task.spec.phases[phase].split
+    tracks = {
+        name: _track(task, name, split) for name, spec in task.spec.tracks.items() if split in spec.splits
+    }
+    manifest = Manifest(
+        task=task.spec.slug,
+        title=task.spec.title,
+        phase=phase,
+        number=number,
+        tracks=tracks,
+        bootstrap=BOOTSTRAP_VERSION,
+    )
+    hashes: dict[str, str] = {}
+    best: dict[str, PackRun] = {}
+    with zipfile.ZipFile(out, "w") as archive:
+
+        def add(path: str, content: str | bytes) -> None:
+            data = content.encode(errors="replace") if isinstance(content, str) else content
+            hashes[path] = sha256(data)
+            # Without a date, the same publication gives the same bytes.
+            member = zipfile.ZipInfo(path)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+        for run in runs:
+            records = tracks[run.track].runs
+            path = track_path(run.track, f"runs/{len(records) + 1:03}-{_portable(run.filename)}")
+            add(path, run.file)
+            records.append(RunRecord.model_validate(vars(run) | {"path": path}))
+            if run.rank == 1 and (run.track not in best or run.name < best[run.track].name):
+                best[run.track] = run
+        for name, track in tracks.items():
+            for path, content in _track_files(task, name, track, comparisons.get(name), best.get(name)):
+                add(track_path(name, path), content)
+        for path, content in (*manifest.tables(comparisons), *_overall_files(task, manifest, teams)):
+            add(path, content)
+        add(CHECKSUMS, "".join(f"{digest}  {path}\n" for path, digest in sorted(hashes.items())))
+
+
+def _portable(filename: str) -> str:
+    """A name that unpacks on any system and stays in its folder."""
+    return re.sub(r"[^\w.-]+", "_", PureWindowsPath(filename).name, flags=re.ASCII)[-100:].strip(".") or "run"
+
+
+def _track(task: TaskPackage, track: str, split: str) -> TrackRecord:
+    spec = task.spec.tracks[track]
+    items, file_hash, labels_hash = len(task.items(track, split)), "", ""
+    # A track that nobody entered may never have been given its gold.
+    if (path := spec.splits[split].gold) and task.locate(path).is_file():
+        gold = task.gold(track, split)
+        items = int(gold.scored.sum())
+        file_hash, labels_hash = sha256(task.locate(path).read_bytes()), labels_sha256(gold)
+    return TrackRecord(
+        title=spec.title,
+        metric=spec.metric,
+        split=split,
+        items=items,
+        gold_sha256=file_hash,
+        labels_sha256=labels_hash,
+        runs=[],
+    )
+
+
+def _track_files(
+    task: TaskPackage, name: str, track: TrackRecord, comparison: Comparison | None, best: PackRun | None
+) -> Iterator[tuple[str, str | bytes]]:
+    if not track.runs:
+        return
+    # Every row, since a gold file that several splits share may be parted by these ids alone.
+    split = task.split(name, track.split)
+    items = task.table(split.items)
+    columns = list(dict.fromkeys([task.spec.columns.id, *split.where]))
+    yield "items.csv", csv_text(columns, zip(*map(items.column, columns), strict=True))
+
+    untested = Comparison(track.metric, track.items, "", tuple(track.standings(None)[:FIGURE_RUNS]), ())
+    charts = {"scores": (comparison if comparison and comparison.runs else untested).chart()}
+    if comparison:
+        yield "comparison.json", comparison.render("json")
+    if comparison and comparison.pairs:
+        charts["pairs"] = comparison.pairwise().chart()
+    if best:
+        [entry] = read_entries(best.file, task, name, track.split, name=best.filename)
+        charts["confusion"] = score_answers(task.gold(name, track.split), entry.answers, track.metric).chart()
+    for figure, chart in charts.items():
+        for format, data in render_figures(chart).items():
+            yield f"{figure}.{format}", data
+
+
+def _overall_files(
+    task: TaskPackage, manifest: Manifest, teams: Sequence[PackTeam]
+) -> Iterator[tuple[str, str | bytes]]:
+    yield "teams.csv", records_csv((("team", "affiliation", "description"), map(astuple, teams)))
+    columns = [Column("Team", numeric=False), Column("Affiliation", numeric=False)]
+    rows = [[team.name, team.affiliation] for team in teams]
+    yield "teams.tex", as_latex(ResultTable(columns, [rows], "The participating teams."))
+    fields = [field for field in RunRecord.model_fields if field != "interval"] + ["insider"]
+    runs = [
+        [name, *(getattr(run, field) for field in fields)]
+        for name, track in manifest.tracks.items()
+        for run in track.ordered()
+    ]
+    yield "runs.csv", records_csv((["track", *fields], runs))
+    yield SPEC, dump_spec(task.spec)
+    yield MANIFEST, manifest.model_dump_json(indent=2) + "\n"
+    title = escape_markdown(manifest.title)
+    yield "README.md", README.format(title=title, phase=manifest.phase, number=manifest.number)

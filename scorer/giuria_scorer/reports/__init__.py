@@ -1,0 +1,1 @@
+"""Results, and their tables and figures in every format."""

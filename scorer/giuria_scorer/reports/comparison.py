@@ -1,0 +1,278 @@
+"""Several runs on one gold: their ranking, and which of its differences are real."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.kinds import Answers
+from giuria_data_schema.progress import Progress
+from giuria_scorer.metrics import Metric, find_metric, metric_title
+from giuria_scorer.reports.report import Readings, Records, Report, make_signature
+from giuria_scorer.reports.score import interval_text, slice_scores
+from giuria_scorer.reports.tables import MISSING, Cell, Column, ResultTable, Row, decimal
+from giuria_scorer.stats.bootstrap import LEVEL, RESAMPLES, bootstrap_settings
+from giuria_scorer.stats.ranking import ranks
+from giuria_scorer.stats.significance import run_tests
+
+if TYPE_CHECKING:
+    from giuria_data_schema.gold.reading import Gold
+
+# With fewer, no p-value could fall below the level.
+MIN_RESAMPLES = 20
+MAX_RESAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class RunResult:
+    name: str
+    rank: int | None
+    score: float
+    interval: tuple[float, float]
+    rank_interval: tuple[int, int] | None
+    """The best and worst rank that the adjusted tests leave open."""
+    ties_best: bool
+    """Whether the adjusted test cannot tell this run from one ranked first."""
+
+    @property
+    def rank_range(self) -> str:
+        return "–".join(map(str, dict.fromkeys(self.rank_interval))) if self.rank_interval else MISSING
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: str
+    b: str
+    difference: float
+    """The score of `a` minus that of `b`."""
+    p: float
+    p_adjusted: float
+
+    @property
+    def differs(self) -> bool:
+        return self.p_adjusted < LEVEL
+
+
+@dataclass(frozen=True)
+class Comparison(Report):
+    metric: str
+    items: int
+    signature: str
+    runs: tuple[RunResult, ...]
+    """Best first."""
+    pairs: tuple[Pair, ...]
+    """Every pair once, with `a` ahead of `b` in `runs`."""
+    resamples: int = RESAMPLES
+    seed: int = 0
+    slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    """By column and value: `items`, `metric` (accuracy where a class is lacking) and each run's `scores`."""
+    read: Readings | None = field(default=None, compare=False)
+    """How the files were read, if the runs come from files."""
+
+    def pair(self, a: str, b: str) -> Pair:
+        """The test of two runs, in the order asked."""
+        for pair in self.pairs:
+            if {pair.a, pair.b} == {a, b}:
+                return pair if pair.a == a else Pair(a, b, -pair.difference, pair.p, pair.p_adjusted)
+        raise KeyError((a, b))
+
+    def pairwise(self) -> "PairwiseTests":
+        """The pairs as a report of their own, whose figure is the pairwise matrix."""
+        return PairwiseTests(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [
+            {key: list(value) if isinstance(value, tuple) else value for key, value in vars(run).items()}
+            for run in self.runs
+        ]
+        data = vars(self) | {"runs": runs, "pairs": [dict(vars(pair)) for pair in self.pairs]}
+        del data["read"]  # Left out where no file was read: stored comparisons are checked for equality.
+        return data | {"read": self.read.to_dict()} if self.read else data
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Comparison":
+        def restored(value: Any) -> Any:
+            return tuple(value) if isinstance(value, list) else value
+
+        runs = tuple(
+            RunResult(**{key: restored(value) for key, value in run.items()}) for run in data["runs"]
+        )
+        read = Readings.from_dict(data["read"]) if "read" in data else None
+        pairs = tuple(Pair(**pair) for pair in data["pairs"])
+        return cls(**{**data, "runs": runs, "pairs": pairs, "read": read})
+
+    def chart(self) -> Any:
+        from giuria_scorer.reports.figures import scores_chart
+
+        return scores_chart(self)
+
+    def records(self) -> Records:
+        return ("rank", "name", "score", "low", "high", "best_rank", "worst_rank", "ties_best"), [
+            (
+                run.rank,
+                run.name,
+                run.score,
+                *run.interval,
+                *(run.rank_interval or (None, None)),
+                run.ties_best,
+            )
+            for run in self.runs
+        ]
+
+    def tables(self) -> list[ResultTable]:
+        ranking = ranking_table(self.runs, self.metric, self.items, self.resamples)
+        return [ranking, *map(self._slice_table, self.slices)]
+
+    def _slice_table(self, column: str) -> ResultTable:
+        """Slices go down the page if they outnumber the runs, and across it otherwise."""
+        names = [run.name for run in self.runs]
+        grid = [[column, "Measure", "Items", *names]]
+        for value, part in self.slices[column].items():
+            scores = (decimal(part["scores"][name]) for name in names)
+            grid.append([value or "(blank)", metric_title(part["metric"]), f"{part['items']:,}", *scores])
+        header, *rows = grid if len(grid) > len(names) else map(list, zip(*grid, strict=True))
+        columns = [Column(title, numeric=at > 0) for at, title in enumerate(header)]
+        return ResultTable(columns, [rows], f"Scores by {column}.")
+
+
+@dataclass(frozen=True)
+class PairwiseTests(Report):
+    comparison: Comparison
+
+    @property
+    def signature(self) -> str:
+        return self.comparison.signature
+
+    @property
+    def read(self) -> Readings | None:
+        return self.comparison.read
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.comparison.to_dict()
+
+    def chart(self) -> Any:
+        from giuria_scorer.reports.figures import pairs_chart
+
+        return pairs_chart(self.comparison)
+
+    def records(self) -> Records:
+        rows = [tuple(vars(pair).values()) for pair in self.comparison.pairs]
+        return ("a", "b", "difference", "p", "p_adjusted"), rows
+
+    def tables(self) -> list[ResultTable]:
+        columns = [Column("Run A", numeric=False), Column("Run B", numeric=False)]
+        columns += map(Column, ("A − B", "p", "Adjusted p"))
+        rows: list[Row] = [
+            [
+                *(pair.a, pair.b, decimal(pair.difference), _p_text(pair.p)),
+                Cell(_p_text(pair.p_adjusted), bold=pair.differs, mark="‡" * pair.differs),
+            ]
+            for pair in self.comparison.pairs
+        ]
+        caption = (
+            f"Differences in {metric_title(self.comparison.metric)}, with two-sided paired bootstrap "
+            f"p-values, raw and adjusted for all pairs by step-down max-T. ‡ Adjusted p < {LEVEL}."
+        )
+        return [ResultTable(columns, [rows], caption)]
+
+
+def _p_text(p: float) -> str:
+    return "<0.001" if p < 0.001 else decimal(p, 3)
+
+
+def ranking_table(
+    runs: Sequence[RunResult], metric: str, items: int, resamples: int, note: str = "", title: str = ""
+) -> ResultTable:
+    """Ranked runs, then unranked ones such as baselines."""
+
+    def row(run: RunResult) -> Row:
+        return [
+            str(run.rank or MISSING),
+            run.name,
+            Cell(decimal(run.score), bold=run.rank == 1, mark="†" * run.ties_best),
+            interval_text(run.interval),
+            run.rank_range,
+        ]
+
+    name = metric_title(metric)
+    columns = [
+        Column("Rank"),
+        Column("Run", numeric=False),
+        *map(Column, (name, "95% interval", "Rank range")),
+    ]
+    caption = f"{name} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
+    if any(run.ties_best for run in runs):
+        caption += (
+            f" † Cannot be told from the best run (two-sided paired bootstrap, max-T adjusted p ≥ {LEVEL})."
+            " The rank range holds the ranks that these tests leave open."
+        )
+    sections = [[row(run) for run in runs if run.rank], [row(run) for run in runs if not run.rank]]
+    return ResultTable(columns, sections, f"{caption} {note}", title)
+
+
+def compare_answers(
+    gold: "Gold",
+    runs: Mapping[str, Answers],
+    metric: str = "macro_f1",
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    unranked: Collection[str] = (),
+    by: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Comparison:
+    """Compare runs that are aligned to the gold's items. The runs' names and order move no figure."""
+    if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
+        raise refuse(
+            "resamples",
+            Message("Resamples must number from %(low)s to %(high)s.", low=MIN_RESAMPLES, high=MAX_RESAMPLES),
+        )
+    ranking_metric, items = find_metric(metric, gold.items.kind), int(gold.scored.sum())
+    settings = bootstrap_settings(resamples, seed)
+    signature = make_signature(metric, gold.items.labels, items, **settings, adjustment="max-T")
+    if not runs:
+        return Comparison(metric, items, signature, (), (), resamples, seed)
+    if not items:
+        raise refuse("no-scored-items", Message("The gold leaves no item to score."))
+
+    tests = run_tests(gold, list(runs.values()), ranking_metric, resamples, seed, progress)
+    index = {name: at for at, name in enumerate(runs)}
+    score = dict(zip(runs, tests.scores, strict=True))
+    key = {name: ranking_metric.sort_key(score[name]) for name in runs}
+    names = sorted(runs, key=lambda name: (-key[name], name in unranked, name))
+    ranked = [name for name in names if name not in unranked]
+    rank = dict(zip(ranked, ranks([score[name] for name in ranked], ranking_metric), strict=True))
+
+    def result(name: str) -> RunResult:
+        differing = {other for other in ranked if tests.adjusted_p[index[name]][index[other]] < LEVEL}
+        better = sum(key[other] > key[name] for other in differing)
+        return RunResult(
+            name=name,
+            rank=rank.get(name),
+            score=score[name],
+            interval=tests.intervals[index[name]],
+            rank_interval=(1 + better, len(ranked) - len(differing) + better) if name in rank else None,
+            ties_best=any(rank[other] == 1 and other not in differing for other in ranked),
+        )
+
+    pairs = tuple(
+        Pair(a, b, score[a] - score[b], tests.p[index[a]][index[b]], tests.adjusted_p[index[a]][index[b]])
+        for a, b in combinations(names, 2)
+    )
+    ordered = {name: runs[name] for name in names}
+    slices = {column: _slices(gold, ordered, ranking_metric, column) for column in by}
+    return Comparison(metric, items, signature, tuple(map(result, names)), pairs, resamples, seed, slices)
+
+
+def _slices(
+    gold: "Gold", runs: Mapping[str, Answers], metric: Metric, column: str
+) -> dict[str, dict[str, Any]]:
+    """`Comparison.slices` for one column."""
+    slices: dict[str, dict[str, Any]] = {}
+    for name, answers in runs.items():
+        for value, part in slice_scores(gold, answers, metric, column).items():
+            used, score = ("accuracy", part.accuracy) if part.score is None else (metric.name, part.score)
+            entry = slices.setdefault(value, {"items": part.items, "metric": used, "scores": {}})
+            entry["scores"][name] = score
+    return slices

@@ -1,0 +1,130 @@
+"""What every result can do: print itself in each format, and save itself under any of their extensions."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.tables.reading import Reading
+from giuria_scorer import __version__
+from giuria_scorer.reports.tables import (
+    ResultTable,
+    as_latex,
+    as_markdown,
+    as_text,
+    escape_markdown,
+    one_line,
+)
+
+FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+FIGURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf"}
+
+Records = tuple[Sequence[str], Iterable[Sequence[Any]]]
+"""A header and rows of unrounded values."""
+
+
+def make_signature(metric: str, labels: Sequence[str], items: int, **settings: object) -> str:
+    """What two scores must share to be comparable. It tells nothing of the gold's labels."""
+    fields = {"giuria": __version__, "metric": metric, "labels": ",".join(labels), "items": items} | settings
+    return "|".join(f"{key}:{value}" for key, value in fields.items())
+
+
+def records_csv(records: Records) -> str:
+    from giuria_data_schema.tables.writing import csv_text
+
+    header, rows = records
+    return csv_text(header, list(rows), spreadsheet_safe=True)
+
+
+class Readings(NamedTuple):
+    """How the files behind a result were read."""
+
+    gold: Reading | None
+    runs: Mapping[str, Reading]
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = {name: reading._asdict() for name, reading in self.runs.items()}
+        return {"gold": self.gold and self.gold._asdict(), "runs": runs}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Readings":
+        runs = {name: Reading(**reading) for name, reading in data["runs"].items()}
+        return cls(data["gold"] and Reading(**data["gold"]), runs)
+
+    def lines(self) -> list[str]:
+        """A line for the gold, and one for each set of runs that were read alike."""
+        alike: dict[str, list[str]] = {}
+        for name, reading in self.runs.items():
+            alike.setdefault(str(reading), []).append(name)
+        lines = [f"Gold read as: {self.gold}"] if self.gold else []
+        for how, names in alike.items():
+            which = "Run" if len(names) == 1 else "Runs"
+            lines.append(f"{which} {', '.join(names) + ' ' if len(alike) > 1 else ''}read as: {how}")
+        return list(map(one_line, lines))
+
+
+class Report(ABC):
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def tables(self) -> list[ResultTable]: ...
+
+    @abstractmethod
+    def records(self) -> Records: ...
+
+    def chart(self) -> Any:
+        """The result as an Altair chart."""
+        raise refuse(
+            "no-figure",
+            Message("This result is a table and has no figure."),
+            Message("Save it as one of %(extensions)s.", extensions=", ".join(FORMATS)),
+        )
+
+    def render(self, format: str = "text") -> str:
+        """The result as text, json, csv, markdown or latex."""
+        if format == "json":
+            return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
+        if format == "csv":
+            return records_csv(self.records())
+        styles = {
+            "text": (as_text, str),
+            "markdown": (as_markdown, lambda line: escape_markdown(line) + "\n"),
+            "latex": (as_latex, lambda line: f"% {line}"),
+        }
+        if format not in styles:
+            raise ValueError(f"The format is one of {', '.join(FORMATS.values())}, not {format!r}.")
+        draw, note = styles[format]
+        read: Readings | None = getattr(self, "read", None)
+        notes = [*(read.lines() if read else ()), one_line(getattr(self, "signature", ""))]
+        footer = "\n".join(map(note, filter(None, notes))).rstrip("\n")
+        return "\n".join([*map(draw, self.tables()), *([footer + "\n"] if footer else [])])
+
+    def file_bytes(self, name: str | os.PathLike[str]) -> bytes:
+        """The content of a file with this name: a table or a figure, as its extension says."""
+        extension = Path(name).suffix.lower()
+        if extension in FORMATS:
+            return self.render(FORMATS[extension]).encode(errors="replace")
+        if extension in FIGURE_FORMATS:
+            from giuria_scorer.reports.rendering import render_figure
+
+            return render_figure(self.chart(), FIGURE_FORMATS[extension])
+        raise refuse(
+            "unknown-extension",
+            Message("The file's extension does not name a format."),
+            Message("Use one of %(extensions)s.", extensions=", ".join(FORMATS | FIGURE_FORMATS)),
+            source=os.fspath(name),
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .txt, .json, .csv, .md or .tex table, or an .svg, .png or .pdf figure."""
+        Path(path).write_bytes(self.file_bytes(path))
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
