@@ -5,7 +5,7 @@ import pytest
 
 from giuria_data_schema.create.templates import TEMPLATES, template
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.kinds.spelling import broken_constraints
+from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.dates import parse_moment
 from giuria_data_schema.task.spec import dump_spec, parse_spec
 

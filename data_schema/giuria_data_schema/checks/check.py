@@ -10,10 +10,10 @@ import numpy as np
 from ..errors import Message, Problem, Refusal, quoted
 from ..gold.reading import id_problems, no_rows
 from ..kinds.label import label_codes
-from ..kinds.spelling import broken_constraints
 from ..progress import Progress
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
+from ..task.constraints import broken_constraints
 from ..task.overlap import RowsCache
 from ..task.package import TaskPackage
 from ..task.spec import SPEC_FILE

@@ -1,16 +1,10 @@
-"""Label schemes: which spellings mean a label, and which labels may go together."""
+"""Which spellings mean the same label."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
-
-from ..errors import Message
-
-if TYPE_CHECKING:
-    from ..task.spec import LabelSpec
+from collections.abc import Callable, Sequence
 
 # A whole number as float columns, Italian spreadsheets and numpy.savetxt write it. 01 is not 1.
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?(?:e[+-]?0+)?", re.ASCII)
@@ -44,28 +38,3 @@ def label_matcher(values: Sequence[str]) -> Callable[[str], int | None]:
 def match_label(cell: str, values: Sequence[str]) -> int | None:
     """The index of the label that the cell means: letter case does not matter, and 1.0 is 1."""
     return values.index(cell) if cell in values else label_matcher(values)(cell.strip())
-
-
-def broken_constraints(labels: Mapping[str, LabelSpec], row: Mapping[str, str]) -> list[Message]:
-    """The rules that the row breaks. A rule is skipped if a label that it names is absent or blank."""
-
-    def has(name: str, value: str) -> bool:
-        values = labels[name].values
-        return match_label(row[name], values) == match_label(value, values)
-
-    broken = []
-    for name, label in labels.items():
-        for rule in label.constraints:
-            if not all((row.get(needed) or "").strip() for needed in (name, *rule.condition)):
-                continue
-            holds = all(has(other, value) for other, value in rule.condition.items())
-            values = {
-                "label": name,
-                "value": rule.value,
-                "condition": ", ".join(f"{other} = {value}" for other, value in rule.condition.items()),
-            }
-            if holds and not has(name, rule.value) and not rule.only_when:
-                broken.append(Message("%(label)s must be %(value)s when %(condition)s.", **values))
-            if not holds and has(name, rule.value) and not rule.when:
-                broken.append(Message("%(label)s may be %(value)s only when %(condition)s.", **values))
-    return broken

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
-from giuria_data_schema.kinds.spelling import broken_constraints, match_label
+from giuria_data_schema.kinds.spelling import match_label
 from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.constraints import broken_constraints
 from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 from giuria_scorer.judgments.reliability import (

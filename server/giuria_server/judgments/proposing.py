@@ -7,8 +7,9 @@ from functools import partial
 from sqlalchemy import select
 
 from giuria_data_schema.errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.kinds.spelling import broken_constraints, label_key, match_label
+from giuria_data_schema.kinds.spelling import label_key, match_label
 from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.spec import LabelSpec
 from giuria_scorer.judgments.labels import find_name
 
