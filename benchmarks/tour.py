@@ -15,7 +15,7 @@ from werkzeug.test import TestResponse
 from benchmarks.harness import GIURIA, Row, time_process
 from benchmarks.large_site import ORGANISER, SLUG
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import tokens
+from giuria_server.accounts import sessions, tokens
 from giuria_server.database import db
 from giuria_server.jobs.models import Job
 from giuria_server.jobs.worker import run_next
@@ -40,7 +40,7 @@ class Tour:
             user = accounts.find_user(address) or accounts.create_user(address)
             client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {tokens.create(user, 'tour')}"
         with client.session_transaction() as session:
-            session["user"] = user.session_key
+            session.update(sessions.new_session(user))
         return client
 
     def keep(self, work: str, seconds: float, note: str, peak: int | None = None) -> None:
