@@ -36,7 +36,7 @@ from giuria_server.results import publishing
 from giuria_server.runs import baselines
 from giuria_server.runs.submission import Upload, submit
 from giuria_server.settings import Settings
-from giuria_server.tasks.campaign import find_campaign
+from giuria_server.tasks.task import find_task
 from giuria_server.teams.membership import require_team
 
 DEFAULT = False
@@ -158,7 +158,7 @@ def _break_things(
     with app.app_context():
         organiser = accounts.find_user(ORGANISER)
         assert organiser
-        publishing.publish(find_campaign("earlier"), organiser, "evaluation")
+        publishing.publish(find_task("earlier"), organiser, "evaluation")
     night.at(0.02)
     if not hosting.wait_for(lambda: _jobs(app) == ["running"], 60):
         raise RuntimeError("No job was running, so killing its worker would prove nothing.")
@@ -183,7 +183,7 @@ def _break_things(
     night.at(0.75)
     night.fault = "storage refusing"
     with refusing_writes(), app.app_context():
-        baselines.train(find_campaign("night"), organiser, "a", "majority")
+        baselines.train(find_task("night"), organiser, "a", "majority")
         time.sleep(night.seconds / 10)
         hosting.wait_for(lambda: night.fault in night.failures, 20)
 

@@ -22,7 +22,7 @@ from giuria_server.accounts import tokens
 from giuria_server.accounts.models import User
 from giuria_server.authoring import drafts
 from giuria_server.settings import variable
-from giuria_server.tasks.campaign import Campaign, campaign_by_id
+from giuria_server.tasks.task import Task, task_by_id
 from giuria_server.teams import service as teams
 
 SERVICES = Path(__file__).parents[1] / ".ci" / "services"
@@ -86,17 +86,17 @@ def write_task(
     return folder
 
 
-def launch(folder: Path, organiser: User) -> Campaign:
+def launch(folder: Path, organiser: User) -> Task:
     package = load_task(folder)
-    campaign = drafts.create(package, organiser)
-    drafts.launch(campaign, organiser, drafts.launchable(package))
-    return campaign_by_id(campaign.id)
+    task = drafts.create(package, organiser)
+    drafts.launch(task, organiser, drafts.launchable(package))
+    return task_by_id(task.id)
 
 
-def register(campaign: Campaign, name: str) -> tuple[User, str]:
+def register(task: Task, name: str) -> tuple[User, str]:
     """A new team's only member, and their token."""
     user = accounts.create_user(f"{name.lower().replace(' ', '')}@example.org")
-    teams.create(campaign, user, name, accepts_terms=True)
+    teams.create(task, user, name, accepts_terms=True)
     return user, tokens.create(user, "benchmark")
 
 

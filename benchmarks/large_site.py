@@ -16,7 +16,7 @@ from giuria_server.database import Base, db, now, transaction
 from giuria_server.runs.models import Predictions, Run, Score
 from giuria_server.runs.scoring import measure
 from giuria_server.storage import files
-from giuria_server.tasks.campaign import Campaign
+from giuria_server.tasks.task import Task
 from giuria_server.teams.models import Membership, Team
 
 SLUG, ORGANISER = "large", "organiser@example.org"
@@ -40,32 +40,32 @@ def _insert(model: type[Base], rows: list[dict[str, Any]]) -> None:
     db.session.connection().execute(insert(model), rows)
 
 
-def fill(folder: Path, size: Size, splits: dict[str, hosting.Split]) -> Campaign:
+def fill(folder: Path, size: Size, splits: dict[str, hosting.Split]) -> Task:
     """Two tracks. Each team has two blind runs in track `a`; the others are in the live practice phase."""
     organiser = accounts.create_user(ORGANISER)
     accounts.make_admin(organiser)
-    campaign = hosting.launch(hosting.write_task(folder, SLUG, "ab", [*splits.values()], PHASES), organiser)
+    task = hosting.launch(hosting.write_task(folder, SLUG, "ab", [*splits.values()], PHASES), organiser)
     systems = {}
     for phase, split in splits.items():
         for number in range(DISTINCT_FILES):
             codes = split.guess(0.05 + number / 100)
             stored, score = (
                 files().put(split.table(label=codes)),
-                measure(campaign.package, "a", phase, codes),
+                measure(task.package, "a", phase, codes),
             )
             systems[phase, number] = (
                 stored,
-                campaign.spec.kind_of("a").to_bytes(codes),
-                {"gold_version": campaign.gold_version, **score},
+                task.spec.kind_of("a").to_bytes(codes),
+                {"gold_version": task.gold_version, **score},
             )
 
-    task, names = {"task_id": campaign.id}, [f"team{number}" for number in range(size.teams)]
+    owner, names = {"task_id": task.id}, [f"team{number}" for number in range(size.teams)]
     with transaction():
         _insert(User, [{"email": f"{name}@example.org", "name": name} for name in names])
-        _insert(Team, [{**task, "name": name, "name_key": name, "status": "approved"} for name in names])
+        _insert(Team, [{**owner, "name": name, "name_key": name, "status": "approved"} for name in names])
         users = db.session.scalars(select(User.id).where(User.id != organiser.id).order_by(User.id)).all()
         members = [
-            {**task, "user_id": user, "team_id": team}
+            {**owner, "user_id": user, "team_id": team}
             for user, team in zip(users, db.session.scalars(select(Team.id).order_by(Team.id)), strict=True)
         ]
         _insert(Membership, members)
@@ -93,6 +93,7 @@ def fill(folder: Path, size: Size, splits: dict[str, hosting.Split]) -> Campaign
             sent = [{"team": name, "run": run["key"], **where} for name, run in zip(names, runs, strict=True)]
             entries = zip(users, sent, strict=True)
             _insert(
-                Entry, [{**task, "actor_id": user, "action": "run.sent", "details": d} for user, d in entries]
+                Entry,
+                [{**owner, "actor_id": user, "action": "run.sent", "details": d} for user, d in entries],
             )
-    return campaign
+    return task

@@ -17,7 +17,7 @@ from giuria_server.accounts import tokens
 from giuria_server.app import open_site
 from giuria_server.authoring import drafts
 from giuria_server.settings import Settings
-from giuria_server.tasks.campaign import campaign_by_id
+from giuria_server.tasks.task import task_by_id
 from giuria_server.teams import service as teams
 
 ITEMS, CLASSES = 1400, 10
@@ -51,9 +51,9 @@ def run(quick: bool) -> Iterable[Row]:
         write_package(folder)
         with open_site(Settings(home=folder / "home", rate_limits=False)) as app:
             organiser, user = (accounts.create_user(f"{name}@example.org") for name in ("organiser", "team"))
-            campaign = drafts.create(load_task(folder), organiser)
-            drafts.launch(campaign, organiser, [])
-            teams.create(campaign_by_id(campaign.id), user, "Team", accepts_terms=True)
+            task = drafts.create(load_task(folder), organiser)
+            drafts.launch(task, organiser, [])
+            teams.create(task_by_id(task.id), user, "Team", accepts_terms=True)
             client, headers = app.test_client(), {"Authorization": f"Bearer {tokens.create(user, 'bench')}"}
 
         def seconds(noise: float) -> float:

@@ -22,7 +22,7 @@ from giuria_server.app import open_site
 from giuria_server.authoring import drafts
 from giuria_server.runs.submission import Upload, submit
 from giuria_server.settings import Settings
-from giuria_server.tasks.campaign import campaign_by_id
+from giuria_server.tasks.task import task_by_id
 from giuria_server.teams import service as teams
 
 ITEMS, TEAMS = 1400, 1000
@@ -50,15 +50,15 @@ def populate(folder: Path) -> tuple[list[str], str]:
     (folder / "gold.csv").write_bytes(labelled(0))
     with open_site(Settings(home=folder / "home")) as app:
         organiser = accounts.create_user("organiser@example.org")
-        campaign = drafts.create(load_task(folder), organiser)
-        drafts.launch(campaign, organiser, [])
-        campaign, secrets = campaign_by_id(campaign.id), []
+        task = drafts.create(load_task(folder), organiser)
+        drafts.launch(task, organiser, [])
+        task, secrets = task_by_id(task.id), []
         for number in range(TEAMS):
             user = accounts.create_user(f"team{number}@example.org")
-            team = teams.create(campaign, user, f"Team {number}", accepts_terms=True)
+            team = teams.create(task, user, f"Team {number}", accepts_terms=True)
             secrets.append(tokens.create(user, "benchmark"))
             for track in (track for track, rows in BOARDS.items() if number < rows):
-                submit(campaign, user, team, track, Upload("run.csv", labelled(RANDOM.uniform(0.1, 0.4))))
+                submit(task, user, team, track, Upload("run.csv", labelled(RANDOM.uniform(0.1, 0.4))))
         signer = app.session_interface.get_signing_serializer(app)  # type: ignore[attr-defined]
         return secrets, signer.dumps({"user": user.session_key, "csrf_token": "0" * 40})
 

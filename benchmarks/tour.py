@@ -19,7 +19,7 @@ from giuria_server.accounts import sessions, tokens
 from giuria_server.database import db
 from giuria_server.jobs.models import Job
 from giuria_server.jobs.worker import run_next
-from giuria_server.tasks.campaign import find_campaign, locked
+from giuria_server.tasks.task import find_task, locked
 from giuria_server.web.access import Who
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ class Tour:
         )
 
     def get(self, person: Any, path: str, about: str = "") -> None:
-        with self.app.app_context(), locked(find_campaign(SLUG)):
+        with self.app.app_context(), locked(find_task(SLUG)):
             pass
         self.request(person, "GET", path, about=about)
 

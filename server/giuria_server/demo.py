@@ -1,4 +1,4 @@
-"""A synthetic campaign whose boards are filled by really running the baselines."""
+"""A synthetic task whose boards are filled by really running the baselines."""
 
 import secrets
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from .results import publishing
 from .runs import baselines
 from .runs.declarations import Declaration
 from .runs.submission import Upload, submit
-from .tasks.campaign import Campaign, campaign_by_id
+from .tasks.task import Task, task_by_id
 from .teams import service as teams
 
 ORGANISER = "organiser@example.org"
@@ -61,43 +61,43 @@ def _declaration(name: str) -> Declaration:
     )
 
 
-def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Campaign:
+def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
     """Write the package into `folder`, launch it, and play its evaluation through to publication."""
     package = write_demo(folder, scale=scale)
     organiser = accounts.create_user(ORGANISER, "Demo organiser", proven=True)
     accounts.make_admin(organiser)
-    campaign = drafts.create(package, organiser)
-    drafts.launch(campaign, organiser, drafts.launchable(package))
-    campaign, systems = campaign_by_id(campaign.id), _Systems(package, {}, {})
+    task = drafts.create(package, organiser)
+    drafts.launch(task, organiser, drafts.launchable(package))
+    task, systems = task_by_id(task.id), _Systems(package, {}, {})
 
     def register(address: str, name: str) -> User:
         user = accounts.create_user(address, f"Member of {name}", proven=True)
-        teams.create(campaign, user, name, accepts_terms=True, affiliation="Synthetic team")
+        teams.create(task, user, name, accepts_terms=True, affiliation="Synthetic team")
         return user
 
     register(NEWCOMER, "Newcomers")
     members = {name: register(f"{name.lower()}@example.org", name) for name in _TEAMS}
-    boards = [(track, phase) for phase in campaign.phases for track in campaign.tracks_in(phase)]
+    boards = [(track, phase) for phase in task.phases for track in task.tracks_in(phase)]
     for done, (track, phase) in enumerate(boards):
-        split, fitting = campaign.spec.phases[phase].split, fitting_baselines(package, track)
+        split, fitting = task.spec.phases[phase].split, fitting_baselines(package, track)
         for name in (name for name in _OFFICIAL_BASELINES if name in fitting):
             upload = Upload(f"{name}.csv", systems.run(name, track, split))
-            baselines.add(campaign, organiser, track, name, upload, BASELINES[name].summary)
+            baselines.add(task, organiser, track, name, upload, BASELINES[name].summary)
         for place, (team, names) in enumerate(_TEAMS.items()):
             for number, name in enumerate(names, 1):
                 submit(
-                    campaign,
+                    task,
                     members[team],
-                    teams.require_team(campaign, members[team]),
+                    teams.require_team(task, members[team]),
                     track,
                     Upload(f"{team}_{track}_run_{number}.csv", systems.run(name, track, split)),
                     declaration=_declaration(name),
                     at=now() - timedelta(days=len(names) - number, hours=3 * place + 1),
                 )
         progress(done + 1, len(boards))
-    publishing.close(campaign, organiser, "evaluation")
-    publishing.publish(campaign, organiser, "evaluation")
-    return campaign
+    publishing.close(task, organiser, "evaluation")
+    publishing.publish(task, organiser, "evaluation")
+    return task
 
 
 def fresh_passwords() -> dict[str, str]:

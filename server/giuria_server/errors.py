@@ -1,4 +1,4 @@
-"""Refusals that come from the campaign's rules rather than from a file's content."""
+"""Refusals that come from the task's rules rather than from a file's content."""
 
 from datetime import datetime
 

@@ -66,7 +66,7 @@ def _finish(response: Response) -> Response:
         "request",
         method=request.method,
         route=request.url_rule.rule if request.url_rule else None,
-        task=g.campaign.slug if "campaign" in g else None,
+        task=g.task.slug if "task" in g else None,
         user=g.get("user_id"),
         status=response.status_code,
         ms=round(seconds * 1000, 1),

@@ -4,7 +4,7 @@ from urllib.parse import urljoin, urlsplit
 
 from giuria_server.database import db, transaction
 from giuria_server.jobs.models import Job
-from giuria_server.tasks.campaign import find_campaign
+from giuria_server.tasks.task import find_task
 from giuria_server.web.repeats import FIELD
 
 from .browser.tour import stage
@@ -36,7 +36,7 @@ def pages_off_the_tour(site, make_site):
     yield ada.open("submit").press("Check without submitting", files=attached(run_file(R)), tracks="a")
     yield organiser.open(f"console/runs/{ada.send(R).json['id']}").press("Disqualify this run", reason="Late")
     with site.context(), transaction():
-        db.session.add(Job(kind="rescore", task_id=find_campaign("six").id, payload={}, state="failed"))
+        db.session.add(Job(kind="rescore", task_id=find_task("six").id, payload={}, state="failed"))
     yield organiser.open("console")
     files = {"files-test": run_file(IDS, header="id,text"), "files-gold": gold_file(G)}
     yield site.admin().open("/new").press("Continue", {name: attached(data) for name, data in files.items()})

@@ -3,7 +3,7 @@
 import pytest
 
 from giuria_server.authoring import drafts
-from giuria_server.tasks.campaign import change_task, find_campaign, reconfiguring
+from giuria_server.tasks.task import change_task, find_task, reconfiguring
 
 from .harness import DEV_IDS, G2, IDS, G, R, run_file
 from .test_backup import KEPT, succeeds
@@ -18,7 +18,7 @@ def stored(site, **spec):
     """Hosts a task unchecked, whose phases were compared by their ids alone. Returns its organiser."""
     organiser = site.host(launch=False, **spec)
     with site.context():
-        before = find_campaign("six")
+        before = find_task("six")
         drafts.launch(before, None, [])
         with reconfiguring(before):
             change_task(before, spec=before.spec.to_dict(), sharing=[], sharing_by_text=None)

@@ -10,8 +10,8 @@ from ..audit.log import record
 from ..database import db
 from ..errors import NotFound
 from ..tasks import organisers
-from ..tasks.campaign import campaign_by_id
-from ..tasks.models import Task
+from ..tasks.models import TaskRow
+from ..tasks.task import task_by_id
 from ..web.access import Who, allow, current_user
 from ..web.pages import site_url
 from ..web.paging import page_of
@@ -33,7 +33,7 @@ def _person(user_id: int) -> User:
 def people() -> ResponseReturnValue:
     matching = User.email.contains(request.args.get("q", "").strip().lower(), autoescape=True)
     query = select(User).where(matching).order_by(User.asked_to_create.desc(), User.email)
-    tasks = db.session.execute(select(Task.id, Task.slug, Task.title).order_by(Task.slug)).all()
+    tasks = db.session.execute(select(TaskRow.id, TaskRow.slug, TaskRow.title).order_by(TaskRow.slug)).all()
     return render_template("accounts/admin.html", page=page_of(query), tasks=tasks, made=handover.take())
 
 
@@ -57,9 +57,9 @@ def password_link(user_id: int) -> ResponseReturnValue:
 @blueprint.post("/tasks/<id:task_id>/organise")
 @allow(Who.ADMIN)
 def organise(task_id: int) -> ResponseReturnValue:
-    campaign = campaign_by_id(task_id)
-    organisers.add(campaign, current_user(), current_user())
-    return redirect(url_for("console.overview", slug=campaign.slug))
+    task = task_by_id(task_id)
+    organisers.add(task, current_user(), current_user())
+    return redirect(url_for("console.overview", slug=task.slug))
 
 
 @blueprint.get("/log")

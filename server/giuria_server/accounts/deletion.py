@@ -5,8 +5,8 @@ from sqlalchemy import delete, select
 from ..audit.log import record
 from ..database import db, transaction
 from ..tasks import organisers
-from ..tasks.campaign import campaign_by_id
 from ..tasks.models import Organiser
+from ..tasks.task import task_by_id
 from ..teams import service as teams
 from ..teams.models import Membership
 from . import identity, service
@@ -19,9 +19,9 @@ def delete_account(user: User) -> None:
     joined = select(Membership.task_id).filter_by(user_id=user.id, left_at=None)
     with transaction():
         for task_id in db.session.scalars(organised.order_by(Organiser.task_id)).all():
-            organisers.remove(campaign_by_id(task_id), user, user)
+            organisers.remove(task_by_id(task_id), user, user)
         for task_id in db.session.scalars(joined.order_by(Membership.task_id)).all():
-            teams.leave(campaign_by_id(task_id), user)
+            teams.leave(task_by_id(task_id), user)
         db.session.execute(delete(PendingRole).filter_by(user_id=user.id))
         identity.remember(user, address=user.email)
         service.lock_out(user)

@@ -13,8 +13,8 @@ from sqlalchemy import Executable, select, union, update
 from ..audit.log import record
 from ..audit.models import Entry
 from ..database import db, now, transaction, upsert
-from ..tasks.campaign import campaign_by_id, locked
 from ..tasks.models import Organiser
+from ..tasks.task import locked, task_by_id
 from ..teams.membership import mark_insider
 from ..teams.models import Membership
 from .models import FormerIdentity, SiteKey, User
@@ -56,7 +56,7 @@ def recognise(user: User, *, address: str | None = None, subject: str | None = N
 def _link(earlier: User, user: User) -> None:
     record(None, user, "account.returned", person=earlier)
     for task_id in _tasks_of(earlier):
-        with locked(campaign_by_id(task_id)):
+        with locked(task_by_id(task_id)):
             _copy_restrictions(task_id, earlier, user)
             record(task_id, user, "account.returned", person=earlier)
     if earlier.email is None:

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 
 from ..database import db, transaction
 from ..tasks import organisers
-from ..tasks.campaign import Campaign, campaign_by_id
+from ..tasks.task import Task, task_by_id
 from . import links, service
 from .models import PendingRole, User
 
@@ -27,12 +27,12 @@ def name_administrator(user: User) -> None:
         _give(user, None)
 
 
-def name_organiser(campaign: Campaign, user: User) -> str | None:
+def name_organiser(task: Task, user: User) -> str | None:
     """Make the account an organiser, now or once its address is verified.
 
     Returns what the operator must pass on before the person can act, if anything.
     """
-    _give(user, campaign.id)
+    _give(user, task.id)
     if not user.can_sign_in:
         return f"To sign in, {user.email} must first set a password at {links.new_link(user)}"
     if user.verified:
@@ -56,7 +56,7 @@ def _grant(user: User, task_id: int | None) -> None:
     if task_id is None:
         service.make_admin(user)
     else:
-        organisers.add(campaign_by_id(task_id), None, user)
+        organisers.add(task_by_id(task_id), None, user)
 
 
 def verify(user: User) -> None:

@@ -9,7 +9,7 @@ from giuria_data_schema.errors import Message
 from ..accounts.models import User
 from ..errors import NotFound
 from ..results import boards, publishing
-from ..tasks.campaign import Campaign, campaign_by_id
+from ..tasks.task import Task, task_by_id
 from ..web.access import Who, allow, current_user
 from . import schemas
 from .replies import reply, task_blueprint
@@ -22,9 +22,9 @@ blueprint = task_blueprint("results")
 @allow(Who.ANYONE)
 @blueprint.input(schemas.BoardOptions, location="query", arg_name="options")
 @blueprint.output(schemas.Leaderboard)
-def leaderboard(campaign: Campaign, track: str, options: schemas.BoardOptions) -> Response:
+def leaderboard(task: Task, track: str, options: schemas.BoardOptions) -> Response:
     """One row for each counted run; none while scores are hidden."""
-    board = boards.board(campaign, track, options.phase or None, options.publication)
+    board = boards.board(task, track, options.phase or None, options.publication)
     if options.format == "csv":
         return Response(board.as_csv(), mimetype="text/csv")
     return Response(board.as_json(), mimetype="application/json")
@@ -34,11 +34,9 @@ def leaderboard(campaign: Campaign, track: str, options: schemas.BoardOptions) -
 @allow(Who.ANYONE)
 @blueprint.input(schemas.BoardChoice, location="query", arg_name="options")
 @blueprint.output(schemas.Comparison)
-def comparison(campaign: Campaign, track: str, options: schemas.BoardChoice) -> Response:
+def comparison(task: Task, track: str, options: schemas.BoardChoice) -> Response:
     """Rank ranges and pairwise tests of a published ranking."""
-    stored = boards.board(campaign, track, options.phase or None, options.publication).stored_test(
-        "comparison"
-    )
+    stored = boards.board(task, track, options.phase or None, options.publication).stored_test("comparison")
     if stored is None:
         raise NotFound(
             Message("Tests are computed shortly after a ranking of two or more runs is published.")
@@ -46,38 +44,38 @@ def comparison(campaign: Campaign, track: str, options: schemas.BoardChoice) -> 
     return Response(stored, mimetype="application/json")
 
 
-def _take(step: Callable[[Campaign, User, str], object], campaign: Campaign, phase: str) -> Response:
-    step(campaign, current_user(), phase)
-    return reply(phase_info(campaign_by_id(campaign.id), phase))
+def _take(step: Callable[[Task, User, str], object], task: Task, phase: str) -> Response:
+    step(task, current_user(), phase)
+    return reply(phase_info(task_by_id(task.id), phase))
 
 
 @blueprint.post("/phases/<phase>/close")
 @allow(Who.ORGANISER)
 @blueprint.output(schemas.PhaseInfo)
-def close(campaign: Campaign, phase: str) -> Response:
+def close(task: Task, phase: str) -> Response:
     """Close a phase now."""
-    return _take(publishing.close, campaign, phase)
+    return _take(publishing.close, task, phase)
 
 
 @blueprint.post("/phases/<phase>/preview")
 @allow(Who.ORGANISER)
 @blueprint.output(schemas.PhaseInfo)
-def preview(campaign: Campaign, phase: str) -> Response:
+def preview(task: Task, phase: str) -> Response:
     """Show each team its own results before the ranking."""
-    return _take(publishing.show_own_results, campaign, phase)
+    return _take(publishing.show_own_results, task, phase)
 
 
 @blueprint.post("/phases/<phase>/publish")
 @allow(Who.ORGANISER)
 @blueprint.output(schemas.PhaseInfo)
-def publish(campaign: Campaign, phase: str) -> Response:
+def publish(task: Task, phase: str) -> Response:
     """Freeze and show a closed phase's rankings."""
-    return _take(publishing.publish, campaign, phase)
+    return _take(publishing.publish, task, phase)
 
 
 @blueprint.post("/phases/<phase>/release")
 @allow(Who.ORGANISER)
 @blueprint.output(schemas.PhaseInfo)
-def release(campaign: Campaign, phase: str) -> Response:
+def release(task: Task, phase: str) -> Response:
     """Give participants a published phase's gold."""
-    return _take(publishing.release_gold, campaign, phase)
+    return _take(publishing.release_gold, task, phase)

@@ -15,7 +15,7 @@ from ..runs.listing import ShownRun, shown, team_runs
 from ..runs.models import Run
 from ..runs.submission import Upload
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.membership import team_of
 from ..web.access import Who, allow, current_team, current_user
 from ..web.forms import run_file
@@ -49,12 +49,12 @@ def _info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
     )
 
 
-def _run_reply(campaign: Campaign, run: Run) -> Response:
-    return reply(_info(shown(campaign, [run])[0]))
+def _run_reply(task: Task, run: Run) -> Response:
+    return reply(_info(shown(task, [run])[0]))
 
 
 def _sent(
-    campaign: Campaign, options: schemas.SendingOptions, *, fields: Sequence[str] = ()
+    task: Task, options: schemas.SendingOptions, *, fields: Sequence[str] = ()
 ) -> tuple[batch.Entrant, list[tuple[str, bytes]]]:
     """The sender and the files of an upload. `fields` are those that it may have beside the declaration."""
     if "file" not in request.files:
@@ -62,7 +62,7 @@ def _sent(
         raise refuse("no-file", Message("The request has no file."), fix)
     declaration = _declaration(fields)
     sender = batch.entrant(
-        campaign, current_user(), current_team(), phase=options.phase or None, declaration=declaration
+        task, current_user(), current_team(), phase=options.phase or None, declaration=declaration
     )
     return sender, [run_file(upload) for upload in request.files.getlist("file")]
 
@@ -92,13 +92,13 @@ def _declaration(other_fields: Sequence[str]) -> Declaration:
 @allow(Who.MEMBER, body="run")
 @blueprint.input(schemas.SendingOptions, location="query", arg_name="options")
 @blueprint.output(schemas.RunInfo, status_code=201)
-def send_run(campaign: Campaign, track: str, options: schemas.SendingOptions) -> Response:
+def send_run(task: Task, track: str, options: schemas.SendingOptions) -> Response:
     """Send one run and get its verdict.
 
     The same bytes again answer 200 with the first run and cost nothing. A dry run answers 200 too.
     """
-    campaign.require(track=track, phase=options.phase or None)
-    sender, sent = _sent(campaign, options)
+    task.require(track=track, phase=options.phase or None)
+    sender, sent = _sent(task, options)
     if len(sent) > 1:
         raise refuse(
             "several-files", Message("This call takes one file."), Message("Send several with POST /runs.")
@@ -114,7 +114,7 @@ def send_run(campaign: Campaign, track: str, options: schemas.SendingOptions) ->
     if receipt.run is None:
         said = list(map(str, notes))
         return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase, notes=said))
-    [item] = shown(receipt.campaign, [receipt.run])
+    [item] = shown(receipt.task, [receipt.run])
     return reply(_info(item, notes), 201 if receipt.outcome == "accepted" else 200)
 
 
@@ -122,14 +122,14 @@ def send_run(campaign: Campaign, track: str, options: schemas.SendingOptions) ->
 @allow(Who.MEMBER, body="run")
 @blueprint.input(schemas.BatchOptions, location="query", arg_name="options")
 @blueprint.output(schemas.Verdicts)
-def send_runs(campaign: Campaign, options: schemas.BatchOptions) -> Response:
+def send_runs(task: Task, options: schemas.BatchOptions) -> Response:
     """Send several files or a zip, and get a verdict for each file and track.
 
     Without `track`, each file's ids, columns, name and folders decide. A file whose track is in doubt is
     `undecided`, and costs nothing.
     """
-    sender, sent = _sent(campaign, options, fields=["track"])
-    uploads, tracks = batch.unpack_all(campaign, sent), request.form.getlist("track")
+    sender, sent = _sent(task, options, fields=["track"])
+    uploads, tracks = batch.unpack_all(task, sent), request.form.getlist("track")
     verdicts = batch.enter_all(sender, uploads, tracks, dry_run=options.dry_run, confirmed=options.confirm)
     runs = batch.shown_runs(verdicts)
     described = [
@@ -151,27 +151,27 @@ def send_runs(campaign: Campaign, options: schemas.BatchOptions) -> Response:
 @blueprint.get("/runs")
 @allow(Who.USER)
 @blueprint.output(schemas.Runs)
-def list_runs(campaign: Campaign) -> Response:
+def list_runs(task: Task) -> Response:
     """The caller's team's runs, oldest first."""
-    team = team_of(campaign, current_user())
+    team = team_of(task, current_user())
     runs = db.session.scalars(team_runs(team)).all() if team else []
-    return reply(schemas.Runs(runs=[_info(item) for item in shown(campaign, runs[::-1])]))
+    return reply(schemas.Runs(runs=[_info(item) for item in shown(task, runs[::-1])]))
 
 
 @blueprint.get("/runs/<key>")
 @allow(Who.USER)
 @blueprint.output(schemas.RunInfo)
-def get_run(campaign: Campaign, key: str) -> Response:
+def get_run(task: Task, key: str) -> Response:
     """One of the team's runs."""
-    return _run_reply(campaign, changes.own_run(campaign, current_user(), key))
+    return _run_reply(task, changes.own_run(task, current_user(), key))
 
 
 @blueprint.get("/runs/<key>/file")
 @allow(Who.USER)
 @blueprint.doc(responses=binary("The file as it was sent", "*/*"))
-def get_run_file(campaign: Campaign, key: str) -> Response:
+def get_run_file(task: Task, key: str) -> Response:
     """Download one of the team's runs."""
-    run = changes.own_run(campaign, current_user(), key)
+    run = changes.own_run(task, current_user(), key)
     return download(files().read(run.sha256), run.filename)
 
 
@@ -179,23 +179,23 @@ def get_run_file(campaign: Campaign, key: str) -> Response:
 @allow(Who.USER)
 @blueprint.input(schemas.NewDeclaration, arg_name="given")
 @blueprint.output(schemas.RunInfo)
-def describe_run(campaign: Campaign, key: str, given: schemas.NewDeclaration) -> Response:
+def describe_run(task: Task, key: str, given: schemas.NewDeclaration) -> Response:
     """Replace a run's description, and those of its declared resources that are given."""
     fields = given.model_dump(exclude_unset=True)
-    return _run_reply(campaign, changes.describe(campaign, current_user(), key, **fields))
+    return _run_reply(task, changes.describe(task, current_user(), key, **fields))
 
 
 @blueprint.delete("/runs/<key>")
 @allow(Who.USER)
 @blueprint.output(schemas.RunInfo)
-def withdraw_run(campaign: Campaign, key: str) -> Response:
+def withdraw_run(task: Task, key: str) -> Response:
     """Withdraw a run. Its slot is free again unless its score was shown."""
-    return _run_reply(campaign, changes.withdraw(campaign, current_user(), key))
+    return _run_reply(task, changes.withdraw(task, current_user(), key))
 
 
 @blueprint.put("/runs/<key>/chosen")
 @allow(Who.USER)
 @blueprint.output(schemas.RunInfo)
-def choose_run(campaign: Campaign, key: str) -> Response:
+def choose_run(task: Task, key: str) -> Response:
     """Choose the run that counts."""
-    return _run_reply(campaign, changes.choose(campaign, current_user(), key))
+    return _run_reply(task, changes.choose(task, current_user(), key))

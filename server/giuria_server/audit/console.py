@@ -12,7 +12,7 @@ from giuria_data_schema.tables.writing import csv_text
 from ..accounts.models import User
 from ..console.frame import console_blueprint
 from ..database import db
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow
 from ..web.headers import download
 from ..web.paging import page_of
@@ -55,8 +55,8 @@ def details(entry: Entry) -> str:
     )
 
 
-def render_log(campaign: Campaign | None, template: str) -> ResponseReturnValue:
-    task_id = campaign.id if campaign else None
+def render_log(task: Task | None, template: str) -> ResponseReturnValue:
+    task_id = task.id if task else None
     entries = select(Entry).filter_by(task_id=task_id).order_by(Entry.id.desc())
     if (topic := request.args.get("topic")) in TOPICS:
         entries = entries.where(Entry.action.startswith(f"{topic}."))
@@ -67,11 +67,11 @@ def render_log(campaign: Campaign | None, template: str) -> ResponseReturnValue:
             csv_text(("at", "who", "action", "details"), rows, spreadsheet_safe=True).encode(), "audit.csv"
         )
     return render_template(
-        template, campaign=campaign, page=page_of(entries), topics=TOPICS, incidents=incidents(task_id)
+        template, task=task, page=page_of(entries), topics=TOPICS, incidents=incidents(task_id)
     )
 
 
 @blueprint.get("/log")
 @allow(Who.ORGANISER)
-def log(campaign: Campaign) -> ResponseReturnValue:
-    return render_log(campaign, "audit/log.html")
+def log(task: Task) -> ResponseReturnValue:
+    return render_log(task, "audit/log.html")

@@ -9,16 +9,16 @@ from giuria_data_schema.errors import Message, Problem, Refusal
 from giuria_data_schema.task.spec import parse_spec
 
 from ..memory import remember
-from ..tasks.campaign import Campaign, stored_package
+from ..tasks.task import Task, stored_package
 
 _FIGURE = re.compile(r"(?<![\w“])\d[\d.,]*")
 
 
-def findings(campaign: Campaign) -> list[Finding]:
+def findings(task: Task) -> list[Finding]:
     return remember(
-        ("findings", campaign.id, campaign.content_key),
-        tuple(campaign.published),
-        lambda: check_task(campaign.package, published=campaign.published),
+        ("findings", task.id, task.content_key),
+        tuple(task.published),
+        lambda: check_task(task.package, published=task.published),
     )
 
 
@@ -34,7 +34,7 @@ def refuse_errors(found: Collection[Finding]) -> None:
         raise Refusal(*errors)
 
 
-def new_findings(before: Campaign, after: Campaign) -> list[Finding]:
+def new_findings(before: Task, after: Task) -> list[Finding]:
     """What the check finds in `after` and not in `before`.
 
     Another gold changes the figures in a finding about a participants' file. While that file and the others
@@ -54,17 +54,15 @@ def new_findings(before: Campaign, after: Campaign) -> list[Finding]:
     return [finding for finding in found if identity(finding) not in known]
 
 
-def refuse_leaky_late_slot(campaign: Campaign, phase: str, end: datetime) -> None:
+def refuse_leaky_late_slot(task: Task, phase: str, end: datetime) -> None:
     """Refuse a late slot that lasts until files are out that give away the phase's gold."""
-    facts, split = campaign.phases[phase], campaign.spec.phases[phase].split
+    facts, split = task.phases[phase], task.spec.phases[phase].split
     if facts.disclosed or facts.closes is None or end <= facts.closes:
         return
-    content = campaign.spec.to_dict()
+    content = task.spec.to_dict()
     content["phases"][phase]["closes"] = end.astimezone(UTC).isoformat(" ", "seconds")
     spec = parse_spec(content)
-    if spec.splits_out_during(split) != campaign.spec.splits_out_during(split):
-        extended = campaign.with_content(
-            stored_package(spec, campaign.files), campaign.files, campaign.sharing
-        )
+    if spec.splits_out_during(split) != task.spec.splits_out_during(split):
+        extended = task.with_content(stored_package(spec, task.files), task.files, task.sharing)
         # A live phase on the same items waits for the publication, and so for the late slot.
-        refuse_errors([one for one in new_findings(campaign, extended) if one.problem.code != "shared-gold"])
+        refuse_errors([one for one in new_findings(task, extended) if one.problem.code != "shared-gold"])

@@ -11,7 +11,7 @@ from flask_wtf import FlaskForm
 from .. import signing
 from ..console.frame import console_blueprint
 from ..storage import staged
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import reported, submitted
 from .revising import Clashing, Edit, Unconfirmed, plan, revise
@@ -19,18 +19,18 @@ from .revising import Clashing, Edit, Unconfirmed, plan, revise
 blueprint = console_blueprint("confirming")
 
 
-def save_or_ask(campaign: Campaign, edit: Edit, *, raise_clashes: bool = False) -> ResponseReturnValue:
+def save_or_ask(task: Task, edit: Edit, *, raise_clashes: bool = False) -> ResponseReturnValue:
     """Save the edit and go back to the task's contents, or set it aside and go to its confirmation.
 
     A form that can show a clash beside what was typed asks for `raise_clashes`.
     """
     try:
-        revise(campaign, current_user(), edit)
+        revise(task, current_user(), edit)
     except Unconfirmed as unconfirmed:
         if raise_clashes and isinstance(unconfirmed, Clashing):
             raise
         # The ticket lasts a day, and staged files two.
-        ticket = signing.sign(f"edit-{campaign.id}", staged().put(json.dumps(asdict(edit)).encode()))
+        ticket = signing.sign(f"edit-{task.id}", staged().put(json.dumps(asdict(edit)).encode()))
         return redirect(url_for("confirming.confirm", ticket=ticket))
     flash(_("Saved."))
     return redirect(url_for("editing.contents"))
@@ -38,8 +38,8 @@ def save_or_ask(campaign: Campaign, edit: Edit, *, raise_clashes: bool = False) 
 
 @blueprint.route("/edit/confirm/<ticket>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def confirm(campaign: Campaign, ticket: str) -> ResponseReturnValue:
-    digest = signing.unsign(f"edit-{campaign.id}", ticket)
+def confirm(task: Task, ticket: str) -> ResponseReturnValue:
+    digest = signing.unsign(f"edit-{task.id}", ticket)
     if not staged().exists(digest):  # A backup holds no staged files.
         raise signing.expired()
     edit = Edit(**json.loads(staged().read(digest)))
@@ -47,11 +47,11 @@ def confirm(campaign: Campaign, ticket: str) -> ResponseReturnValue:
     with reported(form):
         if submitted(form):
             agreed = [*edit.agreed, *request.form.getlist("agreed"), *request.form.getlist("acknowledged")]
-            return save_or_ask(campaign, replace(edit, agreed=agreed))
+            return save_or_ask(task, replace(edit, agreed=agreed))
         try:
-            if plan(campaign, edit).after.content_key == campaign.content_key:
+            if plan(task, edit).after.content_key == task.content_key:
                 flash(_("This change is already saved."))
                 return redirect(url_for("editing.contents"))
         except Unconfirmed as unconfirmed:
             asked = unconfirmed
-    return render_template("authoring/confirm.html", campaign=campaign, form=form, asked=asked, edit=edit)
+    return render_template("authoring/confirm.html", task=task, form=form, asked=asked, edit=edit)

@@ -10,14 +10,14 @@ from giuria_data_schema.errors import Message, Refusal, quoted
 from giuria_data_schema.tables.table import Table
 
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.membership import terms_digest
 from .handouts import NEVER, row_times, split_times, text_paths
 from .safeguards import Entered, rescored_boards
 
 
 def consequences(
-    before: Campaign, after: Campaign, entered: Entered, at: datetime, typed: Collection[str] = ()
+    before: Task, after: Task, entered: Entered, at: datetime, typed: Collection[str] = ()
 ) -> list[Message]:
     """Everything that going from `before` to `after` at the time `at` discloses, replaces or drops.
 
@@ -42,37 +42,37 @@ def consequences(
     return list(dict.fromkeys(found))
 
 
-def removal(campaign: Campaign, kind: str, name: str) -> Message:
+def removal(task: Task, kind: str, name: str) -> Message:
     """The sentence for removing one of the task's "pages", "tracks" or "phases"."""
     if kind == "pages":
         return Message("The page “%(title)s” is removed.", title=name)
     if kind == "tracks":
-        return Message("The track “%(title)s” is removed.", title=campaign.spec.tracks[name].title)
-    return Message("The phase “%(title)s” is removed.", title=campaign.phase_title(name))
+        return Message("The track “%(title)s” is removed.", title=task.spec.tracks[name].title)
+    return Message("The phase “%(title)s” is removed.", title=task.phase_title(name))
 
 
-def _when(campaign: Campaign, when: datetime | None, at: datetime) -> Message:
+def _when(task: Task, when: datetime | None, at: datetime) -> Message:
     if when is None or when <= at:
         return Message("at once")
-    return Message("on %(time)s", time=schedule.task_time(campaign, when))
+    return Message("on %(time)s", time=schedule.task_time(task, when))
 
 
-def _table(campaign: Campaign, path: str) -> Table | None:
+def _table(task: Task, path: str) -> Table | None:
     """None for a page, or for a file that cannot be read as a table."""
-    if path.endswith(".md") or path in text_paths(campaign.spec):
+    if path.endswith(".md") or path in text_paths(task.spec):
         return None
     with suppress(Refusal):
-        return campaign.package.table(path)
+        return task.package.table(path)
     return None
 
 
-def _size(campaign: Campaign, path: str, table: Table | None) -> Message:
+def _size(task: Task, path: str, table: Table | None) -> Message:
     if table is None:
-        return Message("%(count)s bytes", count=campaign.package.file(path).stat().st_size)
+        return Message("%(count)s bytes", count=task.package.file(path).stat().st_size)
     return Message("1 row") if len(table) == 1 else Message("%(count)s rows", count=len(table))
 
 
-def _replaced_files(before: Campaign, after: Campaign, typed: Collection[str]) -> Iterator[Message]:
+def _replaced_files(before: Task, after: Task, typed: Collection[str]) -> Iterator[Message]:
     for path, digest in before.files.items():
         if after.files[path] == digest or path in typed:
             continue
@@ -95,7 +95,7 @@ def _all(names: Collection[str]) -> str:
     return quoted(names, len(names))
 
 
-def _removed_parts(before: Campaign, after: Campaign) -> Iterator[Message]:
+def _removed_parts(before: Task, after: Task) -> Iterator[Message]:
     old, new = before.spec, after.spec
     pages = (title for title, path in old.pages.items() if path not in new.pages.values())
     yield from (removal(before, "pages", title) for title in pages)
@@ -107,7 +107,7 @@ def _removed_parts(before: Campaign, after: Campaign) -> Iterator[Message]:
             yield Message("The track “%(track)s” loses its split “%(split)s”.", track=title, split=split)
 
 
-def _dropped_baselines(before: Campaign, after: Campaign, entered: Entered) -> Iterator[Message]:
+def _dropped_baselines(before: Task, after: Task, entered: Entered) -> Iterator[Message]:
     for track, phase in rescored_boards(before, after, entered):
         yield Message(
             "The baselines of “%(track)s” in “%(phase)s” are dropped.",
@@ -116,11 +116,11 @@ def _dropped_baselines(before: Campaign, after: Campaign, entered: Entered) -> I
         )
 
 
-def _live(campaign: Campaign, phase: str) -> Message:
-    return Message("The scores of “%(phase)s” are public as they come in.", phase=campaign.phase_title(phase))
+def _live(task: Task, phase: str) -> Message:
+    return Message("The scores of “%(phase)s” are public as they come in.", phase=task.phase_title(phase))
 
 
-def _new_phase(after: Campaign, phase: str, at: datetime) -> Iterator[Message]:
+def _new_phase(after: Task, phase: str, at: datetime) -> Iterator[Message]:
     rules, when = after.spec.phases[phase], _when(after, after.phases[phase].opens, at)
     yield Message(
         "The new phase “%(phase)s” opens %(when)s, on the items of “%(split)s”.",
@@ -132,7 +132,7 @@ def _new_phase(after: Campaign, phase: str, at: datetime) -> Iterator[Message]:
         yield _live(after, phase)
 
 
-def _changed_phase(before: Campaign, after: Campaign, phase: str, at: datetime) -> Iterator[Message]:
+def _changed_phase(before: Task, after: Task, phase: str, at: datetime) -> Iterator[Message]:
     was, rules, title = before.spec.phases[phase], after.spec.phases[phase], after.phase_title(phase)
     old, new = before.phases[phase], after.phases[phase]
     if rules.split != was.split:
@@ -161,14 +161,14 @@ def _changed_phase(before: Campaign, after: Campaign, phase: str, at: datetime) 
         yield Message("“%(phase)s” is no longer official.", phase=title)
 
 
-def _changed_ranking(before: Campaign, after: Campaign, phase: str, entered: Entered) -> Iterator[Message]:
+def _changed_ranking(before: Task, after: Task, phase: str, entered: Entered) -> Iterator[Message]:
     has_runs = any(runs for (_, name), runs in entered.items() if name == phase)
     if has_runs and before.spec.phases[phase].counts != after.spec.phases[phase].counts:
         title = after.phase_title(phase)
         yield Message("Other runs count in “%(phase)s”, so its ranking may change.", phase=title)
 
 
-def _changed_splits(before: Campaign, after: Campaign) -> Iterator[Message]:
+def _changed_splits(before: Task, after: Task) -> Iterator[Message]:
     released = {before.spec.phases[phase].split for phase, facts in before.phases.items() if facts.released}
     for track, split, new in after.spec.splits():
         old = before.spec.tracks[track].splits.get(split) if track in before.spec.tracks else None
@@ -189,14 +189,14 @@ def _changed_splits(before: Campaign, after: Campaign) -> Iterator[Message]:
             )
 
 
-def _changed_downloads(before: Campaign, after: Campaign, at: datetime) -> Iterator[Message]:
+def _changed_downloads(before: Task, after: Task, at: datetime) -> Iterator[Message]:
     """Rows that go out sooner or for the first time, and rows that are taken back."""
 
-    def basis(campaign: Campaign) -> object:
-        tracks = campaign.spec.tracks.values()
+    def basis(task: Task) -> object:
+        tracks = task.spec.tracks.values()
         data = [(track.train, track.context, track.splits) for track in tracks]
-        tables = {path: campaign.files[path] for path in campaign.spec.public_paths() - texts}
-        return data, tables, campaign.spec.columns, split_times(campaign.spec, at)
+        tables = {path: task.files[path] for path in task.spec.public_paths() - texts}
+        return data, tables, task.spec.columns, split_times(task.spec, at)
 
     texts = text_paths(before.spec) | text_paths(after.spec)
     if basis(before) == basis(after):
@@ -225,7 +225,7 @@ def _changed_downloads(before: Campaign, after: Campaign, at: datetime) -> Itera
             )
 
 
-def _changed_access(before: Campaign, after: Campaign, typed: Collection[str]) -> Iterator[Message]:
+def _changed_access(before: Task, after: Task, typed: Collection[str]) -> Iterator[Message]:
     known = {before.files[path] for path in text_paths(before.spec)}
     for path in sorted(text_paths(after.spec) - set(typed)):
         if after.files[path] not in known:

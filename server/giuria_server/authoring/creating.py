@@ -21,7 +21,7 @@ from ..audit.log import record
 from ..database import now
 from ..settings import settings
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import reported, saved, submitted
 from ..web.headers import download
@@ -38,9 +38,9 @@ class PackageForm(FlaskForm):
     )
 
 
-def _to_check(campaign: Campaign) -> ResponseReturnValue:
+def _to_check(task: Task) -> ResponseReturnValue:
     flash(_("The task is a draft that only its organisers can see."))
-    return redirect(url_for(".check", slug=campaign.slug))
+    return redirect(url_for(".check", slug=task.slug))
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
@@ -65,49 +65,49 @@ def columns(ticket: str) -> ResponseReturnValue:
     if submitted(form):
         with reported(form), tempfile.TemporaryDirectory() as folder:
             package, dropped = guided.build(Path(folder, "task"), held, form)
-            campaign = drafts.create(package, current_user())
+            task = drafts.create(package, current_user())
             if dropped:
                 flash(_("Rows with a doubtful label were left out (rows: %(count)s).", count=dropped))
-            return _to_check(campaign)
+            return _to_check(task)
     return render_template("authoring/columns.html", form=form)
 
 
 @blueprint.route("/tasks/<slug>/console/check", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def check(campaign: Campaign) -> ResponseReturnValue:
+def check(task: Task) -> ResponseReturnValue:
     form = FlaskForm()
     if submitted(form):
         with reported(form):
-            drafts.require_unchanged(request.form.get("seen", ""), campaign)
-            drafts.launch_acknowledged(campaign, current_user(), request.form.getlist("acknowledged"))
+            drafts.require_unchanged(request.form.get("seen", ""), task)
+            drafts.launch_acknowledged(task, current_user(), request.form.getlist("acknowledged"))
             flash(_("The task is launched."))
             return redirect(url_for("console.overview"))
     listed = []
     with suppress(Refusal):  # The findings name the file that cannot be read.
-        listed = handouts(campaign, now())
+        listed = handouts(task, now())
     return render_template(
         "authoring/check.html",
-        campaign=campaign,
+        task=task,
         form=form,
-        findings=findings(campaign),
+        findings=findings(task),
         handouts=listed,
-        opened=schedule.opened_splits(campaign, now()),
+        opened=schedule.opened_splits(task, now()),
     )
 
 
 @blueprint.get("/tasks/<slug>/console/package.zip")
 @allow(Who.ORGANISER)
-def export(campaign: Campaign) -> ResponseReturnValue:
-    record(campaign.id, current_user(), "task.exported")
+def export(task: Task) -> ResponseReturnValue:
+    record(task.id, current_user(), "task.exported")
     out = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
-    write_package(campaign.package, out)
+    write_package(task.package, out)
     out.seek(0)
-    return download(out, f"{campaign.slug}_with_gold.zip")
+    return download(out, f"{task.slug}_with_gold.zip")
 
 
 @blueprint.post("/tasks/<slug>/console/delete")
 @allow(Who.ORGANISER)
-def discard(campaign: Campaign) -> ResponseReturnValue:
-    drafts.discard(campaign, current_user())
+def discard(task: Task) -> ResponseReturnValue:
+    drafts.discard(task, current_user())
     flash(_("The draft is deleted."))
     return redirect(url_for("tasks.index"))

@@ -17,10 +17,10 @@ from ..errors import Conflict
 from ..gold.models import GoldVersion
 from ..storage import files
 from ..tasks import organisers
-from ..tasks.campaign import Campaign, Sharing, campaign_by_id, change_task, find_sharing, reconfiguring
 from ..tasks.data import sweep_downloads
 from ..tasks.history import save_content
-from ..tasks.models import Task
+from ..tasks.models import TaskRow
+from ..tasks.task import Sharing, Task, change_task, find_sharing, reconfiguring, task_by_id
 from .checking import findings, refuse_errors
 
 
@@ -34,31 +34,31 @@ def store_files(package: TaskPackage) -> dict[str, str]:
     return {path: files().put(package.file(path)) for path in sorted(package.spec.paths())}
 
 
-def create(package: TaskPackage, organiser: User | None) -> Campaign:
+def create(package: TaskPackage, organiser: User | None) -> Task:
     """Store the package as a draft. It may have flaws; they only block the launch."""
     spec = package.spec
-    if db.session.scalar(select(Task.id).filter_by(slug=spec.slug)):
+    if db.session.scalar(select(TaskRow.id).filter_by(slug=spec.slug)):
         raise slug_taken(spec.slug)
     stored = store_files(package)
-    task = Task(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
+    row = TaskRow(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
     with transaction():
-        db.session.add(task)
+        db.session.add(row)
         try:
             db.session.flush()
         except IntegrityError:
             raise slug_taken(spec.slug) from None
-        version = GoldVersion(task_id=task.id, number=1)
+        version = GoldVersion(task_id=row.id, number=1)
         db.session.add(version)
         db.session.flush()
-        task.gold_version = version.id
+        row.gold_version = version.id
         db.session.flush()
-        record(task.id, organiser, "task.created")
+        record(row.id, organiser, "task.created")
         if organiser:
-            organisers.add(campaign_by_id(task.id), organiser, organiser)
-    return campaign_by_id(task.id)
+            organisers.add(task_by_id(row.id), organiser, organiser)
+    return task_by_id(row.id)
 
 
-def scheduled(spec: TaskSpec, sharing: Sharing, running: Campaign | None = None) -> TaskSpec:
+def scheduled(spec: TaskSpec, sharing: Sharing, running: Task | None = None) -> TaskSpec:
     """The spec as it will be hosted.
 
     A live phase on a hidden phase's items runs only once that one's results are out, so it is unofficial.
@@ -82,7 +82,7 @@ def changed_meanwhile() -> Conflict:
     return Conflict("changed-meanwhile", cause, Message("Look at it as it is now, and send the form again."))
 
 
-def require_unchanged(seen: str, current: Campaign) -> None:
+def require_unchanged(seen: str, current: Task) -> None:
     if seen != current.content_key:
         raise changed_meanwhile()
 
@@ -94,33 +94,31 @@ def launchable(package: TaskPackage) -> list[Finding]:
     return found
 
 
-def launch_acknowledged(campaign: Campaign, actor: User, acknowledged: Collection[str]) -> None:
+def launch_acknowledged(task: Task, actor: User, acknowledged: Collection[str]) -> None:
     """Launch a draft that has no errors, if `acknowledged` holds the key of every warning."""
-    found = findings(campaign)
+    found = findings(task)
     refuse_errors(found)
     if any(finding.key not in acknowledged for finding in found):
         raise Conflict("warnings", Message("Acknowledge each warning before the launch."))
-    launch(campaign, actor, found)
+    launch(task, actor, found)
 
 
-def launch(campaign: Campaign, actor: User | None, warnings: Collection[Finding]) -> None:
+def launch(task: Task, actor: User | None, warnings: Collection[Finding]) -> None:
     """Open a checked task to everyone."""
-    pairs = find_sharing(campaign.package)
-    spec = scheduled(campaign.spec, pairs)
-    with reconfiguring(campaign) as current:
-        require_unchanged(campaign.content_key, current)
+    pairs = find_sharing(task.package)
+    spec = scheduled(task.spec, pairs)
+    with reconfiguring(task) as current:
+        require_unchanged(task.content_key, current)
         if not current.launched:
             save_content(current, spec, current.files, pairs)
-            change_task(campaign, launched_at=now())
-            record(
-                campaign.id, actor, "task.launched", warnings=[finding.problem.code for finding in warnings]
-            )
+            change_task(task, launched_at=now())
+            record(task.id, actor, "task.launched", warnings=[finding.problem.code for finding in warnings])
 
 
-def discard(campaign: Campaign, actor: User) -> None:
-    with reconfiguring(campaign) as current:
+def discard(task: Task, actor: User) -> None:
+    with reconfiguring(task) as current:
         if current.launched:
             raise Conflict("launched", Message("A launched task cannot be deleted."))
-        db.session.execute(delete(Task).filter_by(id=campaign.id))
-        record(None, actor, "task.deleted", task=campaign.slug)
+        db.session.execute(delete(TaskRow).filter_by(id=task.id))
+        record(None, actor, "task.deleted", task=task.slug)
     sweep_downloads()

@@ -15,8 +15,8 @@ from giuria_scorer.metrics import metric_names, metric_title
 from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
 from ..storage import staged
-from ..tasks.campaign import Campaign
 from ..tasks.history import as_it_was, replaced_files
+from ..tasks.task import Task
 from ..web.access import Who, allow
 from ..web.forms import answer_with, options, reported, submitted, track_options
 from . import forms
@@ -34,15 +34,15 @@ Change = Callable[[Spec, dict[str, Any]], Mapping[str, str] | None]
 """Changes the spec by the form's data, and returns the hashes of any files that it staged, by path."""
 
 
-def _as_seen(campaign: Campaign) -> Campaign:
+def _as_seen(task: Task) -> Task:
     """The task as it was when the form was opened. A form's names and numbers refer to that."""
-    return as_it_was(campaign, request.form.get("seen") or campaign.content_key) or campaign
+    return as_it_was(task, request.form.get("seen") or task.content_key) or task
 
 
 def _edit(
-    campaign: Campaign, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
+    task: Task, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
 ) -> ResponseReturnValue:
-    seen, claimed = _as_seen(campaign), form.seen.data
+    seen, claimed = _as_seen(task), form.seen.data
     form.seen.data = seen.content_key
     if submitted(form):
         with reported(form):
@@ -54,11 +54,11 @@ def _edit(
             agreed = request.form.getlist("agreed")
             edit = Edit(seen.content_key, spec, what, added, list(added.values()), typed, agreed)
             try:
-                return save_or_ask(campaign, edit, raise_clashes=True)
+                return save_or_ask(task, edit, raise_clashes=True)
             except Clashing as clash:
                 context["clashes"] = clash.notices
                 answer_with(clash.status)
-    return render_template("authoring/form.html", campaign=campaign, form=form, heading=heading, **context)
+    return render_template("authoring/form.html", task=task, form=form, heading=heading, **context)
 
 
 def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any]) -> dict[str, Any]:
@@ -69,45 +69,45 @@ def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any])
     return entries.setdefault(name, {})
 
 
-def _stage_text(campaign: Campaign, path: str | None, body: str) -> tuple[str, dict[str, str]]:
+def _stage_text(task: Task, path: str | None, body: str) -> tuple[str, dict[str, str]]:
     """The text's path, and its staged file if the form changed it."""
-    if path and _as_seen(campaign).package.text(path).strip() == body:
+    if path and _as_seen(task).package.text(path).strip() == body:
         return path, {}
-    path = path or next(path for n in count(1) if (path := f"pages/page-{n}.md") not in campaign.files)
+    path = path or next(path for n in count(1) if (path := f"pages/page-{n}.md") not in task.files)
     return path, {path: staged().put(f"{body}\n".encode())}
 
 
 @blueprint.get("/edit")
 @allow(Who.ORGANISER)
-def contents(campaign: Campaign) -> ResponseReturnValue:
-    return render_template("authoring/contents.html", campaign=campaign, replaced=replaced_files(campaign))
+def contents(task: Task) -> ResponseReturnValue:
+    return render_template("authoring/contents.html", task=task, replaced=replaced_files(task))
 
 
 @blueprint.route("/edit/settings", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def general(campaign: Campaign) -> ResponseReturnValue:
-    form = forms.SettingsForm(obj=campaign.spec)
-    form.timezone.choices = options(zones(_as_seen(campaign).spec.timezone))
-    return _edit(campaign, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
+def general(task: Task) -> ResponseReturnValue:
+    form = forms.SettingsForm(obj=task.spec)
+    form.timezone.choices = options(zones(_as_seen(task).spec.timezone))
+    return _edit(task, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
 
 
 @blueprint.route("/edit/terms", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def terms(campaign: Campaign) -> ResponseReturnValue:
+def terms(task: Task) -> ResponseReturnValue:
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
-        spec["terms"], added = _stage_text(campaign, spec.get("terms"), given["body"])
+        spec["terms"], added = _stage_text(task, spec.get("terms"), given["body"])
         return added
 
-    form = forms.TermsForm(body=campaign.spec.terms and campaign.package.text(campaign.spec.terms))
+    form = forms.TermsForm(body=task.spec.terms and task.package.text(task.spec.terms))
     note = _("After a change, participants must accept the terms again before their next download.")
-    return _edit(campaign, form, _("Terms"), "terms", change, note=note)
+    return _edit(task, form, _("Terms"), "terms", change, note=note)
 
 
 @blueprint.route("/edit/pages", methods=["GET", "POST"])
 @blueprint.route("/edit/pages/<id:number>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
-    seen = _as_seen(campaign)
+def page(task: Task, number: int | None = None) -> ResponseReturnValue:
+    seen = _as_seen(task)
     title, path = (None, None) if number is None else seen.page(number)
 
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
@@ -116,25 +116,25 @@ def page(campaign: Campaign, number: int | None = None) -> ResponseReturnValue:
             raise Conflict(
                 "name-taken", Message("The name “%(name)s” is already in use.", name=given["title"])
             )
-        new_path, added = _stage_text(campaign, path, given["body"])
+        new_path, added = _stage_text(task, path, given["body"])
         spec["pages"] = {given["title"] if old == title else old: file for old, file in pages.items()}
         spec["pages"][given["title"]] = new_path
         return added
 
     form = forms.PageForm(title=title, body=path and seen.package.text(path))
     remover = title and url_for(".remove", kind="pages", name=title)
-    return _edit(campaign, form, title or _("New page"), "page", change, removal=remover)
+    return _edit(task, form, title or _("New page"), "page", change, removal=remover)
 
 
-def _tables(campaign: Campaign) -> list[str]:
-    return sorted(path for path in campaign.files if not path.endswith(".md"))
+def _tables(task: Task) -> list[str]:
+    return sorted(path for path in task.files if not path.endswith(".md"))
 
 
 @blueprint.route("/edit/tracks", methods=["GET", "POST"])
 @blueprint.route("/edit/tracks/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(campaign)
+def track(task: Task, name: str | None = None) -> ResponseReturnValue:
+    seen = _as_seen(task)
     seen.require(track=name)
     tracks, labels = seen.spec.tracks, seen.spec.labels
 
@@ -159,7 +159,7 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
         form.like.choices = track_options(seen)
     remover = name and url_for(".remove", kind="tracks", name=name)
     return _edit(
-        campaign,
+        task,
         form,
         tracks[name].title if name else _("New track"),
         f"track {name or ''}",
@@ -171,8 +171,8 @@ def track(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
 @blueprint.route("/edit/tracks/<track>/splits", methods=["GET", "POST"])
 @blueprint.route("/edit/tracks/<track>/splits/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(campaign)
+def split(task: Task, track: str, name: str | None = None) -> ResponseReturnValue:
+    seen = _as_seen(task)
     seen.require(track=track)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
@@ -194,7 +194,7 @@ def split(campaign: Campaign, track: str, name: str | None = None) -> ResponseRe
         del form.name
     form.items.choices = form.gold.choices = options(_tables(seen))
     heading = f"{seen.spec.tracks[track].title}: {name or _('New split')}"
-    return _edit(campaign, form, heading, f"split {track} {name or ''}", change)
+    return _edit(task, form, heading, f"split {track} {name or ''}", change)
 
 
 def _listed(typed: str) -> list[str]:
@@ -204,8 +204,8 @@ def _listed(typed: str) -> list[str]:
 @blueprint.route("/edit/phases", methods=["GET", "POST"])
 @blueprint.route("/edit/phases/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(campaign)
+def phase(task: Task, name: str | None = None) -> ResponseReturnValue:
+    seen = _as_seen(task)
     seen.require(phase=name)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
@@ -217,19 +217,19 @@ def phase(campaign: Campaign, name: str | None = None) -> ResponseReturnValue:
     if name:
         del form.name
     return _edit(
-        campaign,
+        task,
         form,
         seen.phase_title(name) if name else _("New phase"),
         f"phase {name or ''}",
         change,
-        note=_("The task's time zone is %(zone)s.", zone=campaign.spec.timezone),
+        note=_("The task's time zone is %(zone)s.", zone=task.spec.timezone),
         removal=name and url_for(".remove", kind="phases", name=name),
     )
 
 
 @blueprint.route("/edit/files", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
-def file(campaign: Campaign) -> ResponseReturnValue:
+def file(task: Task) -> ResponseReturnValue:
     form = forms.FileForm(path=request.args.get("path"))
     form.file.flags.required = True
 
@@ -239,38 +239,38 @@ def file(campaign: Campaign) -> ResponseReturnValue:
             raise refuse("no-file", Message("Choose a file."))
         return {package_path(given["path"] or f"data/{upload.name}"): upload.digest}
 
-    return _edit(campaign, form, _("Add or replace a file"), "file", change)
+    return _edit(task, form, _("Add or replace a file"), "file", change)
 
 
 @blueprint.post("/edit/files/restore")
 @allow(Who.ORGANISER)
-def restore(campaign: Campaign) -> ResponseReturnValue:
+def restore(task: Task) -> ResponseReturnValue:
     path, digest = request.args.get("path", ""), request.args.get("sha256", "")
-    versions = {*campaign.files.items(), *((old.path, old.digest) for old in replaced_files(campaign))}
+    versions = {*task.files.items(), *((old.path, old.digest) for old in replaced_files(task))}
     if (path, digest) not in versions:
         raise NotFound
-    edit = Edit(campaign.content_key, campaign.spec.to_dict(), f"{path} restored", {path: digest})
-    return save_or_ask(campaign, edit)
+    edit = Edit(task.content_key, task.spec.to_dict(), f"{path} restored", {path: digest})
+    return save_or_ask(task, edit)
 
 
 @blueprint.route("/edit/yaml", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def yaml(campaign: Campaign) -> ResponseReturnValue:
+def yaml(task: Task) -> ResponseReturnValue:
     def change(spec: Spec, given: dict[str, Any]) -> None:
         spec.clear()
         spec.update(parse_spec(given["body"]).to_dict())
 
-    form = forms.YamlForm(body=dump_spec(campaign.spec))
+    form = forms.YamlForm(body=dump_spec(task.spec))
     note = _("Everything about the task, including labels and context, which have no form of their own.")
-    return _edit(campaign, form, "task.yaml", "task.yaml", change, note=note)
+    return _edit(task, form, "task.yaml", "task.yaml", change, note=note)
 
 
 @blueprint.post("/edit/remove/<any(pages, tracks, phases):kind>")
 @allow(Who.ORGANISER)
-def remove(campaign: Campaign, kind: str) -> ResponseReturnValue:
-    spec, name = campaign.spec.to_dict(), request.args.get("name", "")
+def remove(task: Task, kind: str) -> ResponseReturnValue:
+    spec, name = task.spec.to_dict(), request.args.get("name", "")
     if spec.get(kind, {}).pop(name, None) is None:
         raise NotFound
     # The button has already asked about the removal itself.
-    agreed = [Notice(removal(campaign, kind, name)).key]
-    return save_or_ask(campaign, Edit(campaign.content_key, spec, f"{kind}: {name} removed", agreed=agreed))
+    agreed = [Notice(removal(task, kind, name)).key]
+    return save_or_ask(task, Edit(task.content_key, spec, f"{kind}: {name} removed", agreed=agreed))

@@ -11,7 +11,7 @@ from giuria_data_schema.task.export import ParticipantFile, given_rows, particip
 from giuria_data_schema.task.spec import TaskSpec
 
 from ..memory import remember
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 
 NEVER = np.inf
 
@@ -36,21 +36,21 @@ def split_times(spec: TaskSpec, at: datetime) -> dict[str, datetime]:
     return times
 
 
-def handouts(campaign: Campaign, at: datetime) -> list[Handout]:
+def handouts(task: Task, at: datetime) -> list[Handout]:
     """Every file that participants get before the gold is released, grouped by the time when it goes out."""
     listed = remember(
-        ("participant files", campaign.id), campaign.content_key, lambda: participant_files(campaign.package)
+        ("participant files", task.id), task.content_key, lambda: participant_files(task.package)
     )
-    times = split_times(campaign.spec, at)
+    times = split_times(task.spec, at)
     groups = groupby(listed, lambda file: times[file.split] if file.split else at)
     return [Handout(None if when == at else when, list(files)) for when, files in groups]
 
 
-def row_times(campaign: Campaign, at: datetime) -> dict[str, np.ndarray]:
+def row_times(task: Task, at: datetime) -> dict[str, np.ndarray]:
     """For each table that participants get, the timestamp at which each row goes out, or NEVER."""
     times: dict[str, np.ndarray] = {}
-    for when, splits in _stages(campaign.spec, at):
-        for path, rows in given_rows(campaign.package, splits).items():
+    for when, splits in _stages(task.spec, at):
+        for path, rows in given_rows(task.package, splits).items():
             times[path] = np.minimum(times.get(path, NEVER), np.where(rows, when.timestamp(), NEVER))
     return times
 

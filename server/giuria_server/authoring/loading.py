@@ -11,21 +11,21 @@ from ..audit.models import Entry
 from ..database import db
 from ..errors import Conflict, NotFound
 from ..storage import digest_of
-from ..tasks.campaign import Campaign, campaign_by_id, content_key, find_campaign, reconfiguring
 from ..tasks.history import save_content
+from ..tasks.task import Task, content_key, find_task, reconfiguring, task_by_id
 from . import drafts
 from .safeguards import entered_boards
 
 _CHANGES = ("task.edited", "gold.proposed")
 
 
-def own_draft(package: TaskPackage, organiser: User | None) -> Campaign | None:
+def own_draft(package: TaskPackage, organiser: User | None) -> Task | None:
     """The organiser's draft that this package continues, or None if its short name is free.
 
     Refuses if the name is another task's, or if the package would undo work that was done on the site.
     """
     try:
-        draft = find_campaign(package.spec.slug)
+        draft = find_task(package.spec.slug)
     except NotFound:
         return None
     # A draft has no organiser while the one who was named has yet to verify the address.
@@ -41,7 +41,7 @@ def own_draft(package: TaskPackage, organiser: User | None) -> Campaign | None:
     return draft
 
 
-def load(package: TaskPackage, organiser: User) -> Campaign:
+def load(package: TaskPackage, organiser: User) -> Task:
     """The package as a draft: a new one, or the organiser's own from an earlier load, brought up to date.
 
     A new draft has no organiser yet.
@@ -58,7 +58,7 @@ def load(package: TaskPackage, organiser: User) -> Campaign:
                 raise drafts.changed_meanwhile()
             save_content(current, package.spec, stored, [])
     record(draft.id, None, "task.loaded")
-    return campaign_by_id(draft.id)
+    return task_by_id(draft.id)
 
 
 def _content_key(package: TaskPackage) -> str:
@@ -69,7 +69,7 @@ def _content_key(package: TaskPackage) -> str:
     return content_key(package.spec.to_dict(), digests)
 
 
-def _is_as_loaded(draft: Campaign) -> bool:
+def _is_as_loaded(draft: Task) -> bool:
     """Whether the draft came from the command line, and has had no edit, correction or baseline since."""
     entries = select(Entry.action).where(
         Entry.task_id == draft.id, Entry.action.in_(("task.loaded", *_CHANGES))

@@ -22,22 +22,14 @@ from ..runs.models import Run
 from ..storage import files, staged
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import (
-    Campaign,
-    campaign_by_id,
-    find_sharing,
-    locked,
-    mark_phase,
-    reconfiguring,
-    stored_package,
-)
 from ..tasks.history import as_it_was, save_content
+from ..tasks.task import Task, find_sharing, locked, mark_phase, reconfiguring, stored_package, task_by_id
 from .checking import findings, new_findings, refuse_errors
 from .consequences import consequences
 from .drafts import changed_meanwhile, scheduled
 from .handouts import split_times, text_paths
 from .merging import Clash, merge
-from .safeguards import entered_boards, keep_campaign, keep_gold_private, rescored_boards, scored_data
+from .safeguards import entered_boards, keep_gold_private, keep_task, rescored_boards, scored_data
 
 _ATTEMPTS = 5
 
@@ -87,89 +79,89 @@ class Clashing(Unconfirmed):
 
 @dataclass(frozen=True)
 class Plan:
-    after: Campaign
+    after: Task
     warnings: Sequence[Finding] = ()
 
 
-def plan(campaign: Campaign, edit: Edit) -> Plan:
+def plan(task: Task, edit: Edit) -> Plan:
     """The task as the edit would leave it. Raises Unconfirmed, or a Refusal if no yes would allow it."""
-    after = _edited(campaign, edit)
-    if after.content_key == campaign.content_key:
+    after = _edited(task, edit)
+    if after.content_key == task.content_key:
         return Plan(after)
-    keep_gold_private(campaign, after)
+    keep_gold_private(task, after)
     warnings: list[Finding] = []
-    if campaign.launched:
-        warnings = _checked(campaign, after)
-        after = _hosted(campaign, after)
-    entered, at = entered_boards(campaign), now().replace(microsecond=0)
-    keep_campaign(campaign, after, entered)
+    if task.launched:
+        warnings = _checked(task, after)
+        after = _hosted(task, after)
+    entered, at = entered_boards(task), now().replace(microsecond=0)
+    keep_task(task, after, entered)
     typed = edit.added if edit.typed else ()
-    notices = [Notice(message) for message in consequences(campaign, after, entered, at, typed)]
+    notices = [Notice(message) for message in consequences(task, after, entered, at, typed)]
     if {*(one.key for one in notices), *(one.key for one in warnings)} - set(edit.agreed):
         raise Unconfirmed(notices, warnings)
     return Plan(after, warnings)
 
 
-def revise(campaign: Campaign, actor: User, edit: Edit) -> None:
+def revise(task: Task, actor: User, edit: Edit) -> None:
     """Save the edit, together with whatever else has changed since `edit.seen`. Raises as `plan` does."""
     for _ in range(_ATTEMPTS):
-        planned = plan(campaign, edit)
-        if planned.after.content_key == campaign.content_key:
+        planned = plan(task, edit)
+        if planned.after.content_key == task.content_key:
             return
         for digest in edit.waiting:
             files().put(staged().path(digest))
-        with locked(campaign) as current:
-            if current.edition == campaign.edition:
+        with locked(task) as current:
+            if current.edition == task.edition:
                 with reconfiguring(current):
                     _save(current, actor, planned, edit.what)
                 return
-        campaign = campaign_by_id(campaign.id)
+        task = task_by_id(task.id)
     raise changed_meanwhile()
 
 
-def _edited(campaign: Campaign, edit: Edit) -> Campaign:
-    """The campaign with the edit merged into its present content."""
+def _edited(task: Task, edit: Edit) -> Task:
+    """The task with the edit merged into its present content."""
 
-    def content(one: Campaign) -> dict[str, Any]:
+    def content(one: Task) -> dict[str, Any]:
         return {"spec": one.spec.model_dump(), "files": one.files}
 
-    base = as_it_was(campaign, edit.seen)
+    base = as_it_was(task, edit.seen)
     if base is None:
         raise changed_meanwhile()
     # Files that nothing names yet stay, so that one can be uploaded before the track that will use it.
     mine = {"spec": parse_spec(edit.spec).model_dump(), "files": {**base.files, **edit.added}}
-    merged, clashes = merge(content(base), mine, content(campaign))
+    merged, clashes = merge(content(base), mine, content(task))
     for title, path in base.spec.pages.items():
         # The other edit removed a page whose text this one changes.
         if edit.typed and path in edit.added and path not in merged["spec"]["pages"].values():
             merged["spec"]["pages"][title] = path
             clashes.append(Clash(("spec", "pages", title), None))
-    notices = [_clash_notice(campaign, clash) for clash in clashes]
+    notices = [_clash_notice(task, clash) for clash in clashes]
     if any(notice.key not in edit.agreed for notice in notices):
         raise Clashing(notices)
     spec, stored = parse_spec(merged["spec"]), merged["files"]
-    if spec.slug != campaign.slug:
+    if spec.slug != task.slug:
         raise refuse("slug-fixed", Message("The short name is part of the task's address and cannot change."))
     if missing := sorted(spec.paths() - stored.keys()):
         cause = Message("The task has no file called %(names)s.", names=quoted(missing))
         raise refuse("missing-file", cause, Message("Add it on the Files page first."))
-    return campaign.with_content(stored_package(spec, stored, edit.waiting).caching_tables(), stored, [])
+    return task.with_content(stored_package(spec, stored, edit.waiting).caching_tables(), stored, [])
 
 
-def _clash_notice(campaign: Campaign, clash: Clash) -> Notice:
+def _clash_notice(task: Task, clash: Clash) -> Notice:
     kind, place = clash.place[0], ".".join(clash.place[1:])
     if clash.theirs is None:
         return Notice(Message("%(place)s was removed or emptied since you opened the form.", place=place))
     if kind == "spec":
         value = dump_yaml(clash.theirs) if isinstance(clash.theirs, dict) else str(clash.theirs)
-    elif place in text_paths(campaign.spec):
-        value = campaign.package.text(place)
+    elif place in text_paths(task.spec):
+        value = task.package.text(place)
     else:
         value = f"SHA-256 {clash.theirs}"
     return Notice(Message("%(place)s was changed since you opened the form. It is now:", place=place), value)
 
 
-def _checked(before: Campaign, after: Campaign) -> list[Finding]:
+def _checked(before: Task, after: Task) -> list[Finding]:
     """The warnings that the edit brings in. Refuses one that brings in an error.
 
     An error that the task already has does not block it: it was launched under a milder check.
@@ -195,15 +187,15 @@ def _checked(before: Campaign, after: Campaign) -> list[Finding]:
     return found + [fault for fault in faults if (fault.source, True) in items]
 
 
-def _checked_data(campaign: Campaign) -> object:
+def _checked_data(task: Task) -> object:
     """All that the check reads, apart from what `schedule_findings` does."""
-    spec = campaign.spec
-    stored = {path: campaign.files[path] for path in spec.paths()}
+    spec = task.spec
+    stored = {path: task.files[path] for path in spec.paths()}
     together = {phase.split: spec.splits_out_during(phase.split) for phase in spec.phases.values()}
-    return scored_data(campaign), text_paths(spec), stored, together
+    return scored_data(task), text_paths(spec), stored, together
 
 
-def _hosted(before: Campaign, after: Campaign) -> Campaign:
+def _hosted(before: Task, after: Task) -> Task:
     """`after` with the pairs of phases that share items, and the rules that follow from them."""
     same_items = scored_data(before) == scored_data(after)
     sharing = before.sharing if same_items else find_sharing(after.package)
@@ -213,9 +205,9 @@ def _hosted(before: Campaign, after: Campaign) -> Campaign:
     return before.with_content(package, after.files, sharing)
 
 
-def _save(current: Campaign, actor: User, planned: Plan, what: str) -> None:
+def _save(current: Task, actor: User, planned: Plan, what: str) -> None:
     after, entered = planned.after, entered_boards(current)
-    keep_campaign(current, after, entered)  # A run may have come in since the plan was made.
+    keep_task(current, after, entered)  # A run may have come in since the plan was made.
     for track, phase in rescored_boards(current, after, entered):
         db.session.execute(delete(Run).filter_by(task_id=current.id, track=track, phase=phase))
     save_content(current, after.spec, after.files, after.sharing)
@@ -228,12 +220,12 @@ def _save(current: Campaign, actor: User, planned: Plan, what: str) -> None:
     record(current.id, actor, "task.edited", what=what, warnings=warnings)
 
 
-def _move_deadline(campaign: Campaign, actor: User, phase: str) -> None:
-    closes, title = campaign.phases[phase].closes, campaign.phase_title(phase)
+def _move_deadline(task: Task, actor: User, phase: str) -> None:
+    closes, title = task.phases[phase].closes, task.phase_title(phase)
     if not schedule.is_past(closes, now()):
-        mark_phase(campaign, phase, closed=False)
-    record(campaign.id, actor, "deadline.moved", phase=phase, closes=campaign.spec.phases[phase].closes)
+        mark_phase(task, phase, closed=False)
+    record(task.id, actor, "deadline.moved", phase=phase, closes=task.spec.phases[phase].closes)
     body = Message("The phase no longer has a deadline.")
     if closes:
-        body = Message("The deadline is now %(time)s.", time=schedule.task_time(campaign, closes))
-    announce(campaign, actor, Message("%(phase)s: the deadline has moved", phase=title), body)
+        body = Message("The deadline is now %(time)s.", time=schedule.task_time(task, closes))
+    announce(task, actor, Message("%(phase)s: the deadline has moved", phase=title), body)

@@ -14,7 +14,7 @@ from ..database import db
 from ..errors import Conflict
 from ..gold.versions import proposal
 from ..runs.models import Run
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 
 Board = tuple[str, str]
 """A track and a phase."""
@@ -22,21 +22,21 @@ Entered = Mapping[Board, int]
 """The number of teams' runs on each board that has any run. A board with baselines alone has 0."""
 
 
-def entered_boards(campaign: Campaign) -> Entered:
-    boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=campaign.id)
+def entered_boards(task: Task) -> Entered:
+    boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=task.id)
     rows = db.session.execute(boards.group_by(Run.track, Run.phase))
     return {(track, phase): runs for track, phase, runs in rows}
 
 
-def scored_data(campaign: Campaign) -> object:
+def scored_data(task: Task) -> object:
     """All that the task's scores depend on. While it stays equal, no table needs to be read again."""
-    spec = campaign.spec
+    spec = task.spec
     phases = {name: (phase.split, phase.scores) for name, phase in spec.phases.items()}
     paths = {path for _, _, split in spec.splits() for path in (split.items, split.gold) if path}
-    return (spec.columns, spec.labels, spec.tracks, phases, {path: campaign.files[path] for path in paths})
+    return (spec.columns, spec.labels, spec.tracks, phases, {path: task.files[path] for path in paths})
 
 
-def rescored_boards(before: Campaign, after: Campaign, boards: Iterable[Board]) -> list[Board]:
+def rescored_boards(before: Task, after: Task, boards: Iterable[Board]) -> list[Board]:
     """Those of the boards whose stored scores would no longer be right, or would be shown to others."""
     if scored_data(before) == scored_data(after):
         return []
@@ -62,7 +62,7 @@ def _basis(package: TaskPackage, track: str, phase: str) -> object:
     )
 
 
-def keep_gold_private(before: Campaign, after: Campaign) -> None:
+def keep_gold_private(before: Task, after: Task) -> None:
     """Refuse gold at any path that participants get, in a draft too."""
     gold = {after.files[path] for path in after.spec.gold_paths()}
     if before.launched:  # A file that has been gold cannot be handed out by renaming its role.
@@ -100,7 +100,7 @@ def _holds_gold(package: TaskPackage, path: str) -> bool:
     return False
 
 
-def _has_labels_for_texts(before: Campaign, package: TaskPackage, path: str) -> bool:
+def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool:
     """Whether an items file would lose its texts for a column of labels, under any header or none."""
     spec = package.spec
     tracks = [spec.tracks[track] for track, _, split in spec.splits() if split.items == path]
@@ -120,7 +120,7 @@ def _other_texts(package: TaskPackage, one: str, other: str) -> bool:
     return 2 * len(set(tables[0].column(text)) & set(tables[1].column(text))) < len(tables[0])
 
 
-def keep_campaign(before: Campaign, after: Campaign, entered: Entered) -> None:
+def keep_task(before: Task, after: Task, entered: Entered) -> None:
     """Refuse an edit that contradicts the runs, results and disclosures that the task already has."""
     if proposal(before) and rescored_boards(before, after, _boards(before, before.phases)):
         raise Conflict("pending-correction", Message("Apply or discard the proposed gold correction first."))
@@ -131,11 +131,11 @@ def keep_campaign(before: Campaign, after: Campaign, entered: Entered) -> None:
     _keep_secrets(before, after, {phase for _, phase in entered})
 
 
-def _boards(campaign: Campaign, phases: Iterable[str]) -> list[Board]:
-    return [(track, phase) for phase in phases for track in campaign.tracks_in(phase)]
+def _boards(task: Task, phases: Iterable[str]) -> list[Board]:
+    return [(track, phase) for phase in phases for track in task.tracks_in(phase)]
 
 
-def _keep_scores(before: Campaign, after: Campaign, fixed: Collection[Board]) -> None:
+def _keep_scores(before: Task, after: Task, fixed: Collection[Board]) -> None:
     for track, phase in rescored_boards(before, after, fixed):
         raise Conflict(
             "has-runs",
@@ -149,7 +149,7 @@ def _keep_scores(before: Campaign, after: Campaign, fixed: Collection[Board]) ->
         )
 
 
-def _keep_results(before: Campaign, after: Campaign, phase: str) -> None:
+def _keep_results(before: Task, after: Task, phase: str) -> None:
     """A track added to a disclosed phase would have its scores, or even its gold, disclosed unasked."""
     was, rules, title = before.spec.phases[phase], after.spec.phases[phase], before.phase_title(phase)
     same_rules = (rules.official, rules.counts) == (was.official, was.counts)
@@ -161,7 +161,7 @@ def _keep_results(before: Campaign, after: Campaign, phase: str) -> None:
         raise Conflict("results-out", cause, Message("Add an unofficial phase for later runs."))
 
 
-def _keep_secrets(before: Campaign, after: Campaign, entered: set[str]) -> None:
+def _keep_secrets(before: Task, after: Task, entered: set[str]) -> None:
     """Refuse to make a phase official on items whose gold is out or, if it is blind, whose scores are."""
     live = {phase for phase, rules in after.spec.phases.items() if rules.scores == "live"}
     gold_out = {phase for phase, facts in before.phases.items() if facts.released}

@@ -21,7 +21,7 @@ from .site import home_option
     "--scale", type=click.FloatRange(0.01, 10), default=1.0, help="Its size, as a share of HaSpeeDe 3's."
 )
 def demo(home: Path, port: int, scale: float) -> None:
-    """Serve a synthetic campaign, with filled boards and an open phase."""
+    """Serve a synthetic task, with filled boards and an open phase."""
     ready, package = home / "demo-ready", home / "package"
     # The demo resets passwords, so it must never touch a real site.
     for name in ("DATABASE_URL", "GIURIA_STORAGE", "GIURIA_URL", "GIURIA_SMTP_HOST"):
@@ -33,7 +33,7 @@ def demo(home: Path, port: int, scale: float) -> None:
 
     def prepare() -> None:
         if not ready.exists():
-            click.echo("Generating a synthetic campaign and training its baselines.", err=True)
+            click.echo("Generating a synthetic task and training its baselines.", err=True)
             try:
                 with progress_bar("Filling the boards") as progress:
                     synthetic.populate(package, progress, scale)

@@ -17,8 +17,8 @@ from ..authoring import drafts, loading
 from ..authoring.handouts import Handout, handouts
 from ..database import now
 from ..settings import settings
-from ..tasks.campaign import Campaign
 from ..tasks.schedule import task_time
+from ..tasks.task import Task
 from .site import home_option, site_at
 
 
@@ -40,26 +40,26 @@ def load(
     the package mended or with --accept-warnings, to launch that draft.
     """
     with site_at(home):
-        task = load_task(package, settings().package_limits)
-        loading.own_draft(task, service.find_user(organiser))
-        warnings = [] if draft else drafts.launchable(task)
+        loaded = load_task(package, settings().package_limits)
+        loading.own_draft(loaded, service.find_user(organiser))
+        warnings = [] if draft else drafts.launchable(loaded)
         account = roles.named_account(organiser)
-        campaign = loading.load(task, account)
-        if notice := roles.name_organiser(campaign, account):
+        task = loading.load(loaded, account)
+        if notice := roles.name_organiser(task, account):
             click.echo(notice, err=True)
         listed: list[Handout] = []
         with suppress(Refusal):  # With --draft the package may have errors.
-            listed = handouts(campaign, now())
-        for line in _handout_lines(campaign, listed):
+            listed = handouts(task, now())
+        for line in _handout_lines(task, listed):
             click.echo(line, err=True)
         for warning in warnings:
-            click.echo(f"Warning: {warning.source or task.spec.slug}: {warning.problem.render()}", err=True)
+            click.echo(f"Warning: {warning.source or loaded.spec.slug}: {warning.problem.render()}", err=True)
         held = bool(warnings) and not accept_warnings
         if not (draft or held):
-            drafts.launch(campaign, None, warnings)
-        address = f"{settings().address()}/tasks/{campaign.slug}"
+            drafts.launch(task, None, warnings)
+        address = f"{settings().address()}/tasks/{task.slug}"
     result = {
-        "slug": campaign.slug,
+        "slug": task.slug,
         "url": address,
         "launched": not (draft or held),
         "warnings": [warning.to_dict() for warning in warnings],
@@ -79,9 +79,9 @@ def load(
         raise SystemExit(1)
 
 
-def _handout_lines(campaign: Campaign, listed: list[Handout]) -> list[str]:
+def _handout_lines(task: Task, listed: list[Handout]) -> list[str]:
     lines = []
     for when, files in listed:
-        moment = f"from {task_time(campaign, when)}" if when else "at once when the task is launched"
+        moment = f"from {task_time(task, when)}" if when else "at once when the task is launched"
         lines += [f"Participants get, {moment}:", *(f"  {file_text(file)}" for file in files)]
     return lines

@@ -9,7 +9,7 @@ from ..database import db
 from ..gold.versions import proposal
 from ..jobs import queue
 from ..runs.models import Run
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.models import Team
 from ..web.access import Who, allow
 from .frame import console_blueprint
@@ -19,25 +19,25 @@ blueprint = console_blueprint("console")
 
 @blueprint.get("")
 @allow(Who.ORGANISER)
-def overview(campaign: Campaign) -> ResponseReturnValue:
-    teams = select(Team.status, func.count()).filter_by(task_id=campaign.id).group_by(Team.status)
+def overview(task: Task) -> ResponseReturnValue:
+    teams = select(Team.status, func.count()).filter_by(task_id=task.id).group_by(Team.status)
     runs = select(Run.phase, func.count(), func.count(Run.team_id.distinct())).filter_by(
-        task_id=campaign.id, withdrawn_at=None
+        task_id=task.id, withdrawn_at=None
     )
     activity = db.session.execute(runs.where(Run.team_id.is_not(None)).group_by(Run.phase))
     return render_template(
         "console/overview.html",
-        campaign=campaign,
+        task=task,
         teams=dict(db.session.execute(teams).all()),
         activity={phase: (sent, senders) for phase, sent, senders in activity},
-        jobs=queue.unfinished(campaign.id),
-        incidents=incidents(campaign.id),
-        proposal=proposal(campaign),
+        jobs=queue.unfinished(task.id),
+        incidents=incidents(task.id),
+        proposal=proposal(task),
     )
 
 
 @blueprint.post("/jobs/<id:job_id>/retry")
 @allow(Who.ORGANISER)
-def retry(campaign: Campaign, job_id: int) -> ResponseReturnValue:
-    queue.retry(campaign.id, job_id)
+def retry(task: Task, job_id: int) -> ResponseReturnValue:
+    queue.retry(task.id, job_id)
     return redirect(url_for(".overview"))

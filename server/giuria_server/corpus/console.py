@@ -8,7 +8,7 @@ from ..audit.log import record
 from ..console.frame import console_blueprint
 from ..errors import NotFound
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import reported, submitted
 from ..web.headers import download
@@ -28,11 +28,11 @@ _REPORT_POLICY = (
 
 @blueprint.get("/corpus")
 @allow(Who.ORGANISER)
-def index(campaign: Campaign) -> ResponseReturnValue:
-    page = page_of(reports.of_task(campaign))
+def index(task: Task) -> ResponseReturnValue:
+    page = page_of(reports.of_task(task))
     return render_template(
         "corpus/index.html",
-        campaign=campaign,
+        task=task,
         page=page,
         failed_recipe=reports.failed_recipe,
         private_notes=reports.private_notes,
@@ -41,62 +41,62 @@ def index(campaign: Campaign) -> ResponseReturnValue:
 
 @blueprint.route("/corpus/new/<any(task, table, baseline):source>", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
-def new(campaign: Campaign, source: str) -> ResponseReturnValue:
-    return _ask(campaign, source)
+def new(task: Task, source: str) -> ResponseReturnValue:
+    return _ask(task, source)
 
 
 @blueprint.route("/corpus/<id:report_id>/again", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
-def again(campaign: Campaign, report_id: int) -> ResponseReturnValue:
-    report = reports.find(campaign, report_id)
+def again(task: Task, report_id: int) -> ResponseReturnValue:
+    report = reports.find(task, report_id)
     earlier = reports.failed_recipe(report)
     if earlier is None:
         raise NotFound
-    return _ask(campaign, earlier.source, report)
+    return _ask(task, earlier.source, report)
 
 
-def _ask(campaign: Campaign, source: str, failed: CorpusReport | None = None) -> ResponseReturnValue:
+def _ask(task: Task, source: str, failed: CorpusReport | None = None) -> ResponseReturnValue:
     form = report_form(source, reports.failed_recipe(failed) if failed else None)
-    possible = form.offer(campaign)
+    possible = form.offer(task)
     if submitted(form):
         with reported(form):
-            reports.create(campaign, current_user(), form.recipe(), failed)
+            reports.create(task, current_user(), form.recipe(), failed)
             return redirect(url_for(".index"))
     return render_template(
-        "corpus/new.html", campaign=campaign, form=form, source=source, possible=possible, failed=failed
+        "corpus/new.html", task=task, form=form, source=source, possible=possible, failed=failed
     )
 
 
 @blueprint.get("/corpus/<id:report_id>")
 @allow(Who.ORGANISER)
-def view(campaign: Campaign, report_id: int) -> ResponseReturnValue:
-    page = reports.html(reports.find(campaign, report_id))
+def view(task: Task, report_id: int) -> ResponseReturnValue:
+    page = reports.html(reports.find(task, report_id))
     return Response(page, mimetype="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @blueprint.get("/corpus/<id:report_id>/report.html")
 @allow(Who.ORGANISER)
-def report_file(campaign: Campaign, report_id: int) -> ResponseReturnValue:
-    page = reports.html(reports.find(campaign, report_id))
-    record(campaign.id, current_user(), "corpus.downloaded", report=report_id)
-    return download(page, f"{campaign.slug}_report_{report_id}.html")
+def report_file(task: Task, report_id: int) -> ResponseReturnValue:
+    page = reports.html(reports.find(task, report_id))
+    record(task.id, current_user(), "corpus.downloaded", report=report_id)
+    return download(page, f"{task.slug}_report_{report_id}.html")
 
 
 @blueprint.get("/corpus/<id:report_id>/labelled.csv", defaults={"extension": "csv"})
 @blueprint.get("/corpus/<id:report_id>/labelled.jsonl", defaults={"extension": "jsonl"})
 @allow(Who.ORGANISER)
-def labelled_file(campaign: Campaign, report_id: int, extension: str) -> ResponseReturnValue:
-    report = reports.find(campaign, report_id)
+def labelled_file(task: Task, report_id: int, extension: str) -> ResponseReturnValue:
+    report = reports.find(task, report_id)
     digest = report.labelled if extension == "csv" else report.labelled_exact
     if digest is None:
         raise NotFound
-    record(campaign.id, current_user(), "corpus.downloaded", report=report_id, sha256=digest)
-    return download(files().open(digest), f"{campaign.slug}_model_labelled_{report_id}.{extension}")
+    record(task.id, current_user(), "corpus.downloaded", report=report_id, sha256=digest)
+    return download(files().open(digest), f"{task.slug}_model_labelled_{report_id}.{extension}")
 
 
 @blueprint.post("/corpus/<id:report_id>/delete")
 @allow(Who.ORGANISER)
-def delete(campaign: Campaign, report_id: int) -> ResponseReturnValue:
-    reports.delete(reports.find(campaign, report_id), current_user())
+def delete(task: Task, report_id: int) -> ResponseReturnValue:
+    reports.delete(reports.find(task, report_id), current_user())
     flash(_("The report is deleted."))
     return redirect(url_for(".index"))

@@ -17,7 +17,7 @@ from giuria_baselines.requirements import fitting_baselines
 
 from ..judgments.forms import listed
 from ..storage import staged
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.forms import line, options, saved
 from .recipe import Recipe, Upload
 
@@ -77,7 +77,7 @@ class ReportForm(FlaskForm):
         upload = self.data["posts"]
         return self.earlier.uploads["posts"][0][1] if self.earlier and not upload else upload.filename
 
-    def offer(self, campaign: Campaign) -> bool:
+    def offer(self, task: Task) -> bool:
         """Fill in the choices, and say whether the task has any."""
         return True
 
@@ -112,9 +112,9 @@ def _staged(sent: FileStorage | list[FileStorage] | None) -> list[Upload]:
 class TaskForm(ReportForm):
     part = SelectField(_l("Posts"), description=_l("They come with the track's context and edges."))
 
-    def offer(self, campaign: Campaign) -> bool:
+    def offer(self, task: Task) -> bool:
         self.parts = {}
-        for name, track in campaign.spec.tracks.items():
+        for name, track in task.spec.tracks.items():
             if track.train:
                 self.parts[f"{name}/"] = _("%(track)s: training data", track=track.title)
             for split in (split for split, spec in track.splits.items() if spec.gold):
@@ -145,9 +145,9 @@ class LabellingForm(ReportForm):
     )
     label = None  # type: ignore[assignment]
 
-    def offer(self, campaign: Campaign) -> bool:
-        tracks = {name: track.title for name, track in campaign.spec.tracks.items() if track.train}
-        fitting = {name for track in tracks for name in fitting_baselines(campaign.package, track)}
+    def offer(self, task: Task) -> bool:
+        tracks = {name: track.title for name, track in task.spec.tracks.items() if track.train}
+        fitting = {name for track in tracks for name in fitting_baselines(task.package, track)}
         self.track.choices = options(tracks)
         self.baseline.choices = options(
             {

@@ -21,8 +21,8 @@ from ..errors import NotFound
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, handler
 from ..storage import files
-from ..tasks.campaign import Campaign, campaign_by_id
 from ..tasks.ownership import row_of_task
+from ..tasks.task import Task, task_by_id
 from .models import CorpusReport
 from .recipe import Recipe
 
@@ -38,12 +38,12 @@ _FIELDS = {
 """The form's label for each option of `giuria explore` that a refusal may name."""
 
 
-def of_task(campaign: Campaign) -> Select:
-    return select(CorpusReport).filter_by(task_id=campaign.id).order_by(CorpusReport.id.desc())
+def of_task(task: Task) -> Select:
+    return select(CorpusReport).filter_by(task_id=task.id).order_by(CorpusReport.id.desc())
 
 
-def find(campaign: Campaign, report_id: int) -> CorpusReport:
-    return row_of_task(campaign.id, CorpusReport, report_id)
+def find(task: Task, report_id: int) -> CorpusReport:
+    return row_of_task(task.id, CorpusReport, report_id)
 
 
 def html(report: CorpusReport) -> bytes:
@@ -64,20 +64,20 @@ def failed_recipe(report: CorpusReport) -> Recipe | None:
     return None
 
 
-def create(campaign: Campaign, actor: User, recipe: Recipe, replacing: CorpusReport | None = None) -> None:
-    if recipe.baseline and recipe.baseline not in fitting_baselines(campaign.package, recipe.track):
+def create(task: Task, actor: User, recipe: Recipe, replacing: CorpusReport | None = None) -> None:
+    if recipe.baseline and recipe.baseline not in fitting_baselines(task.package, recipe.track):
         cause = Message("The baseline “%(name)s” does not fit this track.", name=recipe.baseline)
         raise refuse("unfit-baseline", cause)
     with transaction():
-        report = CorpusReport(task_id=campaign.id, title=recipe.title)
+        report = CorpusReport(task_id=task.id, title=recipe.title)
         if replacing:
             report.created_at = replacing.created_at  # Its uploads are that old.
             delete(replacing, actor)
         db.session.add(report)
         db.session.flush()
-        report.job = enqueue("corpus", {"report": report.id, "recipe": asdict(recipe)}, task_id=campaign.id)
+        report.job = enqueue("corpus", {"report": report.id, "recipe": asdict(recipe)}, task_id=task.id)
         record(
-            campaign.id,
+            task.id,
             actor,
             "corpus.requested",
             report=report.id,
@@ -99,12 +99,12 @@ def delete(report: CorpusReport, actor: User) -> None:
 
 @handler("corpus", lane="learning", attempts=2)
 def _make(job: Job, progress: Progress) -> None:
-    from .making import explore
+    from .build import explore
 
     mine = CorpusReport.id == job.payload["report"]
     if db.session.scalar(select(CorpusReport.id).where(mine)) is None:
         return
-    recipe, campaign = Recipe(**job.payload["recipe"]), campaign_by_id(job.task)
+    recipe, task = Recipe(**job.payload["recipe"]), task_by_id(job.task)
     release_connection()
 
     def store(**values: object) -> None:
@@ -115,7 +115,7 @@ def _make(job: Job, progress: Progress) -> None:
         store(labelled=files().put(guarded), labelled_exact=files().put(exact))
 
     with options_as_fields(_FIELDS), tempfile.TemporaryDirectory() as folder:
-        exploration = explore(recipe, campaign.package, Path(folder), keep, progress)
+        exploration = explore(recipe, task.package, Path(folder), keep, progress)
     summary: dict[str, Any] = {
         "posts": exploration.views["posts"],
         "labelled_by": exploration.views["labelled_by"],

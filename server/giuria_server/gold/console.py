@@ -14,7 +14,7 @@ from ..authoring.uploads import kept_upload
 from ..console.frame import console_blueprint
 from ..errors import NotFound
 from ..results.standings import standings
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import line, reported, submitted, text
 from ..web.headers import download
@@ -42,15 +42,15 @@ class CorrectionForm(FlaskForm):
 
 @blueprint.route("/gold", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
-def gold(campaign: Campaign) -> ResponseReturnValue:
-    paths = sorted(campaign.spec.gold_paths())
+def gold(task: Task) -> ResponseReturnValue:
+    paths = sorted(task.spec.gold_paths())
     path = request.args.get("path") or next(iter(paths), "")
-    form = CorrectionForm(exclude="\n".join(correction.excluded_ids(campaign, path)))
+    form = CorrectionForm(exclude="\n".join(correction.excluded_ids(task, path)))
     if submitted(form):
         with reported(form):
             given, upload = form.data, kept_upload(form)
             correction.propose(
-                campaign,
+                task,
                 current_user(),
                 path,
                 reason=given["reason"],
@@ -61,58 +61,58 @@ def gold(campaign: Campaign) -> ResponseReturnValue:
             return redirect(url_for(".proposal"))
     return render_template(
         "gold/gold.html",
-        campaign=campaign,
+        task=task,
         form=form,
         paths=paths,
         path=path,
-        versions=versions.applied(campaign),
-        proposal=versions.proposal(campaign),
+        versions=versions.applied(task),
+        proposal=versions.proposal(task),
     )
 
 
 @blueprint.get("/gold/proposal")
 @allow(Who.ORGANISER)
-def proposal(campaign: Campaign) -> ResponseReturnValue:
-    version = versions.proposal(campaign)
+def proposal(task: Task) -> ResponseReturnValue:
+    version = versions.proposal(task)
     if version is None:
         return redirect(url_for(".gold"))
-    job = correction.preparation(campaign, version)
-    shifts = correction.preview(campaign, version.id) if job and job.state == "done" else None
-    return render_template("gold/proposal.html", campaign=campaign, version=version, job=job, shifts=shifts)
+    job = correction.preparation(task, version)
+    shifts = correction.preview(task, version.id) if job and job.state == "done" else None
+    return render_template("gold/proposal.html", task=task, version=version, job=job, shifts=shifts)
 
 
 @blueprint.post("/gold/proposal/<id:version_id>/apply")
 @allow(Who.ORGANISER)
-def apply(campaign: Campaign, version_id: int) -> ResponseReturnValue:
-    number = correction.apply(campaign, current_user(), version_id)
+def apply(task: Task, version_id: int) -> ResponseReturnValue:
+    number = correction.apply(task, current_user(), version_id)
     flash(_("Version %(number)s of the gold is in force, and every run is rescored.", number=number))
-    if campaign.published:
+    if task.published:
         flash(_("Published rankings stay as they are until you publish them again."))
     return redirect(url_for(".gold"))
 
 
 @blueprint.post("/gold/proposal/discard")
 @allow(Who.ORGANISER)
-def discard(campaign: Campaign) -> ResponseReturnValue:
-    correction.discard(campaign, current_user())
+def discard(task: Task) -> ResponseReturnValue:
+    correction.discard(task, current_user())
     return redirect(url_for(".gold"))
 
 
 @blueprint.get("/gold/versions/<id:number>")
 @allow(Who.ORGANISER)
-def version(campaign: Campaign, number: int) -> ResponseReturnValue:
-    found = next((one for one in versions.applied(campaign) if one.number == number), None)
+def version(task: Task, number: int) -> ResponseReturnValue:
+    found = next((one for one in versions.applied(task) if one.number == number), None)
     if found is None:
         raise NotFound
-    package = versions.package_at(campaign, found.id)
+    package = versions.package_at(task, found.id)
     if path := request.args.get("path"):
         if path not in package.spec.gold_paths():
             raise NotFound
         return download(package.file(path), path.rpartition("/")[2])
     boards = {
-        (track, phase): standings(campaign, track, phase, found.id)
-        for phase in campaign.phases
-        for track in campaign.tracks_in(phase)
+        (track, phase): standings(task, track, phase, found.id)
+        for phase in task.phases
+        for track in task.tracks_in(phase)
     }
     paths = sorted(package.spec.gold_paths())
-    return render_template("gold/version.html", campaign=campaign, version=found, boards=boards, paths=paths)
+    return render_template("gold/version.html", task=task, version=found, boards=boards, paths=paths)

@@ -21,21 +21,13 @@ from ..errors import Conflict, NotFound
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, handler, latest
 from ..results.standings import Row, standings
-from ..results.visibility import sight
+from ..results.visibility import visibility
 from ..runs.models import Predictions, Run, Score
 from ..runs.scoring import measure
 from ..storage import files, staged
 from ..tasks.announcements import announce
-from ..tasks.campaign import (
-    Campaign,
-    campaign_by_id,
-    change_task,
-    find_sharing,
-    locked,
-    reconfiguring,
-    stored_package,
-)
 from ..tasks.history import save_content
+from ..tasks.task import Task, change_task, find_sharing, locked, reconfiguring, stored_package, task_by_id
 from .models import GoldVersion
 from .versions import proposal
 
@@ -55,44 +47,44 @@ class Shift:
 
 
 def _corrected(
-    campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str]
+    task: Task, change: Mapping[str, Any], waiting: Collection[str]
 ) -> tuple[TaskPackage, dict[str, str]]:
-    spec, excluded = campaign.spec.to_dict(), set(change["exclude"])
-    for track, split in _splits_of(campaign, change["path"]):
-        ids = campaign.package.items(track, split).ids if excluded else ()
+    spec, excluded = task.spec.to_dict(), set(change["exclude"])
+    for track, split in _splits_of(task, change["path"]):
+        ids = task.package.items(track, split).ids if excluded else ()
         spec["tracks"][track]["splits"][split]["exclude"] = [id for id in ids if id in excluded]
-    stored = {**campaign.files, change["path"]: change["file"]}
+    stored = {**task.files, change["path"]: change["file"]}
     return stored_package(parse_spec(spec), stored, waiting), stored
 
 
-def _splits_of(campaign: Campaign, path: str) -> list[tuple[str, str]]:
-    return [(track, split) for track, split, spec in campaign.spec.splits() if spec.gold == path]
+def _splits_of(task: Task, path: str) -> list[tuple[str, str]]:
+    return [(track, split) for track, split, spec in task.spec.splits() if spec.gold == path]
 
 
-def _boards_of(campaign: Campaign, path: str) -> list[tuple[str, str]]:
-    phases = campaign.spec.phases
+def _boards_of(task: Task, path: str) -> list[tuple[str, str]]:
+    phases = task.spec.phases
     return [
         (track, name)
-        for track, split in _splits_of(campaign, path)
+        for track, split in _splits_of(task, path)
         for name in phases
         if phases[name].split == split
     ]
 
 
-def excluded_ids(campaign: Campaign, path: str) -> list[str]:
-    ids = (id for _, _, split in campaign.spec.splits() if split.gold == path for id in split.exclude)
+def excluded_ids(task: Task, path: str) -> list[str]:
+    ids = (id for _, _, split in task.spec.splits() if split.gold == path for id in split.exclude)
     return list(dict.fromkeys(ids))
 
 
 def _checked(
-    campaign: Campaign, change: Mapping[str, Any], waiting: Collection[str] = ()
+    task: Task, change: Mapping[str, Any], waiting: Collection[str] = ()
 ) -> tuple[TaskPackage, dict[str, str]]:
-    path, splits = change["path"], _splits_of(campaign, change["path"])
+    path, splits = change["path"], _splits_of(task, change["path"])
     if not splits:
         raise NotFound(Message("The task has no such gold file."))
-    if any(campaign.files.get(public) == change["file"] for public in campaign.spec.public_paths()):
+    if any(task.files.get(public) == change["file"] for public in task.spec.public_paths()):
         raise Refusal(gold_exposed(path))
-    package, stored = _corrected(campaign, change, waiting)
+    package, stored = _corrected(task, change, waiting)
     known = {id for track, split in splits for id in package.split(track, split).exclude}
     if unknown := [id for id in change["exclude"] if id not in known]:
         raise refuse(
@@ -103,16 +95,16 @@ def _checked(
     return package, stored
 
 
-def _unlabelled_ids(campaign: Campaign, corrected: TaskPackage, path: str) -> Iterator[str]:
+def _unlabelled_ids(task: Task, corrected: TaskPackage, path: str) -> Iterator[str]:
     """The items to which the corrected file gives none of their track's labels."""
-    for track, split in _splits_of(campaign, path):
+    for track, split in _splits_of(task, path):
         items = corrected.items(track, split)
         codes = label_codes(corrected.gold_table(track, split).column(items.label), items.labels)
         yield from compress(items.ids, codes < 0)
 
 
 def propose(
-    campaign: Campaign,
+    task: Task,
     actor: User,
     path: str,
     *,
@@ -128,27 +120,27 @@ def propose(
     `on_proposed` runs under the task's lock, and can refuse the proposal or add to its `change`.
     """
     waiting = [] if gold is None else [staged().put(gold)]
-    change = {"path": path, "file": next(iter(waiting), campaign.files.get(path)), "exclude": list(exclude)}
+    change = {"path": path, "file": next(iter(waiting), task.files.get(path)), "exclude": list(exclude)}
     if drop_doubtful:
-        doubtful = _unlabelled_ids(campaign, _corrected(campaign, change, waiting)[0], path)
+        doubtful = _unlabelled_ids(task, _corrected(task, change, waiting)[0], path)
         exclude = change["exclude"] = list(dict.fromkeys([*exclude, *doubtful]))
-    corrected = campaign.with_content(*_checked(campaign, change, waiting), campaign.sharing)
+    corrected = task.with_content(*_checked(task, change, waiting), task.sharing)
     # A task that was launched under a milder check can still be corrected.
-    refuse_errors(new_findings(campaign, corrected) if campaign.launched else findings(corrected))
-    if change["file"] == campaign.files.get(path) and set(exclude) == set(excluded_ids(campaign, path)):
+    refuse_errors(new_findings(task, corrected) if task.launched else findings(corrected))
+    if change["file"] == task.files.get(path) and set(exclude) == set(excluded_ids(task, path)):
         raise refuse("no-change", Message("This is the gold that is already in force."))
     if gold is not None:
         files().put(gold)
-    with locked(campaign):
-        discard(campaign, actor)
-        version = GoldVersion(task_id=campaign.id, number=None, reason=reason, change=change)
+    with locked(task):
+        discard(task, actor)
+        version = GoldVersion(task_id=task.id, number=None, reason=reason, change=change)
         db.session.add(version)
         db.session.flush()
         if on_proposed:
             on_proposed(version)
-        enqueue("rescore", {"version": version.id}, task_id=campaign.id, subject=str(version.id))
+        enqueue("rescore", {"version": version.id}, task_id=task.id, subject=str(version.id))
         record(
-            campaign.id,
+            task.id,
             actor,
             "gold.proposed",
             path=path,
@@ -158,25 +150,25 @@ def propose(
         )
 
 
-def discard(campaign: Campaign, actor: User) -> None:
-    with locked(campaign):
-        if version := proposal(campaign):
+def discard(task: Task, actor: User) -> None:
+    with locked(task):
+        if version := proposal(task):
             db.session.delete(version)
             db.session.flush()
-            record(campaign.id, actor, "gold.discarded", reason=version.reason)
+            record(task.id, actor, "gold.discarded", reason=version.reason)
 
 
-def _unscored(campaign: Campaign, version: int, *columns: Any) -> Select:
+def _unscored(task: Task, version: int, *columns: Any) -> Select:
     scored = exists().where(Score.run_id == Run.id, Score.gold_version == version).correlate(Run)
-    return select(*columns).select_from(Run).where(Run.task_id == campaign.id, ~scored)
+    return select(*columns).select_from(Run).where(Run.task_id == task.id, ~scored)
 
 
-def _rescore(campaign: Campaign, version: GoldVersion, package: TaskPackage, progress: Progress) -> None:
+def _rescore(task: Task, version: GoldVersion, package: TaskPackage, progress: Progress) -> None:
     """Give a score on the version to every run that lacks one. Runs on other gold files keep theirs."""
-    version_id, boards = version.id, _boards_of(campaign, version.change["path"])
-    total, done = db.session.scalar(_unscored(campaign, version_id, func.count())) or 0, 0
+    version_id, boards = version.id, _boards_of(task, version.change["path"])
+    total, done = db.session.scalar(_unscored(task, version_id, func.count())) or 0, 0
     for track, phase in boards:
-        waiting = _unscored(campaign, version_id, Run.id).where(Run.track == track, Run.phase == phase)
+        waiting = _unscored(task, version_id, Run.id).where(Run.track == track, Run.phase == phase)
         ids = db.session.scalars(waiting).all()
         for start in range(0, len(ids), _BATCH):
             stored = select(Predictions.run_id, Predictions.codes).where(
@@ -194,10 +186,8 @@ def _rescore(campaign: Campaign, version: GoldVersion, package: TaskPackage, pro
                 db.session.execute(upsert(Score).on_conflict_do_nothing(), scores)
             progress(done := done + len(scores), total)
     kept = (Score.value, Score.sort_key, Score.low, Score.high)
-    unchanged = _unscored(campaign, version_id, Run.id, literal(version_id), *kept)
-    unchanged = unchanged.join(
-        Score, (Score.run_id == Run.id) & (Score.gold_version == campaign.gold_version)
-    )
+    unchanged = _unscored(task, version_id, Run.id, literal(version_id), *kept)
+    unchanged = unchanged.join(Score, (Score.run_id == Run.id) & (Score.gold_version == task.gold_version))
     unchanged = unchanged.where(*((Run.track != track) | (Run.phase != phase) for track, phase in boards))
     with transaction():
         copy = upsert(Score).from_select([Score.run_id, Score.gold_version, *kept], unchanged)
@@ -206,62 +196,66 @@ def _rescore(campaign: Campaign, version: GoldVersion, package: TaskPackage, pro
 
 @handler("rescore", lane="results")
 def _prepare(job: Job, progress: Progress) -> None:
-    campaign = campaign_by_id(job.task)
-    version = proposal(campaign)
+    task = task_by_id(job.task)
+    version = proposal(task)
     if version and version.id == job.payload["version"]:
-        _rescore(campaign, version, _checked(campaign, version.change)[0], progress)
+        _rescore(task, version, _checked(task, version.change)[0], progress)
 
 
-def preparation(campaign: Campaign, version: GoldVersion) -> Job | None:
-    return latest(campaign.id, "rescore", str(version.id))
+def preparation(task: Task, version: GoldVersion) -> Job | None:
+    return latest(task.id, "rescore", str(version.id))
 
 
-def _ready(campaign: Campaign, version_id: int) -> GoldVersion:
-    version = proposal(campaign)
+def _ready(task: Task, version_id: int) -> GoldVersion:
+    version = proposal(task)
     if version is None or version.id != version_id:
         raise Conflict(
             "other-proposal", Message("This correction was applied, discarded or replaced meanwhile.")
         )
-    job = preparation(campaign, version)
+    job = preparation(task, version)
     if job is None or job.state != "done":
         raise Conflict("rescoring", Message("The runs are still being rescored."))
     return version
 
 
-def preview(campaign: Campaign, version_id: int) -> list[Shift]:
-    version = _ready(campaign, version_id)
-    package, _ = _checked(campaign, version.change)
-    _rescore(campaign, version, package, lambda _done, _total: None)
+def preview(task: Task, version_id: int) -> list[Shift]:
+    version = _ready(task, version_id)
+    package, _ = _checked(task, version.change)
+    _rescore(task, version, package, lambda _done, _total: None)
     shifts = []
-    for track, phase in _boards_of(campaign, version.change["path"]):
-        split = campaign.spec.phases[phase].split
-        old, new = campaign.package.gold(track, split), package.gold(track, split)
-        before = standings(campaign, track, phase, campaign.gold_version)
+    for track, phase in _boards_of(task, version.change["path"]):
+        split = task.spec.phases[phase].split
+        old, new = task.package.gold(track, split), package.gold(track, split)
+        before = standings(task, track, phase, task.gold_version)
         by_run, by_team = {row["run"]: row for row in before}, {row["team"]: row for row in before}
-        after = standings(campaign, track, phase, version.id)
+        after = standings(task, track, phase, version.id)
         rows = [(by_run.get(row["run"]) or by_team.get(row["team"]), row) for row in after]
         relabelled = int(((old.answers != new.answers) & old.scored & new.scored).sum())
         shifts.append(Shift(track, phase, relabelled, int((~new.scored).sum()), rows))
     return shifts
 
 
-def apply(campaign: Campaign, actor: User, version_id: int) -> int:
+def apply(task: Task, actor: User, version_id: int) -> int:
     """Put the proposal in force, for every board at once, and return its number."""
-    with reconfiguring(campaign) as campaign:
-        version = _ready(campaign, version_id)
-        package, stored = _checked(campaign, version.change)
-        _rescore(campaign, version, package, lambda _done, _total: None)
-        replaced = db.session.get_one(GoldVersion, campaign.gold_version)
-        replaced.package = {"spec": campaign.spec.to_dict(), "files": dict(campaign.files)}
+    with reconfiguring(task) as task:
+        version = _ready(task, version_id)
+        package, stored = _checked(task, version.change)
+        _rescore(task, version, package, lambda _done, _total: None)
+        replaced = db.session.get_one(GoldVersion, task.gold_version)
+        replaced.package = {"spec": task.spec.to_dict(), "files": dict(task.files)}
         number = version.number = (replaced.number or 0) + 1
         # An item that is scored again may be one that another phase scores too.
-        sharing = campaign.sharing if package.spec == campaign.spec else find_sharing(package)
-        save_content(campaign, package.spec, stored, sharing)
-        change_task(campaign, gold_version=version.id)
-        record(campaign.id, actor, "gold.corrected", version=number, reason=version.reason)
+        sharing = task.sharing if package.spec == task.spec else find_sharing(package)
+        save_content(task, package.spec, stored, sharing)
+        change_task(task, gold_version=version.id)
+        record(task.id, actor, "gold.corrected", version=number, reason=version.reason)
         # A hidden or frozen score does not move, and a blind phase must not even hint at its gold.
-        sights = {phase: sight(campaign, phase) for _, phase in _boards_of(campaign, version.change["path"])}
-        for phase in (phase for phase, seen in sights.items() if seen.own_scores and not seen.publication):
-            title = Message("%(phase)s: the gold was corrected", phase=campaign.phase_title(phase))
-            announce(campaign, actor, title, Message("Every run has been scored again."))
+        visibilities = {
+            phase: visibility(task, phase) for _, phase in _boards_of(task, version.change["path"])
+        }
+        for phase in (
+            phase for phase, seen in visibilities.items() if seen.own_scores and not seen.publication
+        ):
+            title = Message("%(phase)s: the gold was corrected", phase=task.phase_title(phase))
+            announce(task, actor, title, Message("Every run has been scored again."))
     return number

@@ -20,7 +20,7 @@ from ..audit.log import record
 from ..database import db
 from ..errors import Conflict, NotFound
 from ..memory import remember
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from . import sets
 from .models import Decision, JudgmentSet
 from .sets import Outcome
@@ -154,11 +154,11 @@ def decisions_of(found: JudgmentSet) -> Select:
     return select(Decision).filter_by(set_id=found.id).order_by(Decision.at.desc(), Decision.id.desc())
 
 
-def texts_of(campaign: Campaign, outcome: Outcome, item: str) -> dict[str, str]:
+def texts_of(task: Task, outcome: Outcome, item: str) -> dict[str, str]:
     """Each text that has this id, with the file that holds it. Two files may use one id for two posts."""
     reading, wanted = outcome.reading, Column.of([item])
     sources = [
-        *remember(("texts", campaign.id), campaign.content_key, lambda: list(_task_texts(campaign))),
+        *remember(("texts", task.id), task.content_key, lambda: list(_task_texts(task))),
         *remember(
             ("judged texts", outcome.set_id),
             repr(reading),
@@ -179,11 +179,11 @@ def _indexed(table: Table, ids: str, texts: str) -> Texts:
     return table.name, IdIndex(table.column(ids)), table.column(texts)
 
 
-def _task_texts(campaign: Campaign) -> Iterator[Texts]:
-    spec, columns = campaign.spec, campaign.spec.columns
+def _task_texts(task: Task) -> Iterator[Texts]:
+    spec, columns = task.spec, task.spec.columns
     paths = [split.items for _, _, split in spec.splits()]
     paths += [path for track in spec.tracks.values() for path in track.train]
-    for table in map(campaign.package.table, dict.fromkeys(paths)):
+    for table in map(task.package.table, dict.fromkeys(paths)):
         if table.find(columns.id) and table.find(columns.text):
             yield _indexed(table, columns.id, columns.text)
 

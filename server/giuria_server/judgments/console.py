@@ -16,7 +16,7 @@ from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
 from ..gold import correction, versions
 from ..storage import files
-from ..tasks.campaign import Campaign, campaign_by_id
+from ..tasks.task import Task, task_by_id
 from ..web.access import Who, allow, current_user
 from ..web.forms import answer_with, reported, submitted
 from ..web.headers import download, figure
@@ -27,11 +27,9 @@ from .models import JudgmentSet
 blueprint = console_blueprint("judgments_console")
 
 
-def _render(template: str, campaign: Campaign, found: JudgmentSet, **more: object) -> str:
+def _render(template: str, task: Task, found: JudgmentSet, **more: object) -> str:
     outcome = _outcome(found)
-    return render_template(
-        f"judgments/{template}.html", campaign=campaign, found=found, outcome=outcome, **more
-    )
+    return render_template(f"judgments/{template}.html", task=task, found=found, outcome=outcome, **more)
 
 
 def _outcome(found: JudgmentSet) -> sets.Outcome:
@@ -45,42 +43,42 @@ def _outcome(found: JudgmentSet) -> sets.Outcome:
 @contextmanager
 def _telling_of_proposal(found: JudgmentSet) -> Iterator[None]:
     """Says so if the block discards the gold proposal that was made from the set."""
-    campaign, proposed = campaign_by_id(found.task_id), sets.is_proposed(found)
+    task, proposed = task_by_id(found.task_id), sets.is_proposed(found)
     yield
-    if proposed and not versions.proposal(campaign):
+    if proposed and not versions.proposal(task):
         flash(_("The proposed gold version had the earlier labels, so it is discarded."))
 
 
 @blueprint.route("/judgments", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="run")
-def index(campaign: Campaign) -> ResponseReturnValue:
+def index(task: Task) -> ResponseReturnValue:
     form = forms.UploadForm()
     if submitted(form):
         with reported(form):
-            found = sets.create(campaign, current_user(), form.reading(campaign))
+            found = sets.create(task, current_user(), form.reading(task))
             return redirect(url_for(".summary", set_id=found.id))
-    page = page_of(sets.of_task(campaign))
-    return render_template("judgments/index.html", campaign=campaign, form=form, page=page)
+    page = page_of(sets.of_task(task))
+    return render_template("judgments/index.html", task=task, form=form, page=page)
 
 
 @blueprint.get("/judgments/<id:set_id>")
 @allow(Who.ORGANISER)
-def summary(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    return _render("summary", campaign, sets.find(campaign, set_id))
+def summary(task: Task, set_id: int) -> ResponseReturnValue:
+    return _render("summary", task, sets.find(task, set_id))
 
 
 @blueprint.get("/judgments/<id:set_id>/agreement")
 @allow(Who.ORGANISER)
-def agreement(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
+def agreement(task: Task, set_id: int) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
     outdated = found.agreement and not sets.is_measured_as_read(found, _outcome(found).judgments)
-    return _render("agreement", campaign, found, decimal=decimal, outdated=outdated)
+    return _render("agreement", task, found, decimal=decimal, outdated=outdated)
 
 
 @blueprint.get("/judgments/<id:set_id>/agreement.<any(svg, csv):kind>")
 @allow(Who.ORGANISER)
-def agreement_file(campaign: Campaign, set_id: int, kind: str) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
+def agreement_file(task: Task, set_id: int, kind: str) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
     measured = found.agreement
     if not measured or not sets.is_measured_as_read(found, _outcome(found).judgments):
         raise NotFound
@@ -91,25 +89,23 @@ def agreement_file(campaign: Campaign, set_id: int, kind: str) -> ResponseReturn
 
 @blueprint.route("/judgments/<id:set_id>/settings", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="run")
-def change(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
+def change(task: Task, set_id: int) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
     form = forms.settings_form(found.settings)
     if submitted(form):
         with reported(form), _telling_of_proposal(found):
-            sets.revise(found, current_user(), form.reading(campaign, found.settings))
+            sets.revise(found, current_user(), form.reading(task, found.settings))
             return redirect(url_for(".summary", set_id=set_id))
     outcome = None
     with reported(form) if request.method == "GET" else suppress(Refusal):
         outcome = sets.outcome(found)
-    return render_template(
-        "judgments/settings.html", campaign=campaign, found=found, outcome=outcome, form=form
-    )
+    return render_template("judgments/settings.html", task=task, found=found, outcome=outcome, form=form)
 
 
 @blueprint.post("/judgments/<id:set_id>/delete")
 @allow(Who.ORGANISER)
-def delete(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
+def delete(task: Task, set_id: int) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
     with _telling_of_proposal(found):
         sets.delete(found, current_user())
     flash(_("The judgments and their decisions are deleted."))
@@ -125,9 +121,9 @@ def _to_item(set_id: int, number: int | None, previous: int | None = None) -> Re
 
 @blueprint.get("/judgments/<id:set_id>/items")
 @allow(Who.ORGANISER)
-def settle(campaign: Campaign, set_id: int) -> ResponseReturnValue:
+def settle(task: Task, set_id: int) -> ResponseReturnValue:
     """Go to the item whose id is `q`, or else to the first unsettled one after `previous`."""
-    outcome = _outcome(sets.find(campaign, set_id))
+    outcome = _outcome(sets.find(task, set_id))
     if wanted := request.args.get("q", "").strip():
         return _to_item(set_id, adjudication.number_of(outcome, wanted))
     previous = request.args.get("previous", type=int)
@@ -136,8 +132,8 @@ def settle(campaign: Campaign, set_id: int) -> ResponseReturnValue:
 
 @blueprint.route("/judgments/<id:set_id>/items/<id:number>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def item(campaign: Campaign, set_id: int, number: int) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
+def item(task: Task, set_id: int, number: int) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
     outcome, conflict = _outcome(found), None
     id = adjudication.item_at(outcome, number)
     if request.method == "POST":
@@ -154,48 +150,48 @@ def item(campaign: Campaign, set_id: int, number: int) -> ResponseReturnValue:
         else:
             following = adjudication.next_unsettled(sets.outcome(found), number) if label else number
             return _to_item(set_id, following, None if following == number else number)
-    texts = adjudication.texts_of(campaign, outcome, id) if request.args.get("texts") else None
+    texts = adjudication.texts_of(task, outcome, id) if request.args.get("texts") else None
     questions = adjudication.questions_on(outcome, number)
     keys = adjudication.shortcuts(outcome.judgments)
     shown = {"questions": questions, "keys": keys, "texts": texts, "conflict": conflict}
-    return _render("item", campaign, found, item=id, number=number, **shown)
+    return _render("item", task, found, item=id, number=number, **shown)
 
 
 @blueprint.get("/judgments/keys.js")
 @allow(Who.ORGANISER)
-def keys(campaign: Campaign) -> ResponseReturnValue:
+def keys(task: Task) -> ResponseReturnValue:
     return send_file(Path(__file__).with_name("keys.js"))
 
 
 @blueprint.get("/judgments/<id:set_id>/decisions")
 @allow(Who.ORGANISER)
-def decisions(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    found = sets.find(campaign, set_id)
-    return _render("decisions", campaign, found, page=page_of(adjudication.decisions_of(found)))
+def decisions(task: Task, set_id: int) -> ResponseReturnValue:
+    found = sets.find(task, set_id)
+    return _render("decisions", task, found, page=page_of(adjudication.decisions_of(found)))
 
 
 @blueprint.get("/judgments/<id:set_id>/gold.csv")
 @allow(Who.ORGANISER)
-def gold_file(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    gold = _outcome(sets.find(campaign, set_id)).gold
-    record(campaign.id, current_user(), "judgments.downloaded", set=set_id, items=len(gold.labels))
+def gold_file(task: Task, set_id: int) -> ResponseReturnValue:
+    gold = _outcome(sets.find(task, set_id)).gold
+    record(task.id, current_user(), "judgments.downloaded", set=set_id, items=len(gold.labels))
     return download(gold.to_csv().encode(), "gold_incomplete.csv" if gold.disputes else "gold.csv")
 
 
 @blueprint.route("/judgments/<id:set_id>/version", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def version(campaign: Campaign, set_id: int) -> ResponseReturnValue:
-    found, paths = sets.find(campaign, set_id), sorted(campaign.spec.gold_paths())
+def version(task: Task, set_id: int) -> ResponseReturnValue:
+    found, paths = sets.find(task, set_id), sorted(task.spec.gold_paths())
     outcome = _outcome(found)
-    path = request.args.get("path") or proposing.likeliest_file(campaign, outcome)
-    suggested = proposing.suggested_layers(campaign, outcome, path) if paths else {}
+    path = request.args.get("path") or proposing.likeliest_file(task, outcome)
+    suggested = proposing.suggested_layers(task, outcome, path) if paths else {}
     why = _("Built from the judgments in %(name)s", name=outcome.reading.name)
     form = forms.version_form(suggested, outcome.gold.layers, why)
     if submitted(form):
         with reported(form):
             given = form.data
             proposing.propose(
-                campaign,
+                task,
                 current_user(),
                 outcome,
                 path,
@@ -206,11 +202,11 @@ def version(campaign: Campaign, set_id: int) -> ResponseReturnValue:
             return redirect(url_for("gold_console.proposal"))
     return _render(
         "version",
-        campaign,
+        task,
         found,
         form=form,
         paths=paths,
         path=path,
-        proposal=versions.proposal(campaign),
-        excluded=[id for id in correction.excluded_ids(campaign, path) if id in outcome.gold.labels],
+        proposal=versions.proposal(task),
+        excluded=[id for id in correction.excluded_ids(task, path) if id in outcome.gold.labels],
     )

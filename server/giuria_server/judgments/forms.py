@@ -12,7 +12,7 @@ from wtforms.widgets import NumberInput
 from giuria_data_schema.kinds.spelling import label_key
 
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.forms import line, options, run_file
 from .reading import Reading, scheme_labels
 
@@ -115,7 +115,7 @@ class SettingsForm(FlaskForm):
 
     validate_values = validate_order
 
-    def reading(self, campaign: Campaign, earlier: Mapping[str, Any] = {}) -> Reading:
+    def reading(self, task: Task, earlier: Mapping[str, Any] = {}) -> Reading:
         """Stores the uploads. A file that was not sent stays as it is in the `earlier` settings."""
         given, values = self.data, dict(earlier)
         if given.get("no_questions"):
@@ -125,7 +125,7 @@ class SettingsForm(FlaskForm):
                 values[name], content = run_file(given[field])
                 values[field] = files().put(content)
         values |= {name: given[name] for name in _PLAIN} | {name: listed(given[name]) for name in _LISTS}
-        values["labels"] = scheme_labels(campaign, given["scheme"])
+        values["labels"] = scheme_labels(task, given["scheme"])
         return Reading(**values)
 
 

@@ -18,43 +18,43 @@ from ..database import db
 from ..errors import Conflict, NotFound
 from ..gold import correction
 from ..gold.models import GoldVersion
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from .models import JudgmentSet
 from .sets import PROPOSED_FROM, Outcome
 
 _BINARY = {"no": "0", "yes": "1", "0": "no", "1": "yes"}
 
 
-def likeliest_file(campaign: Campaign, outcome: Outcome) -> str:
+def likeliest_file(task: Task, outcome: Outcome) -> str:
     """The gold file that scores most of the judged items, if the task has any."""
 
     def shared(path: str) -> int:
         try:
-            return len(_scored_ids(campaign, path).intersection(outcome.judgments.items))
+            return len(_scored_ids(task, path).intersection(outcome.judgments.items))
         except Refusal:  # A draft's files may be flawed.
             return -1
 
-    return max(sorted(campaign.spec.gold_paths()), key=shared, default="")
+    return max(sorted(task.spec.gold_paths()), key=shared, default="")
 
 
-def _scored_ids(campaign: Campaign, path: str) -> set[str]:
-    splits = [(track, name) for track, name, split in campaign.spec.splits() if split.gold == path]
-    return {id for split in splits for id in campaign.package.items(*split).ids}
+def _scored_ids(task: Task, path: str) -> set[str]:
+    splits = [(track, name) for track, name, split in task.spec.splits() if split.gold == path]
+    return {id for split in splits for id in task.package.items(*split).ids}
 
 
-def suggested_layers(campaign: Campaign, outcome: Outcome, path: str) -> dict[str, str]:
+def suggested_layers(task: Task, outcome: Outcome, path: str) -> dict[str, str]:
     """The gold file's label columns, each with the layer that seems meant for it, or with nothing."""
-    if path not in campaign.spec.gold_paths():
+    if path not in task.spec.gold_paths():
         raise NotFound(Message("The task has no such gold file."))
-    table, layers = campaign.package.table(path), outcome.gold.layers
-    labels = [name for name in campaign.spec.labels if table.find(name)]
+    table, layers = task.package.table(path), outcome.gold.layers
+    labels = [name for name in task.spec.labels if table.find(name)]
     if len(labels) == len(layers) == 1:
         return {labels[0]: layers[0]}
     return {name: find_name([name], layers) or "" for name in labels}
 
 
 def propose(
-    campaign: Campaign,
+    task: Task,
     actor: User,
     outcome: Outcome,
     path: str,
@@ -67,13 +67,13 @@ def propose(
 
     Other columns, rows that nobody judged and earlier exclusions stay as they are.
     """
-    gold, spec = outcome.gold, campaign.spec
+    gold, spec = outcome.gold, task.spec
     if gold.unsettled:
         cause = Message("Some items are not settled yet (%(count)s).", count=len(gold.unsettled))
         raise Conflict("unsettled", cause, Message("Settle them first."))
     if not layers:
         raise refuse("no-layer", Message("No column takes a layer."), Message("Choose at least one."))
-    table = campaign.package.table(path)
+    table = task.package.table(path)
     ids = table.column(spec.columns.id)[:]
     _require_fit(outcome, ids, path, ignore_others)
     cells = {name: table.column(name)[:] for name in spec.labels if table.find(name)}
@@ -91,12 +91,12 @@ def propose(
     _require_constraints(
         spec.labels, {ids[row]: {n: cells[n][row] for n in cells} for row in sorted(changed)}
     )
-    scored = _scored_ids(campaign, path)
-    exclude = [*correction.excluded_ids(campaign, path), *(id for id in gold.off_topic if id in scored)]
+    scored = _scored_ids(task, path)
+    exclude = [*correction.excluded_ids(task, path), *(id for id in gold.off_topic if id in scored)]
     separator = "\t" if path.lower().endswith(".tsv") else ","
     content = csv_text(table.header, table.rows(), separator=separator).encode() if changed else None
     correction.propose(
-        campaign,
+        task,
         actor,
         path,
         reason=reason,

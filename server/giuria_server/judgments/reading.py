@@ -16,7 +16,7 @@ from giuria_scorer.judgments.reliability import Questions, own_questions, read_q
 
 from ..settings import settings
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 
 _SOLE_ANNOTATOR = "(gold)"
 FIELD_LABELS = {
@@ -92,7 +92,7 @@ class Reading:
         )
 
 
-def scheme_labels(campaign: Campaign, scheme: str) -> dict[str, Any]:
+def scheme_labels(task: Task, scheme: str) -> dict[str, Any]:
     if not scheme:
         return {}
-    return (campaign.spec if scheme == "task" else parse_spec(template("ihsc"))).to_dict()["labels"]
+    return (task.spec if scheme == "task" else parse_spec(template("ihsc"))).to_dict()["labels"]

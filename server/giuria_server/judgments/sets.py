@@ -25,8 +25,8 @@ from ..jobs.models import Job
 from ..jobs.queue import enqueue, handler
 from ..memory import remember
 from ..storage import files
-from ..tasks.campaign import Campaign, campaign_by_id, locked
 from ..tasks.ownership import row_of_task
+from ..tasks.task import Task, locked, task_by_id
 from .models import Decision, JudgmentSet
 from .reading import Reading
 
@@ -57,12 +57,12 @@ PROPOSED_FROM = "judgments"
 """The key in a gold proposal's `change` that holds the id of the set whose labels it has."""
 
 
-def of_task(campaign: Campaign) -> Select:
-    return select(JudgmentSet).filter_by(task_id=campaign.id).order_by(JudgmentSet.id.desc())
+def of_task(task: Task) -> Select:
+    return select(JudgmentSet).filter_by(task_id=task.id).order_by(JudgmentSet.id.desc())
 
 
-def find(campaign: Campaign, set_id: int) -> JudgmentSet:
-    return row_of_task(campaign.id, JudgmentSet, set_id)
+def find(task: Task, set_id: int) -> JudgmentSet:
+    return row_of_task(task.id, JudgmentSet, set_id)
 
 
 def outcome(found: JudgmentSet) -> Outcome:
@@ -112,7 +112,7 @@ def _decisions(found: JudgmentSet) -> dict[tuple[str, str], str]:
 @contextmanager
 def locked_set(found: JudgmentSet) -> Iterator[None]:
     """A transaction in which nobody else changes the set or the task's gold proposal."""
-    with locked(campaign_by_id(found.task_id)):
+    with locked(task_by_id(found.task_id)):
         if db.session.scalar(select(JudgmentSet.id).filter_by(id=found.id)) is None:
             raise NotFound
         db.session.refresh(found)
@@ -123,18 +123,18 @@ def mark_changed(found: JudgmentSet, actor: User) -> None:
     """Within `locked_set`: outdates the set's outcome, and discards a gold proposal made from it."""
     found.revision = new_key()
     if is_proposed(found):
-        correction.discard(campaign_by_id(found.task_id), actor)
+        correction.discard(task_by_id(found.task_id), actor)
 
 
 def is_proposed(found: JudgmentSet) -> bool:
     """Whether the task's gold proposal has this set's labels."""
-    proposal = versions.proposal(campaign_by_id(found.task_id))
+    proposal = versions.proposal(task_by_id(found.task_id))
     return proposal is not None and proposal.change.get(PROPOSED_FROM) == found.id
 
 
-def create(campaign: Campaign, actor: User, reading: Reading) -> JudgmentSet:
+def create(task: Task, actor: User, reading: Reading) -> JudgmentSet:
     reading.read()
-    found = JudgmentSet(task_id=campaign.id, settings=asdict(reading))
+    found = JudgmentSet(task_id=task.id, settings=asdict(reading))
     with transaction():
         db.session.add(found)
         db.session.flush()

@@ -21,10 +21,10 @@ from ..runs.changes import find_run
 from ..runs.listing import ShownRun
 from ..runs.models import Run
 from ..runs.scoring import phase_gold, stored_answers
-from ..tasks.campaign import Campaign, campaign_by_id
+from ..tasks.task import Task, task_by_id
 from .boards import board
 from .standings import Row
-from .visibility import sight
+from .visibility import visibility
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,31 @@ class Mistake:
     predicted: str
 
 
-def report(campaign: Campaign, item: ShownRun, *, organiser: bool = False) -> Score | None:
+def report(task: Task, item: ShownRun, *, organiser: bool = False) -> Score | None:
     """The run's classes and confusion matrix, with its slices once the gold is out."""
-    run, allowed = item.run, sight(campaign, item.run.phase, organiser=organiser)
+    run, allowed = item.run, visibility(task, item.run.phase, organiser=organiser)
     if item.score is None or not allowed.own_classes:
         return None
-    package = package_at(campaign, item.score.gold_version)
-    gold, metric = phase_gold(package, run.track, run.phase), campaign.spec.tracks[run.track].metric
+    package = package_at(task, item.score.gold_version)
+    gold, metric = phase_gold(package, run.track, run.phase), task.spec.tracks[run.track].metric
     return score_answers(
         gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
     )
 
 
-def _released(campaign: Campaign, item: ShownRun) -> int:
+def _released(task: Task, item: ShownRun) -> int:
     """The version of the gold to look at, if the team may."""
     if item.run.refunded:
         cause = Message("This run was withdrawn and its slot was returned, so its results are never shown.")
         raise Forbidden("slot-returned", cause)
-    if item.score is None or not sight(campaign, item.run.phase).gold:
+    if item.score is None or not visibility(task, item.run.phase).gold:
         raise Forbidden("gold-hidden", Message("This needs the gold, which has not been released."))
     return item.score.gold_version
 
 
-def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list[Mistake]]:
+def mistakes(task: Task, item: ShownRun, rows: slice) -> tuple[int, list[Mistake]]:
     """How many items the run got wrong, and some of them."""
-    run, package = item.run, package_at(campaign, _released(campaign, item))
+    run, package = item.run, package_at(task, _released(task, item))
     gold, answers = phase_gold(package, run.track, run.phase), stored_answers(package, run)
     split, wrong = (
         package.spec.phases[run.phase].split,
@@ -67,10 +67,10 @@ def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list
     )
 
     def read_texts() -> Sequence[str]:
-        table, column = campaign.package.item_table(run.track, split), campaign.spec.columns.text
+        table, column = task.package.item_table(run.track, split), task.spec.columns.text
         return table.column(column) if table.find(column) else [""] * len(table)
 
-    texts = remember(("texts", campaign.id, run.track, split), campaign.content_key, read_texts)
+    texts = remember(("texts", task.id, run.track, split), task.content_key, read_texts)
     shown, cells = wrong[rows], gold.items.kind.cells
     found = [
         Mistake(gold.items.ids[at], texts[at], right, given)
@@ -81,33 +81,31 @@ def mistakes(campaign: Campaign, item: ShownRun, rows: slice) -> tuple[int, list
     return len(wrong), found
 
 
-def rivals(campaign: Campaign, run: Run) -> list[Row]:
+def rivals(task: Task, run: Run) -> list[Row]:
     """The runs that anyone can see on the boards of the run's track and items."""
-    rules = campaign.spec.phases
+    rules = task.spec.phases
     phases = (phase for phase in rules if rules[phase].split == rules[run.phase].split)
-    return [row for phase in phases for row in board(campaign, run.track, phase).rows]
+    return [row for phase in phases for row in board(task, run.track, phase).rows]
 
 
-def duel(campaign: Campaign, item: ShownRun, rival: str) -> Job:
+def head_to_head(task: Task, item: ShownRun, rival: str) -> Job:
     """The job that tests the run against a published one. It is queued when first asked for."""
-    run, version = item.run, _released(campaign, item)
-    if not any(row["run"] == rival for row in rivals(campaign, run)):
+    run, version = item.run, _released(task, item)
+    if not any(row["run"] == rival for row in rivals(task, run)):
         raise NotFound(Message("There is no such run."))
     # Runs made from the released gold could read a rival's labels out of the overlap, item by item.
     overlap = bool(item.official and item.counts)
     payload = {"runs": [run.key, rival], "gold_version": version, "overlap": overlap}
     subject = f"{run.key} · {rival} · {version}"
-    return latest(campaign.id, "duel", subject) or enqueue(
-        "duel", payload, task_id=campaign.id, subject=subject
-    )
+    return latest(task.id, "duel", subject) or enqueue("duel", payload, task_id=task.id, subject=subject)
 
 
 @handler("duel", lane="results")
 def _test(job: Job, progress: Progress) -> dict[str, Any]:
-    campaign = campaign_by_id(job.task)
-    own, rival = (find_run(campaign, key) for key in job.payload["runs"])
-    package = package_at(campaign, job.payload["gold_version"])
-    gold, metric = phase_gold(package, own.track, own.phase), campaign.spec.tracks[own.track].metric
+    task = task_by_id(job.task)
+    own, rival = (find_run(task, key) for key in job.payload["runs"])
+    package = package_at(task, job.payload["gold_version"])
+    gold, metric = phase_gold(package, own.track, own.phase), task.spec.tracks[own.track].metric
     runs = {"own": stored_answers(package, own), "rival": stored_answers(package, rival)}
     release_connection()
     pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")

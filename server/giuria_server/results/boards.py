@@ -17,10 +17,10 @@ from ..database import db
 from ..errors import NotFound
 from ..memory import remember
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from .models import Publication
 from .standings import Row, standings
-from .visibility import Sight, default_phase, sight
+from .visibility import Visibility, default_phase, visibility
 
 T = TypeVar("T")
 
@@ -34,25 +34,25 @@ _CSV_COLUMNS = (
 class Board:
     """Nothing is read until it is asked for, so a cached board costs no query."""
 
-    campaign: Campaign
+    task: Task
     track: str
     phase: str
-    sight: Sight
+    visibility: Visibility
     number: int | None
     """The publication that is shown, if one is."""
 
     @cached_property
     def publication(self) -> Publication | None:
-        found = select(Publication).filter_by(task_id=self.campaign.id, phase=self.phase, number=self.number)
+        found = select(Publication).filter_by(task_id=self.task.id, phase=self.phase, number=self.number)
         return db.session.scalars(found).one() if self.number else None
 
     @cached_property
     def rows(self) -> list[Row]:
-        if not self.sight.board:
+        if not self.visibility.board:
             return []
         if self.publication:
             return self.publication.boards.get(self.track, [])
-        return standings(self.campaign, self.track, self.phase, self.sight.gold_version)
+        return standings(self.task, self.track, self.phase, self.visibility.gold_version)
 
     def stored_test(self, part: str) -> bytes | None:
         """The publication's `comparison`, or its `scores` or `pairs` figure, once its job has run."""
@@ -65,21 +65,21 @@ class Board:
 
     @property
     def key(self) -> Hashable:
-        """What a cache knows the board by. The viewer's sight is part of it."""
-        return ("board", self.campaign.id, self.track, self.phase, self.number, self.sight)
+        """What a cache knows the board by. The viewer's visibility is part of it."""
+        return ("board", self.task.id, self.track, self.phase, self.number, self.visibility)
 
     def cached(self, form: Hashable, render: Callable[[], T]) -> T:
         """A rendering, kept until anything in the task changes."""
-        return remember((self.key, form), self.campaign.revision, render)
+        return remember((self.key, form), self.task.revision, render)
 
     def as_json(self) -> bytes:
         def render() -> bytes:
             about = {
                 "track": self.track,
                 "phase": self.phase,
-                "metric": self.campaign.spec.tracks[self.track].metric,
+                "metric": self.task.spec.tracks[self.track].metric,
             }
-            state = {"hidden": not self.sight.board, "publication": self.number}
+            state = {"hidden": not self.visibility.board, "publication": self.number}
             return json.dumps({**about, **state, "rows": self.rows}, separators=(",", ":")).encode()
 
         return self.cached("json", render)
@@ -97,32 +97,30 @@ class Board:
 
 
 def board(
-    campaign: Campaign,
+    task: Task,
     track: str,
     phase: str | None = None,
     number: int | None = None,
     *,
     organiser: bool = False,
 ) -> Board:
-    campaign.require(track=track, phase=phase)
-    phase = phase or default_phase(campaign, track)
+    task.require(track=track, phase=phase)
+    phase = phase or default_phase(task, track)
     if phase is None:
         raise NotFound(Message("This track has no phase."))
-    allowed = sight(campaign, phase, organiser=organiser)
+    allowed = visibility(task, phase, organiser=organiser)
     if number is not None and not 1 <= number <= (allowed.publication or 0):
         raise NotFound(Message("There is no such publication."))
-    return Board(campaign, track, phase, allowed, number or allowed.publication)
+    return Board(task, track, phase, allowed, number or allowed.publication)
 
 
-def published_keys(campaign: Campaign, phase: str) -> set[str]:
+def published_keys(task: Task, phase: str) -> set[str]:
     """The runs in the phase's latest publication."""
 
     def keys() -> set[str]:
-        return {
-            row["run"] for track in campaign.tracks_in(phase) for row in board(campaign, track, phase).rows
-        }
+        return {row["run"] for track in task.tracks_in(phase) for row in board(task, track, phase).rows}
 
-    return remember(("published", campaign.id, phase), campaign.phases[phase].publication, keys)
+    return remember(("published", task.id, phase), task.phases[phase].publication, keys)
 
 
 def run_names(rows: Sequence[Row]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from ..gold.versions import gold_was_corrected
 from ..jobs.queue import unfinished
 from ..storage import files
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.headers import download
 from ..web.pages import language
@@ -23,58 +23,56 @@ blueprint = console_blueprint("results_console")
 
 @blueprint.get("/phases/<phase>")
 @allow(Who.ORGANISER)
-def phase_page(campaign: Campaign, phase: str) -> ResponseReturnValue:
-    campaign.require(phase=phase)
-    track = request.args.get("track") or campaign.tracks_in(phase)[0]
-    board = boards.board(campaign, track, phase, organiser=True)
+def phase_page(task: Task, phase: str) -> ResponseReturnValue:
+    task.require(phase=phase)
+    track = request.args.get("track") or task.tracks_in(phase)[0]
+    board = boards.board(task, track, phase, organiser=True)
     if request.args.get("format") == "csv":
-        return download(board.as_csv(), f"{campaign.slug}_{track}_{phase}_provisional.csv")
+        return download(board.as_csv(), f"{task.slug}_{track}_{phase}_provisional.csv")
 
     def render() -> Markup:
-        return Markup(render_template("results/table.html", campaign=campaign, board=board, console=True))
+        return Markup(render_template("results/table.html", task=task, board=board, console=True))
 
     return render_template(
         "results/console_phase.html",
-        campaign=campaign,
+        task=task,
         phase=phase,
         track=track,
         table=board.cached(("console", language()), render),
-        publications=publishing.publications(campaign, phase),
-        corrected=gold_was_corrected(campaign, phase),
-        entangled=publishing.entangled(campaign, phase),
-        late_until=schedule.last_late_slot(campaign, phase, now()),
-        jobs=unfinished(campaign.id, "publication"),
+        publications=publishing.publications(task, phase),
+        corrected=gold_was_corrected(task, phase),
+        shares_items=publishing.shares_items(task, phase),
+        late_until=schedule.last_late_slot(task, phase, now()),
+        jobs=unfinished(task.id, "publication"),
     )
 
 
 @blueprint.post("/phases/<phase>/<any(close, preview, publish, release):step>")
 @allow(Who.ORGANISER)
-def take_step(campaign: Campaign, phase: str, step: str) -> ResponseReturnValue:
+def take_step(task: Task, phase: str, step: str) -> ResponseReturnValue:
     actor = current_user()
     if step == "close":
-        publishing.close(campaign, actor, phase)
+        publishing.close(task, actor, phase)
         flash(_("The phase is closed."))
     elif step == "preview":
-        publishing.show_own_results(campaign, actor, phase)
+        publishing.show_own_results(task, actor, phase)
         flash(_("Each team can now see its own results."))
     elif step == "publish":
-        number = publishing.publish(campaign, actor, phase, request.form.get("note", "").strip()[:500])[
-            0
-        ].number
-        if number == campaign.phases[phase].publication:
+        number = publishing.publish(task, actor, phase, request.form.get("note", "").strip()[:500])[0].number
+        if number == task.phases[phase].publication:
             flash(_("Nothing has changed, so ranking no. %(number)s stands.", number=number))
         else:
             flash(_("Ranking no. %(number)s is published.", number=number))
     else:
-        publishing.release_gold(campaign, actor, phase)
+        publishing.release_gold(task, actor, phase)
         flash(_("The gold is released."))
     return redirect(url_for(".phase_page", phase=phase))
 
 
 @blueprint.get("/phases/<phase>/packs/<id:number>.zip")
 @allow(Who.ORGANISER)
-def pack(campaign: Campaign, phase: str, number: int) -> ResponseReturnValue:
-    found = next((one for one in publishing.publications(campaign, phase) if one.number == number), None)
+def pack(task: Task, phase: str, number: int) -> ResponseReturnValue:
+    found = next((one for one in publishing.publications(task, phase) if one.number == number), None)
     if found is None or found.pack is None:
         raise NotFound
-    return download(files().path(found.pack), f"{campaign.slug}_{phase}_results_{number}.zip")
+    return download(files().path(found.pack), f"{task.slug}_{phase}_results_{number}.zip")

@@ -21,7 +21,7 @@ from ..jobs.queue import handler
 from ..runs.models import Predictions, Run
 from ..runs.scoring import intervals_by_key, phase_gold
 from ..storage import files
-from ..tasks.campaign import Campaign, campaign_by_id, locked
+from ..tasks.task import Task, locked, task_by_id
 from .boards import run_names
 from .models import Publication
 from .standings import Row
@@ -48,12 +48,12 @@ def _compare(package: TaskPackage, track: str, phase: str, rows: list[Row], prog
 
 
 def _pack_runs(
-    campaign: Campaign, boards: Mapping[str, list[Row]], gold_version: int, filenames: Mapping[str, str]
+    task: Task, boards: Mapping[str, list[Row]], gold_version: int, filenames: Mapping[str, str]
 ) -> Iterator[PackRun]:
     for track, rows in boards.items():
         names = run_names(rows)
         # A row's own interval may be older than the method that the pack names.
-        intervals = intervals_by_key(campaign, [row["run"] for row in rows], gold_version)
+        intervals = intervals_by_key(task, [row["run"] for row in rows], gold_version)
         release_connection()
         for row in rows:
             yield PackRun(
@@ -77,11 +77,11 @@ def _pack_runs(
 
 @handler("publication", lane="results")
 def _complete(job: Job, progress: Progress) -> None:
-    campaign, publication = (
-        campaign_by_id(job.task),
+    task, publication = (
+        task_by_id(job.task),
         db.session.get_one(Publication, job.payload["publication"]),
     )
-    package, phase = package_at(campaign, publication.gold_version), publication.phase
+    package, phase = package_at(task, publication.gold_version), publication.phase
     boards, teams = publication.boards, [PackTeam(**team) for team in publication.teams]
     comparisons: dict[str, Comparison] = {}
     tests: dict[str, Any] = {}
@@ -101,20 +101,20 @@ def _complete(job: Job, progress: Progress) -> None:
             "pairs": files().put(render_figure(pairs_chart(comparison), "svg")),
             "runs": {key: [run.rank_range, run.ties_best] for key, run in tested.items()},
         }
-    with locked(campaign):
+    with locked(task):
         publication.tests = tests
 
     filenames = dict(
-        db.session.execute(select(Run.key, Run.filename).filter_by(task_id=campaign.id, phase=phase)).all()
+        db.session.execute(select(Run.key, Run.filename).filter_by(task_id=task.id, phase=phase)).all()
     )
     release_connection()
     with tempfile.TemporaryDirectory() as folder:
         path, number = Path(folder, "pack.zip"), publication.number
-        runs = _pack_runs(campaign, boards, publication.gold_version, filenames)
+        runs = _pack_runs(task, boards, publication.gold_version, filenames)
         with path.open("wb") as out:
             write_pack(
                 out, task=package, phase=phase, number=number, runs=runs, teams=teams, comparisons=comparisons
             )
         digest = files().put(path)
-    with locked(campaign):
+    with locked(task):
         publication.pack = digest

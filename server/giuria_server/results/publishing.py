@@ -18,117 +18,117 @@ from ..jobs.queue import enqueue
 from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.announcements import announce
-from ..tasks.campaign import Campaign, campaign_by_id, mark_phase, reconfiguring
 from ..tasks.history import save_content
+from ..tasks.task import Task, mark_phase, reconfiguring, task_by_id
 from ..teams.models import Team
 from .models import Publication
 from .standings import standings
 
 
-def _require_launched(campaign: Campaign, phase: str) -> None:
-    campaign.require(phase=phase)
-    if not campaign.launched:
+def _require_launched(task: Task, phase: str) -> None:
+    task.require(phase=phase)
+    if not task.launched:
         raise Conflict("draft", Message("The task is still a draft."))
 
 
-def close(campaign: Campaign, actor: User, phase: str) -> None:
+def close(task: Task, actor: User, phase: str) -> None:
     """End the phase now. Its deadline becomes this moment, so extending the deadline opens it again."""
-    with reconfiguring(campaign) as campaign:
-        _require_launched(campaign, phase)
-        state, opens = schedule.status(campaign, phase), campaign.phases[phase].opens
+    with reconfiguring(task) as task:
+        _require_launched(task, phase)
+        state, opens = schedule.status(task, phase), task.phases[phase].opens
         if state == "upcoming":
-            cause = Message("The phase “%(phase)s” has not opened yet.", phase=campaign.phase_title(phase))
+            cause = Message("The phase “%(phase)s” has not opened yet.", phase=task.phase_title(phase))
             raise Conflict("not-open", cause)
         if state == "closed":
             return
         end = max(now(), opens + timedelta(seconds=1)) if opens else now()
-        spec = campaign.spec.to_dict()
-        spec["phases"][phase]["closes"] = end.astimezone(ZoneInfo(campaign.spec.timezone)).isoformat(
+        spec = task.spec.to_dict()
+        spec["phases"][phase]["closes"] = end.astimezone(ZoneInfo(task.spec.timezone)).isoformat(
             " ", "seconds"
         )
-        save_content(campaign, parse_spec(spec), campaign.files, campaign.sharing)
-        mark_phase(campaign, phase, closed=True)
-        record(campaign.id, actor, "phase.closed", phase=phase)
+        save_content(task, parse_spec(spec), task.files, task.sharing)
+        mark_phase(task, phase, closed=True)
+        record(task.id, actor, "phase.closed", phase=phase)
 
 
-def _has_team_runs(campaign: Campaign, phase: str) -> bool:
-    sent = exists().where(Run.task_id == campaign.id, Run.phase == phase, Run.team_id.is_not(None))
+def _has_team_runs(task: Task, phase: str) -> bool:
+    sent = exists().where(Run.task_id == task.id, Run.phase == phase, Run.team_id.is_not(None))
     return bool(db.session.scalar(select(sent)))
 
 
-def entangled(campaign: Campaign, phase: str, *, gold: bool = False) -> list[str]:
+def shares_items(task: Task, phase: str, *, gold: bool = False) -> list[str]:
     """The other blind phases whose secrets would come out with this one's, directly or through each other.
 
     An unofficial phase has none to keep from scores that were already out, or if nobody has entered it.
     While it is open, though, only the scores of its own split may come out: it is then their sequel.
     """
-    news = gold or not campaign.phases[phase].disclosed
+    news = gold or not task.phases[phase].disclosed
 
     def has_secrets(other: str) -> bool:
-        rules, is_open = campaign.spec.phases[other], schedule.status(campaign, other) == "open"
-        exposed = is_open and (gold or rules.split != campaign.spec.phases[phase].split)
-        return rules.official or (news and (exposed or _has_team_runs(campaign, other)))
+        rules, is_open = task.spec.phases[other], schedule.status(task, other) == "open"
+        exposed = is_open and (gold or rules.split != task.spec.phases[phase].split)
+        return rules.official or (news and (exposed or _has_team_runs(task, other)))
 
     group = [phase]
     for member in group:
         group += [
             other
-            for other in campaign.phases[member].sharers
-            if other not in group and schedule.is_blind(campaign, other) and has_secrets(other)
+            for other in task.phases[member].sharers
+            if other not in group and schedule.is_blind(task, other) and has_secrets(other)
         ]
     return group[1:]
 
 
-def _require_over(campaign: Campaign, phase: str, asked: str) -> None:
-    title = campaign.phase_title(phase)
+def _require_over(task: Task, phase: str, asked: str) -> None:
+    title = task.phase_title(phase)
     fix = Message("Close it first.")
     if phase != asked:
         fix = Message("It scores some of the same items, so it must be over first.")
-    if schedule.status(campaign, phase) != "closed":
+    if schedule.status(task, phase) != "closed":
         raise Conflict("still-open", Message("The phase “%(phase)s” is not closed.", phase=title), fix)
     # Once results are out, a late run is unofficial, and nothing needs to wait for it.
-    if (end := schedule.last_late_slot(campaign, phase, now())) and not campaign.phases[phase].disclosed:
-        when = schedule.task_time(campaign, end)
+    if (end := schedule.last_late_slot(task, phase, now())) and not task.phases[phase].disclosed:
+        when = schedule.task_time(task, end)
         cause = Message("A team has a late slot in “%(phase)s” until %(time)s.", phase=title, time=when)
         raise Conflict("late-slot", cause, Message("Wait for it to end, or revoke it."))
 
 
-def _disclosable(campaign: Campaign, phase: str) -> list[str]:
+def _disclosable(task: Task, phase: str) -> list[str]:
     """The phase and those that must come out with it, if all are over."""
-    _require_launched(campaign, phase)
-    group = [phase, *entangled(campaign, phase)]
+    _require_launched(task, phase)
+    group = [phase, *shares_items(task, phase)]
     for member in group:
-        _require_over(campaign, member, phase)
+        _require_over(task, member, phase)
     return group
 
 
-def show_own_results(campaign: Campaign, actor: User, phase: str) -> None:
-    with reconfiguring(campaign) as campaign:
-        for member in _disclosable(campaign, phase):
-            if schedule.is_blind(campaign, member) and not campaign.phases[member].previewed:
-                mark_phase(campaign, member, previewed=True)
-                record(campaign.id, actor, "phase.previewed", phase=member)
-                title = Message("%(phase)s: your results are ready", phase=campaign.phase_title(member))
+def show_own_results(task: Task, actor: User, phase: str) -> None:
+    with reconfiguring(task) as task:
+        for member in _disclosable(task, phase):
+            if schedule.is_blind(task, member) and not task.phases[member].previewed:
+                mark_phase(task, member, previewed=True)
+                record(task.id, actor, "phase.previewed", phase=member)
+                title = Message("%(phase)s: your results are ready", phase=task.phase_title(member))
                 announce(
-                    campaign, actor, title, Message("Each team can now see its own scores on its Runs page.")
+                    task, actor, title, Message("Each team can now see its own scores on its Runs page.")
                 )
 
 
-def publications(campaign: Campaign, phase: str) -> Sequence[Publication]:
+def publications(task: Task, phase: str) -> Sequence[Publication]:
     """Newest first."""
-    found = select(Publication).filter_by(task_id=campaign.id, phase=phase)
+    found = select(Publication).filter_by(task_id=task.id, phase=phase)
     return db.session.scalars(found.order_by(Publication.number.desc())).all()
 
 
-def publish(campaign: Campaign, actor: User, phase: str, note: str = "") -> list[Publication]:
-    """Freeze the phase's rankings, and those entangled with it. If nothing changed, the last one stands."""
-    campaign = campaign_by_id(campaign.id)
-    for member in _disclosable(campaign, phase):
-        for track in campaign.tracks_in(member):
+def publish(task: Task, actor: User, phase: str, note: str = "") -> list[Publication]:
+    """Freeze the rankings of the phase and of the phases that share its items, unless nothing changed."""
+    task = task_by_id(task.id)
+    for member in _disclosable(task, phase):
+        for track in task.tracks_in(member):
             # This computes any missing intervals, which must not happen under the task's lock.
-            standings(campaign, track, member, campaign.gold_version)
-    with reconfiguring(campaign) as campaign:
-        return [_freeze(campaign, actor, member, note) for member in _disclosable(campaign, phase)]
+            standings(task, track, member, task.gold_version)
+    with reconfiguring(task) as task:
+        return [_freeze(task, actor, member, note) for member in _disclosable(task, phase)]
 
 
 def _without_intervals(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
@@ -136,61 +136,57 @@ def _without_intervals(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> 
     return {track: [{**row, "interval": None} for row in rows] for track, rows in boards.items()}
 
 
-def _freeze(campaign: Campaign, actor: User, phase: str, note: str) -> Publication:
-    boards = {
-        track: standings(campaign, track, phase, campaign.gold_version) for track in campaign.tracks_in(phase)
-    }
+def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
+    boards = {track: standings(task, track, phase, task.gold_version) for track in task.tracks_in(phase)}
     named = {row["team"] for rows in boards.values() for row in rows if not row["baseline"]}
-    registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=campaign.id)
+    registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=task.id)
     teams = [
         team._asdict()
         for team in db.session.execute(registered.order_by(Team.name_key))
         if team.name in named
     ]
-    last = next(iter(publications(campaign, phase)), None)
+    last = next(iter(publications(task, phase)), None)
     same = last and (_without_intervals(last.boards), last.teams) == (_without_intervals(boards), teams)
-    if last and same and not gold_was_corrected(campaign, phase):
+    if last and same and not gold_was_corrected(task, phase):
         return last
     number = last.number + 1 if last else 1
     publication = Publication(
-        task_id=campaign.id,
+        task_id=task.id,
         phase=phase,
         number=number,
-        gold_version=campaign.gold_version,
+        gold_version=task.gold_version,
         note=note,
         boards=boards,
         teams=teams,
     )
     db.session.add(publication)
     db.session.flush()
-    enqueue(
-        "publication", {"publication": publication.id}, task_id=campaign.id, subject=f"{phase} · {number}"
-    )
-    record(campaign.id, actor, "phase.published", phase=phase, number=number, note=note)
+    enqueue("publication", {"publication": publication.id}, task_id=task.id, subject=f"{phase} · {number}")
+    record(task.id, actor, "phase.published", phase=phase, number=number, note=note)
     title = Message(
-        "%(phase)s: ranking no. %(number)s is published", phase=campaign.phase_title(phase), number=number
+        "%(phase)s: ranking no. %(number)s is published", phase=task.phase_title(phase), number=number
     )
-    announce(campaign, actor, title, Message("It is on the Leaderboard page. %(note)s", note=note))
+    announce(task, actor, title, Message("It is on the Leaderboard page. %(note)s", note=note))
     return publication
 
 
-def release_gold(campaign: Campaign, actor: User, phase: str) -> None:
-    with reconfiguring(campaign) as campaign:
-        _require_launched(campaign, phase)
-        if campaign.phases[phase].released:
+def release_gold(task: Task, actor: User, phase: str) -> None:
+    with reconfiguring(task) as task:
+        _require_launched(task, phase)
+        if task.phases[phase].released:
             return
-        for member in [phase, *entangled(campaign, phase, gold=True)]:
-            if schedule.is_blind(campaign, member):
+        for member in [phase, *shares_items(task, phase, gold=True)]:
+            if schedule.is_blind(task, member):
                 cause = Message(
                     "The phase “%(phase)s” scores these items and is not published.",
-                    phase=campaign.phase_title(member),
+                    phase=task.phase_title(member),
                 )
                 raise Conflict("unpublished", cause, Message("Publish it before releasing the gold."))
-        _require_over(campaign, phase, phase)
-        for other in campaign.phases[phase].sharers:
-            if campaign.spec.phases[other].official:
-                _require_over(campaign, other, phase)
-        mark_phase(campaign, phase, released=True)
-        record(campaign.id, actor, "gold.released", phase=phase)
-        title = Message("%(phase)s: the gold is released", phase=campaign.phase_title(phase))
-        announce(campaign, actor, title, Message("It is now part of the download on the Data page."))
+        _require_over(task, phase, phase)
+        for other in task.phases[phase].sharers:
+            if task.spec.phases[other].official:
+                _require_over(task, other, phase)
+        mark_phase(task, phase, released=True)
+        record(task.id, actor, "gold.released", phase=phase)
+        title = Message("%(phase)s: the gold is released", phase=task.phase_title(phase))
+        announce(task, actor, title, Message("It is now part of the download on the Data page."))

@@ -12,7 +12,7 @@ from giuria_scorer.stats.ranking import ranks
 from ..database import db
 from ..runs.models import Run, Score
 from ..runs.scoring import intervals_by_key
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.models import Team
 
 
@@ -60,10 +60,8 @@ def eligible(*columns: Any) -> Select:
     )
 
 
-def in_phase(
-    query: Select, campaign: Campaign, phase: str, gold_version: int, **more: object
-) -> Sequence[Any]:
-    values = {"task": campaign.id, "phase": phase, "gold_version": gold_version, **more}
+def in_phase(query: Select, task: Task, phase: str, gold_version: int, **more: object) -> Sequence[Any]:
+    values = {"task": task.id, "phase": phase, "gold_version": gold_version, **more}
     return db.session.connection().execute(query, values).all()
 
 
@@ -102,16 +100,16 @@ def _board_query(rule: str) -> Select:
     return _counted(rule, ON_BOARD, *columns).order_by(Score.sort_key.desc(), Run.id)
 
 
-def counted_keys(campaign: Campaign, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
-    query = _keys_query(campaign.spec.phases[phase].counts)
-    return {key for (key,) in in_phase(query, campaign, phase, gold_version, teams=list(teams))}
+def counted_keys(task: Task, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
+    query = _keys_query(task.spec.phases[phase].counts)
+    return {key for (key,) in in_phase(query, task, phase, gold_version, teams=list(teams))}
 
 
-def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> list[Row]:
+def standings(task: Task, track: str, phase: str, gold_version: int) -> list[Row]:
     """Best first; among equals, the earlier run."""
-    query = _board_query(campaign.spec.phases[phase].counts)
-    found = in_phase(query, campaign, phase, gold_version, track=track)
-    computed = intervals_by_key(campaign, [row.key for row in found if row.low is None], gold_version)
+    query = _board_query(task.spec.phases[phase].counts)
+    found = in_phase(query, task, phase, gold_version, track=track)
+    computed = intervals_by_key(task, [row.key for row in found if row.low is None], gold_version)
     rows: list[Row] = [
         {
             "rank": None,
@@ -131,7 +129,7 @@ def standings(campaign: Campaign, track: str, phase: str, gold_version: int) -> 
         }
         for team, home, insider, baseline, key, value, low, high, about, data, models, sha, at, nth in found
     ]
-    metric = declared_metric(campaign.spec.tracks[track].metric)
+    metric = declared_metric(task.spec.tracks[track].metric)
     ranked = [row for row in rows if not (row["baseline"] or row["insider"])]
     for row, rank in zip(ranked, ranks([row["score"] for row in ranked], metric), strict=True):
         row["rank"] = rank

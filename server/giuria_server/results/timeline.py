@@ -24,7 +24,7 @@ class Step:
 
 
 def has_timeline(board: Board) -> bool:
-    return board.sight.board and board.campaign.spec.phases[board.phase].scores == "live"
+    return board.visibility.board and board.task.spec.phases[board.phase].scores == "live"
 
 
 def steps(board: Board) -> list[Step]:
@@ -34,12 +34,12 @@ def steps(board: Board) -> list[Step]:
     leaders = list(dict.fromkeys(row["team"] for row in board.rows if row["rank"]))[:LEADERS]
     runs = eligible(Team.name, Run.submitted_at, Score.value)
     runs = runs.where(ON_BOARD, Team.name.in_(leaders)).order_by(Run.submitted_at, Run.id)
-    keeps_best = board.campaign.spec.phases[board.phase].counts in ("all", "best")
-    sort_key = declared_metric(board.campaign.spec.tracks[board.track].metric).sort_key
+    keeps_best = board.task.spec.phases[board.phase].counts in ("all", "best")
+    sort_key = declared_metric(board.task.spec.tracks[board.track].metric).sort_key
     standing: dict[str, float] = {}
     found = []
     for team, at, score in in_phase(
-        runs, board.campaign, board.phase, board.sight.gold_version, track=board.track
+        runs, board.task, board.phase, board.visibility.gold_version, track=board.track
     ):
         if not keeps_best or team not in standing or sort_key(score) > sort_key(standing[team]):
             standing[team] = score
@@ -50,7 +50,7 @@ def steps(board: Board) -> list[Step]:
 def chart(board: Board) -> bytes:
     import altair as alt
 
-    spec, history = board.campaign.spec, steps(board)
+    spec, history = board.task.spec, steps(board)
     last = {step.team: step for step in history}
     # Times are written as if the task's zone were UTC, so the machine's own zone plays no part.
     clock = [step.at.astimezone(ZoneInfo(spec.timezone)).strftime("%Y-%m-%dT%H:%M:%SZ") for step in history]

@@ -14,48 +14,48 @@ from ..audit.log import record
 from ..errors import NotFound
 from ..runs.changes import own_run
 from ..runs.listing import shown
-from ..tasks.campaign import Campaign
 from ..tasks.data import require_access
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.headers import download, figure
 from ..web.pages import language
 from ..web.paging import PAGE_ROWS, Page, page_number
 from ..web.sharing import shared_page
 from . import analysis, boards, timeline
-from .visibility import default_phase, sight
+from .visibility import default_phase, visibility
 
 blueprint = Blueprint("results", __name__, url_prefix="/tasks/<slug>")
-blueprint.add_app_template_global(sight)
+blueprint.add_app_template_global(visibility)
 blueprint.add_app_template_global(metric_title)
 blueprint.add_app_template_global(boards.run_names)
 blueprint.add_app_template_global(timeline.has_timeline)
 
 
-def _asked_board(campaign: Campaign, track: str) -> boards.Board:
-    return boards.board(campaign, track, request.args.get("phase"), request.args.get("publication", type=int))
+def _asked_board(task: Task, track: str) -> boards.Board:
+    return boards.board(task, track, request.args.get("phase"), request.args.get("publication", type=int))
 
 
 def _page(board: boards.Board, template: str, context: Callable[[], dict[str, object]] = dict) -> bytes:
     """The page around a board's content, which is the same for every viewer."""
 
     def content() -> Markup:
-        return Markup(render_template(template, campaign=board.campaign, board=board, **context()))
+        return Markup(render_template(template, task=board.task, board=board, **context()))
 
     def page() -> str:
         cached = board.cached((template, language()), content)
-        return render_template("results/page.html", campaign=board.campaign, content=cached)
+        return render_template("results/page.html", task=board.task, content=cached)
 
-    return shared_page(board.campaign, (board.key, template), page)
+    return shared_page(board.task, (board.key, template), page)
 
 
 @blueprint.get("/leaderboard")
 @allow(Who.ANYONE)
-def leaderboard(campaign: Campaign) -> ResponseReturnValue:
-    campaign.require(phase=request.args.get("phase"))
-    phase = request.args.get("phase") or default_phase(campaign)
+def leaderboard(task: Task) -> ResponseReturnValue:
+    task.require(phase=request.args.get("phase"))
+    phase = request.args.get("phase") or default_phase(task)
     if phase is None:
-        return render_template("results/page.html", campaign=campaign, content=None)
-    every = [boards.board(campaign, track, phase) for track in campaign.tracks_in(phase)]
+        return render_template("results/page.html", task=task, content=None)
+    every = [boards.board(task, track, phase) for track in task.tracks_in(phase)]
     if len(every) == 1:
         return _page(every[0], "results/board.html")
     return _page(
@@ -65,24 +65,24 @@ def leaderboard(campaign: Campaign) -> ResponseReturnValue:
 
 @blueprint.get("/tracks/<track>/leaderboard")
 @allow(Who.ANYONE)
-def track_board(campaign: Campaign, track: str) -> ResponseReturnValue:
-    board = _asked_board(campaign, track)
+def track_board(task: Task, track: str) -> ResponseReturnValue:
+    board = _asked_board(task, track)
     if request.args.get("format") == "csv":
-        return download(board.as_csv(), f"{campaign.slug}_{track}_{board.phase}.csv")
+        return download(board.as_csv(), f"{task.slug}_{track}_{board.phase}.csv")
     return _page(board, "results/board.html")
 
 
 @blueprint.get("/tracks/<track>/timeline")
 @allow(Who.ANYONE)
-def track_timeline(campaign: Campaign, track: str) -> ResponseReturnValue:
-    board = _asked_board(campaign, track)
+def track_timeline(task: Task, track: str) -> ResponseReturnValue:
+    board = _asked_board(task, track)
     return _page(board, "results/timeline.html", lambda: {"steps": timeline.steps(board)})
 
 
 @blueprint.get("/tracks/<track>/<any(scores, pairs, timeline):name>.svg")
 @allow(Who.ANYONE)
-def track_figure(campaign: Campaign, track: str, name: str) -> ResponseReturnValue:
-    board = _asked_board(campaign, track)
+def track_figure(task: Task, track: str, name: str) -> ResponseReturnValue:
+    board = _asked_board(task, track)
     if name == "timeline":
         svg = board.cached(name, lambda: timeline.chart(board)) if timeline.has_timeline(board) else None
     else:
@@ -94,26 +94,24 @@ def track_figure(campaign: Campaign, track: str, name: str) -> ResponseReturnVal
 
 @blueprint.get("/runs/<key>/errors")
 @allow(Who.USER)
-def errors(campaign: Campaign, key: str) -> ResponseReturnValue:
-    [item] = shown(campaign, [own_run(campaign, current_user(), key)])
-    require_access(campaign, current_user())
+def errors(task: Task, key: str) -> ResponseReturnValue:
+    [item] = shown(task, [own_run(task, current_user(), key)])
+    require_access(task, current_user())
     if request.args.get("format") == "csv":
-        _count, every = analysis.mistakes(campaign, item, slice(None))
-        record(campaign.id, current_user(), "data.downloaded", errors_of=key)
+        _count, every = analysis.mistakes(task, item, slice(None))
+        record(task.id, current_user(), "data.downloaded", errors_of=key)
         table = csv_text(("id", "text", "gold", "predicted"), map(astuple, every), spreadsheet_safe=True)
         return download(table.encode(), f"errors_{key}.csv")
     number = page_number()
-    count, found = analysis.mistakes(campaign, item, slice((number - 1) * PAGE_ROWS, number * PAGE_ROWS))
+    count, found = analysis.mistakes(task, item, slice((number - 1) * PAGE_ROWS, number * PAGE_ROWS))
     page = Page(found, number, count > number * PAGE_ROWS)
-    return render_template("results/errors.html", campaign=campaign, run=item.run, count=count, page=page)
+    return render_template("results/errors.html", task=task, run=item.run, count=count, page=page)
 
 
 @blueprint.get("/runs/<key>/compare")
 @allow(Who.USER)
-def compare(campaign: Campaign, key: str) -> ResponseReturnValue:
-    [item] = shown(campaign, [own_run(campaign, current_user(), key)])
-    rival, rows = request.args.get("with"), analysis.rivals(campaign, item.run)
-    job = analysis.duel(campaign, item, rival) if rival else None
-    return render_template(
-        "results/compare.html", campaign=campaign, run=item.run, rows=rows, rival=rival, job=job
-    )
+def compare(task: Task, key: str) -> ResponseReturnValue:
+    [item] = shown(task, [own_run(task, current_user(), key)])
+    rival, rows = request.args.get("with"), analysis.rivals(task, item.run)
+    job = analysis.head_to_head(task, item, rival) if rival else None
+    return render_template("results/compare.html", task=task, run=item.run, rows=rows, rival=rival, job=job)

@@ -1,7 +1,7 @@
 """The one place that decides what may be seen of a phase's results.
 
-Pages, charts, exports, mail and caches all ask `sight`. It looks at the schedule and at what the organisers
-have done, never at a run or at the gold.
+Pages, charts, exports, mail and caches all ask `visibility`. It looks at the schedule and at what the
+organisers have done, never at a run or at the gold.
 """
 
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from ..database import now
 from ..runs.models import Run
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 
 
 @dataclass(frozen=True)
-class Sight:
+class Visibility:
     board: bool
     """Everyone's scores."""
     own_scores: bool
@@ -27,36 +27,34 @@ class Sight:
     """The version on which the scores that are shown were computed."""
 
 
-def sight(campaign: Campaign, phase: str, *, organiser: bool = False) -> Sight:
+def visibility(task: Task, phase: str, *, organiser: bool = False) -> Visibility:
     """`organiser` is true only in the console: elsewhere organisers see just what participants see."""
     if organiser:
-        return Sight(True, True, True, True, None, campaign.gold_version)
-    facts, live = campaign.phases[phase], campaign.spec.phases[phase].scores == "live"
-    running = live and schedule.has_opened(campaign, phase, now()) and not schedule.is_held(campaign, phase)
-    published, split = facts.publication is not None, campaign.spec.phases[phase].split
+        return Visibility(True, True, True, True, None, task.gold_version)
+    facts, live = task.phases[phase], task.spec.phases[phase].scores == "live"
+    running = live and schedule.has_opened(task, phase, now()) and not schedule.is_held(task, phase)
+    published, split = facts.publication is not None, task.spec.phases[phase].split
     released = any(
-        campaign.phases[name].released for name, rules in campaign.spec.phases.items() if rules.split == split
+        task.phases[name].released for name, rules in task.spec.phases.items() if rules.split == split
     )
-    return Sight(
+    return Visibility(
         board=running or published,
         own_scores=running or published or facts.previewed,
         own_classes=published or facts.previewed or released,
         gold=released,
         publication=facts.publication,
-        gold_version=facts.published_gold or campaign.gold_version,
+        gold_version=facts.published_gold or task.gold_version,
     )
 
 
-def shows_score(campaign: Campaign, run: Run) -> bool:
+def shows_score(task: Task, run: Run) -> bool:
     """Whether a team sees its run's score. A run whose slot was returned would be one beyond the quota."""
-    return not run.refunded and sight(campaign, run.phase).own_scores
+    return not run.refunded and visibility(task, run.phase).own_scores
 
 
-def default_phase(campaign: Campaign, track: str | None = None) -> str | None:
+def default_phase(task: Task, track: str | None = None) -> str | None:
     """The latest phase whose board is visible, else the first."""
-    phases = [
-        phase for phase in schedule.in_order(campaign) if track is None or track in campaign.tracks_in(phase)
-    ]
+    phases = [phase for phase in schedule.in_order(task) if track is None or track in task.tracks_in(phase)]
     return next(
-        (phase for phase in reversed(phases) if sight(campaign, phase).board), phases[0] if phases else None
+        (phase for phase in reversed(phases) if visibility(task, phase).board), phases[0] if phases else None
     )

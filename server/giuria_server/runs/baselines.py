@@ -18,19 +18,19 @@ from ..errors import NotFound
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, handler, latest
 from ..storage import files
-from ..tasks.campaign import Campaign, campaign_by_id, locked
+from ..tasks.task import Task, locked, task_by_id
 from .changes import find_run
 from .models import Run
 from .scoring import measure
 from .submission import Upload, store_run
 
 
-def scored_splits(campaign: Campaign, track: str) -> list[str]:
-    return list(dict.fromkeys(campaign.spec.phases[phase].split for phase in campaign.phases_of(track)))
+def scored_splits(task: Task, track: str) -> list[str]:
+    return list(dict.fromkeys(task.spec.phases[phase].split for phase in task.phases_of(track)))
 
 
 def add(
-    campaign: Campaign,
+    task: Task,
     actor: User | None,
     track: str,
     name: str,
@@ -40,57 +40,53 @@ def add(
     split: str | None = None,
 ) -> None:
     """Put a run on the board of each phase whose items it covers, in place of any baseline of that name."""
-    campaign.require(track=track)
-    rules = campaign.spec.phases
-    splits = [scored for scored in scored_splits(campaign, track) if split in (None, scored)]
+    task.require(track=track)
+    rules = task.spec.phases
+    splits = [scored for scored in scored_splits(task, track) if split in (None, scored)]
     if not splits:
         raise refuse("no-phase", Message("This track has no phase."))
-    split, answers = read_task_run(upload.table(campaign), campaign.package, track, splits, name=upload.name)
+    split, answers = read_task_run(upload.table(task), task.package, track, splits, name=upload.name)
     scores = {
-        phase: measure(campaign.package, track, phase, answers)
-        for phase in rules
-        if rules[phase].split == split
+        phase: measure(task.package, track, phase, answers) for phase in rules if rules[phase].split == split
     }
     files().put(upload.data)
-    with locked(campaign) as current:
-        if current.edition == campaign.edition:
+    with locked(task) as current:
+        if current.edition == task.edition:
             for phase, score in scores.items():
-                earlier = update(Run).filter_by(task_id=campaign.id, track=track, phase=phase, baseline=name)
+                earlier = update(Run).filter_by(task_id=task.id, track=track, phase=phase, baseline=name)
                 db.session.execute(earlier.filter_by(withdrawn_at=None).values(withdrawn_at=now()))
                 facts = {"baseline": name, "description": description, "submitted_at": now()}
                 run = store_run(current, actor, track, phase, upload, answers, score, **facts)
-                record(
-                    campaign.id, actor, "baseline.added", baseline=name, track=track, phase=phase, run=run.key
-                )
+                record(task.id, actor, "baseline.added", baseline=name, track=track, phase=phase, run=run.key)
             return
     add(current, actor, track, name, upload, description, split=split)
 
 
-def remove(campaign: Campaign, actor: User, key: str) -> None:
-    with locked(campaign):
-        run = find_run(campaign, key)
+def remove(task: Task, actor: User, key: str) -> None:
+    with locked(task):
+        run = find_run(task, key)
         if run.baseline is None:
             raise NotFound
         run.withdrawn_at = now()
-        record(campaign.id, actor, "baseline.removed", baseline=run.baseline, run=key)
+        record(task.id, actor, "baseline.removed", baseline=run.baseline, run=key)
 
 
-def standing(campaign: Campaign) -> Sequence[Run]:
-    found = select(Run).filter_by(task_id=campaign.id, team_id=None, withdrawn_at=None)
+def standing(task: Task) -> Sequence[Run]:
+    found = select(Run).filter_by(task_id=task.id, team_id=None, withdrawn_at=None)
     return db.session.scalars(found.order_by(Run.track, Run.phase, Run.baseline)).all()
 
 
-def train(campaign: Campaign, actor: User, track: str, name: str) -> None:
+def train(task: Task, actor: User, track: str, name: str) -> None:
     """Queue a baseline for every split of the track that a phase scores."""
-    campaign.require(track=track)
-    if name not in fitting_baselines(campaign.package, track):
+    task.require(track=track)
+    if name not in fitting_baselines(task.package, track):
         raise refuse("unfit-baseline", Message("The baseline “%(name)s” does not fit this track.", name=name))
-    with locked(campaign):
-        for split in scored_splits(campaign, track):
+    with locked(task):
+        for split in scored_splits(task, track):
             subject = f"{name} · {track} · {split}"
-            if not ((earlier := latest(campaign.id, "baseline", subject)) and earlier.pending):
+            if not ((earlier := latest(task.id, "baseline", subject)) and earlier.pending):
                 payload = {"name": name, "track": track, "split": split, "actor": actor.id}
-                enqueue("baseline", payload, task_id=campaign.id, subject=subject)
+                enqueue("baseline", payload, task_id=task.id, subject=subject)
 
 
 @handler("baseline", lane="learning", attempts=2)
@@ -98,9 +94,9 @@ def _train(job: Job, progress: Progress) -> dict[str, Any] | None:
     from giuria_baselines.training import run_baseline
 
     name, track, split = (job.payload[key] for key in ("name", "track", "split"))
-    campaign, actor = campaign_by_id(job.task), db.session.get(User, job.payload["actor"])
-    campaign.require(track=track)
+    task, actor = task_by_id(job.task), db.session.get(User, job.payload["actor"])
+    task.require(track=track)
     release_connection()
-    upload = Upload(f"{name}.csv", run_baseline(name, campaign.package, track, split, progress=progress))
-    add(campaign, actor, track, name, upload, BASELINES[name].summary, split=split)
+    upload = Upload(f"{name}.csv", run_baseline(name, task.package, track, split, progress=progress))
+    add(task, actor, track, name, upload, BASELINES[name].summary, split=split)
     return None

@@ -14,7 +14,7 @@ from ..database import now
 from ..errors import Throttled
 from ..settings import settings
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.membership import require_standing
 from ..teams.models import Team
 from ..web.problems import Failure, explain
@@ -60,7 +60,7 @@ class Verdict:
 class Entrant:
     """Who sends the files of one request, when, and what they say of them."""
 
-    campaign: Campaign
+    task: Task
     user: User
     team: Team
     at: datetime
@@ -86,34 +86,32 @@ class Entrant:
     def route(self, upload: Upload, choice: Choice) -> Route[CheckedRun]:
         """Counts the file against the rate limit, reads it, and decides its tracks."""
         self.count_run()
-        campaign, opened = self.campaign, schedule.opened_splits(self.campaign, self.at)
-        tracks = choice.tracks or list(campaign.spec.tracks)
-        phases = (
-            [self.phase] if self.phase else [one for track in tracks for one in campaign.phases_of(track)]
-        )
+        task, opened = self.task, schedule.opened_splits(self.task, self.at)
+        tracks = choice.tracks or list(task.spec.tracks)
+        phases = [self.phase] if self.phase else [one for track in tracks for one in task.phases_of(track)]
         if not opened:
-            raise schedule.not_open(campaign, phases, self.at)
+            raise schedule.not_open(task, phases, self.at)
         try:
-            table = upload.table(campaign)
+            table = upload.table(task)
         except Refusal:
             # There is no point in mending a file that would be refused anyway.
-            if not set(phases) & set(open_phases(campaign, self.team.id, self.at)):
-                raise schedule.not_open(campaign, phases, self.at) from None
+            if not set(phases) & set(open_phases(task, self.team.id, self.at)):
+                raise schedule.not_open(task, phases, self.at) from None
             raise
         for _ in range(len(table.header) // _COLUMNS_PER_RUN):
             self.count_run()
 
         def read(track: str) -> CheckedRun:
-            return check(campaign, self.team, track, upload, self.phase, self.at)
+            return check(task, self.team, track, upload, self.phase, self.at)
 
-        return route(table, upload.path, campaign.package, choice, read, splits=opened)
+        return route(table, upload.path, task.package, choice, read, splits=opened)
 
     def enter(self, run: CheckedRun, *, dry_run: bool) -> Receipt:
-        return enter(self.campaign, self.user, self.team, run, self.declaration, dry_run=dry_run)
+        return enter(self.task, self.user, self.team, run, self.declaration, dry_run=dry_run)
 
 
 def entrant(
-    campaign: Campaign,
+    task: Task,
     user: User,
     team: Team,
     *,
@@ -122,14 +120,14 @@ def entrant(
 ) -> Entrant:
     """Admits a request, before any of its files is unpacked or parsed."""
     ratelimit.UPLOAD.spend(user.id)
-    campaign.require(phase=phase)
+    task.require(phase=phase)
     require_standing(team)
-    return Entrant(campaign, user, team, now(), phase, declaration)
+    return Entrant(task, user, team, now(), phase, declaration)
 
 
-def unpack_all(campaign: Campaign, sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
+def unpack_all(task: Task, sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
     """The runs among the files and inside their zips."""
-    found = run_files(sent, campaign.package, settings().run_limits)
+    found = run_files(sent, task.package, settings().run_limits)
     return [Upload(file.name, file.data, file.path, file.limits) for file in found]
 
 
@@ -143,7 +141,7 @@ def enter_all(
 ) -> list[Verdict]:
     """Routes each file, and enters it wherever nothing has to be asked."""
     for track in tracks:
-        sender.campaign.require(track=track)
+        sender.task.require(track=track)
     choice = Choice(tracks, several_files=len(uploads) > 1, confirmed=confirmed)
     verdicts: list[Verdict] = []
     for upload in uploads:
@@ -180,4 +178,4 @@ def shown_runs(verdicts: Sequence[Verdict]) -> dict[str, ShownRun]:
     """The runs that the verdicts name, by key."""
     receipts = [verdict.receipt for verdict in verdicts if verdict.receipt]
     runs = [receipt.run for receipt in receipts if receipt.run]
-    return {item.run.key: item for item in shown(receipts[-1].campaign, runs)} if runs else {}
+    return {item.run.key: item for item in shown(receipts[-1].task, runs)} if runs else {}

@@ -10,85 +10,85 @@ from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict, Forbidden, NotFound
-from ..results.visibility import sight
+from ..results.visibility import visibility
 from ..tasks import schedule
-from ..tasks.campaign import Campaign, locked
+from ..tasks.task import Task, locked
 from ..teams.membership import require_standing, require_team, team_of
 from ..teams.models import Team
 from .declarations import Declaration, declare
 from .models import Run
 
 
-def find_run(campaign: Campaign, key: str) -> Run:
-    found = select(Run).filter_by(task_id=campaign.id, key=key).execution_options(populate_existing=True)
+def find_run(task: Task, key: str) -> Run:
+    found = select(Run).filter_by(task_id=task.id, key=key).execution_options(populate_existing=True)
     run = db.session.scalar(found)
     if run is None:
         raise NotFound(Message("There is no such run."))
     return run
 
 
-def own_run(campaign: Campaign, user: User, key: str) -> Run:
+def own_run(task: Task, user: User, key: str) -> Run:
     """Another team's run is answered exactly as one that does not exist."""
-    team, run = team_of(campaign, user), find_run(campaign, key)
+    team, run = team_of(task, user), find_run(task, key)
     if team is None or run.team_id != team.id:
         raise NotFound(Message("There is no such run."))
     return run
 
 
-def is_changeable(campaign: Campaign, run: Run) -> bool:
+def is_changeable(task: Task, run: Run) -> bool:
     """Whether the team can withdraw or choose the run: until its deadline, and before any disclosure."""
-    settled = schedule.is_settled(campaign, run.phase)
+    settled = schedule.is_settled(task, run.phase)
     if settled or run.team_id is None or run.withdrawn_at or run.disqualified is not None:
         return False
-    return schedule.accepts(campaign, run.team_id, run.track, run.phase, now())
+    return schedule.accepts(task, run.team_id, run.track, run.phase, now())
 
 
-def _require_changeable(campaign: Campaign, team: Team, run: Run) -> None:
+def _require_changeable(task: Task, team: Team, run: Run) -> None:
     require_standing(team)
     if run.withdrawn_at or run.disqualified is not None:
         raise Conflict("not-standing", Message("This run was withdrawn or disqualified."))
-    if not is_changeable(campaign, run):
+    if not is_changeable(task, run):
         raise Forbidden("closed", Message("The phase is closed, so its runs can no longer be changed."))
 
 
-def withdraw(campaign: Campaign, user: User, key: str) -> Run:
-    with locked(campaign) as campaign:
-        run, team = own_run(campaign, user, key), require_team(campaign, user)
+def withdraw(task: Task, user: User, key: str) -> Run:
+    with locked(task) as task:
+        run, team = own_run(task, user, key), require_team(task, user)
         if not run.withdrawn_at:
-            _require_changeable(campaign, team, run)
+            _require_changeable(task, team, run)
             run.withdrawn_at, run.chosen = now(), False
-            run.refunded = not sight(campaign, run.phase).own_scores
-            record(campaign.id, user, "run.withdrawn", team=team.name, run=run.key)
+            run.refunded = not visibility(task, run.phase).own_scores
+            record(task.id, user, "run.withdrawn", team=team.name, run=run.key)
     return run
 
 
-def choose(campaign: Campaign, user: User, key: str) -> Run:
-    with locked(campaign) as campaign:
-        run, team = own_run(campaign, user, key), require_team(campaign, user)
-        if campaign.spec.phases[run.phase].counts != "chosen":
+def choose(task: Task, user: User, key: str) -> Run:
+    with locked(task) as task:
+        run, team = own_run(task, user, key), require_team(task, user)
+        if task.spec.phases[run.phase].counts != "chosen":
             raise Conflict("no-choice", Message("In this phase, teams do not choose the run that counts."))
-        _require_changeable(campaign, team, run)
+        _require_changeable(task, team, run)
         rivals = update(Run).filter_by(team_id=team.id, track=run.track, phase=run.phase, chosen=True)
         db.session.execute(rivals.values(chosen=False))
         run.chosen = True
-        record(campaign.id, user, "run.chosen", team=team.name, run=run.key)
+        record(task.id, user, "run.chosen", team=team.name, run=run.key)
     return run
 
 
-def describe(campaign: Campaign, user: User, key: str, **fields: str) -> Run:
+def describe(task: Task, user: User, key: str, **fields: str) -> Run:
     """Changes the given fields of the run's Declaration."""
-    with locked(campaign) as campaign:
-        run, team = own_run(campaign, user, key), require_team(campaign, user)
-        declare(campaign, user, team, run, replace(Declaration.of(run), **fields))
+    with locked(task) as task:
+        run, team = own_run(task, user, key), require_team(task, user)
+        declare(task, user, team, run, replace(Declaration.of(run), **fields))
     return run
 
 
-def disqualify(campaign: Campaign, actor: User, key: str, reason: str | None) -> None:
+def disqualify(task: Task, actor: User, key: str, reason: str | None) -> None:
     """Take one run off the board; without a reason, put it back."""
-    with locked(campaign):
-        find_run(campaign, key).disqualified = reason
+    with locked(task):
+        find_run(task, key).disqualified = reason
         record(
-            campaign.id,
+            task.id,
             actor,
             "run.reinstated" if reason is None else "run.disqualified",
             run=key,

@@ -18,7 +18,7 @@ from ..gold.versions import scores_by_version
 from ..jobs.queue import unfinished
 from ..results import analysis
 from ..storage import files
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.models import Team
 from ..web.access import Who, allow, current_user
 from ..web.forms import ReasonForm, line, options, reported, run_file, submitted, track_options
@@ -42,62 +42,62 @@ class BaselineForm(FlaskForm):
 
 @blueprint.get("/runs")
 @allow(Who.ORGANISER)
-def runs(campaign: Campaign) -> ResponseReturnValue:
-    query = select(Run, Team.name).join(Team).where(Run.task_id == campaign.id).order_by(Run.id.desc())
+def runs(task: Task) -> ResponseReturnValue:
+    query = select(Run, Team.name).join(Team).where(Run.task_id == task.id).order_by(Run.id.desc())
     if team_id := request.args.get("team", type=int):
         query = query.where(Run.team_id == team_id % 2**31)
     page = page_of(query)
-    items = shown(campaign, [run for run, _team in page.rows], organiser=True)
+    items = shown(task, [run for run, _team in page.rows], organiser=True)
     rows = [(item, team) for item, (_run, team) in zip(items, page.rows, strict=True)]
-    return render_template("runs/console_list.html", campaign=campaign, page=page, rows=rows)
+    return render_template("runs/console_list.html", task=task, page=page, rows=rows)
 
 
 @blueprint.route("/runs/<key>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def run(campaign: Campaign, key: str) -> ResponseReturnValue:
-    found, form = changes.find_run(campaign, key), ReasonForm()
+def run(task: Task, key: str) -> ResponseReturnValue:
+    found, form = changes.find_run(task, key), ReasonForm()
     if submitted(form):
-        changes.disqualify(campaign, current_user(), key, form.data["reason"])
+        changes.disqualify(task, current_user(), key, form.data["reason"])
         return redirect(url_for(".run", key=key))
-    [item] = shown(campaign, [found], organiser=True)
+    [item] = shown(task, [found], organiser=True)
     return render_template(
         "runs/console_run.html",
-        campaign=campaign,
+        task=task,
         item=item,
         team=found.team_id and db.session.get(Team, found.team_id),
         form=form,
-        report=analysis.report(campaign, item, organiser=True),
+        report=analysis.report(task, item, organiser=True),
         history=scores_by_version(found),
     )
 
 
 @blueprint.post("/runs/<key>/reinstate")
 @allow(Who.ORGANISER)
-def reinstate(campaign: Campaign, key: str) -> ResponseReturnValue:
-    changes.disqualify(campaign, current_user(), key, None)
+def reinstate(task: Task, key: str) -> ResponseReturnValue:
+    changes.disqualify(task, current_user(), key, None)
     return redirect(url_for(".run", key=key))
 
 
 @blueprint.get("/runs/<key>/file")
 @allow(Who.ORGANISER)
-def run_download(campaign: Campaign, key: str) -> ResponseReturnValue:
-    found = changes.find_run(campaign, key)
+def run_download(task: Task, key: str) -> ResponseReturnValue:
+    found = changes.find_run(task, key)
     return download(files().read(found.sha256), found.filename)
 
 
 @blueprint.route("/baselines", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="run")
-def baseline_list(campaign: Campaign) -> ResponseReturnValue:
+def baseline_list(task: Task) -> ResponseReturnValue:
     form = BaselineForm()
-    form.track.choices = track_options(campaign)
-    splits = {rules.split: rules.split for rules in campaign.spec.phases.values()}
+    form.track.choices = track_options(task)
+    splits = {rules.split: rules.split for rules in task.spec.phases.values()}
     form.split.choices = options({"": _("The ids decide"), **splits})
     if submitted(form):
         with reported(form):
             given = form.data
             upload = Upload(*run_file(given["file"]))
             baselines.add(
-                campaign,
+                task,
                 current_user(),
                 given["track"],
                 given["name"],
@@ -109,26 +109,26 @@ def baseline_list(campaign: Campaign) -> ResponseReturnValue:
             return redirect(url_for(".baseline_list"))
     return render_template(
         "runs/baselines.html",
-        campaign=campaign,
+        task=task,
         form=form,
-        standing=shown(campaign, baselines.standing(campaign), organiser=True),
-        fitting={track: fitting_baselines(campaign.package, track) for track in campaign.spec.tracks},
+        standing=shown(task, baselines.standing(task), organiser=True),
+        fitting={track: fitting_baselines(task.package, track) for track in task.spec.tracks},
         catalogue=BASELINES,
-        jobs=unfinished(campaign.id, "baseline"),
+        jobs=unfinished(task.id, "baseline"),
     )
 
 
 @blueprint.post("/baselines/train")
 @allow(Who.ORGANISER)
-def train(campaign: Campaign) -> ResponseReturnValue:
+def train(task: Task) -> ResponseReturnValue:
     for choice in request.form.getlist("baseline"):
         track, _slash, name = choice.partition("/")
-        baselines.train(campaign, current_user(), track, name)
+        baselines.train(task, current_user(), track, name)
     return redirect(url_for(".baseline_list"))
 
 
 @blueprint.post("/baselines/<key>/remove")
 @allow(Who.ORGANISER)
-def remove_baseline(campaign: Campaign, key: str) -> ResponseReturnValue:
-    baselines.remove(campaign, current_user(), key)
+def remove_baseline(task: Task, key: str) -> ResponseReturnValue:
+    baselines.remove(task, current_user(), key)
     return redirect(url_for(".baseline_list"))

@@ -10,7 +10,7 @@ from ..database import now
 from ..errors import Conflict
 from ..results.visibility import shows_score
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.models import Team
 from .models import Run
 
@@ -35,8 +35,8 @@ class Declaration:
         """This declaration, with the earlier one's text in the fields that it leaves blank."""
         return replace(earlier, **{name: text for name, text in asdict(self).items() if text})
 
-    def require_allowed(self, campaign: Campaign, track: str) -> None:
-        rules = campaign.spec.tracks[track]
+    def require_allowed(self, task: Task, track: str) -> None:
+        rules = task.spec.tracks[track]
         fix = Message("Send the run to a track that allows it. If you used none, leave the field empty.")
         if self.external_data and not rules.external_data:
             cause = Message("The track “%(track)s” allows no other labelled data.", track=rules.title)
@@ -47,9 +47,9 @@ class Declaration:
             )
             raise refuse("pretrained", cause, fix)
 
-    def require_keeps(self, campaign: Campaign, run: Run) -> None:
+    def require_keeps(self, task: Task, run: Run) -> None:
         """Refuses to drop any resource that was declared for a run whose score its team has been shown."""
-        if not shows_score(campaign, run):
+        if not shows_score(task, run):
             return
         for old, new in zip(Declaration.of(run).resources, self.resources, strict=True):
             if old.casefold() not in new.casefold():
@@ -63,33 +63,33 @@ class Declaration:
 UNDECLARED = Declaration()
 
 
-def resources_are_locked(campaign: Campaign, run: Run) -> bool:
+def resources_are_locked(task: Task, run: Run) -> bool:
     """Declared resources lock at the team's deadline, and when results that the run is part of are out."""
-    if run.team_id is None or (schedule.is_settled(campaign, run.phase) and not run.after_disclosure):
+    if run.team_id is None or (schedule.is_settled(task, run.phase) and not run.after_disclosure):
         return True
-    return not schedule.accepts(campaign, run.team_id, run.track, run.phase, now())
+    return not schedule.accepts(task, run.team_id, run.track, run.phase, now())
 
 
-def require_may_declare(campaign: Campaign, run: Run, declaration: Declaration) -> None:
+def require_may_declare(task: Task, run: Run, declaration: Declaration) -> None:
     if declaration.resources == Declaration.of(run).resources:
         return
-    if resources_are_locked(campaign, run):
+    if resources_are_locked(task, run):
         raise Conflict(
             "declaration-locked",
             Message("The phase is closed, so the run's declared data and models can no longer be changed."),
             Message("Nothing was saved. To correct them, write to the organisers."),
         )
-    declaration.require_allowed(campaign, run.track)
-    declaration.require_keeps(campaign, run)
+    declaration.require_allowed(task, run.track)
+    declaration.require_keeps(task, run)
 
 
-def declare(campaign: Campaign, user: User, team: Team, run: Run, declaration: Declaration) -> bool:
+def declare(task: Task, user: User, team: Team, run: Run, declaration: Declaration) -> bool:
     """Saves the declaration or refuses it. Returns whether it is new. The caller holds the task's lock."""
     if declaration == Declaration.of(run):
         return False
-    require_may_declare(campaign, run, declaration)
+    require_may_declare(task, run, declaration)
     run.description = declaration.description
     run.external_data, run.pretrained = declaration.resources
     resources = {"external_data": run.external_data, "pretrained": run.pretrained}
-    record(campaign.id, user, "run.described", person=None, team=team.name, run=run.key, **resources)
+    record(task.id, user, "run.described", person=None, team=team.name, run=run.key, **resources)
     return True

@@ -9,8 +9,8 @@ from sqlalchemy import Select, bindparam, select
 from ..database import db
 from ..results.boards import published_keys
 from ..results.standings import counted_keys
-from ..results.visibility import shows_score, sight
-from ..tasks.campaign import Campaign
+from ..results.visibility import shows_score, visibility
+from ..tasks.task import Task
 from ..teams.models import Team
 from .changes import is_changeable
 from .models import Run, Score
@@ -27,39 +27,41 @@ class ShownRun:
     """None where the answer would tell something of a hidden score."""
     official: bool
     changeable: bool
-    campaign: Campaign
+    task: Task
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        return complete_intervals(self.campaign, [(self.run, self.score)])[0] if self.score else None
+        return complete_intervals(self.task, [(self.run, self.score)])[0] if self.score else None
 
 
 def team_runs(team: Team) -> Select:
     return select(Run).filter_by(team_id=team.id).order_by(Run.id.desc())
 
 
-def shown(campaign: Campaign, runs: Sequence[Run], *, organiser: bool = False) -> list[ShownRun]:
-    sights = {phase: sight(campaign, phase, organiser=organiser) for phase in {run.phase for run in runs}}
+def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[ShownRun]:
+    visibilities = {
+        phase: visibility(task, phase, organiser=organiser) for phase in {run.phase for run in runs}
+    }
     teams = {run.team_id for run in runs if run.team_id}
     counted = {
-        phase: published_keys(campaign, phase)
+        phase: published_keys(task, phase)
         if allowed.publication
-        else counted_keys(campaign, phase, allowed.gold_version, teams)
-        for phase, allowed in sights.items()
-        if allowed.own_scores or campaign.spec.phases[phase].counts != "best"
+        else counted_keys(task, phase, allowed.gold_version, teams)
+        for phase, allowed in visibilities.items()
+        if allowed.own_scores or task.spec.phases[phase].counts != "best"
     }
-    visible = [run.id for run in runs if organiser or shows_score(campaign, run)]
+    visible = [run.id for run in runs if organiser or shows_score(task, run)]
     found = db.session.scalars(_SCORES, {"runs": visible}) if visible else ()
     scores = {(score.run_id, score.gold_version): score for score in found}
 
     def show(run: Run) -> ShownRun:
         # A run sent after both a publication and a correction has a score on the new gold only.
-        score = scores.get((run.id, sights[run.phase].gold_version)) or scores.get(
-            (run.id, campaign.gold_version)
+        score = scores.get((run.id, visibilities[run.phase].gold_version)) or scores.get(
+            (run.id, task.gold_version)
         )
         out = run.withdrawn_at or run.after_disclosure or run.disqualified is not None
         counts = False if out else run.key in counted[run.phase] if run.phase in counted else None
-        official = campaign.spec.phases[run.phase].official and not run.after_disclosure
-        return ShownRun(run, score, counts, official, is_changeable(campaign, run), campaign)
+        official = task.spec.phases[run.phase].official and not run.after_disclosure
+        return ShownRun(run, score, counts, official, is_changeable(task, run), task)
 
     return [show(run) for run in runs]

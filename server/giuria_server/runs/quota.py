@@ -12,8 +12,8 @@ from giuria_data_schema.errors import Message
 
 from ..database import db
 from ..errors import Conflict
-from ..tasks.campaign import Campaign
 from ..tasks.schedule import accepts, in_order, task_time
+from ..tasks.task import Task
 from .models import Run
 
 _SPENT = select(Run.track, Run.phase, Run.submitted_at).where(Run.team_id == bindparam("team"), ~Run.refunded)
@@ -34,12 +34,12 @@ class Quota:
 
 
 def _quota(
-    campaign: Campaign, team_id: int, track: str, phase: str, spent: Sequence[datetime], at: datetime
+    task: Task, team_id: int, track: str, phase: str, spent: Sequence[datetime], at: datetime
 ) -> Quota:
-    rules, zone = campaign.spec.phases[phase], ZoneInfo(campaign.spec.timezone)
+    rules, zone = task.spec.phases[phase], ZoneInfo(task.spec.timezone)
     grants = [
         given
-        for given in campaign.allowances.get(team_id, ())
+        for given in task.allowances.get(team_id, ())
         if given.extra_runs and given.phase == phase and given.track in (None, track)
     ]
     extra = sum(given.extra_runs for given in grants)
@@ -54,53 +54,53 @@ def _quota(
     over = sum(max(count - daily, 0) for day, count in by_day.items() if day >= since)
     today_left = max(daily - by_day[today], 0) + max(extra - over, 0)
     tomorrow = datetime.combine(today + timedelta(days=1), time(), zone)
-    waits = today_left == 0 and total_left != 0 and accepts(campaign, team_id, track, phase, tomorrow)
+    waits = today_left == 0 and total_left != 0 and accepts(task, team_id, track, phase, tomorrow)
     return Quota(total_left, today_left, tomorrow if waits else None)
 
 
-def open_phases(campaign: Campaign, team_id: int, at: datetime) -> list[str]:
+def open_phases(task: Task, team_id: int, at: datetime) -> list[str]:
     """The phases that take the team's runs now, in any track, by opening time."""
     return [
         phase
-        for phase in in_order(campaign)
-        if any(accepts(campaign, team_id, track, phase, at) for track in campaign.tracks_in(phase))
+        for phase in in_order(task)
+        if any(accepts(task, team_id, track, phase, at) for track in task.tracks_in(phase))
     ]
 
 
-def quotas(campaign: Campaign, team_id: int, at: datetime) -> dict[tuple[str, str], Quota]:
+def quotas(task: Task, team_id: int, at: datetime) -> dict[tuple[str, str], Quota]:
     """The quota of each track and phase that takes the team's runs now."""
     spent = defaultdict(list)
     for track, phase, when in db.session.execute(_SPENT, {"team": team_id}):
         spent[track, phase].append(when)
     return {
-        (track, phase): _quota(campaign, team_id, track, phase, spent[track, phase], at)
-        for phase in campaign.phases
-        for track in campaign.tracks_in(phase)
-        if accepts(campaign, team_id, track, phase, at)
+        (track, phase): _quota(task, team_id, track, phase, spent[track, phase], at)
+        for phase in task.phases
+        for track in task.tracks_in(phase)
+        if accepts(task, team_id, track, phase, at)
     }
 
 
-def _quota_in(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> Quota:
-    rules = campaign.spec.phases[phase]
+def _quota_in(task: Task, team_id: int, track: str, phase: str, at: datetime) -> Quota:
+    rules = task.spec.phases[phase]
     if rules.total_quota is None and rules.daily_quota is None:
         return Quota(None, None, None)
     rows = db.session.connection().execute(_SPENT_IN, {"team": team_id, "track": track, "phase": phase})
-    return _quota(campaign, team_id, track, phase, [row.submitted_at for row in rows], at)
+    return _quota(task, team_id, track, phase, [row.submitted_at for row in rows], at)
 
 
-def has_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> bool:
-    return _quota_in(campaign, team_id, track, phase, at).left != 0
+def has_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> bool:
+    return _quota_in(task, team_id, track, phase, at).left != 0
 
 
-def require_slot(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> None:
-    rules, quota = campaign.spec.phases[phase], _quota_in(campaign, team_id, track, phase, at)
+def require_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> None:
+    rules, quota = task.spec.phases[phase], _quota_in(task, team_id, track, phase, at)
     if quota.left != 0:
         return
     if quota.next_slot:
         raise Conflict(
             "quota",
             Message("Your team has used today's runs in this track."),
-            Message("The next slot opens on %(time)s.", time=task_time(campaign, quota.next_slot)),
+            Message("The next slot opens on %(time)s.", time=task_time(task, quota.next_slot)),
             retry_at=quota.next_slot,
         )
     fix = Message("Withdraw one of them to send another.") if rules.scores == "hidden" else None

@@ -14,7 +14,7 @@ from giuria_data_schema.errors import Message
 from ..database import db, now, transaction
 from ..errors import Conflict, NotFound
 from ..storage import staged
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.models import Team
 from .batch import Entrant, Verdict
 from .listing import ShownRun, shown
@@ -107,11 +107,11 @@ def verdicts_of(receipt: UploadReceipt) -> list[VerdictRecord]:
     return [verdict for file in receipt.files for verdict in file["verdicts"]]
 
 
-def runs_of(campaign: Campaign, receipt: UploadReceipt) -> Mapping[str, ShownRun]:
+def runs_of(task: Task, receipt: UploadReceipt) -> Mapping[str, ShownRun]:
     """The receipt's runs as they stand now, by key."""
     keys = [verdict["run"] for verdict in verdicts_of(receipt) if verdict["run"]]
     runs = db.session.scalars(_RUNS, {"keys": keys}).all() if keys else []
-    return {item.run.key: item for item in shown(campaign, runs)}
+    return {item.run.key: item for item in shown(task, runs)}
 
 
 def has_waiting_files(receipt: UploadReceipt) -> bool:

@@ -16,7 +16,7 @@ from ..database import db, transaction
 from ..errors import Fault
 from ..gold.versions import package_at
 from ..storage import StorageError
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from .models import Predictions, Run, Score
 
 _SCORES_AT_ONCE = 50
@@ -53,13 +53,13 @@ def measure(
     return {"value": value, "sort_key": metric.sort_key(value), "low": low, "high": high}
 
 
-def complete_intervals(campaign: Campaign, scores: Sequence[tuple[Run, Score]]) -> list[tuple[float, float]]:
+def complete_intervals(task: Task, scores: Sequence[tuple[Run, Score]]) -> list[tuple[float, float]]:
     """The interval of each run's score. Those that an upload left out are computed and stored now."""
 
     def bounds(run: Run, score: Score) -> tuple[float, float]:
         if score.low is not None and score.high is not None:
             return score.low, score.high
-        package = package_at(campaign, score.gold_version)
+        package = package_at(task, score.gold_version)
         measured = measure(package, run.track, run.phase, stored_answers(package, run))
         return measured["low"], measured["high"]
 
@@ -71,9 +71,7 @@ def complete_intervals(campaign: Campaign, scores: Sequence[tuple[Run, Score]]) 
     return found
 
 
-def intervals_by_key(
-    campaign: Campaign, keys: Sequence[str], gold_version: int
-) -> dict[str, tuple[float, float]]:
+def intervals_by_key(task: Task, keys: Sequence[str], gold_version: int) -> dict[str, tuple[float, float]]:
     """The intervals of the runs with these keys, on a version of the gold."""
     found: dict[str, tuple[float, float]] = {}
     # In parts, so that an interrupted request keeps what it has computed.
@@ -82,5 +80,5 @@ def intervals_by_key(
         scores = [
             (run, score) for run, score in db.session.execute(select(Run, Score).join(Score).where(*wanted))
         ]
-        found.update(zip([run.key for run, _ in scores], complete_intervals(campaign, scores), strict=True))
+        found.update(zip([run.key for run, _ in scores], complete_intervals(task, scores), strict=True))
     return found

@@ -18,11 +18,11 @@ from giuria_data_schema.tables.table import Table
 from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
-from ..results.visibility import shows_score, sight
+from ..results.visibility import shows_score, visibility
 from ..settings import settings
 from ..storage import files
 from ..tasks import schedule
-from ..tasks.campaign import Campaign, locked
+from ..tasks.task import Task, locked
 from ..teams.membership import require_standing, require_team
 from ..teams.models import Team
 from .declarations import UNDECLARED, Declaration, declare
@@ -54,9 +54,9 @@ class Upload:
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 
-    def table(self, campaign: Campaign) -> Table:
+    def table(self, task: Task) -> Table:
         if self.parsed is None:
-            every = [campaign.package.items(track, split) for track, split, _ in campaign.spec.splits()]
+            every = [task.package.items(track, split) for track, split, _ in task.spec.splits()]
             limits = self.limits or settings().run_limits
             self.parsed = read_run_table(self.data, name=self.name, limits=limits, candidates=every)
         return self.parsed
@@ -79,7 +79,7 @@ class CheckedRun:
 class Receipt:
     outcome: Literal["accepted", "repeated", "valid"]
     """`repeated` gives the first run with these bytes; `valid` answers a dry run, and has no run."""
-    campaign: Campaign
+    task: Task
     """The task as it stood when the verdict was given."""
     phase: str
     run: Run | None = None
@@ -88,7 +88,7 @@ class Receipt:
 
 
 def submit(
-    campaign: Campaign,
+    task: Task,
     user: User,
     team: Team,
     track: str,
@@ -100,29 +100,27 @@ def submit(
 ) -> Receipt:
     """Checks a file and enters it in a track that is already decided."""
     require_standing(team)
-    return enter(campaign, user, team, check(campaign, team, track, upload, phase, at or now()), declaration)
+    return enter(task, user, team, check(task, team, track, upload, phase, at or now()), declaration)
 
 
-def check(
-    campaign: Campaign, team: Team, track: str, upload: Upload, phase: str | None, at: datetime
-) -> CheckedRun:
+def check(task: Task, team: Team, track: str, upload: Upload, phase: str | None, at: datetime) -> CheckedRun:
     """Reads the file for a track and finds its phase, or refuses it. The gold and the quota play no part."""
-    campaign.require(track=track, phase=phase)
-    phases = [phase] if phase else campaign.phases_of(track)
-    taking = [name for name in phases if schedule.accepts(campaign, team.id, track, name, at)]
+    task.require(track=track, phase=phase)
+    phases = [phase] if phase else task.phases_of(track)
+    taking = [name for name in phases if schedule.accepts(task, team.id, track, name, at)]
     if taking:
-        phases, answers = _read(campaign, track, phases, taking, upload, at)
+        phases, answers = _read(task, track, phases, taking, upload, at)
         taking = [name for name in phases if name in taking]
     if taking:
-        return CheckedRun(upload, track, _one_phase(campaign, taking), at, answers)
+        return CheckedRun(upload, track, _one_phase(task, taking), at, answers)
     # A reply lost just before the deadline can still be asked for again after it.
     if first := _standing(_same_bytes(team, track, upload), phases):
         return CheckedRun(upload, track, first.phase, at, None)
-    raise schedule.not_open(campaign, phases, at)
+    raise schedule.not_open(task, phases, at)
 
 
 def enter(
-    campaign: Campaign,
+    task: Task,
     user: User,
     team: Team,
     checked: CheckedRun,
@@ -138,22 +136,22 @@ def enter(
         checked.at,
         checked.answers,
     )
-    declaration.require_allowed(campaign, track)
+    declaration.require_allowed(task, track)
     if dry_run:
         if answers is None:
-            raise schedule.not_open(campaign, [phase], at)
-        return Receipt("valid", campaign, phase)
+            raise schedule.not_open(task, [phase], at)
+        return Receipt("valid", task, phase)
 
     # Asked before the lock too, so that a run that will be refused is neither scored nor stored.
     score = None
-    if answers is not None and has_slot(campaign, team.id, track, phase, at):
+    if answers is not None and has_slot(task, team.id, track, phase, at):
         if declaration.resources != UNDECLARED.resources:
-            _keeping_resources(campaign, _same_bytes(team, track, upload), phase, declaration)
-        score = measure(campaign.package, track, phase, answers, blind=not sight(campaign, phase).own_scores)
+            _keeping_resources(task, _same_bytes(team, track, upload), phase, declaration)
+        score = measure(task.package, track, phase, answers, blind=not visibility(task, phase).own_scores)
         files().put(upload.data)
-    with locked(campaign) as current:
+    with locked(task) as current:
         team = require_team(current, user)
-        if current.edition == campaign.edition:
+        if current.edition == task.edition:
             require_standing(team)
             earlier = _same_bytes(team, track, upload)
             if first := _standing(earlier, [phase]):
@@ -172,29 +170,27 @@ def enter(
 
 
 def _keeping_resources(
-    campaign: Campaign, earlier: Sequence[Run], phase: str, declaration: Declaration
+    task: Task, earlier: Sequence[Run], phase: str, declaration: Declaration
 ) -> Declaration:
     """The declaration for a file whose score was shown before: withdrawing and resending erases nothing."""
-    seen = [run for run in earlier if run.phase == phase and shows_score(campaign, run)]
+    seen = [run for run in earlier if run.phase == phase and shows_score(task, run)]
     if seen:
         declaration = declaration.over(Declaration("", *Declaration.of(seen[-1]).resources))
-        declaration.require_keeps(campaign, seen[-1])
+        declaration.require_keeps(task, seen[-1])
     return declaration
 
 
 def _read(
-    campaign: Campaign, track: str, phases: list[str], taking: list[str], upload: Upload, at: datetime
+    task: Task, track: str, phases: list[str], taking: list[str], upload: Upload, at: datetime
 ) -> tuple[list[str], Answers]:
     """The phases whose items the run covers, and its labels. No message can name an unopened split's ids."""
-    rules, opened = campaign.spec.phases, schedule.opened_splits(campaign, at)
+    rules, opened = task.spec.phases, schedule.opened_splits(task, at)
 
     def read(among: list[str]) -> tuple[str, Answers]:
         splits = [split for split in opened if any(rules[name].split == split for name in among)]
-        others = [(name, split) for name, split, _ in campaign.spec.splits() if split in opened]
+        others = [(name, split) for name, split, _ in task.spec.splits() if split in opened]
         others = [(name, split) for name, split in others if name != track or split not in splits]
-        return read_task_run(
-            upload.table(campaign), campaign.package, track, splits, others=others, name=upload.name
-        )
+        return read_task_run(upload.table(task), task.package, track, splits, others=others, name=upload.name)
 
     try:
         split, answers = read(phases)
@@ -205,8 +201,8 @@ def _read(
     return [name for name in phases if rules[name].split == split], answers
 
 
-def _one_phase(campaign: Campaign, phases: list[str]) -> str:
-    candidates = [name for name in phases if campaign.spec.phases[name].official] or phases
+def _one_phase(task: Task, phases: list[str]) -> str:
+    candidates = [name for name in phases if task.spec.phases[name].official] or phases
     if len(candidates) > 1:
         cause = Message("The run fits several open phases: %(names)s.", names=quoted(candidates))
         raise refuse("which-phase", cause, Message("Say which phase it is for."))
@@ -223,7 +219,7 @@ def _standing(runs: Sequence[Run], phases: Sequence[str]) -> Run | None:
 
 
 def store_run(
-    campaign: Campaign,
+    task: Task,
     user: User | None,
     track: str,
     phase: str,
@@ -235,7 +231,7 @@ def store_run(
     """Add a scored run's rows. The caller holds the task's lock and has stored the file."""
     run = Run(
         key=new_run_key(),
-        task_id=campaign.id,
+        task_id=task.id,
         user_id=user and user.id,
         track=track,
         phase=phase,
@@ -246,6 +242,6 @@ def store_run(
     db.session.add(run)
     db.session.flush()
     write = db.session.connection().execute
-    write(insert(Predictions), {"run_id": run.id, "codes": campaign.spec.kind_of(track).to_bytes(answers)})
-    write(insert(Score), {"run_id": run.id, "gold_version": campaign.gold_version, **score})
+    write(insert(Predictions), {"run_id": run.id, "codes": task.spec.kind_of(track).to_bytes(answers)})
+    write(insert(Score), {"run_id": run.id, "gold_version": task.gold_version, **score})
     return run

@@ -19,7 +19,7 @@ from ..logs import log_error
 from ..results import analysis
 from ..storage import StorageError, files
 from ..tasks import schedule
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..teams.membership import team_of
 from ..web.access import Who, allow, current_team, current_user
 from ..web.forms import (
@@ -47,54 +47,52 @@ blueprint = Blueprint("runs", __name__, url_prefix="/tasks/<slug>")
 
 @blueprint.route("/submit", methods=["GET", "POST"])
 @allow(Who.USER, body="run")
-def submit(campaign: Campaign) -> ResponseReturnValue:
+def submit(task: Task) -> ResponseReturnValue:
     user = current_user()
-    team = team_of(campaign, user)
-    if team is None and user.id not in campaign.organisers:
+    team = team_of(task, user)
+    if team is None and user.id not in task.organisers:
         return redirect(url_for("teams.home"))
     form = UploadForm()
-    form.tracks.choices = track_options(campaign)
+    form.tracks.choices = track_options(task)
     if team and submitted(form):
         with reported(form):
             phase, declaration = form.data["phase"] or None, form.declaration()
-            sender = batch.entrant(campaign, user, team, phase=phase, declaration=declaration)
+            sender = batch.entrant(task, user, team, phase=phase, declaration=declaration)
             return redirect(_receipt_url(sender, form.data["tracks"], _enter_files(sender, form)))
     at, team_id = now(), team.id if team else 0
-    left = quotas(campaign, team_id, at)
-    taking = _offer_phases(campaign, team_id, form, at)
+    left = quotas(task, team_id, at)
+    taking = _offer_phases(task, team_id, form, at)
     return render_template(
         "runs/submit.html",
-        campaign=campaign,
+        task=task,
         team=team,
         form=form,
         quotas=left,
-        deadlines={phase: _deadline(campaign, team_id, phase) for phase in taking},
-        unofficial=[phase for phase in taking if schedule.is_settled(campaign, phase)],
-        why_closed=None if taking else schedule.not_open(campaign, schedule.in_order(campaign), at),
+        deadlines={phase: _deadline(task, team_id, phase) for phase in taking},
+        unofficial=[phase for phase in taking if schedule.is_settled(task, phase)],
+        why_closed=None if taking else schedule.not_open(task, schedule.in_order(task), at),
     )
 
 
 def _enter_files(sender: batch.Entrant, form: UploadForm) -> list[batch.Verdict]:
     try:
-        uploads = batch.unpack_all(sender.campaign, [run_file(file) for file in form.data["files"]])
+        uploads = batch.unpack_all(sender.task, [run_file(file) for file in form.data["files"]])
     except Refusal as refusal:
         name = refusal.source or ", ".join(file.filename for file in form.data["files"])[:200]
         return [batch.Verdict(Upload(name, b""), None, failure=explain(refusal))]
     return batch.enter_all(sender, uploads, form.data["tracks"], dry_run="check" in request.form)
 
 
-def _offer_phases(campaign: Campaign, team_id: int, form: UploadForm, at: datetime) -> list[str]:
+def _offer_phases(task: Task, team_id: int, form: UploadForm, at: datetime) -> list[str]:
     """Gives the form the phases that take the team's runs now, and returns them."""
-    taking = open_phases(campaign, team_id, at)
-    form.phase.choices = options({"": _("The ids decide")}) + phase_options(campaign, taking)
+    taking = open_phases(task, team_id, at)
+    form.phase.choices = options({"": _("The ids decide")}) + phase_options(task, taking)
     return taking
 
 
-def _deadline(campaign: Campaign, team_id: int, phase: str) -> datetime | None:
-    late = schedule.status(campaign, phase) == "closed"
-    return (
-        schedule.late_slot(campaign, team_id, None, phase, now()) if late else campaign.phases[phase].closes
-    )
+def _deadline(task: Task, team_id: int, phase: str) -> datetime | None:
+    late = schedule.status(task, phase) == "closed"
+    return schedule.late_slot(task, team_id, None, phase, now()) if late else task.phases[phase].closes
 
 
 def _receipt_url(
@@ -116,7 +114,7 @@ def _receipt_url(
 
 @blueprint.get("/uploads/<key>")
 @allow(Who.MEMBER)
-def receipt(campaign: Campaign, key: str) -> ResponseReturnValue:
+def receipt(task: Task, key: str) -> ResponseReturnValue:
     found = receipts.find(current_team(), key)
     statuses = [one["status"] for one in receipts.verdicts_of(found) if one["outcome"] != "not_entered"]
     if min(statuses) >= 400:
@@ -124,13 +122,13 @@ def receipt(campaign: Campaign, key: str) -> ResponseReturnValue:
     form = None
     if max(statuses) >= 400:
         form = UploadForm(formdata=None, data=found.form)
-        form.tracks.choices = track_options(campaign)
-        _offer_phases(campaign, current_team().id, form, now())
+        form.tracks.choices = track_options(task)
+        _offer_phases(task, current_team().id, form, now())
     return render_template(
         "runs/verdicts.html",
-        campaign=campaign,
+        task=task,
         receipt=found,
-        runs=receipts.runs_of(campaign, found),
+        runs=receipts.runs_of(task, found),
         waiting=receipts.has_waiting_files(found),
         form=form,
     )
@@ -138,7 +136,7 @@ def receipt(campaign: Campaign, key: str) -> ResponseReturnValue:
 
 @blueprint.post("/uploads/<key>")
 @allow(Who.MEMBER)
-def submit_checked(campaign: Campaign, key: str) -> ResponseReturnValue:
+def submit_checked(task: Task, key: str) -> ResponseReturnValue:
     """Enters a receipt's waiting files in the tracks that the team has now ticked."""
     found = receipts.find(current_team(), key)
     if found.followed_by:
@@ -147,10 +145,8 @@ def submit_checked(campaign: Campaign, key: str) -> ResponseReturnValue:
     ticked, phase = said.pop("tracks"), said.pop("phase") or None
     for place in waiting:
         for track in request.form.getlist(f"tracks-{place}"):
-            campaign.require(track=track)
-    sender = batch.entrant(
-        campaign, current_user(), current_team(), phase=phase, declaration=Declaration(**said)
-    )
+            task.require(track=track)
+    sender = batch.entrant(task, current_user(), current_team(), phase=phase, declaration=Declaration(**said))
     verdicts = []
     for place, upload in waiting.items():
         # A file with nothing ticked is offered again, not dropped.
@@ -161,26 +157,26 @@ def submit_checked(campaign: Campaign, key: str) -> ResponseReturnValue:
 
 @blueprint.get("/runs")
 @allow(Who.USER)
-def runs(campaign: Campaign) -> ResponseReturnValue:
-    team = team_of(campaign, current_user())
+def runs(task: Task) -> ResponseReturnValue:
+    team = team_of(task, current_user())
     if team is None:
         return redirect(url_for("teams.home"))
     page = page_of(team_runs(team))
-    return render_template("runs/runs.html", campaign=campaign, page=page, runs=shown(campaign, page.rows))
+    return render_template("runs/runs.html", task=task, page=page, runs=shown(task, page.rows))
 
 
 @blueprint.route("/runs/<key>", methods=["GET", "POST"])
 @allow(Who.USER)
-def run(campaign: Campaign, key: str) -> ResponseReturnValue:
-    team, found = team_of(campaign, current_user()), changes.own_run(campaign, current_user(), key)
+def run(task: Task, key: str) -> ResponseReturnValue:
+    team, found = team_of(task, current_user()), changes.own_run(task, current_user(), key)
     form = DeclarationForm(obj=found)
     if submitted(form):
         with reported(form):
-            changes.describe(campaign, current_user(), key, **asdict(form.declaration()))
+            changes.describe(task, current_user(), key, **asdict(form.declaration()))
             flash(_("Saved."))
             return redirect(url_for(".run", key=key))
-    [item] = shown(campaign, [found])
-    if resources_are_locked(campaign, found):
+    [item] = shown(task, [found])
+    if resources_are_locked(task, found):
         for field in (form.external_data, form.pretrained):
             field.data = getattr(found, field.name)
             field.render_kw, field.description = {"readonly": True}, _("Locked at the deadline.")
@@ -190,28 +186,28 @@ def run(campaign: Campaign, key: str) -> ResponseReturnValue:
                 field.description = _("The score was shown, so you can add to this but not remove any of it.")
     return render_template(
         "runs/run.html",
-        campaign=campaign,
+        task=task,
         team=team,
         item=item,
         form=form,
-        report=analysis.report(campaign, item),
+        report=analysis.report(task, item),
     )
 
 
 @blueprint.get("/runs/<key>/file")
 @allow(Who.USER)
-def run_download(campaign: Campaign, key: str) -> ResponseReturnValue:
-    found = changes.own_run(campaign, current_user(), key)
+def run_download(task: Task, key: str) -> ResponseReturnValue:
+    found = changes.own_run(task, current_user(), key)
     return download(files().read(found.sha256), found.filename)
 
 
 @blueprint.post("/runs/<key>/<any(withdraw, choose):action>")
 @allow(Who.MEMBER)
-def change(campaign: Campaign, key: str, action: str) -> ResponseReturnValue:
+def change(task: Task, key: str, action: str) -> ResponseReturnValue:
     if action == "choose":
-        changes.choose(campaign, current_user(), key)
+        changes.choose(task, current_user(), key)
         flash(_("This run now counts."))
-    elif changes.withdraw(campaign, current_user(), key).refunded:
+    elif changes.withdraw(task, current_user(), key).refunded:
         flash(_("The run is withdrawn, and its slot is free again."))
     else:
         flash(_("The run is withdrawn. Its score was shown, so its slot stays used."))

@@ -15,7 +15,7 @@ from ..web.access import Who, allow, current_user
 from ..web.forms import line, reported, submitted, text
 from ..web.pages import site_url
 from . import announcements, organisers
-from .campaign import Campaign
+from .task import Task
 
 blueprint = console_blueprint("tasks_console")
 
@@ -27,43 +27,43 @@ class AnnouncementForm(FlaskForm):
 
 @blueprint.route("/announcements", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def news(campaign: Campaign) -> ResponseReturnValue:
+def news(task: Task) -> ResponseReturnValue:
     form = AnnouncementForm()
     if submitted(form):
-        announcements.post(campaign, current_user(), form.data["title"], form.data["body"])
+        announcements.post(task, current_user(), form.data["title"], form.data["body"])
         flash(_("The announcement is posted."))
         return redirect(url_for(".news"))
-    posted = announcements.newest_first(campaign)
-    return render_template("tasks/announcements.html", campaign=campaign, form=form, news=posted)
+    posted = announcements.newest_first(task)
+    return render_template("tasks/announcements.html", task=task, form=form, news=posted)
 
 
 @blueprint.post("/announcements/<id:announcement_id>/remove")
 @allow(Who.ORGANISER)
-def remove_announcement(campaign: Campaign, announcement_id: int) -> ResponseReturnValue:
-    announcements.remove(campaign, current_user(), announcement_id)
+def remove_announcement(task: Task, announcement_id: int) -> ResponseReturnValue:
+    announcements.remove(task, current_user(), announcement_id)
     return redirect(url_for(".news"))
 
 
 @blueprint.route("/organisers", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def people(campaign: Campaign) -> ResponseReturnValue:
+def people(task: Task) -> ResponseReturnValue:
     form = EmailForm()
     if submitted(form):
         with reported(form):
-            link = site_url() + organisers.invite(campaign, current_user(), form.data["email"])
+            link = site_url() + organisers.invite(task, current_user(), form.data["email"])
             return handover.redirect_with(url_for(".people"), person=form.data["email"], link=link)
     return render_template(
         "tasks/organisers.html",
-        campaign=campaign,
+        task=task,
         form=form,
         made=handover.take(),
-        people=organisers.people(campaign),
-        pending=organisers.pending(campaign),
+        people=organisers.people(task),
+        pending=organisers.pending(task),
     )
 
 
 @blueprint.post("/organisers/<id:user_id>/remove")
 @allow(Who.ORGANISER)
-def remove_organiser(campaign: Campaign, user_id: int) -> ResponseReturnValue:
-    organisers.remove(campaign, current_user(), db.get_or_abort(User, user_id))
+def remove_organiser(task: Task, user_id: int) -> ResponseReturnValue:
+    organisers.remove(task, current_user(), db.get_or_abort(User, user_id))
     return redirect(url_for("tasks.index" if user_id == current_user().id else ".people"))

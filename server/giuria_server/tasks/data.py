@@ -18,41 +18,41 @@ from ..audit.log import record
 from ..database import db, now, release_connection
 from ..errors import Forbidden
 from ..gold.versions import with_gold_of
-from ..results.visibility import sight
+from ..results.visibility import visibility
 from ..settings import settings
 from ..storage import atomic_file
 from ..teams.membership import has_accepted_terms, require_standing, require_team
-from .campaign import Campaign
-from .models import Task
+from .models import TaskRow
 from .schedule import opened_splits, status
+from .task import Task
 
 
-def released_splits(campaign: Campaign) -> dict[str, int]:
+def released_splits(task: Task) -> dict[str, int]:
     """Each released split, with the version of the gold behind the scores that are shown for it."""
-    phases = (phase for phase, facts in campaign.phases.items() if facts.released)
-    return {campaign.spec.phases[phase].split: sight(campaign, phase).gold_version for phase in phases}
+    phases = (phase for phase, facts in task.phases.items() if facts.released)
+    return {task.spec.phases[phase].split: visibility(task, phase).gold_version for phase in phases}
 
 
-def starter_commands(campaign: Campaign, splits: Collection[str], site: str) -> str:
+def starter_commands(task: Task, splits: Collection[str], site: str) -> str:
     """Commands for the first track whose items are out, in the latest split that takes runs, if any."""
-    tracks = campaign.spec.tracks
+    tracks = task.spec.tracks
     ready = [
         (name, split) for split in reversed(list(splits)) for name in tracks if split in tracks[name].splits
     ]
-    taking = {rules.split for name, rules in campaign.spec.phases.items() if status(campaign, name) == "open"}
+    taking = {rules.split for name, rules in task.spec.phases.items() if status(task, name) == "open"}
     ready.sort(key=lambda place: place[1] not in taking)
     track, split = ready[0] if ready else (None, None)
     baseline = "svm" if track and tracks[track].train else None
     return render_template(
-        "tasks/commands.txt", slug=campaign.slug, track=track, split=split, baseline=baseline, site=site
+        "tasks/commands.txt", slug=task.slug, track=track, split=split, baseline=baseline, site=site
     ).strip()
 
 
-def require_access(campaign: Campaign, user: User) -> None:
-    if user.id in campaign.organisers:
+def require_access(task: Task, user: User) -> None:
+    if user.id in task.organisers:
         return
-    require_standing(require_team(campaign, user))
-    if not has_accepted_terms(campaign, user):
+    require_standing(require_team(task, user))
+    if not has_accepted_terms(task, user):
         cause = Message("The terms have changed since you accepted them.")
         raise Forbidden("terms", cause, Message("Accept them on the task's Data page."))
 
@@ -64,37 +64,37 @@ def _downloads() -> Path:
 def sweep_downloads() -> None:
     """Remove this machine's cached downloads of tasks that no longer exist."""
     folders = list(_downloads().glob("[0-9]*"))  # Listed first, so that a task made meanwhile is known.
-    existing = set(map(str, db.session.scalars(select(Task.id))))
+    existing = set(map(str, db.session.scalars(select(TaskRow.id))))
     for folder in folders:
         if folder.name not in existing:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def download_for(campaign: Campaign, user: User) -> Path:
+def download_for(task: Task, user: User) -> Path:
     """The zip that the user may have now. Organisers get the same one, to see what participants do."""
-    require_access(campaign, user)
-    splits, released = opened_splits(campaign, now()), released_splits(campaign)
+    require_access(task, user)
+    splits, released = opened_splits(task, now()), released_splits(task)
     site = settings().address()
-    key = hashlib.sha256(repr((campaign.content_key, splits, released, site)).encode()).hexdigest()
-    path = _downloads() / str(campaign.id) / f"{key}.zip"
+    key = hashlib.sha256(repr((task.content_key, splits, released, site)).encode()).hexdigest()
+    path = _downloads() / str(task.id) / f"{key}.zip"
     if not path.exists():
-        package = with_gold_of(campaign, released)
+        package = with_gold_of(task, released)
         release_connection()
         path.parent.mkdir(parents=True, exist_ok=True)
         # Every team asks at once when a phase opens, and one of them builds it.
         with FileLock(path.with_name(".lock")):
             if not path.exists():
-                _write_archive(campaign, package, path, splits, released)
-    record(campaign.id, user, "data.downloaded", splits=splits, gold=list(released))
+                _write_archive(task, package, path, splits, released)
+    record(task.id, user, "data.downloaded", splits=splits, gold=list(released))
     return path
 
 
 def _write_archive(
-    campaign: Campaign, package: TaskPackage, path: Path, splits: list[str], released: Collection[str]
+    task: Task, package: TaskPackage, path: Path, splits: list[str], released: Collection[str]
 ) -> None:
-    kit = sample_runs(campaign.package, splits)
-    commands = starter_commands(campaign, splits, settings().address())
-    kit["STARTER.md"] = render_template("tasks/starter.txt", campaign=campaign, commands=commands).encode()
+    kit = sample_runs(task.package, splits)
+    commands = starter_commands(task, splits, settings().address())
+    kit["STARTER.md"] = render_template("tasks/starter.txt", task=task, commands=commands).encode()
     # The one before stays, since a request may be about to open it.
     for outdated in sorted(path.parent.glob("[!.]*.zip"), key=lambda file: file.stat().st_mtime)[:-1]:
         outdated.unlink()

@@ -9,8 +9,8 @@ from sqlalchemy import select
 from giuria_data_schema.task.spec import TaskSpec, parse_spec
 
 from ..database import db
-from .campaign import Campaign, Sharing, change_task, content_key, stored_package
 from .models import EarlierContent
+from .task import Sharing, Task, change_task, content_key, stored_package
 
 
 class ReplacedFile(NamedTuple):
@@ -19,7 +19,7 @@ class ReplacedFile(NamedTuple):
     replaced_at: datetime
 
 
-def save_content(current: Campaign, spec: TaskSpec, stored: Mapping[str, str], sharing: Sharing) -> None:
+def save_content(current: Task, spec: TaskSpec, stored: Mapping[str, str], sharing: Sharing) -> None:
     """Change the task's spec and files, and keep the old ones. Call it inside `reconfiguring`."""
     content = spec.to_dict()
     if content_key(content, stored) != current.content_key:
@@ -30,21 +30,21 @@ def save_content(current: Campaign, spec: TaskSpec, stored: Mapping[str, str], s
     )
 
 
-def as_it_was(campaign: Campaign, key: str) -> Campaign | None:
-    """The campaign with the spec and files that had this content key. None if it never had them."""
-    if key == campaign.content_key:
-        return campaign
-    old = db.session.scalar(select(EarlierContent).filter_by(task_id=campaign.id, content_key=key).limit(1))
+def as_it_was(task: Task, key: str) -> Task | None:
+    """The task with the spec and files that had this content key. None if it never had them."""
+    if key == task.content_key:
+        return task
+    old = db.session.scalar(select(EarlierContent).filter_by(task_id=task.id, content_key=key).limit(1))
     if old is None:
         return None
-    return campaign.with_content(stored_package(parse_spec(old.spec), old.files), old.files, [])
+    return task.with_content(stored_package(parse_spec(old.spec), old.files), old.files, [])
 
 
-def replaced_files(campaign: Campaign) -> list[ReplacedFile]:
+def replaced_files(task: Task) -> list[ReplacedFile]:
     """Every version of a file other than the one in force, the most recently replaced first."""
-    states = select(EarlierContent.files, EarlierContent.replaced_at).filter_by(task_id=campaign.id)
+    states = select(EarlierContent.files, EarlierContent.replaced_at).filter_by(task_id=task.id)
     found: dict[tuple[str, str], ReplacedFile] = {}
     for stored, replaced_at in db.session.execute(states.order_by(EarlierContent.id.desc())):
-        for path, digest in sorted(stored.items() - campaign.files.items()):
+        for path, digest in sorted(stored.items() - task.files.items()):
             found.setdefault((path, digest), ReplacedFile(path, digest, replaced_at))
     return list(found.values())

@@ -7,17 +7,17 @@ from sqlalchemy import Row, select
 from ..accounts.models import User
 from ..database import db
 from ..teams.models import Membership
-from .models import Organiser, Task
+from .models import Organiser, TaskRow
 
 
 def visible_tasks(user: User | None) -> Sequence[Row]:
     """Launched tasks and the user's own drafts, newest first, with the user's part in each."""
     user_id = user.id if user else -1
-    organiser = Task.id.in_(select(Organiser.task_id).filter_by(user_id=user_id, removed_at=None))
-    member = Task.id.in_(select(Membership.task_id).filter_by(user_id=user_id, left_at=None))
+    organiser = TaskRow.id.in_(select(Organiser.task_id).filter_by(user_id=user_id, removed_at=None))
+    member = TaskRow.id.in_(select(Membership.task_id).filter_by(user_id=user_id, left_at=None))
     tasks = select(
-        Task.slug, Task.title, Task.launched_at, organiser.label("organiser"), member.label("member")
+        TaskRow.slug, TaskRow.title, TaskRow.launched_at, organiser.label("organiser"), member.label("member")
     )
     return db.session.execute(
-        tasks.where(Task.launched_at.is_not(None) | organiser).order_by(Task.id.desc())
+        tasks.where(TaskRow.launched_at.is_not(None) | organiser).order_by(TaskRow.id.desc())
     ).all()

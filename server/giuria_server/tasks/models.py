@@ -8,7 +8,7 @@ from ..accounts.models import User, new_key
 from ..database import Base, now
 
 
-class Task(Base):
+class TaskRow(Base):
     __tablename__ = "task"
     # Invitations and jobs hold the id, so a deleted draft's must never come back.
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -16,7 +16,7 @@ class Task(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     slug: Mapped[str] = mapped_column(unique=True)
     edition: Mapped[str] = mapped_column(default=new_key)
-    """Changes with anything that a Campaign holds."""
+    """Changes with anything that a Task holds."""
     revision: Mapped[str] = mapped_column(default=new_key)
     """Changes with anything at all in the task."""
     title: Mapped[str]

@@ -8,7 +8,7 @@ from giuria_data_schema.errors import Message
 
 from ..database import now
 from ..errors import Forbidden
-from .campaign import Campaign
+from .task import Task
 
 Status = Literal["upcoming", "waiting", "open", "closed"]
 """A live phase is `waiting` while its scores would give away those of an unpublished blind phase."""
@@ -19,8 +19,8 @@ def time_text(when: datetime, zone: tzinfo) -> str:
     return local.strftime("%Y-%m-%d %H:%M:%S %Z" if local.second else "%Y-%m-%d %H:%M %Z")
 
 
-def task_time(campaign: Campaign, when: datetime) -> str:
-    return time_text(when, ZoneInfo(campaign.spec.timezone))
+def task_time(task: Task, when: datetime) -> str:
+    return time_text(when, ZoneInfo(task.spec.timezone))
 
 
 def is_past(deadline: datetime | None, at: datetime) -> bool:
@@ -28,75 +28,73 @@ def is_past(deadline: datetime | None, at: datetime) -> bool:
     return deadline is not None and at.replace(microsecond=0) > deadline
 
 
-def has_opened(campaign: Campaign, phase: str, at: datetime) -> bool:
-    opens = campaign.phases[phase].opens
+def has_opened(task: Task, phase: str, at: datetime) -> bool:
+    opens = task.phases[phase].opens
     return opens is None or opens <= at
 
 
-def opened_splits(campaign: Campaign, at: datetime) -> list[str]:
-    opened = (spec.split for phase, spec in campaign.spec.phases.items() if has_opened(campaign, phase, at))
+def opened_splits(task: Task, at: datetime) -> list[str]:
+    opened = (spec.split for phase, spec in task.spec.phases.items() if has_opened(task, phase, at))
     return list(dict.fromkeys(opened))
 
 
-def is_blind(campaign: Campaign, phase: str) -> bool:
+def is_blind(task: Task, phase: str) -> bool:
     """Whether the phase hides its scores and has not published them."""
-    return campaign.spec.phases[phase].scores == "hidden" and campaign.phases[phase].publication is None
+    return task.spec.phases[phase].scores == "hidden" and task.phases[phase].publication is None
 
 
-def is_held(campaign: Campaign, phase: str) -> bool:
-    live = campaign.spec.phases[phase].scores == "live"
-    return live and any(is_blind(campaign, other) for other in campaign.phases[phase].sharers)
+def is_held(task: Task, phase: str) -> bool:
+    live = task.spec.phases[phase].scores == "live"
+    return live and any(is_blind(task, other) for other in task.phases[phase].sharers)
 
 
-def is_settled(campaign: Campaign, phase: str) -> bool:
+def is_settled(task: Task, phase: str) -> bool:
     """Whether an official phase's results or gold are out, so that no later run or choice can count."""
-    facts = campaign.phases[phase]
-    out = facts.disclosed or any(campaign.phases[other].released for other in facts.sharers)
-    return out and campaign.spec.phases[phase].official
+    facts = task.phases[phase]
+    out = facts.disclosed or any(task.phases[other].released for other in facts.sharers)
+    return out and task.spec.phases[phase].official
 
 
-def status(campaign: Campaign, phase: str, at: datetime | None = None) -> Status:
-    at, facts = at or now(), campaign.phases[phase]
+def status(task: Task, phase: str, at: datetime | None = None) -> Status:
+    at, facts = at or now(), task.phases[phase]
     if facts.closed or facts.publication or is_past(facts.closes, at):
         return "closed"
-    if not has_opened(campaign, phase, at):
+    if not has_opened(task, phase, at):
         return "upcoming"
-    return "waiting" if is_held(campaign, phase) else "open"
+    return "waiting" if is_held(task, phase) else "open"
 
 
-def late_slot(
-    campaign: Campaign, team_id: int, track: str | None, phase: str, at: datetime
-) -> datetime | None:
+def late_slot(task: Task, team_id: int, track: str | None, phase: str, at: datetime) -> datetime | None:
     """The end of the team's late slot in the track (in any, if None), while it lasts."""
     ends = [
         given.until
-        for given in campaign.allowances.get(team_id, ())
+        for given in task.allowances.get(team_id, ())
         if given.phase == phase and (track is None or given.track in (None, track))
         if given.until and not is_past(given.until, at)
     ]
     return max(ends, default=None)
 
 
-def last_late_slot(campaign: Campaign, phase: str, at: datetime) -> datetime | None:
-    ends = (late_slot(campaign, team_id, None, phase, at) for team_id in campaign.allowances)
+def last_late_slot(task: Task, phase: str, at: datetime) -> datetime | None:
+    ends = (late_slot(task, team_id, None, phase, at) for team_id in task.allowances)
     return max(filter(None, ends), default=None)
 
 
-def accepts(campaign: Campaign, team_id: int, track: str, phase: str, at: datetime) -> bool:
-    state = status(campaign, phase, at)
-    if state == "closed" and not is_held(campaign, phase):
-        return late_slot(campaign, team_id, track, phase, at) is not None
+def accepts(task: Task, team_id: int, track: str, phase: str, at: datetime) -> bool:
+    state = status(task, phase, at)
+    if state == "closed" and not is_held(task, phase):
+        return late_slot(task, team_id, track, phase, at) is not None
     return state == "open"
 
 
-def not_open(campaign: Campaign, phases: list[str], at: datetime) -> Forbidden:
+def not_open(task: Task, phases: list[str], at: datetime) -> Forbidden:
     """Why none of these phases takes a run now."""
     if not phases:
         return Forbidden("closed", Message("This track has no phase."))
-    phase = next((name for name in phases if status(campaign, name, at) != "closed"), phases[-1])
-    state, facts, title = status(campaign, phase, at), campaign.phases[phase], campaign.phase_title(phase)
+    phase = next((name for name in phases if status(task, name, at) != "closed"), phases[-1])
+    state, facts, title = status(task, phase, at), task.phases[phase], task.phase_title(phase)
     if state == "upcoming" and facts.opens:
-        when = task_time(campaign, facts.opens)
+        when = task_time(task, facts.opens)
         return Forbidden(
             "not-open", Message("The phase “%(phase)s” opens on %(time)s.", phase=title, time=when)
         )
@@ -107,9 +105,9 @@ def not_open(campaign: Campaign, phases: list[str], at: datetime) -> Forbidden:
     return Forbidden("closed", cause, Message("Only the organisers can grant a late slot."))
 
 
-def in_order(campaign: Campaign) -> list[str]:
+def in_order(task: Task) -> list[str]:
     """The phases by opening time. One without a date follows the phase that is declared before it."""
     starts, start = {}, datetime.min.replace(tzinfo=UTC)
-    for phase, facts in campaign.phases.items():
+    for phase, facts in task.phases.items():
         starts[phase] = start = facts.opens or start
     return sorted(starts, key=starts.__getitem__)

@@ -16,8 +16,8 @@ from ..web.access import Who, allow, current_user, organises, viewer
 from ..web.headers import download
 from ..web.pages import language, site_url
 from . import announcements, data, organisers, schedule
-from .campaign import Campaign
 from .listing import visible_tasks
+from .task import Task
 
 blueprint = Blueprint("tasks", __name__)
 blueprint.add_app_template_global(schedule.status, "phase_status")
@@ -25,19 +25,19 @@ blueprint.add_app_template_global(schedule.in_order, "phases_in_order")
 
 
 @blueprint.app_template_global()
-def page_text(campaign: Campaign, path: str) -> str:
-    return remember(("page", campaign.id, path), campaign.files[path], lambda: campaign.package.text(path))
+def page_text(task: Task, path: str) -> str:
+    return remember(("page", task.id, path), task.files[path], lambda: task.package.text(path))
 
 
 @blueprint.app_template_global()
-def task_banner(campaign: Campaign, tab: str | int) -> Markup:
+def task_banner(task: Task, tab: str | int) -> Markup:
     """The task's title and tabs, which would otherwise be most of the cost of a cached board's page."""
-    organiser = organises(campaign)
+    organiser = organises(task)
 
     def render() -> Markup:
-        return Markup(render_template("tasks/banner.html", campaign=campaign, tab=tab, organiser=organiser))
+        return Markup(render_template("tasks/banner.html", task=task, tab=tab, organiser=organiser))
 
-    return remember(("banner", campaign.id, tab, organiser, language()), campaign.edition, render)
+    return remember(("banner", task.id, tab, organiser, language()), task.edition, render)
 
 
 @blueprint.get("/")
@@ -48,56 +48,54 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/tasks/<slug>")
 @allow(Who.ANYONE)
-def overview(campaign: Campaign) -> ResponseReturnValue:
-    news, team = announcements.newest_first(campaign), team_of(campaign, viewer())
-    return render_template("tasks/overview.html", campaign=campaign, news=news, team=team)
+def overview(task: Task) -> ResponseReturnValue:
+    news, team = announcements.newest_first(task), team_of(task, viewer())
+    return render_template("tasks/overview.html", task=task, news=news, team=team)
 
 
 @blueprint.get("/tasks/<slug>/pages/<id:number>")
 @allow(Who.ANYONE)
-def page(campaign: Campaign, number: int) -> ResponseReturnValue:
-    title, path = campaign.page(number)
-    return render_template("tasks/page.html", campaign=campaign, title=title, path=path, number=number)
+def page(task: Task, number: int) -> ResponseReturnValue:
+    title, path = task.page(number)
+    return render_template("tasks/page.html", task=task, title=title, path=path, number=number)
 
 
 @blueprint.get("/tasks/<slug>/data")
 @allow(Who.ANYONE)
-def data_page(campaign: Campaign) -> ResponseReturnValue:
-    user, splits = viewer(), schedule.opened_splits(campaign, now())
+def data_page(task: Task) -> ResponseReturnValue:
+    user, splits = viewer(), schedule.opened_splits(task, now())
     return render_template(
         "tasks/data.html",
-        campaign=campaign,
-        team=team_of(campaign, user),
-        accepted=user and has_accepted_terms(campaign, user),
+        task=task,
+        team=team_of(task, user),
+        accepted=user and has_accepted_terms(task, user),
         splits=splits,
-        released=data.released_splits(campaign),
-        commands=data.starter_commands(campaign, splits, site_url()),
+        released=data.released_splits(task),
+        commands=data.starter_commands(task, splits, site_url()),
     )
 
 
 @blueprint.post("/tasks/<slug>/terms")
 @allow(Who.MEMBER)
-def accept_terms(campaign: Campaign) -> ResponseReturnValue:
-    teams.accept_terms(campaign, current_user())
+def accept_terms(task: Task) -> ResponseReturnValue:
+    teams.accept_terms(task, current_user())
     return redirect(url_for(".data_page"))
 
 
 @blueprint.get("/tasks/<slug>/data.zip")
 @allow(Who.USER)
-def data_archive(campaign: Campaign) -> ResponseReturnValue:
-    return download(data.download_for(campaign, current_user()), f"{campaign.slug}.zip")
+def data_archive(task: Task) -> ResponseReturnValue:
+    return download(data.download_for(task, current_user()), f"{task.slug}.zip")
 
 
 @blueprint.get("/tasks/<slug>/samples/<track>/<split>.csv")
 @allow(Who.USER)
-def sample(campaign: Campaign, track: str, split: str) -> ResponseReturnValue:
-    campaign.require(track=track)
-    data.require_access(campaign, current_user())
-    if split not in campaign.spec.tracks[track].splits or split not in schedule.opened_splits(
-        campaign, now()
-    ):
+def sample(task: Task, track: str, split: str) -> ResponseReturnValue:
+    task.require(track=track)
+    data.require_access(task, current_user())
+    if split not in task.spec.tracks[track].splits or split not in schedule.opened_splits(task, now()):
         raise NotFound
-    return download(sample_run(campaign.package, track, split), f"sample_{track}_{split}.csv")
+    return download(sample_run(task.package, track, split), f"sample_{track}_{split}.csv")
 
 
 @blueprint.route("/organise/<token>", methods=["GET", "POST"])

@@ -12,7 +12,7 @@ from wtforms.validators import NumberRange, Optional
 from ..accounts import handover
 from ..console.frame import console_blueprint
 from ..runs.models import Run
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import ReasonForm, line, options, phase_options, reported, submitted, track_options
 from ..web.pages import local_target, site_url
@@ -43,27 +43,27 @@ class FreeForm(FlaskForm):
 
 @blueprint.get("/teams")
 @allow(Who.ORGANISER)
-def teams(campaign: Campaign) -> ResponseReturnValue:
+def teams(task: Task) -> ResponseReturnValue:
     runs = select(func.count()).where(Run.team_id == Team.id).scalar_subquery()
     named = Team.name_key.contains(request.args.get("q", "").strip().casefold(), autoescape=True)
-    query = select(Team, runs).filter_by(task_id=campaign.id).where(named)
+    query = select(Team, runs).filter_by(task_id=task.id).where(named)
     page = page_of(query.order_by(Team.status != "pending", Team.name_key))
     people = members(*(team for team, _runs in page.rows))
-    return render_template("teams/console_list.html", campaign=campaign, page=page, people=people)
+    return render_template("teams/console_list.html", task=task, page=page, people=people)
 
 
 @blueprint.route("/teams/<id:team_id>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
-def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
-    found, actor = get_team(campaign, team_id), current_user()
+def team(task: Task, team_id: int) -> ResponseReturnValue:
+    found, actor = get_team(task, team_id), current_user()
     people = members(found)
     grant, free, disqualify = (
         GrantForm(prefix="grant"),
         FreeForm(prefix="free"),
         ReasonForm(prefix="disqualify"),
     )
-    grant.phase.choices = phase_options(campaign, reversed(list(campaign.phases)))
-    grant.track.choices = options({"": _("Every track")}) + track_options(campaign)
+    grant.phase.choices = phase_options(task, reversed(list(task.phases)))
+    grant.track.choices = options({"": _("Every track")}) + track_options(task)
     free.person.choices = options(
         {member.user_id: member.user.email for member in people if member.user.email}
     )
@@ -74,7 +74,7 @@ def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
             given = form.data
             if form is grant:
                 oversight.grant(
-                    campaign,
+                    task,
                     actor,
                     team_id,
                     phase=given["phase"],
@@ -84,14 +84,14 @@ def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
                     reason=given["reason"],
                 )
             elif form is free:
-                oversight.free_member(campaign, actor, given["person"], given["reason"])
+                oversight.free_member(task, actor, given["person"], given["reason"])
             else:
-                oversight.disqualify(campaign, actor, team_id, given["reason"])
+                oversight.disqualify(task, actor, team_id, given["reason"])
             flash(_("Saved."))
             return redirect(url_for(".team", team_id=team_id))
     return render_template(
         "teams/console_team.html",
-        campaign=campaign,
+        task=task,
         team=found,
         people=people,
         grants=oversight.grants_of(found),
@@ -102,30 +102,30 @@ def team(campaign: Campaign, team_id: int) -> ResponseReturnValue:
 
 @blueprint.post("/teams/<id:team_id>/<any(approve, reject, reinstate):decision>")
 @allow(Who.ORGANISER)
-def decide(campaign: Campaign, team_id: int, decision: str) -> ResponseReturnValue:
+def decide(task: Task, team_id: int, decision: str) -> ResponseReturnValue:
     if decision == "reinstate":
-        oversight.disqualify(campaign, current_user(), team_id, None)
+        oversight.disqualify(task, current_user(), team_id, None)
     else:
-        oversight.decide(campaign, current_user(), team_id, approved=decision == "approve")
+        oversight.decide(task, current_user(), team_id, approved=decision == "approve")
     return redirect(local_target(request.args.get("next", url_for(".team", team_id=team_id))))
 
 
 @blueprint.post("/teams/<id:team_id>/grants/<id:grant_id>/revoke")
 @allow(Who.ORGANISER)
-def revoke_grant(campaign: Campaign, team_id: int, grant_id: int) -> ResponseReturnValue:
-    oversight.revoke_grant(campaign, current_user(), team_id, grant_id)
+def revoke_grant(task: Task, team_id: int, grant_id: int) -> ResponseReturnValue:
+    oversight.revoke_grant(task, current_user(), team_id, grant_id)
     return redirect(url_for(".team", team_id=team_id))
 
 
 @blueprint.post("/people/<id:user_id>/readmit")
 @allow(Who.ORGANISER)
-def readmit(campaign: Campaign, user_id: int) -> ResponseReturnValue:
-    return redirect(url_for(".team", team_id=oversight.readmit(campaign, current_user(), user_id).id))
+def readmit(task: Task, user_id: int) -> ResponseReturnValue:
+    return redirect(url_for(".team", team_id=oversight.readmit(task, current_user(), user_id).id))
 
 
 @blueprint.post("/people/<id:user_id>/password-link")
 @allow(Who.ORGANISER)
-def password_link(campaign: Campaign, user_id: int) -> ResponseReturnValue:
-    member, path = oversight.vouch(campaign, current_user(), user_id)
+def password_link(task: Task, user_id: int) -> ResponseReturnValue:
+    member, path = oversight.vouch(task, current_user(), user_id)
     page = url_for(".team", team_id=member.team_id)
     return handover.redirect_with(page, person=member.user.email, link=site_url() + path)

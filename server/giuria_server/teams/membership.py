@@ -9,9 +9,9 @@ from giuria_data_schema.errors import Message
 from ..accounts.models import User
 from ..database import db
 from ..errors import Forbidden
-from ..tasks.campaign import Campaign
 from ..tasks.models import Organiser
 from ..tasks.ownership import row_of_task
+from ..tasks.task import Task
 from .models import Acceptance, Membership, Team
 
 _TEAM_OF = (
@@ -23,20 +23,20 @@ _TEAM_OF = (
 )
 
 
-def team_of(campaign: Campaign, user: User | None) -> Team | None:
-    return db.session.scalar(_TEAM_OF, {"task": campaign.id, "user": user.id}) if user else None
+def team_of(task: Task, user: User | None) -> Team | None:
+    return db.session.scalar(_TEAM_OF, {"task": task.id, "user": user.id}) if user else None
 
 
-def require_team(campaign: Campaign, user: User) -> Team:
-    team = team_of(campaign, user)
+def require_team(task: Task, user: User) -> Team:
+    team = team_of(task, user)
     if team is None:
         cause = Message("You are not in a team for this task.")
         raise Forbidden("no-team", cause, Message("Create one, or open a teammate's invitation link."))
     return team
 
 
-def get_team(campaign: Campaign, team_id: int) -> Team:
-    return row_of_task(campaign.id, Team, team_id)
+def get_team(task: Task, team_id: int) -> Team:
+    return row_of_task(task.id, Team, team_id)
 
 
 def members(*teams: Team) -> Sequence[Membership]:
@@ -67,10 +67,10 @@ def require_standing(team: Team) -> None:
         )
 
 
-def terms_digest(campaign: Campaign) -> str:
-    return campaign.files[campaign.spec.terms] if campaign.spec.terms else ""
+def terms_digest(task: Task) -> str:
+    return task.files[task.spec.terms] if task.spec.terms else ""
 
 
-def has_accepted_terms(campaign: Campaign, user: User) -> bool:
-    terms = terms_digest(campaign)
-    return not terms or db.session.get(Acceptance, (campaign.id, user.id, terms)) is not None
+def has_accepted_terms(task: Task, user: User) -> bool:
+    terms = terms_digest(task)
+    return not terms or db.session.get(Acceptance, (task.id, user.id, terms)) is not None

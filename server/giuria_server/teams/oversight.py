@@ -15,49 +15,49 @@ from ..authoring.checking import refuse_leaky_late_slot
 from ..database import db, now
 from ..errors import Forbidden, NotFound
 from ..settings import settings
-from ..tasks.campaign import Campaign, locked, reconfiguring
 from ..tasks.models import Organiser
 from ..tasks.schedule import is_past
+from ..tasks.task import Task, locked, reconfiguring
 from .membership import get_team, members
 from .models import Grant, Membership, Team
 
 
-def _tell(campaign: Campaign, team: Team, news: Message) -> None:
-    link = f"{settings().address()}/tasks/{campaign.slug}/team"
+def _tell(task: Task, team: Team, news: Message) -> None:
+    link = f"{settings().address()}/tasks/{task.slug}/team"
     mail.send(
         [member.user for member in members(team) if member.left_at is None],
-        Message("%(task)s: news for %(team)s", task=campaign.spec.title, team=team.name),
+        Message("%(task)s: news for %(team)s", task=task.spec.title, team=team.name),
         Message("%(body)s\n\n%(link)s", body=news, link=link),
-        task_id=campaign.id,
+        task_id=task.id,
     )
 
 
-def decide(campaign: Campaign, actor: User, team_id: int, *, approved: bool) -> Team:
-    with locked(campaign):
-        team, status = get_team(campaign, team_id), "approved" if approved else "rejected"
+def decide(task: Task, actor: User, team_id: int, *, approved: bool) -> Team:
+    with locked(task):
+        team, status = get_team(task, team_id), "approved" if approved else "rejected"
         if team.status != status:
             team.status = status
-            record(campaign.id, actor, f"team.{status}", team=team.name)
+            record(task.id, actor, f"team.{status}", team=team.name)
             refused = Message("The organisers have not admitted your team.")
-            _tell(campaign, team, Message("Your team is approved.") if approved else refused)
+            _tell(task, team, Message("Your team is approved.") if approved else refused)
     return team
 
 
-def disqualify(campaign: Campaign, actor: User, team_id: int, reason: str | None) -> None:
+def disqualify(task: Task, actor: User, team_id: int, reason: str | None) -> None:
     """Take the team off the boards; without a reason, put it back. A publication changes only if renewed."""
-    with locked(campaign):
-        team = get_team(campaign, team_id)
+    with locked(task):
+        team = get_team(task, team_id)
         team.disqualified = reason
         if reason is None:
-            record(campaign.id, actor, "team.reinstated", team=team.name)
-            _tell(campaign, team, Message("Your team is no longer disqualified."))
+            record(task.id, actor, "team.reinstated", team=team.name)
+            _tell(task, team, Message("Your team is no longer disqualified."))
         else:
-            record(campaign.id, actor, "team.disqualified", team=team.name, reason=reason)
-            _tell(campaign, team, Message("Your team is disqualified: %(reason)s", reason=reason))
+            record(task.id, actor, "team.disqualified", team=team.name, reason=reason)
+            _tell(task, team, Message("Your team is disqualified: %(reason)s", reason=reason))
 
 
 def grant(
-    campaign: Campaign,
+    task: Task,
     actor: User,
     team_id: int,
     *,
@@ -67,22 +67,22 @@ def grant(
     extra_runs: int = 0,
     until: str = "",
 ) -> None:
-    end = parse_moment(until, campaign.spec.timezone, end_of_day=True) if until else None
+    end = parse_moment(until, task.spec.timezone, end_of_day=True) if until else None
     if not extra_runs and end is None:
         raise refuse("empty-grant", Message("Give a number of extra runs, the end of a late slot, or both."))
     if is_past(end, now()):
         raise refuse("past-slot", Message("The late slot would already be over."))
     if end:
-        campaign.require(phase=phase)
-        refuse_leaky_late_slot(campaign, phase, end)
-    with reconfiguring(campaign) as campaign:
-        campaign.require(track=track, phase=phase)
-        team = get_team(campaign, team_id)
+        task.require(phase=phase)
+        refuse_leaky_late_slot(task, phase, end)
+    with reconfiguring(task) as task:
+        task.require(track=track, phase=phase)
+        team = get_team(task, team_id)
         terms = {"phase": phase, "track": track, "extra_runs": extra_runs, "reason": reason}
-        db.session.add(Grant(task_id=campaign.id, team_id=team.id, until=end, **terms))
-        record(campaign.id, actor, "grant.given", person=None, team=team.name, until=until, **terms)
+        db.session.add(Grant(task_id=task.id, team_id=team.id, until=end, **terms))
+        record(task.id, actor, "grant.given", person=None, team=team.name, until=until, **terms)
         _tell(
-            campaign,
+            task,
             team,
             Message("The organisers have made an exception for your team: %(reason)s", reason=reason),
         )
@@ -92,38 +92,38 @@ def grants_of(team: Team) -> Sequence[Grant]:
     return db.session.scalars(select(Grant).filter_by(team_id=team.id).order_by(Grant.id)).all()
 
 
-def revoke_grant(campaign: Campaign, actor: User, team_id: int, grant_id: int) -> None:
-    with reconfiguring(campaign):
-        team, given = get_team(campaign, team_id), db.session.get(Grant, grant_id)
+def revoke_grant(task: Task, actor: User, team_id: int, grant_id: int) -> None:
+    with reconfiguring(task):
+        team, given = get_team(task, team_id), db.session.get(Grant, grant_id)
         if given is None or given.team_id != team.id:
             raise NotFound
         db.session.delete(given)
-        record(campaign.id, actor, "grant.revoked", team=team.name, phase=given.phase, reason=given.reason)
+        record(task.id, actor, "grant.revoked", team=team.name, phase=given.phase, reason=given.reason)
 
 
-def _membership(campaign: Campaign, user_id: int) -> Membership:
-    membership = db.session.get(Membership, (campaign.id, user_id))
+def _membership(task: Task, user_id: int) -> Membership:
+    membership = db.session.get(Membership, (task.id, user_id))
     if membership is None:
         raise NotFound
     return membership
 
 
-def free_member(campaign: Campaign, actor: User, user_id: int, reason: str) -> None:
+def free_member(task: Task, actor: User, user_id: int, reason: str) -> None:
     """Take a person out of their team and let them join another."""
-    with locked(campaign):
-        membership = _membership(campaign, user_id)
-        team = get_team(campaign, membership.team_id)
+    with locked(task):
+        membership = _membership(task, user_id)
+        team = get_team(task, membership.team_id)
         team.invitation = new_key()
-        record(campaign.id, actor, "member.freed", person=membership.user, team=team.name, reason=reason)
+        record(task.id, actor, "member.freed", person=membership.user, team=team.name, reason=reason)
         db.session.delete(membership)
 
 
-def readmit(campaign: Campaign, actor: User, user_id: int) -> Team:
+def readmit(task: Task, actor: User, user_id: int) -> Team:
     """Put someone who left back in their team, which may have nobody left to invite them."""
-    with locked(campaign):
-        membership = _membership(campaign, user_id)
-        team, membership.left_at = get_team(campaign, membership.team_id), None
-        record(campaign.id, actor, "team.joined", person=membership.user, team=team.name)
+    with locked(task):
+        membership = _membership(task, user_id)
+        team, membership.left_at = get_team(task, membership.team_id), None
+        record(task.id, actor, "team.joined", person=membership.user, team=team.name)
     return team
 
 
@@ -136,14 +136,14 @@ def may_vouch_for(task_id: int, person: User) -> bool:
     return list(tasks) == [task_id] and not has_role and bool(person.email)
 
 
-def vouch(campaign: Campaign, actor: User, user_id: int) -> tuple[Membership, str]:
+def vouch(task: Task, actor: User, user_id: int) -> tuple[Membership, str]:
     """A participant's membership and the path of their new password link, for when no mail arrives."""
-    membership = _membership(campaign, user_id)
+    membership = _membership(task, user_id)
     person = membership.user
-    if not may_vouch_for(campaign.id, person):
+    if not may_vouch_for(task.id, person):
         cause = Message("This account also has a part in other tasks, or organises one.")
         raise Forbidden(
             "not-yours", cause, Message("An administrator of the site can make its password link.")
         )
-    record(campaign.id, actor, "password.link", person=person)
-    return membership, links.new_path(person, campaign.id)
+    record(task.id, actor, "password.link", person=person)
+    return membership, links.new_path(person, task.id)

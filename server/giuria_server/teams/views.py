@@ -8,7 +8,7 @@ from flask_wtf import FlaskForm
 from wtforms import BooleanField
 from wtforms.validators import InputRequired
 
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import line, reported, submitted, text
 from ..web.pages import full_url
@@ -37,22 +37,20 @@ class NewTeamForm(TeamForm, JoinForm):
 
 @blueprint.route("", methods=["GET", "POST"])
 @allow(Who.USER)
-def home(campaign: Campaign) -> ResponseReturnValue:
-    team = team_of(campaign, current_user())
+def home(task: Task) -> ResponseReturnValue:
+    team = team_of(task, current_user())
     if team is None:
-        return _register(campaign)
+        return _register(task)
     form = TeamForm(obj=team)
     if submitted(form):
         with reported(form):
             given = form.data
-            service.describe(
-                campaign, current_user(), given["name"], given["affiliation"], given["description"]
-            )
+            service.describe(task, current_user(), given["name"], given["affiliation"], given["description"])
             flash(_("Saved."))
             return redirect(url_for(".home"))
     return render_template(
         "teams/team.html",
-        campaign=campaign,
+        task=task,
         team=team,
         form=form,
         members=[member.user for member in members(team) if member.left_at is None],
@@ -61,18 +59,18 @@ def home(campaign: Campaign) -> ResponseReturnValue:
     )
 
 
-def _registration_page(campaign: Campaign, form: JoinForm, team: Team | None) -> str:
-    insider = is_insider(campaign.id, current_user())
-    return render_template("teams/register.html", campaign=campaign, form=form, team=team, insider=insider)
+def _registration_page(task: Task, form: JoinForm, team: Team | None) -> str:
+    insider = is_insider(task.id, current_user())
+    return render_template("teams/register.html", task=task, form=form, team=team, insider=insider)
 
 
-def _register(campaign: Campaign) -> ResponseReturnValue:
+def _register(task: Task) -> ResponseReturnValue:
     form = NewTeamForm()
     if submitted(form):
         with reported(form):
             given = form.data
             service.create(
-                campaign,
+                task,
                 current_user(),
                 given["name"],
                 accepts_terms=given["accept_terms"],
@@ -80,31 +78,31 @@ def _register(campaign: Campaign) -> ResponseReturnValue:
                 description=given["description"],
             )
             return redirect(url_for(".home"))
-    return _registration_page(campaign, form, None)
+    return _registration_page(task, form, None)
 
 
 @blueprint.route("/join/<invitation>", methods=["GET", "POST"])
 @allow(Who.USER)
-def join(campaign: Campaign, invitation: str) -> ResponseReturnValue:
-    team, form = service.invited_team(campaign, invitation), JoinForm()
+def join(task: Task, invitation: str) -> ResponseReturnValue:
+    team, form = service.invited_team(task, invitation), JoinForm()
     if submitted(form):
         with reported(form):
-            service.join(campaign, current_user(), invitation, accepts_terms=form.data["accept_terms"])
+            service.join(task, current_user(), invitation, accepts_terms=form.data["accept_terms"])
             return redirect(url_for(".home"))
-    return _registration_page(campaign, form, team)
+    return _registration_page(task, form, team)
 
 
 @blueprint.post("/invitation")
 @allow(Who.MEMBER)
-def renew_invitation(campaign: Campaign) -> ResponseReturnValue:
-    service.renew_invitation(campaign, current_user())
+def renew_invitation(task: Task) -> ResponseReturnValue:
+    service.renew_invitation(task, current_user())
     flash(_("The earlier link no longer works."))
     return redirect(url_for(".home"))
 
 
 @blueprint.post("/leave")
 @allow(Who.MEMBER)
-def leave(campaign: Campaign) -> ResponseReturnValue:
-    service.leave(campaign, current_user())
+def leave(task: Task) -> ResponseReturnValue:
+    service.leave(task, current_user())
     flash(_("You have left the team."))
     return redirect(url_for("tasks.overview"))

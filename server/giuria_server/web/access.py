@@ -18,7 +18,7 @@ from ..accounts.models import User
 from ..database import release_connection
 from ..errors import Forbidden, NotFound, Rejection, Unauthenticated
 from ..settings import settings
-from ..tasks.campaign import Campaign, find_campaign
+from ..tasks.task import Task, find_task
 from ..teams.membership import require_team
 from ..teams.models import Team
 from . import repeats
@@ -51,7 +51,7 @@ class Access:
 
 
 def allow(who: Who, *, body: Body = "form") -> Callable[[View], View]:
-    """Declare a view's callers and the size of its body. `<slug>` reaches the view as `campaign`."""
+    """Declare a view's callers and the size of its body. `<slug>` reaches the view as `task`."""
 
     def declare(view: View) -> View:
         view.access = Access(who, body)  # type: ignore[attr-defined]
@@ -119,9 +119,9 @@ def current_team() -> Team:
     return g.team
 
 
-def organises(campaign: Campaign) -> bool:
+def organises(task: Task) -> bool:
     user = viewer()
-    return user is not None and user.id in campaign.organisers
+    return user is not None and user.id in task.organisers
 
 
 def body_limit(body: Body) -> int:
@@ -160,10 +160,10 @@ def _admit(who: Who) -> None:
     """Finds the task that the address names, and checks the caller."""
     arguments = request.view_args or {}
     if "slug" in arguments:
-        campaign = find_campaign(arguments.pop("slug"))
-        if not campaign.launched and not organises(campaign):
+        task = find_task(arguments.pop("slug"))
+        if not task.launched and not organises(task):
             raise NotFound
-        g.campaign = arguments["campaign"] = campaign
+        g.task = arguments["task"] = task
     _authorise(who)
 
 
@@ -172,8 +172,8 @@ def _authorise(who: Who) -> None:
         return
     user = current_user()
     if who is Who.MEMBER:
-        g.team = require_team(g.campaign, user)
-    elif who is Who.ORGANISER and not organises(g.campaign):
+        g.team = require_team(g.task, user)
+    elif who is Who.ORGANISER and not organises(g.task):
         raise Forbidden("not-organiser", Message("Only this task's organisers can do that."))
     elif who is Who.CREATOR and not user.creates_tasks:
         raise Forbidden(
@@ -186,9 +186,5 @@ def _authorise(who: Who) -> None:
 
 
 def _default_slug(endpoint: str, values: dict[str, Any]) -> None:
-    if (
-        "slug" not in values
-        and "campaign" in g
-        and current_app.url_map.is_endpoint_expecting(endpoint, "slug")
-    ):
-        values["slug"] = g.campaign.slug
+    if "slug" not in values and "task" in g and current_app.url_map.is_endpoint_expecting(endpoint, "slug"):
+        values["slug"] = g.task.slug

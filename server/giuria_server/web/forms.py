@@ -20,7 +20,7 @@ from giuria_data_schema.errors import Refusal
 
 from ..errors import status_of
 from ..settings import settings
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from .problems import too_large
 
 
@@ -46,12 +46,12 @@ def options(values: Mapping[Any, Any] | Iterable[str]) -> list[SelectChoice]:
     return [SelectChoice(value, label) for value, label in labels.items()]
 
 
-def track_options(campaign: Campaign) -> list[SelectChoice]:
-    return options({name: track.title for name, track in campaign.spec.tracks.items()})
+def track_options(task: Task) -> list[SelectChoice]:
+    return options({name: track.title for name, track in task.spec.tracks.items()})
 
 
-def phase_options(campaign: Campaign, phases: Iterable[str]) -> list[SelectChoice]:
-    return options({phase: campaign.phase_title(phase) for phase in phases})
+def phase_options(task: Task, phases: Iterable[str]) -> list[SelectChoice]:
+    return options({phase: task.phase_title(phase) for phase in phases})
 
 
 class Checkboxes(SelectMultipleField):

@@ -101,7 +101,7 @@ def markdown(text: str) -> Markup:
 
 def moment(when: datetime, countdown: bool = False) -> Markup:
     """A time in the task's zone. The script adds the viewer's own, and counts down if asked."""
-    zone = ZoneInfo(g.campaign.spec.timezone) if "campaign" in g else UTC
+    zone = ZoneInfo(g.task.spec.timezone) if "task" in g else UTC
     return Markup('<time datetime="{}"{}>{}</time>').format(
         when.isoformat(timespec="seconds"), " data-countdown" if countdown else "", time_text(when, zone)
     )

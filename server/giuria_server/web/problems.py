@@ -63,7 +63,7 @@ def explain(error: Exception) -> Failure:
             Message("Try again in a few seconds. Sending the same run again never costs a second slot."),
         )
         return Failure(503, refusal, {"Retry-After": str(RETRY_SECONDS)})
-    task_id = g.campaign.id if "campaign" in g else None
+    task_id = g.task.id if "task" in g else None
     reference = record_incident(
         error, task_id=task_id, user_id=g.get("user_id"), place=request.endpoint or ""
     )

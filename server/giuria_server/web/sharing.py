@@ -7,14 +7,14 @@ from flask import g, request, session
 from flask_wtf.csrf import generate_csrf
 
 from ..memory import remember
-from ..tasks.campaign import Campaign
+from ..tasks.task import Task
 from .access import organises, viewer
 from .pages import language
 
 _TOKEN_PLACE = secrets.token_hex(16)
 
 
-def shared_page(campaign: Campaign, key: Hashable, render: Callable[[], str]) -> bytes:
+def shared_page(task: Task, key: Hashable, render: Callable[[], str]) -> bytes:
     """A page that holds nothing of its viewer but their role, language and CSRF token."""
     if "_flashes" in session:
         return render().encode()
@@ -27,6 +27,6 @@ def shared_page(campaign: Campaign, key: Hashable, render: Callable[[], str]) ->
             del g.csrf_token
 
     user = viewer()
-    role = user and (user.admin, organises(campaign))
-    parts = remember((key, role, language()), (campaign.revision, request.full_path), around_the_token)
+    role = user and (user.admin, organises(task))
+    parts = remember((key, role, language()), (task.revision, request.full_path), around_the_token)
     return generate_csrf().encode().join(parts) if len(parts) > 1 else parts[0]

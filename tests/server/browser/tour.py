@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from giuria_server.audit.log import record_incident
-from giuria_server.tasks.campaign import find_campaign
+from giuria_server.tasks.task import find_task
 
 from ..harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, gold_file, run_file
 from ..test_judgments import choose
@@ -112,7 +112,7 @@ def _running(site):
     organiser.correct(G2)
     with site.context():
         record_incident(
-            OSError("staged"), task_id=find_campaign("running").id, user_id=member.id, place="runs.submit"
+            OSError("staged"), task_id=find_task("running").id, user_id=member.id, place="runs.submit"
         )
     uploads = [
         file("b.csv", run_file(S)),

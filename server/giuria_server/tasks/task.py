@@ -24,7 +24,7 @@ from ..results.models import Publication
 from ..settings import settings
 from ..storage import files, staged
 from ..teams.models import Grant
-from .models import Organiser, PhaseState, Task
+from .models import Organiser, PhaseState, TaskRow
 
 Sharing = list[list[str]]
 """Pairs of phases that score some of the same items."""
@@ -58,7 +58,7 @@ class Allowance(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Campaign:
+class Task:
     id: int
     slug: str
     edition: str
@@ -86,8 +86,8 @@ class Campaign:
         pairs = ([phase, other] for phase, facts in self.phases.items() for other in facts.sharers)
         return sorted(pair for pair in pairs if pair[0] < pair[1])
 
-    def with_content(self, package: TaskPackage, stored: Mapping[str, str], sharing: Sharing) -> "Campaign":
-        """The campaign as it would be with this package and these files. Nothing is saved."""
+    def with_content(self, package: TaskPackage, stored: Mapping[str, str], sharing: Sharing) -> "Task":
+        """The task as it would be with this package and these files. Nothing is saved."""
         phases = {}
         for phase in package.spec.phases:
             opens, closes = package.spec.window(phase)
@@ -157,11 +157,11 @@ def _sharers(sharing: Sharing, phase: str) -> tuple[str, ...]:
     return tuple(other for pair in sharing if phase in pair for other in pair if other != phase)
 
 
-def _snapshot(task_id: int) -> Campaign:
+def _snapshot(task_id: int) -> Task:
     read = db.session.connection().execute
-    task = read(select(Task).filter_by(id=task_id)).one()
-    key = content_key(task.spec, task.files)
-    package = remember(("package", task_id), key, lambda: stored_package(parse_spec(task.spec), task.files))
+    row = read(select(TaskRow).filter_by(id=task_id)).one()
+    key = content_key(row.spec, row.files)
+    package = remember(("package", task_id), key, lambda: stored_package(parse_spec(row.spec), row.files))
     states = {state.phase: state for state in read(select(PhaseState).filter_by(task_id=task_id))}
     publications = select(Publication.phase, Publication.number, Publication.gold_version).filter_by(
         task_id=task_id
@@ -169,8 +169,8 @@ def _snapshot(task_id: int) -> Campaign:
     published = {
         phase: (number, gold) for phase, number, gold in read(publications.order_by(Publication.number))
     }
-    sharing = task.sharing
-    if task.launched_at and not task.sharing_by_text:
+    sharing = row.sharing
+    if row.launched_at and not row.sharing_by_text:
         # The stored pairs miss the same texts under other ids. The next change of the task stores these.
         with suppress(Refusal):
             sharing = remember(("sharing", task_id), key, lambda: find_sharing(package))
@@ -189,15 +189,15 @@ def _snapshot(task_id: int) -> Campaign:
         allowance = Allowance(grant.phase, grant.track, grant.extra_runs, grant.until, grant.granted_at)
         allowances.setdefault(grant.team_id, []).append(allowance)
     organisers = read(select(Organiser.user_id).filter_by(task_id=task_id, removed_at=None)).scalars()
-    return Campaign(
+    return Task(
         id=task_id,
-        slug=task.slug,
-        edition=task.edition,
-        revision=task.revision,
-        launched=task.launched_at is not None,
-        gold_version=task.gold_version,
+        slug=row.slug,
+        edition=row.edition,
+        revision=row.revision,
+        launched=row.launched_at is not None,
+        gold_version=row.gold_version,
         content_key=key,
-        files=task.files,
+        files=row.files,
         package=package,
         phases={phase: facts(phase) for phase in package.spec.phases},
         organisers=frozenset(organisers),
@@ -205,51 +205,54 @@ def _snapshot(task_id: int) -> Campaign:
     )
 
 
-_VERSIONS = (Task.id, Task.edition, Task.revision)
-_BY_SLUG = select(*_VERSIONS).where(Task.slug == bindparam("slug"))
-_BY_ID = select(*_VERSIONS).where(Task.id == bindparam("task"))
+_VERSIONS = (TaskRow.id, TaskRow.edition, TaskRow.revision)
+_BY_SLUG = select(*_VERSIONS).where(TaskRow.slug == bindparam("slug"))
+_BY_ID = select(*_VERSIONS).where(TaskRow.id == bindparam("task"))
 _LOCK = (
-    update(Task).where(Task.id == bindparam("task")).values(revision=bindparam("new")).returning(*_VERSIONS)
+    update(TaskRow)
+    .where(TaskRow.id == bindparam("task"))
+    .values(revision=bindparam("new"))
+    .returning(*_VERSIONS)
 )
 
 
-def _current(statement: Any, **values: object) -> Campaign:
+def _current(statement: Any, **values: object) -> Task:
     found = db.session.connection().execute(statement, values).first()
     if found is None:
         raise NotFound(Message("There is no such task."))
-    campaign = remember(("campaign", found.id), found.edition, lambda: _snapshot(found.id))
-    return replace(campaign, revision=found.revision)
+    task = remember(("task", found.id), found.edition, lambda: _snapshot(found.id))
+    return replace(task, revision=found.revision)
 
 
-def find_campaign(slug: str) -> Campaign:
+def find_task(slug: str) -> Task:
     return _current(_BY_SLUG, slug=slug)
 
 
-def campaign_by_id(task_id: int) -> Campaign:
+def task_by_id(task_id: int) -> Task:
     return _current(_BY_ID, task=task_id)
 
 
 @contextmanager
-def locked(campaign: Campaign) -> Iterator[Campaign]:
+def locked(task: Task) -> Iterator[Task]:
     """A transaction in which nobody else changes the task. Yields the task as it is under the lock.
 
     Updating the task's row takes the lock on both databases, and the new revision outdates cached boards.
     """
     with transaction():
-        yield _current(_LOCK, task=campaign.id, new=new_key())
+        yield _current(_LOCK, task=task.id, new=new_key())
 
 
 @contextmanager
-def reconfiguring(campaign: Campaign) -> Iterator[Campaign]:
-    """Like `locked`, for a change to something that a Campaign holds."""
-    with locked(campaign) as current:
+def reconfiguring(task: Task) -> Iterator[Task]:
+    """Like `locked`, for a change to something that a Task holds."""
+    with locked(task) as current:
         yield current
-        change_task(campaign, edition=new_key())
+        change_task(task, edition=new_key())
 
 
-def change_task(campaign: Campaign, **values: object) -> None:
-    db.session.execute(update(Task).filter_by(id=campaign.id).values(values))
+def change_task(task: Task, **values: object) -> None:
+    db.session.execute(update(TaskRow).filter_by(id=task.id).values(values))
 
 
-def mark_phase(campaign: Campaign, phase: str, **facts: bool) -> None:
-    db.session.merge(PhaseState(task_id=campaign.id, phase=phase, **facts))
+def mark_phase(task: Task, phase: str, **facts: bool) -> None:
+    db.session.merge(PhaseState(task_id=task.id, phase=phase, **facts))
