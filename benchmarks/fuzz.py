@@ -28,12 +28,13 @@ import openpyxl
 
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold.reading import Items, read_gold
+from giuria_data_schema.gold.items import Items
+from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB, Limits
 from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables.archives import unpack
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.export import write_participant_package
 from giuria_data_schema.task.package import load_task

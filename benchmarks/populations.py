@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from giuria_data_schema.gold.reading import Gold, Items
+from giuria_data_schema.gold.items import Gold, Items
 from giuria_data_schema.kinds import Answers, Kind, LabelKind
 
 # An item's chance of an error follows this beta distribution, so systems err on the same items, as real

@@ -12,9 +12,10 @@ from giuria_baselines.context.graphs import author_graph
 from giuria_baselines.context.metadata import kind_of
 from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.gold.reading import no_rows
-from giuria_data_schema.tables.header import name_key
-from giuria_data_schema.tables.table import Table, read_table
+from giuria_data_schema.gold.ids import no_rows
+from giuria_data_schema.tables.column_names import name_key
+from giuria_data_schema.tables.reading import read_table
+from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.package import TaskPackage
 
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .gold.reading import read_gold
     from .limits import Limits
     from .runs.reading import read_run
-    from .tables.table import read_table
+    from .tables.reading import read_table
     from .task.package import load_task
 
 __all__ = ["Limits", "Refusal", "TooLarge", "check_task", "load_task", "read_gold", "read_run", "read_table"]
@@ -22,7 +22,7 @@ _MODULES = {
     "load_task": "task.package",
     "read_gold": "gold.reading",
     "read_run": "runs.reading",
-    "read_table": "tables.table",
+    "read_table": "tables.reading",
 }
 
 

@@ -18,7 +18,7 @@ from giuria_scorer.reports.report import Readings
 from giuria_scorer.reports.score import Score, score_answers
 
 if TYPE_CHECKING:
-    from giuria_data_schema.tables.table import Source
+    from giuria_data_schema.tables.reading import Source
     from giuria_data_schema.task.package import TaskPackage
     from giuria_scorer.inputs.entries import Entry
     from giuria_scorer.reports.comparison import Comparison

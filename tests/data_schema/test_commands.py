@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.create.synthetic import write_demo
 from giuria_data_schema.create.templates import TEMPLATES
-from giuria_data_schema.runs.reading import read_task_run
+from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.package import load_task
 from giuria_scorer.cli import main

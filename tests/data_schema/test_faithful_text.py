@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 
 NESTED = [
     {"start": 2, "end": 7.5, "tags": ["città", "2"], "more": {"ok": True, "none": None, "empty": {}}},

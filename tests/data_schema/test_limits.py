@@ -6,12 +6,12 @@ import zipfile
 import pytest
 
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.gold.reading import Items
+from giuria_data_schema.gold.items import Items
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB, Limits
 from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables.archives import unpack
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 
 from .files import codes, refusal, unzipped, xlsx, zipcrypto, zipped
 

@@ -7,7 +7,7 @@ import pytest
 from giuria_data_schema.errors import TooLarge
 from giuria_data_schema.limits import Limits
 from giuria_data_schema.runs.reading import read_run
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.export import sample_run, write_package, write_participant_package
 from giuria_data_schema.task.package import TaskPackage, load_task
 from giuria_data_schema.task.spec import parse_spec

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from giuria_data_schema.errors import TooLarge
-from giuria_data_schema.gold.reading import Items
+from giuria_data_schema.gold.items import Items
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB
 from giuria_data_schema.runs.reading import read_run

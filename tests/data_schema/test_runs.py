@@ -10,9 +10,11 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from giuria_data_schema.gold.reading import Items, read_gold
+from giuria_data_schema.gold.items import Items
+from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.kinds import LabelKind
-from giuria_data_schema.runs.reading import matching, read_run, read_run_table, read_task_run
+from giuria_data_schema.runs.reading import read_run, read_run_table
+from giuria_data_schema.runs.splits import matching, read_task_run
 from giuria_data_schema.task.export import sample_run
 from giuria_data_schema.task.package import TaskPackage, load_task
 

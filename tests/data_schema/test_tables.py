@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.tables.cells import BLANKS, Column
 from giuria_data_schema.tables.id_index import IdIndex
-from giuria_data_schema.tables.table import read_table, stream_table
+from giuria_data_schema.tables.reading import read_table, stream_table
 from giuria_data_schema.tables.writing import csv_text
 
 from .files import codes, refusal, xlsx, zipped

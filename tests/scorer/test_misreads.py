@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from tests.scorer.synthetic_runs import giuria
 
 FOLDER = Path(__file__).resolve().parents[3] / "shared" / "misreads"

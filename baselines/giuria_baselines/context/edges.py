@@ -11,7 +11,8 @@ from giuria_baselines.posts.frames import MISSING_IDS
 from giuria_baselines.progress import tracked
 from giuria_data_schema.tables.cells import Column, ColumnBuilder
 from giuria_data_schema.tables.id_index import IdIndex
-from giuria_data_schema.tables.table import Table, stream_table
+from giuria_data_schema.tables.reading import stream_table
+from giuria_data_schema.tables.table import Table
 
 _ENDS = ("source", "target")
 

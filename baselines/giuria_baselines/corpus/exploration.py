@@ -29,7 +29,8 @@ from giuria_baselines.features.lexicon import Lexicon
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables.table import Source, Table, read_table, stream_table
+from giuria_data_schema.tables.reading import Source, read_table, stream_table
+from giuria_data_schema.tables.table import Table
 
 AUTHOR_THRESHOLD = 2
 

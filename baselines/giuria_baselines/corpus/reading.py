@@ -24,7 +24,8 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import MISSING, match_label
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.cells import Column
-from giuria_data_schema.tables.table import Source, Table, read_table
+from giuria_data_schema.tables.reading import Source, read_table
+from giuria_data_schema.tables.table import Table
 from giuria_data_schema.tables.writing import unguarded_text
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name
 from giuria_scorer.judgments.layout import named_column

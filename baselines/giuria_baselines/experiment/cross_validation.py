@@ -26,9 +26,9 @@ from giuria_baselines.progress import reporting, step, tracked
 from giuria_baselines.requirements import check_baseline, check_options
 from giuria_baselines.training import fit_for
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.gold.reading import Gold, Items
+from giuria_data_schema.gold.items import Gold, Items
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables.table import require_column
+from giuria_data_schema.tables.column_names import require_column
 from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.reports.comparison import Comparison, compare_answers
 from giuria_scorer.stats.bootstrap import RESAMPLES

@@ -16,7 +16,7 @@ from giuria_baselines.features.ngrams import Trie
 from giuria_baselines.features.tokens import TOKEN, split_words
 from giuria_baselines.posts.frames import Posts, texts_of
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.tables.table import Source, read_table
+from giuria_data_schema.tables.reading import Source, read_table
 
 
 def primary_language(language: str) -> str:

@@ -19,7 +19,8 @@ from giuria_baselines.posts.columns import need_column
 from giuria_baselines.storage import load_model
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables.table import Table, stream_table
+from giuria_data_schema.tables.reading import stream_table
+from giuria_data_schema.tables.table import Table
 
 CHUNK_ROWS = 5000
 JSON_LINES = (".jsonl", ".ndjson")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from giuria_data_schema.tables.header import name_key
+from giuria_data_schema.tables.column_names import name_key
 
 YES = ("1", "yes", "true", "sì", "si")
 _NO = ("no", "false")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import Message, Problem, excerpt, quoted
-from ..gold.columns import is_unnamed
-from ..gold.reading import Gold
+from ..gold.items import Gold
 from ..tables.cells import Column
+from ..tables.column_names import is_unnamed
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
 from ..task.export import given_rows

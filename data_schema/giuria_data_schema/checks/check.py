@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from ..errors import Message, Problem, Refusal, quoted
-from ..gold.reading import id_problems, no_rows
+from ..gold.ids import id_problems, no_rows
 from ..kinds.label import label_codes
 from ..progress import Progress
 from ..tables.id_index import IdIndex

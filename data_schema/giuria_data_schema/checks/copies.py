@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import Message
 from ..kinds.label import label_codes
-from ..tables.files import utf8
+from ..tables.text import utf8
 from ..task.overlap import RowsCache, find_overlap
 from ..task.package import MOST_PAGE_BYTES, TaskPackage, gold_exposed
 from .findings import Finding

@@ -13,15 +13,15 @@ import numpy as np
 
 from ..checks.order_leaks import id_order, telling_order
 from ..errors import Message, excerpt, refuse
-from ..gold.columns import is_unnamed
 from ..gold.reading import AS_CLASSES
 from ..kinds.classes import column_classes
 from ..kinds.label import label_codes
 from ..kinds.spelling import label_key
 from ..limits import DEFAULT_LIMITS, Limits
-from ..tables.header import name_key
+from ..tables.column_names import is_unnamed, name_key, require_column
 from ..tables.id_index import IdIndex
-from ..tables.table import Source, Table, concat, require_column
+from ..tables.reading import Source
+from ..tables.table import Table, concat
 from ..tables.writing import csv_text
 from ..task.package import TaskPackage, load_task
 from ..task.spec import LIVE_RUNS_PER_DAY

@@ -13,7 +13,8 @@ import pyzipper
 from ..errors import Message, quoted, refuse
 from ..limits import DEFAULT_LIMITS, PIECE, too_large
 from ..progress import Progress
-from ..tables.table import Table, read_table
+from ..tables.reading import read_table
+from ..tables.table import Table
 from ..task.package import TaskPackage, load_task
 from .folders import new_folder, write_csv, write_spec
 from .templates import HASPEEDE3_GRAPHS, template

@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 
 from ..errors import Message, Refusal, excerpt, refuse
 from ..gold.columns import read_gold_table
-from ..gold.reading import id_problems
+from ..gold.ids import id_problems
 from ..kinds.spelling import bare_label
 from ..limits import DEFAULT_LIMITS, Limits
 from ..tables.cells import Column
-from ..tables.header import name_key
+from ..tables.column_names import name_key, require_column
 from ..tables.id_index import IdIndex
-from ..tables.table import Source, Table, read_table, require_column
+from ..tables.reading import Source, read_table
+from ..tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from ..kinds.spelling import label_key
 from ..limits import DEFAULT_LIMITS, Limits
 from ..option_names import Option
 from ..tables.cells import Column
-from ..tables.header import is_familiar_name, name_key
+from ..tables.column_names import ID_NAME, find_column, is_familiar_name, is_unnamed, name_key, require_column
 from ..tables.id_index import IdIndex
-from ..tables.table import Source, Table, find_column, read_table, require_column, source_name
+from ..tables.reading import Source, read_table, source_name
+from ..tables.table import Table
+from .separators import mixed_separators
 
-_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-_ID_NAME = re.compile(r"(?i:(?:[\w .-]{0,40}[ _.-])?(?:id|uid|guid|uuid)|id[_.-]\w+|item)|\w+[a-z]I[Dd]")
 _ROW_NUMBER_NAME = re.compile(r"(?i)#|n|no\.?|nr|row|index|idx|level_0")
 _ITEM_NAME = r"(?i)(post|tweet|sentence|comment|message|doc(ument)?|word|token|key|name|file|testo|frase)s?"
 _SAMPLE_ROWS = 100
@@ -34,10 +34,6 @@ class GoldTable(NamedTuple):
     """The names of all the file's columns but the ids and labels."""
     other_ids: tuple[str, ...] = ()
     """Other columns that a run may name the items by, because the user did not choose one."""
-
-
-def is_unnamed(column: str) -> bool:
-    return _UNNAMED.fullmatch(column) is not None
 
 
 def read_gold_table(
@@ -85,7 +81,7 @@ def read_gold_table(
 def _id_places(header: Sequence[str], label: str | None) -> list[int]:
     """The columns that may hold the ids: the first, and others that are named like ids."""
     places = [place for place, name in enumerate(header) if name_key(name) != name_key(label or "label")]
-    named = [place for place in places if _ID_NAME.fullmatch(header[place])]
+    named = [place for place in places if ID_NAME.fullmatch(header[place])]
     if len(header) == 2:
         return [place for place in places if name_key(header[place]) == "id"][:1] or places[:1] or [0]
     if name_key(header[0]) == "id":
@@ -131,7 +127,7 @@ def _label_place(
 def _confirmed_id(table: Table, names: Sequence[str]) -> int:
     """The place of the ids: the first column, unless its name and cells yield to exactly one other."""
     first, *others = names
-    if not others or _ID_NAME.fullmatch(first):
+    if not others or ID_NAME.fullmatch(first):
         return 0
     distinct = [name for name in others if name != table.header[1] and _all_differ(table.column(name))]
     called_id = [name for name in distinct if name_key(name) == "id"]
@@ -147,7 +143,7 @@ def _all_differ(cells: Column) -> bool:
 def _two_columns(table: Table) -> Table:
     """Ids and labels in that order, with the first row restored if it is no header."""
     ids, labels = (column[:_SAMPLE_ROWS] for column in table.columns)
-    named = _ID_NAME.fullmatch(table.header[0]) or name_key(table.header[1]) == "label"
+    named = ID_NAME.fullmatch(table.header[0]) or name_key(table.header[1]) == "label"
     if not named and 2 * len(set(ids)) <= len(set(labels)) == len(labels):
         table = table.select([1, 0])
     if not _header_is_data(table):
@@ -175,7 +171,7 @@ def _header_is_data(table: Table) -> bool:
     if not ids or not id_cell or name_key(label_cell) == "label" or (id_cell, label_cell) == ("0", "1"):
         return False  # pandas leaves an index unnamed, and numbers the columns that have no name.
     sentences = 2 * sum(" " in id for id in ids) > len(ids)
-    named = is_familiar_name(id_cell) or _ID_NAME.fullmatch(id_cell) or re.fullmatch(_ITEM_NAME, id_cell)
+    named = is_familiar_name(id_cell) or ID_NAME.fullmatch(id_cell) or re.fullmatch(_ITEM_NAME, id_cell)
     if not _recurs(label_cell, table.columns[1]):
         if is_familiar_name(label_cell) or named:
             return False
@@ -221,7 +217,7 @@ def _recurs(cell: str, column: Column) -> bool:
 def _unclear_label(table: Table) -> Refusal:
     cells = table.layout.header
     headless = table.layout.comments and len(table) and any(map(_recurs, cells, table.columns))
-    if headless and not any(map(_ID_NAME.fullmatch, cells)):
+    if headless and not any(map(ID_NAME.fullmatch, cells)):
         return no_header(table.name, table.layout.line, len(cells))
     cause = Message(
         "It is not clear which column holds the labels: there are %(names)s.", names=quoted(table.header)
@@ -231,14 +227,6 @@ def _unclear_label(table: Table) -> Refusal:
         option=Option("label"),
     )
     return refuse("ambiguous-label", cause, fix, source=table.name)
-
-
-def mixed_separators(count: int, lines: tuple[int, ...], examples: tuple[str, ...]) -> Problem:
-    cause = Message(
-        "The cells are separated differently from the rest of the file (rows: %(count)s).", count=count
-    )
-    fix = Message("Use the same separator on every line.")
-    return Problem("mixed-separators", cause, fix, count, lines, examples)
 
 
 def no_header(source: str, line: int, width: int, id: str = "id", label: str = "label") -> Refusal:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..errors import Message, excerpt, quoted, refuse
 from ..kinds.spelling import label_key
 from ..tables.cells import Column
+from ..tables.table import Table
 
 
 def slice_codes(cells: Sequence[str]) -> tuple[list[str], np.ndarray]:
@@ -27,3 +29,19 @@ def slice_codes(cells: Sequence[str]) -> tuple[list[str], np.ndarray]:
     order = sorted(names, key=lambda key: (len(key) if key.isdecimal() else sys.maxsize, key))
     numbers = {key: number for number, key in enumerate(order)}
     return [names[key] for key in order], np.array([numbers[key] for key in keys], np.intp)[places]
+
+
+def rows_where(table: Table, where: Mapping[str, str]) -> np.ndarray:
+    """The rows in which each column has its value, spelled in any way that a label may be."""
+    kept = np.ones(len(table), bool)
+    for column, value in where.items():
+        spellings, places = table.column(column).factorised()
+        key = label_key(str(value))
+        kept &= np.array([label_key(spelling) == key for spelling in spellings], bool)[places]
+        if not kept.any():
+            cause = Message(
+                "No row is left with “%(value)s” in “%(column)s”.", value=excerpt(str(value)), column=column
+            )
+            fix = Message("The column holds %(values)s.", values=quoted(spellings, 10))
+            raise refuse("empty-filter", cause, fix if spellings else None, source=table.name)
+    return np.flatnonzero(kept)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..errors import Message, Refusal, excerpt, refuse
 from ..option_names import Option
-from ..tables.header import name_key
+from ..tables.column_names import name_key
 from ..tables.table import Table
 from .spelling import MISSING, bare_label, label_key
 

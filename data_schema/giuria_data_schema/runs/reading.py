@@ -6,40 +6,28 @@ Nothing here sees gold, so no verdict or message can depend on it.
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ..errors import SHOWN, Message, Problem, Refusal, TooLarge, excerpt, quoted, refuse
-from ..gold.reading import (
-    EXPONENT_ID,
-    Items,
-    damaged_ids,
-    empty_ids,
-    no_rows,
-    repeated_ids,
-    separator_problems,
-)
+from ..errors import Message, Problem, Refusal, TooLarge, refuse
+from ..gold.ids import no_rows
+from ..gold.items import Items
+from ..gold.separators import separator_problems
 from ..limits import DEFAULT_LIMITS, MB, Limits, size_text
 from ..tables.cells import Column
-from ..tables.reading import Reading
-from ..tables.table import Source, Table, read_table
-from .columns import Alignment, align, label_place
-
-if TYPE_CHECKING:
-    from ..task.package import TaskPackage
-
-K = TypeVar("K")
+from ..tables.provenance import Reading
+from ..tables.reading import Source, read_table
+from ..tables.table import Table
+from .alignment import Alignment, align
+from .columns import label_place
+from .ids import alignment_problems
 
 _SPARE_ROWS = 20_000
 """Beyond twice the items: a run for another test set should still be told so."""
 _SPARE_BYTES, _BYTES_PER_ITEM, _MOST_EXPANSION = 4 * MB, 500, 12
-_DIAGNOSED = 100_000
-_AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
 
 
 def run_limits(limits: Limits, sent_bytes: int, candidates: Collection[Items]) -> Limits:
@@ -115,69 +103,6 @@ def run_reading(table: Table, items: Items) -> Reading:
     return Reading.of(table, place, label_place(unmatched, items) or 0)
 
 
-def matching(table: Table, candidates: Mapping[K, Items]) -> list[K]:
-    """The candidates whose ids the run matches best; none if it shares no id with any."""
-    return list(_best(_alignments(table, candidates)))
-
-
-def read_task_run(
-    source: Source,
-    task: TaskPackage,
-    track: str,
-    splits: Sequence[str],
-    *,
-    others: Sequence[tuple[str, str]] = (),
-    name: str | None = None,
-    limits: Limits = DEFAULT_LIMITS,
-) -> tuple[str, np.ndarray]:
-    """The one of `splits` that the run's ids pick, and its codes.
-
-    If the ids match one of the (track, split) in `others` better, the refusal says so.
-    """
-    own = {split: task.items(track, split) for split in splits}
-    if not own:
-        raise refuse("no-split", Message("The track has no split that takes runs."), source=name)
-    table = read_run_table(source, name=name, limits=limits, candidates=own.values())
-    sized = {split: items for split, items in own.items() if 0 <= len(items) - len(table) <= 1}
-    best = _best(_alignments(table, sized))
-    if _overlap(best) < 1:
-        best = _best(_alignments(table, own))
-        elsewhere = _best(_alignments(table, {other: task.items(*other) for other in others}))
-        if _overlap(elsewhere) > max(_overlap(best), 0.5):
-            raise _other_track(task, list(elsewhere), table)
-    if len(best) > 1 and _overlap(best) == 1:
-        cause = Message("The ids fit more than one split: %(names)s.", names=quoted(best))
-        raise refuse(
-            "ambiguous-split", cause, Message("Say which phase or split the run is for."), source=table.name
-        )
-    split = next(iter(best), splits[0])
-    return split, run_answers(best[split] if best else align(table, own[split]), own[split])[0]
-
-
-def _alignments(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:
-    return {key: align(table, items) for key, items in candidates.items()}
-
-
-def _overlap(alignments: Mapping[K, Alignment]) -> float:
-    return max((run.overlap() for run in alignments.values()), default=0)
-
-
-def _best(alignments: Mapping[K, Alignment]) -> dict[K, Alignment]:
-    top = _overlap(alignments)
-    return {key: run for key, run in alignments.items() if top and run.overlap() == top}
-
-
-def _other_track(task: TaskPackage, matches: list[tuple[str, str]], table: Table) -> Refusal:
-    cause = Message(
-        "The ids are those of the split %(splits)s of the track %(tracks)s.",
-        splits=quoted(dict.fromkeys(split for _, split in matches)),
-        tracks=", ".join(f"“{track}” ({task.spec.tracks[track].title})" for track in dict(matches)),
-    )
-    return refuse(
-        "other-track", cause, Message("Send the run there, or choose another file."), source=table.name
-    )
-
-
 def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
     """What `read_run` returns, for a run that is already aligned, and how its file was read."""
     table = run.table
@@ -187,7 +112,7 @@ def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
         cause = Message("The run has only one column. Labels are matched by id, never by their position.")
         fix = Message("Write each item's id and label on a line, with a comma or a tab between them.")
         raise refuse("one-column", cause, fix, source=table.name)
-    problems = [*table.flaws, *(_id_problems(run, items) if run.overlap() < 1 else [])]
+    problems = [*table.flaws, *(alignment_problems(run, items) if run.overlap() < 1 else [])]
     try:
         place = label_place(run, items)
     except Refusal as refusal:
@@ -204,77 +129,3 @@ def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
     ordered = np.empty_like(answers)
     ordered[run.positions] = answers
     return ordered, Reading.of(table, run.id_place, place)
-
-
-def _id_problems(run: Alignment, items: Items) -> list[Problem]:
-    table, ids = run.table, run.ids
-    missing = np.flatnonzero(~run.covered)
-    blank = ids.first_bytes() == 0
-    unknown = np.flatnonzero((run.positions < 0) & ~blank)
-    problems = empty_ids(table, np.flatnonzero(blank))
-    damaged = _damaged(ids.take(unknown[:_DIAGNOSED]), items.index.ids.take(missing[:_DIAGNOSED]))
-    if damaged.any():
-        # Past the rows that were examined, the damage is taken to go on.
-        spoiled = np.pad(damaged, (0, len(unknown) - len(damaged)), constant_values=damaged.all())
-        problems.append(damaged_ids(table, ids, unknown[spoiled]))
-        unknown, missing = unknown[~spoiled], missing[: 0 if len(missing) <= spoiled.sum() else None]
-    elif not run.covered.any():
-        cause = Message(
-            "No id matches: the run has ids such as “%(found)s”, and the items such as “%(wanted)s”.",
-            found=excerpt(ids[0]),
-            wanted=excerpt(items.ids[0]),
-        )
-        fix = Message("Check that the run is for this test set, and keeps the ids as they were given.")
-        return [Problem("no-id-matches", cause, fix, count=len(table))]
-    if len(unknown):
-        cause = Message("The id is not one of the items (rows: %(count)s).", count=len(unknown))
-        problems.append(
-            table.problem("unknown-id", cause, Message("Correct or remove these rows."), unknown, ids)
-        )
-    known = np.flatnonzero(run.positions >= 0)
-    if len(known) > np.count_nonzero(run.covered):
-        first_rows = np.empty(len(items), np.intp)
-        first_rows[run.positions[known[::-1]]] = known[::-1]
-        repeats = known[first_rows[run.positions[known]] != known]
-        problems.append(repeated_ids(table, ids, repeats, first_rows[run.positions[repeats[:SHOWN]]]))
-    if len(missing):
-        cause = Message("Items have no row (%(count)s of %(total)s).", count=len(missing), total=len(items))
-        examples = tuple(map(excerpt, items.index.ids.take(missing[:SHOWN])))
-        problems.append(
-            Problem("missing-id", cause, Message("Add one row for each item."), len(missing), (), examples)
-        )
-        problems += _swallowed_rows(table, items.index.ids.take(missing[:SHOWN]))
-    return problems
-
-
-def _swallowed_rows(table: Table, missing: Sequence[str]) -> list[Problem]:
-    """Whether a missing item's row lies inside another row's cell, between two stray quotes."""
-    line_start = re.compile(rb"\n(?:%s)[,;|\t ]" % b"|".join(re.escape(id.encode()) for id in missing))
-    for column in table.columns:
-        if found := line_start.search(column.data):
-            row = np.searchsorted(column.starts, [found.start()], "right") - 1
-            cause = Message("A quotation mark opens a cell here that takes in the rows below it.")
-            fix = Message("Leave the text out of the run, or write it with a CSV library.")
-            return [table.problem("open-quote", cause, fix, row)]
-    return []
-
-
-def _damaged(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
-    """Which unknown ids look like a missing id that was rounded, or lost its zeros, as a number."""
-    numbers = [id for id in missing if id.isascii() and id.isdigit() and len(id) < 300]
-    stripped = {id.lstrip("0") or "0" for id in numbers}
-    floats = {float(id) for id in numbers if len(id) > 15}
-    rounded = {f"{number:.14e}" for number in floats}
-    cut = {id[:15].ljust(len(id), "0") for id in numbers}
-
-    def is_damaged(id: str) -> bool:
-        if id.isascii() and id.isdigit():
-            return (
-                id in stripped
-                or id in cut
-                or float(id) in floats
-                or (id[-1] == "0" and f"{float(id):.14e}" in rounded)
-            )
-        return bool(numbers) and _AS_NUMBER.fullmatch(id) is not None
-
-    return np.fromiter(map(is_damaged, unknown), bool, len(unknown))

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..errors import Message, Refusal, quoted, refuse
-from .columns import align
-from .reading import matching
+from .alignment import align
+from .splits import matching
 from .track_names import Naming, tracks_named
 
 if TYPE_CHECKING:

@@ -2,63 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import io
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from ..errors import Message, Refusal, quoted, refuse
-from ..limits import PIECE, Limits, cell_too_large, too_large
+from ..errors import Message, quoted, refuse
+from ..limits import PIECE, Limits, too_large
 
 Pieces = Callable[[], Iterator[bytes]]
 """Reads the content from its start, as often as it is called."""
 
 _ZIP, _GZIP, _OLD_OFFICE = b"PK", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
-_PARQUET = b"PAR1\x15"
-_CELLS_IN_LONGEST_LINE = 16
-_STRAY_BYTES = "giuria-windows-1252"
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_CONTROLS = bytes([*range(9), *range(14, 26)])
-_OTHER_FORMATS = (
-    (rb"(?i:\s*<(!doctype html|html|head|body|!--|script|meta|table|div))", Message("a web page")),
-    (rb"\s*<\?xml", Message("an XML document")),
-    (rb"%PDF-", Message("a PDF document")),
-    (rb"\{\\rtf", Message("a rich-text document")),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", Message("an image")),
-    (
-        rb"Rar!\x1a|7z\xbc\xaf|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|(?s:.{257}ustar[\0 ])",
-        Message("an archive other than zip or gzip"),
-    ),
-    (rb"PK\x03\x04|\x1f\x8b", Message("an archive inside an archive")),
-    (rb"ARROW1|\x93NUMPY|\x80[\x02-\x05]|SQLite format|\x89HDF", Message("a program's binary data")),
-    (rb"version https://git-lfs", Message("a Git LFS pointer")),
-)
-
-
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """The character of the byte at which decoding failed, and the position at which it goes on."""
-    return _WINDOWS_1252[error.object[error.start]], error.start + 1
-
-
-codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 
 class Workbook(bytes):
     """The bytes of a spreadsheet."""
-
-
-def not_a_table(found: Message, name: str | None) -> Refusal:
-    return refuse(
-        "not-a-table",
-        Message("The file is not a table: it looks like %(found)s.", found=found),
-        Message("Save the table as CSV in UTF-8, TSV, JSON Lines or xlsx."),
-        source=name,
-    )
 
 
 def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: int = 0) -> Pieces | Workbook:
@@ -106,76 +67,6 @@ def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: 
     if next(unpacked(), b"").startswith((b"PK\x03\x04", _GZIP, _OLD_OFFICE)):
         return open_content(b"".join(unpacked()), name, limits, depth + 1)
     return unpacked
-
-
-def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> Iterator[bytes]:
-    """The content in UTF-8, in blocks of whole lines that each end with a line feed."""
-    pieces = iter(pieces)
-    first = next(pieces, b"")
-    _refuse_other_formats(first.removeprefix(codecs.BOM_UTF8)[:1000], name)
-    texts = codecs.iterdecode(chain([first], pieces), *_codec(first))
-    line = 1
-    for number, block in enumerate(_whole_lines(map(str.encode, texts), limits)):
-        if block is None:
-            raise cell_too_large(limits.cell_bytes, line, name)
-        if number == 0 and len(block) - len(block.translate(None, _CONTROLS)) > max(2, len(block) // 30):
-            raise not_a_table(Message("binary data, or UTF-16 without its byte-order mark"), name)
-        if b"\r" in block:
-            block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")
-            # A lone CR ends lines in old Mac files. Among line feeds, it is a stray inside a text.
-            block = block.replace(b"\r", b"\n" if block.count(b"\r") >= block.count(b"\n") else b" ")
-        block = block.replace(b"\0", b" ")
-        line += block.count(b"\n")
-        yield block if block.endswith(b"\n") else block + b"\n"
-
-
-def utf8(data: bytes) -> bytes:
-    """The same text in UTF-8, whatever it was saved in."""
-    return data.decode(*_codec(data)).encode()
-
-
-def _codec(start: bytes) -> tuple[str, str]:
-    """The encoding that a file's first bytes declare, and the handler of bytes that do not fit it.
-
-    Without a byte-order mark the text is UTF-8, and each byte that is not stands for its character in
-    Windows-1252. So a file in either is read, and no byte changes the text around it.
-    """
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32", "replace"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16", "replace"
-    return "utf-8-sig", _STRAY_BYTES
-
-
-def _refuse_other_formats(head: bytes, name: str | None) -> None:
-    if head.startswith(_PARQUET):
-        fix = Message("Save it as CSV: pandas.read_parquet(path).to_csv(new_path, index=False)")
-        raise refuse("not-a-table", Message("Parquet files cannot be read."), fix, source=name)
-    if found := re.match(
-        b"|".join(b"(?P<f%d>%s)" % (n, mark) for n, (mark, _) in enumerate(_OTHER_FORMATS)), head
-    ):
-        raise not_a_table(_OTHER_FORMATS[int(str(found.lastgroup)[1:])][1], name)
-
-
-def _whole_lines(pieces: Iterable[bytes], limits: Limits) -> Iterator[bytes | None]:
-    """The same bytes, cut only between lines. None stands for a line that is too long to wait for."""
-    pending: list[bytes] = []
-    unbroken = 0
-    cut = 0
-    for piece in pieces:
-        if cut:  # Only now is it known that more follows, so a small file stays one block.
-            last = pending.pop()
-            yield b"".join([*pending, last[:cut]])
-            pending = [last[cut:]] if cut < len(last) else []
-        pending.append(piece)
-        cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-        # A JSON document may well be one line, so there it is the commas that show that cells end.
-        in_json = pending[0].lstrip(b" ").startswith((b"[", b"{"))
-        unbroken = 0 if cut or (in_json and b"," in piece) else unbroken + len(piece)
-        if unbroken > _CELLS_IN_LONGEST_LINE * limits.cell_bytes:
-            yield None
-    if pending:
-        yield b"".join(pending)
 
 
 def _open(source: Path | bytes, name: str | None) -> BinaryIO:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -12,16 +11,12 @@ from typing import Literal
 import numpy as np
 
 from .cells import BLANKS, Grid
+from .column_names import is_familiar_header, is_familiar_name, name_key
 
 SPACE_SEPARATED = "space-separated"
 _HEAD_ROWS = 20
 _MOST_PREAMBLE_ROWS = 5_000
 _IDENTIFIER = re.compile(r"(?:[^\W\d][\w.-]*)?")
-_WORDS = re.compile(r"(?:[^\W\d][\w .:()-]{0,60})?")
-_FAMILIAR = re.compile(
-    r"(?:\D*[_ .-])?(?:id|item|text|label|class|pred|prediction|annotator|source|target)s?(?:[_ .-]\D*)?",
-    re.IGNORECASE,
-)
 _REMARK = re.compile(r"#+$|#\S*\s|```")
 
 
@@ -46,21 +41,6 @@ class Layout:
         own = self.places or range(len(self.header))
         header = tuple(self.header[place] for place in places)
         return replace(self, header=header, places=tuple(own[place] for place in places))
-
-
-def name_key(name: str) -> str:
-    """What the spellings of one column name have in common."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).lstrip("#").casefold())
-
-
-def is_familiar_name(cell: str) -> bool:
-    """Whether the cell is a usual name for a column, and no sentence with such a word in it."""
-    return len(cell) < 80 and cell.count(" ") < 4 and cell[-1:] != "." and bool(_FAMILIAR.fullmatch(cell))
-
-
-def is_familiar_header(cells: Sequence[str]) -> bool:
-    names = [cell.strip(BLANKS + '#"') for cell in cells]
-    return all(map(_WORDS.fullmatch, names)) and any(map(is_familiar_name, names))
 
 
 def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Grid] | None:

@@ -13,9 +13,10 @@ import numpy as np
 from ..errors import Message, Problem, Refusal, excerpt
 from ..limits import MB, MOST_COLUMNS, Limits, too_large
 from .cells import Column, Grid
-from .files import not_a_table
-from .header import Layout, is_familiar_header
+from .column_names import is_familiar_header
+from .header import Layout
 from .spreadsheet_cells import cell_text
+from .text import not_a_table
 
 Part = tuple[Grid, Layout | None]
 """Rows, with their header if the format states it."""

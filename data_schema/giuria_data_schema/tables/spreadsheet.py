@@ -11,8 +11,8 @@ from ..errors import Message, Problem, TooLarge, quoted, refuse
 from ..limits import MB, Limits
 from . import archives, spreadsheet_cells
 from .cells import Grid
-from .files import not_a_table
-from .header import name_key
+from .column_names import name_key
+from .text import not_a_table
 
 _BASE_MEMORY = 200 * MB
 _MEMORY_PER_BYTE = 20

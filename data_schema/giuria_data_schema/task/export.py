@@ -13,7 +13,7 @@ import numpy as np
 
 from ..checks.copies import gold_copies
 from ..errors import Refusal
-from ..gold.reading import rows_where
+from ..gold.slices import rows_where
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
 from ..tables.table import Table, concat

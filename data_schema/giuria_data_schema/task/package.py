@@ -14,14 +14,17 @@ from typing import TypeVar
 import numpy as np
 
 from ..errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
-from ..gold.reading import Gold, Items, id_problems, rows_where
+from ..gold.ids import id_problems
+from ..gold.items import Gold, Items
+from ..gold.slices import rows_where
 from ..limits import DEFAULT_LIMITS, MB, Limits, too_large
 from ..tables import archives
 from ..tables.cells import Column
-from ..tables.files import utf8
 from ..tables.id_index import IdIndex
-from ..tables.reading import Reading
-from ..tables.table import Table, concat, read_table
+from ..tables.provenance import Reading
+from ..tables.reading import read_table
+from ..tables.table import Table, concat
+from ..tables.text import utf8
 from .spec import SPEC_FILE, SplitSpec, TaskSpec, TrackSpec, parse_spec
 
 T = TypeVar("T")

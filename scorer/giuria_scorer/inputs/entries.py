@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
-from giuria_data_schema.runs.reading import read_run_table, read_task_run
+from giuria_data_schema.runs.reading import read_run_table
 from giuria_data_schema.runs.routing import Choice, Route, route
+from giuria_data_schema.runs.splits import read_task_run
 from giuria_scorer.inputs.run_paths import sent_path
 
 if TYPE_CHECKING:
-    from giuria_data_schema.tables.table import Source
+    from giuria_data_schema.tables.reading import Source
     from giuria_data_schema.task.package import TaskPackage
 
 

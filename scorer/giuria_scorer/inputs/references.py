@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from giuria_data_schema.errors import Refusal, TooLarge
-from giuria_data_schema.gold.reading import Gold, Items, read_gold, rows_where
+from giuria_data_schema.gold.items import Gold, Items
+from giuria_data_schema.gold.reading import read_gold
+from giuria_data_schema.gold.slices import rows_where
 from giuria_data_schema.kinds import Answers
-from giuria_data_schema.runs.columns import align
+from giuria_data_schema.runs.alignment import align
 from giuria_data_schema.runs.reading import read_run_table, run_answers, run_reading
-from giuria_data_schema.tables.reading import Reading
+from giuria_data_schema.tables.provenance import Reading
 
 if TYPE_CHECKING:
-    from giuria_data_schema.tables.table import Source
+    from giuria_data_schema.tables.reading import Source
     from giuria_data_schema.task.package import TaskPackage
 
 

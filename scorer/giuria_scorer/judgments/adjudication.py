@@ -1,7 +1,7 @@
 """The sheet on which a person settles disputes: written with an empty `decision` column, then read back."""
 
 from giuria_data_schema.errors import Message, Refusal
-from giuria_data_schema.tables.table import Source, read_table
+from giuria_data_schema.tables.reading import Source, read_table
 from giuria_data_schema.tables.writing import csv_text, unguarded_text
 from giuria_scorer.judgments.gold import BuiltGold, Decisions
 from giuria_scorer.judgments.labels import flaw

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.limits import Limits
-from giuria_data_schema.tables.table import Source, Table, concat, read_table, source_name
+from giuria_data_schema.tables.reading import Source, read_table, source_name
+from giuria_data_schema.tables.table import Table, concat
 from giuria_scorer.inputs.naming import files_in
 from giuria_scorer.judgments.nested import with_columns
 

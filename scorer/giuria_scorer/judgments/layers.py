@@ -11,7 +11,7 @@ import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
-from giuria_data_schema.tables.table import Source, read_table
+from giuria_data_schema.tables.reading import Source, read_table
 from giuria_scorer.judgments.cells import ReadAs
 from giuria_scorer.judgments.columns import annotator_column, titled_columns
 from giuria_scorer.judgments.labels import Layer, code_layer, find_name

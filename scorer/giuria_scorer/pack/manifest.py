@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from giuria_data_schema.gold.reading import Gold
+from giuria_data_schema.gold.items import Gold
 from giuria_scorer import __version__
 from giuria_scorer.metrics import declared_metric
 from giuria_scorer.reports.comparison import Comparison, RunResult, ranking_table

@@ -12,8 +12,8 @@ import numpy as np
 from giuria_data_schema.errors import Refusal, excerpt
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.runs.reading import read_task_run
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.runs.splits import read_task_run
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec, parse_spec
 from giuria_scorer.metrics import find_metric

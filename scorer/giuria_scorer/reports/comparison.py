@@ -17,7 +17,7 @@ from giuria_scorer.stats.ranking import ranks
 from giuria_scorer.stats.significance import run_tests
 
 if TYPE_CHECKING:
-    from giuria_data_schema.gold.reading import Gold
+    from giuria_data_schema.gold.items import Gold
 
 # With fewer, no p-value could fall below the level.
 MIN_RESAMPLES = 20

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.tables.reading import Reading
+from giuria_data_schema.tables.provenance import Reading
 from giuria_scorer import __version__
 from giuria_scorer.reports.tables import (
     ResultTable,

@@ -17,7 +17,7 @@ from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import Tally, scored_indices, tally_indices, tally_run
 
 if TYPE_CHECKING:
-    from giuria_data_schema.gold.reading import Gold
+    from giuria_data_schema.gold.items import Gold
 
 # With more classes, a column for each would fit no screen or page.
 LABEL_COLUMNS = 20

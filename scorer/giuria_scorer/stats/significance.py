@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from giuria_data_schema.gold.reading import Gold
+from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from giuria_data_schema.gold.reading import Gold
+from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers, Kind
 from giuria_scorer.metrics import Metric, Statistics
 

@@ -19,7 +19,8 @@ from giuria_data_schema.errors import Message, excerpt
 from giuria_data_schema.kinds.classes import column_classes
 from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.tables.id_index import IdIndex
-from giuria_data_schema.tables.table import Table, read_table
+from giuria_data_schema.tables.reading import read_table
+from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.package import TaskPackage
 
 from ..settings import settings

@@ -16,7 +16,7 @@ from giuria_baselines.posts.columns import find_column, need_column
 from giuria_baselines.storage import save_model
 from giuria_baselines.training import train_baseline
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text, json_lines_text, unguarded_text
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import parse_spec

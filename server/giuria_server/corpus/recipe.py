@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from giuria_data_schema.tables.table import Table, read_table
+from giuria_data_schema.tables.reading import read_table
+from giuria_data_schema.tables.table import Table
 
 from ..settings import settings
 from ..storage import staged

@@ -7,7 +7,7 @@ from typing import Any
 from giuria_data_schema.create.templates import template
 from giuria_data_schema.errors import Message
 from giuria_data_schema.option_names import options_as_fields
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.spec import LabelSpec, parse_spec
 from giuria_scorer.judgments.files import read_files
 from giuria_scorer.judgments.nested import with_columns

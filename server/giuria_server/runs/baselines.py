@@ -9,7 +9,7 @@ from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.runs.reading import read_task_run
+from giuria_data_schema.runs.splits import read_task_run
 
 from ..accounts.models import User
 from ..audit.log import record

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from giuria_data_schema.gold.reading import Gold
+from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.metrics import find_metric

@@ -12,7 +12,8 @@ from sqlalchemy import bindparam, insert, select
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.limits import Limits
-from giuria_data_schema.runs.reading import read_run_table, read_task_run
+from giuria_data_schema.runs.reading import read_run_table
+from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.tables.table import Table
 
 from ..accounts.models import User

@@ -4,7 +4,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from giuria_baselines.context.edges import read_edges
 from giuria_baselines.context.graphs import author_communities, author_graph
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 
 
 def test_edges_count_once_and_blank_ends_not_at_all():

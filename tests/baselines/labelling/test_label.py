@@ -14,7 +14,7 @@ from giuria_baselines.labelling.keywords import keywords_from, read_keywords
 from giuria_baselines.labelling.stream import label_posts
 from giuria_baselines.storage import load_model, save_model
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.tables.table import read_table
+from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer.cli import main
 

@@ -1,0 +1,56 @@
+"""Items, which a run must cover, and gold, which says what is right for each."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..kinds.base import Answers, Kind
+from ..tables.cells import Column
+from ..tables.id_index import IdIndex
+from ..tables.provenance import Reading
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """What a run must cover. It holds nothing of the gold."""
+
+    ids: Sequence[str]
+    id_column: str
+    label: str
+    kind: Kind
+    other_labels: tuple[str, ...] = ()
+    """Names under which a run's column is not to be taken for `label`."""
+    run_columns: tuple[str, ...] = ()
+    """The columns of a run that has no header."""
+    given_columns: tuple[str, ...] = ()
+    """The columns that participants get with the items, which a run may keep."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The declared values of the label."""
+        return self.kind.values
+
+    @cached_property
+    def index(self) -> IdIndex:
+        return IdIndex(Column.of(self.ids))
+
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    """The right answers, in the order of the items."""
+
+    items: Items
+    answers: Answers = field(repr=False)
+    scored: np.ndarray = field(repr=False)
+    """A mask of the items that count. The answers of the others mean nothing."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    reading: Reading | None = None
+    other_ids: Mapping[str, Column] = field(default_factory=dict, repr=False)
+    """Other columns of the file by which a run may name the items."""

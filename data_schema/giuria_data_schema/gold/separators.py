@@ -1,0 +1,44 @@
+"""Finds the rows of a gold or a run that use another separator than the rest of their file."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ..errors import SHOWN, Message, Problem, excerpt
+from ..kinds.spelling import label_key
+from ..tables.table import Table
+
+_DIAGNOSED_ROWS = 100_000
+
+
+def separator_problems(table: Table) -> list[Problem]:
+    """The rows that lie whole in one cell, because they use another separator than the file."""
+    filled = sum(column.first_bytes() != 0 for column in table.columns)
+    if len(table.columns) < 2 or not table.layout.format.endswith("separated"):
+        return []
+    lone = table.take(rows := np.flatnonzero(filled == 1)[:_DIAGNOSED_ROWS])
+    values = {label_key(cell) for column in table.columns for cell in set(column[:1000])} - {""}
+
+    def is_row(text: str) -> bool:
+        parts = re.split(r"[\s,;|]+", text[:200] + text[200:][-200:])
+        ends_in_value = len(parts) > 1 and label_key(parts[-1]) in values
+        return ends_in_value or (
+            len(parts) == len(table.columns) and re.search(r"[\t,;|]|  ", text) is not None
+        )
+
+    rows = rows[np.array([is_row("".join(row)) for row in lone.rows()], bool)]
+    if not len(rows):
+        return []
+    shown = table.take(rows[:SHOWN])
+    examples = tuple(excerpt("".join(row)) for row in shown.rows())
+    return [mixed_separators(len(rows), tuple(shown.lines.tolist()), examples)]
+
+
+def mixed_separators(count: int, lines: tuple[int, ...], examples: tuple[str, ...]) -> Problem:
+    cause = Message(
+        "The cells are separated differently from the rest of the file (rows: %(count)s).", count=count
+    )
+    fix = Message("Use the same separator on every line.")
+    return Problem("mixed-separators", cause, fix, count, lines, examples)

@@ -1,0 +1,58 @@
+"""Column names: which spellings are the same name, and which cells look like names."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ..errors import Message, excerpt, quoted, refuse
+from .cells import BLANKS
+
+_WORDS = re.compile(r"(?:[^\W\d][\w .:()-]{0,60})?")
+_FAMILIAR = re.compile(
+    r"(?:\D*[_ .-])?(?:id|item|text|label|class|pred|prediction|annotator|source|target)s?(?:[_ .-]\D*)?",
+    re.IGNORECASE,
+)
+_UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
+ID_NAME = re.compile(r"(?i:(?:[\w .-]{0,40}[ _.-])?(?:id|uid|guid|uuid)|id[_.-]\w+|item)|\w+[a-z]I[Dd]")
+
+
+def is_unnamed(column: str) -> bool:
+    return _UNNAMED.fullmatch(column) is not None
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one column name have in common."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).lstrip("#").casefold())
+
+
+def is_familiar_name(cell: str) -> bool:
+    """Whether the cell is a usual name for a column, and no sentence with such a word in it."""
+    return len(cell) < 80 and cell.count(" ") < 4 and cell[-1:] != "." and bool(_FAMILIAR.fullmatch(cell))
+
+
+def is_familiar_header(cells: Sequence[str]) -> bool:
+    names = [cell.strip(BLANKS + '#"') for cell in cells]
+    return all(map(_WORDS.fullmatch, names)) and any(map(is_familiar_name, names))
+
+
+def find_column(header: Sequence[str], name: str, source: str | None) -> int | None:
+    key = name_key(name)
+    places = [place for place, written in enumerate(header) if name_key(written) == key]
+    if len(places) > 1:
+        cause = Message("%(count)s columns are called “%(name)s”.", count=len(places), name=excerpt(name))
+        raise refuse("repeated-column", cause, Message("Keep one, or rename the others."), source=source)
+    return places[0] if places else None
+
+
+def require_column(header: Sequence[str], name: str, source: str | None) -> int:
+    place = find_column(header, name, source)
+    if place is None:
+        raise refuse(
+            "missing-column",
+            Message("There is no column called “%(name)s”.", name=excerpt(name)),
+            Message("The columns are %(names)s.", names=quoted(header)),
+            source=source,
+        )
+    return place
