@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from benchmarks.harness import Row
-from giuria_scorer.reports.tables import MISSING, Column, ResultTable, as_markdown, as_text
+from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, as_markdown, as_text
 from giuria_scorer.terminal import format_option
 
 # Found in the source, since importing a module that is not a suite might run a peer's script.
@@ -21,11 +21,11 @@ SUITES = sorted(
     if re.search(r"^def run\(\s*quick", path.read_text(encoding="utf-8"), re.MULTILINE)
 )
 COLUMNS = [
-    Column("Work", numeric=False),
-    *map(Column, ("Ours", "Peer", "Ratio", "Target")),
-    Column("Verdict", numeric=False),
-    *map(Column, ("Our memory", "Peer's memory")),
-    Column("Notes", numeric=False),
+    ResultColumn("Work", numeric=False),
+    *map(ResultColumn, ("Ours", "Peer", "Ratio", "Target")),
+    ResultColumn("Verdict", numeric=False),
+    *map(ResultColumn, ("Our memory", "Peer's memory")),
+    ResultColumn("Notes", numeric=False),
 ]
 
 

@@ -11,7 +11,7 @@ from benchmarks.harness import Row
 from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population, synthetic_gold
 from giuria_scorer.metrics import find_metric
 from giuria_scorer.stats.bootstrap import LEVEL
-from giuria_scorer.stats.significance import run_tests
+from giuria_scorer.stats.significance import paired_tests
 from giuria_scorer.terminal import progress_bar
 
 DEFAULT = False
@@ -47,6 +47,6 @@ def trial(population: Population, rng: np.random.Generator) -> tuple[float, bool
     """The share of pairs with a raw p under the level, and whether any pair has such an adjusted p."""
     gold, runs = population.draw(SYSTEMS, rng)
     metric, seed = find_metric("macro_f1", population.kind), int(rng.integers(2**32))
-    tests = run_tests(synthetic_gold(gold, population.kind), list(runs), metric, RESAMPLES, seed)
+    tests = paired_tests(synthetic_gold(gold, population.kind), list(runs), metric, RESAMPLES, seed)
     raw, adjusted = np.array(tests.p), np.array(tests.adjusted_p)
     return (raw[np.triu_indices(SYSTEMS, 1)] < LEVEL).mean(), (adjusted < LEVEL).any()

@@ -23,7 +23,7 @@ from giuria_baselines import BASELINES, Options, fitting_baselines, train_baseli
 from giuria_baselines.inputs import posts_of, training_posts
 from giuria_data_schema.task.package import TaskPackage, load_task
 from giuria_scorer.api import compare
-from giuria_scorer.reports.comparison import RunResult
+from giuria_scorer.reports.standings import RunResult
 
 DEFAULT = False
 ROOT = Path(__file__).parents[1]

@@ -8,17 +8,18 @@ compare("gold.csv", ["a.csv", "b.csv"]).save("ranking.pdf")
 
 from typing import TYPE_CHECKING, Any
 
+from giuria_scorer.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from giuria_scorer.api import compare, results_table, score, validate
 
-# Repeats pyproject.toml, since asking importlib.metadata would slow every command. A test keeps them equal.
-__version__ = "0.1.0"
 __all__ = ["compare", "results_table", "score", "validate"]
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # Imported on first use: every command imports this package, and most need no NumPy.
     from giuria_scorer import api
 
     return getattr(api, name)

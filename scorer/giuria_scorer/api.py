@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_data_schema.progress import Progress
 from giuria_scorer.inputs.references import GoldFile, TaskGold
-from giuria_scorer.reports.report import Readings
+from giuria_scorer.reports.report import FileReadings
 from giuria_scorer.reports.score import Score, score_answers
 
 if TYPE_CHECKING:
     from giuria_data_schema.tables.reading import Source
     from giuria_data_schema.task.package import TaskPackage
-    from giuria_scorer.inputs.entries import Entry
+    from giuria_scorer.inputs.routing import RoutedRun
     from giuria_scorer.reports.comparison import Comparison
     from giuria_scorer.reports.results import Results
 
@@ -56,16 +56,16 @@ def score(
     )
     [(target, answers)] = reference.read(run, _file_name(run), one=True).items()
     result = score_answers(target.gold, answers.answers, metric or target.metric, list(target.gold.columns))
-    return replace(result, read=Readings(answers.gold, {"run": answers.run}))
+    return replace(result, read=FileReadings(answers.gold, {"run": answers.run}))
 
 
 def validate(
     run: Source, *, task: TaskSource, track: str | None = None, split: str | None = None
-) -> list[Entry]:
+) -> list[RoutedRun]:
     """Check a run without the gold, and return the tracks and splits that it is valid for."""
-    from giuria_scorer.inputs.entries import read_entries
+    from giuria_scorer.inputs.routing import routed_runs
 
-    return read_entries(run, _task(task), track, split)
+    return routed_runs(run, _task(task), track, split)
 
 
 def compare(
@@ -123,7 +123,9 @@ def compare(
         progress=progress,
     )
     gold_reading = next(iter(answers.values())).gold
-    return replace(comparison, read=Readings(gold_reading, {name: run.run for name, run in answers.items()}))
+    return replace(
+        comparison, read=FileReadings(gold_reading, {name: run.run for name, run in answers.items()})
+    )
 
 
 def results_table(

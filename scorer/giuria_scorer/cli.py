@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import Refusal
-from giuria_scorer import __version__
+from giuria_scorer.version import __version__
 
 # Scoring a small file is nearly all start-up, and a look through the installed entry points would add a
 # quarter to it.

@@ -10,7 +10,7 @@ from giuria_baselines.catalog import BASELINES, Baseline, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
 from giuria_baselines.extras import has_extra
 from giuria_baselines.requirements import check_baseline, fitting_baselines
-from giuria_scorer.reports.tables import Column, ResultTable, as_text
+from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
 
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -28,7 +28,7 @@ def _listing(names: list[str], output_format: str) -> str:
         return json.dumps(
             [one.to_dict() | {"installed": has_extra(one.extra)} for one in baselines], indent=2
         )
-    columns = [Column(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs")]
+    columns = [ResultColumn(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs")]
     rows = [[one.name, one.family, one.summary, _needs(one)] for one in baselines]
     return as_text(ResultTable(columns, [rows])).rstrip()
 

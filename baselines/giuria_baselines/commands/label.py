@@ -8,7 +8,7 @@ import click
 
 from giuria_data_schema.errors import quoted
 from giuria_scorer.commands.options import FILE, protect_inputs
-from giuria_scorer.reports.tables import Column, ResultTable, as_text
+from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_text
 from giuria_scorer.terminal import format_option, progress_bar
 
 
@@ -62,5 +62,7 @@ def label(
         return
     rows = [[name, f"{count:,}", f"{count / result.labelled:.1%}"] for name, count in result.labels.items()]
     caption = f"{result.labelled:,} of {result.read:,} posts are model-labelled in {out}."
-    table = ResultTable([Column("Label", False), Column("Posts"), Column("Share")], [rows], caption)
+    table = ResultTable(
+        [ResultColumn("Label", False), ResultColumn("Posts"), ResultColumn("Share")], [rows], caption
+    )
     click.echo(as_text(table), nl=False)

@@ -27,8 +27,8 @@ from giuria_data_schema.tables.cells import Column
 from giuria_data_schema.tables.reading import Source, read_table
 from giuria_data_schema.tables.table import Table
 from giuria_data_schema.tables.writing import unguarded_text
-from giuria_scorer.judgments.labels import Layer, code_layer, find_name
-from giuria_scorer.judgments.layout import named_column
+from giuria_scorer.inputs.column_names import find_name, named_column
+from giuria_scorer.inputs.label_layers import Layer, encode_layer
 
 Provenance = Literal["gold", "model", "mixed"]
 USUALLY_POSITIVE = (*YES, "hateful", "hate")
@@ -90,7 +90,7 @@ def read_corpus(
     label = need_column(table, "label", label)
     cells = partial(_cells, table)
     try:
-        layer = code_layer(label, cells(label), table.line)
+        layer = encode_layer(label, cells(label), table.line)
         wanted = _positive_codes(layer, positive)
         kept = layer.codes >= 0
         time_column = None if "time" in without else find_column(table, "time", time)

@@ -17,7 +17,7 @@ from giuria_baselines.posts.columns import find_column
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.tables.reading import Source, read_table
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.judgments.labels import find_name
+from giuria_scorer.inputs.column_names import find_name
 
 RARE = 15  # a word needs more occurrences than this to have a weirdness
 FREQUENT_WORDS = 1000

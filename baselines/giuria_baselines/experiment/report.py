@@ -11,7 +11,7 @@ from giuria_baselines.models.linear import TunedLinear
 from giuria_scorer.metrics import metric_title
 from giuria_scorer.reports.comparison import Comparison
 from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import Column, ResultTable, decimal
+from giuria_scorer.reports.tables import ResultColumn, ResultTable, decimal
 
 SCHEMES = {
     "stratified": "stratified",
@@ -91,16 +91,20 @@ class Experiment(Report):
         ranking = self.comparison.tables()[0]
         folds = f"Held-out predictions of {self.folds} folds, {SCHEMES[self.by]}."
         tables = [replace(ranking, caption=f"{folds} {ranking.caption}")]
-        columns = [Column("Feature", numeric=False), Column("Speaks for", numeric=False), Column("Weight")]
+        columns = [
+            ResultColumn("Feature", numeric=False),
+            ResultColumn("Speaks for", numeric=False),
+            ResultColumn("Weight"),
+        ]
         for name, features in self.features.items():
             rows = [[f"“{one.feature}”", one.label, decimal(one.weight, 3)] for one in features]
             tables.append(
                 ResultTable(columns, [rows], f"The strongest features of {name}, trained on all posts.")
             )
         if self.ablation:
-            columns = [Column("Source", numeric=False)]
+            columns = [ResultColumn("Source", numeric=False)]
             columns += [
-                Column(title, group=group)
+                ResultColumn(title, group=group)
                 for group in ("Added to the text", "Removed from all")
                 for title in ("Change", "p")
             ]

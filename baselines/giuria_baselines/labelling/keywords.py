@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from giuria_baselines.posts.columns import TARGET_SEPARATOR
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.tables.reading import Source, read_table
-from giuria_scorer.judgments.labels import find_name
+from giuria_scorer.inputs.column_names import find_name
 
 
 @dataclass(frozen=True)

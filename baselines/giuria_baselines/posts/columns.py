@@ -3,8 +3,7 @@
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.judgments.labels import find_name
-from giuria_scorer.judgments.layout import named_column
+from giuria_scorer.inputs.column_names import find_name, named_column
 
 PROVENANCE = "labelled_by"
 LABEL_NAME = "label_name"

@@ -12,7 +12,7 @@ from dateutil import parser
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.kinds.spelling import MISSING
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.labels import flaw
+from giuria_scorer.inputs.problems import problem_on_lines
 
 DateOrder = Literal["day-first", "month-first"]
 YEARS = range(1971, 2100)
@@ -70,7 +70,7 @@ def read_days(cells: Sequence[str], line: Callable[[int], int], order: DateOrder
             "Write them like 2024-03-31, leave them blank, or choose another column (%(option)s).",
             option=Option("time"),
         )
-        raise Refusal(flaw("bad-date", cause, fix, map(line, rows), (cells[row] for row in rows)))
+        raise Refusal(problem_on_lines("bad-date", cause, fix, map(line, rows), (cells[row] for row in rows)))
     return days[codes]
 
 

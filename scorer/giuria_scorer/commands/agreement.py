@@ -7,7 +7,7 @@ import click
 
 from giuria_scorer.commands.judgment_options import judgment_options, print_notes
 from giuria_scorer.commands.options import deliver, file_option, protect_inputs, report_format
-from giuria_scorer.judgments.agreement import measure_agreement
+from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.reading import read_judgments
 from giuria_scorer.terminal import progress_bar
 

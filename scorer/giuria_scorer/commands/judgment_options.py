@@ -8,7 +8,7 @@ import click
 from giuria_data_schema.errors import Message
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_scorer.commands.options import FILE, together
-from giuria_scorer.judgments.labels import read_scheme
+from giuria_scorer.judgments.scheme import read_scheme
 
 label_option = click.option(
     "--label", "--layer", "layers", multiple=True, metavar="COL", help="A layer to read. Repeat for several."

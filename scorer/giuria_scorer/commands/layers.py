@@ -7,7 +7,7 @@ import click
 
 from giuria_scorer.commands.judgment_options import label_option, scheme_option
 from giuria_scorer.commands.options import FILE, deliver, file_option, protect_inputs, report_format
-from giuria_scorer.judgments.layers import summarise_layers
+from giuria_scorer.judgments.layers.summary import summarise_layers
 
 
 @click.command()

@@ -11,7 +11,7 @@ from giuria_data_schema.runs.files import RunFile, run_files
 from giuria_data_schema.runs.routing import Choice, Route
 from giuria_data_schema.task.package import TaskPackage, load_task
 from giuria_scorer.commands import options
-from giuria_scorer.inputs.entries import Entry, route_run
+from giuria_scorer.inputs.routing import RoutedRun, route_run
 from giuria_scorer.inputs.run_paths import sent_files
 from giuria_scorer.terminal import format_option
 
@@ -68,15 +68,15 @@ def _files(runs: tuple[Path, ...], task: TaskPackage) -> Iterator[tuple[str, Run
 
 def _route(
     name: str, file: RunFile, task: TaskPackage, choice: Choice, split: str | None
-) -> Route[Entry] | Refusal:
+) -> Route[RoutedRun] | Refusal:
     try:
         return route_run(file.data, task, choice, split, name=name, path=file.path, limits=file.limits)
     except Refusal as refusal:
         return refusal
 
 
-def _verdict(name: str, routed: Route[Entry] | Refusal) -> dict[str, Any]:
-    found = Route[Entry]({"": routed}) if isinstance(routed, Refusal) else routed
+def _verdict(name: str, routed: Route[RoutedRun] | Refusal) -> dict[str, Any]:
+    found = Route[RoutedRun]({"": routed}) if isinstance(routed, Refusal) else routed
     refusals = [result for result in found.results.values() if isinstance(result, Refusal)]
     problems = dict.fromkeys(problem for refusal in refusals for problem in refusal.problems)
     return {

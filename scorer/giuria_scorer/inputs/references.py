@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, order=True)
-class Target:
+class TestSet:
     """One test set with its gold. Targets sort in their task's order."""
 
     position: int
@@ -61,7 +61,7 @@ class GoldFile:
         as_classes: bool = False,
     ) -> None:
         gold = read_gold(source, id=id, label=label, where=where, columns=by, as_classes=as_classes)
-        self.target = Target(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
+        self.target = TestSet(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
         self.run_label = run_label
 
         def unfiltered() -> Gold:
@@ -70,7 +70,7 @@ class GoldFile:
 
         self._unfiltered = cache(unfiltered) if where else None
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, AlignedRun]:
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
         """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
         gold = self.target.gold
         try:
@@ -129,18 +129,18 @@ class TaskGold:
         self.run_label = run_label
         self.task, self.track, self.split, self.where, self.by = task, track, split, where, by
         self.tracks: Sequence[str] = list(task.spec.tracks)
-        self._targets: dict[tuple[str, str], Target] = {}
+        self._targets: dict[tuple[str, str], TestSet] = {}
 
-    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[Target, AlignedRun]:
+    def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
         """The run's answers for each track that it enters; with `one`, several tracks are refused."""
-        from giuria_scorer.inputs.entries import read_entries, require_decided
+        from giuria_scorer.inputs.routing import require_decided, routed_runs
 
         tracks = [self.track] if self.track else self.tracks
         candidates = [
             self.task.items(track, split) for track in tracks for split in self.task.track(track).splits
         ]
         table = read_run_table(run, name=name, candidates=candidates, label=self.run_label)
-        entries = read_entries(table, self.task, self.track, self.split, name=name)
+        entries = routed_runs(table, self.task, self.track, self.split, name=name)
         require_decided(entries, name, one=one)
         for entry in entries:
             if (place := (entry.track, entry.split)) not in self._targets:
@@ -151,7 +151,7 @@ class TaskGold:
             for target, answers in targets.items()
         }
 
-    def _target(self, track: str, split: str) -> Target:
+    def _target(self, track: str, split: str) -> TestSet:
         spec = self.task.spec.tracks[track]
         by = list(self.by or spec.splits[split].slices)
         gold = with_split(self.task, track, split, slices=by).gold(track, split)
@@ -160,7 +160,7 @@ class TaskGold:
             scored = np.zeros_like(gold.scored)
             scored[rows] = gold.scored[rows]
             gold = replace(gold, scored=scored)
-        return Target(self.tracks.index(track), track, split, spec.title, spec.metric, gold)
+        return TestSet(self.tracks.index(track), track, split, spec.title, spec.metric, gold)
 
 
 def with_split(task: TaskPackage, track: str, split: str, **settings: Any) -> TaskPackage:

@@ -3,9 +3,9 @@
 from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.tables.reading import Source, read_table
 from giuria_data_schema.tables.writing import csv_text, unguarded_text
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.columns.items import item_column
 from giuria_scorer.judgments.gold import BuiltGold, Decisions
-from giuria_scorer.judgments.labels import flaw
-from giuria_scorer.judgments.layout import item_column
 
 
 def adjudication_sheet(gold: BuiltGold) -> str:
@@ -34,6 +34,8 @@ def read_decisions(source: Source, *, name: str | None = None) -> Decisions:
             Message("An earlier line decides the same item and layer otherwise."),
             Message("Keep one."),
         )
-        problem = flaw("repeated-decision", cause, fix, map(table.line, clashes), (items[r] for r in clashes))
+        problem = problem_on_lines(
+            "repeated-decision", cause, fix, map(table.line, clashes), (items[r] for r in clashes)
+        )
         raise Refusal(problem, source=table.name)
     return decisions

@@ -11,7 +11,7 @@ from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import match_label
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.constraints import broken_constraints
-from giuria_scorer.judgments.cells import ReadAs
+from giuria_scorer.judgments.layouts.raw import ColumnRoles
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 from giuria_scorer.judgments.reliability import (
     DEFAULT_THRESHOLD,
@@ -21,11 +21,11 @@ from giuria_scorer.judgments.reliability import (
     own_questions,
 )
 from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import MISSING, Column, ResultTable
+from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
 
 Decisions = Mapping[tuple[str, str], str]
 """(item, layer) -> label. The layer `off_topic` takes `no` or `yes`, and `yes` leaves any item out."""
-Kind = Literal["tie", "constraint", "unjudged"]
+DisputeKind = Literal["tie", "constraint", "unjudged"]
 TOPIC_LABELS = ("no", "yes")
 DISPUTES_SHOWN = 20
 
@@ -36,7 +36,7 @@ class Dispute:
 
     item: str
     layer: str
-    kind: Kind
+    kind: DisputeKind
     reason: Message
     votes: Mapping[str, int]
 
@@ -60,7 +60,7 @@ class BuiltGold(Report):
     annotators: tuple[Reliability, ...]
     decisions: Decisions
     notes: tuple[Message, ...]
-    read: ReadAs
+    read: ColumnRoles
 
     @property
     def unsettled(self) -> tuple[str, ...]:
@@ -92,7 +92,10 @@ class BuiltGold(Report):
     def tables(self) -> list[ResultTable]:
         counts = [f"{len(items):,}" for items in (self.labels, self.off_topic, self.unsettled)]
         tables = [
-            ResultTable([Column("In the gold"), Column("Off topic"), Column("To adjudicate")], [[counts]])
+            ResultTable(
+                [ResultColumn("In the gold"), ResultColumn("Off topic"), ResultColumn("To adjudicate")],
+                [[counts]],
+            )
         ]
         if any(one.answered for one in self.annotators):
             rows = [
@@ -104,13 +107,20 @@ class BuiltGold(Report):
                 ]
                 for one in self.annotators
             ]
-            columns = [Column("Annotator", False), Column("Right"), Column("Share"), Column("Verdict", False)]
+            columns = [
+                ResultColumn("Annotator", False),
+                ResultColumn("Right"),
+                ResultColumn("Share"),
+                ResultColumn("Verdict", False),
+            ]
             tables.append(ResultTable(columns, [rows], "Test questions."))
         if self.disputes:
             header, disputes = self.records()
             first = list(disputes)[:DISPUTES_SHOWN]
             caption = f"To adjudicate: {len(first)} of {len(self.disputes):,} disputes."
-            tables.append(ResultTable([Column(name.title(), False) for name in header], [first], caption))
+            tables.append(
+                ResultTable([ResultColumn(name.title(), False) for name in header], [first], caption)
+            )
         return tables
 
 
@@ -244,10 +254,10 @@ def _known_answers(judgments: Judgments, questions: Questions | None) -> dict[tu
 
 def _review(
     judgments: Judgments, row: dict[str, str], unjudged: tuple[bool, ...]
-) -> tuple[tuple[str, ...], list[tuple[str, Kind, Message]]]:
+) -> tuple[tuple[str, ...], list[tuple[str, DisputeKind, Message]]]:
     """The row with its implied labels filled in, and the layers that are in doubt."""
     scheme = judgments.scheme
-    doubts: list[tuple[str, Kind, Message]] = []
+    doubts: list[tuple[str, DisputeKind, Message]] = []
     for (name, layer), no_votes in zip(judgments.layers.items(), unjudged, strict=True):
         if row[name]:
             continue

@@ -12,14 +12,16 @@ from giuria_data_schema.errors import Message, Problem, Refusal, excerpt, quoted
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.cells import Cells, Choices, ReadAs
-from giuria_scorer.judgments.files import Sources, read_files
-from giuria_scorer.judgments.labels import Layer, code_layer, find_name, flaw
-from giuria_scorer.judgments.layout import find_cells
-from giuria_scorer.judgments.missing import check_doubtful_marks, missing_marks
+from giuria_scorer.inputs.column_names import find_name
+from giuria_scorer.inputs.label_layers import Layer, encode_layer
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.columns.missing import check_doubtful_marks, missing_marks
+from giuria_scorer.judgments.layouts.detection import find_judgments
+from giuria_scorer.judgments.layouts.raw import ColumnRoles, NamedColumns, RawJudgments
+from giuria_scorer.judgments.sources.files import Sources, read_files
 
 if TYPE_CHECKING:
-    from giuria_scorer.judgments.labels import Scheme
+    from giuria_scorer.judgments.scheme import Scheme
 
 Repeated = Literal["refuse", "first", "last"]
 JUDGMENTS_TO_DOUBT = 30  # among fewer, a label that is used once is no surprise
@@ -32,7 +34,7 @@ YES = frozenset({"1", "yes", "y", "true", "x", "sì", "si", "vero"})
 class Judgments:
     """One entry for each annotator and item that they judged; `item` and `annotator` index the names."""
 
-    read_as: ReadAs
+    read_as: ColumnRoles
     items: tuple[str, ...]
     annotators: tuple[str, ...]
     item: np.ndarray
@@ -122,8 +124,8 @@ def read_judgments(
     topic_names = (topic_column,) if topic_column else OFF_TOPIC_WORDS
     words = (*OFF_TOPIC_WORDS, topic_value) if topic_value and not topic_column else OFF_TOPIC_WORDS
     try:
-        choices = Choices(item, annotator, annotators, layers, votes, counts, scheme, topic_names)
-        cells = find_cells(table, choices)
+        choices = NamedColumns(item, annotator, annotators, layers, votes, counts, scheme, topic_names)
+        cells = find_judgments(table, choices)
         found = list(cells.layers)
         topic = _layer_name(topic_column, found) if topic_column else find_name(topic_names, found)
         wanted = [_layer_name(layer, found) for layer in layers] or [n for n in found if n != topic]
@@ -168,7 +170,7 @@ def read_judgments(
 
 
 def _written_as_missing(
-    cells: Cells, wanted: Sequence[str], coded: Sequence[Layer], aside: np.ndarray
+    cells: RawJudgments, wanted: Sequence[str], coded: Sequence[Layer], aside: np.ndarray
 ) -> list[str]:
     """Cells such as NA, which some schemes use for “not aggressive” or “not applicable”."""
     written = {
@@ -190,7 +192,7 @@ def _layer_name(name: str, layers: Sequence[str]) -> str:
 
 
 def _code_layers(
-    cells: Cells, wanted: Sequence[str], given: _Declared, missing: Sequence[str], words: Sequence[str]
+    cells: RawJudgments, wanted: Sequence[str], given: _Declared, missing: Sequence[str], words: Sequence[str]
 ) -> list[Layer]:
     order_of, values_of = (
         {layer and _layer_name(layer, wanted): labels for layer, labels in by_layer.items()}
@@ -208,7 +210,7 @@ def _code_layers(
         if marks := missing_marks(judged, declared, missing):
             column = ["" if cell in marks else cell for cell in column]
         try:
-            layer = code_layer(
+            layer = encode_layer(
                 in_scheme or name,
                 column if declared else _one_spelling(column, words),
                 cells.line,
@@ -251,7 +253,7 @@ def _one_spelling(cells: Sequence[str], words: Sequence[str]) -> Sequence[str]:
 
 
 def _off_topic(
-    cells: Cells,
+    cells: RawJudgments,
     wanted: Sequence[str],
     words: Sequence[str],
     topic: str | None,
@@ -276,7 +278,7 @@ def _index(names: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
 
 
 def _merge_entries(
-    cells: Cells, layers: Sequence[Layer], aside: np.ndarray, repeated: Repeated
+    cells: RawJudgments, layers: Sequence[Layer], aside: np.ndarray, repeated: Repeated
 ) -> tuple[Judgments, list[Message]]:
     """Make one entry of all the rows that an annotator has for an item."""
     line = cells.line
@@ -299,7 +301,9 @@ def _merge_entries(
     if unnamed.any():
         cause = Message("A judgment has no item or no annotator.")
         fix = Message("Fill in both on every row.")
-        raise Refusal(flaw("unnamed-judgment", cause, fix, map(line, np.flatnonzero(unnamed).tolist()), ()))
+        raise Refusal(
+            problem_on_lines("unnamed-judgment", cause, fix, map(line, np.flatnonzero(unnamed).tolist()), ())
+        )
 
     pairs, entry = np.unique((item * len(annotators) + annotator)[judged], return_inverse=True)
     source = np.flatnonzero(judged)
@@ -320,7 +324,7 @@ def _merge_entries(
     if differing.any() and repeated == "refuse":
         rows = source[differing[entry]].tolist()
         raise Refusal(
-            flaw(
+            problem_on_lines(
                 "repeated-judgment",
                 Message("An annotator gave the same item different labels."),
                 Message(

@@ -10,9 +10,9 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.kinds.spelling import MISSING, label_key, match_label
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.reading import Source, read_table
-from giuria_scorer.judgments.columns import titled_columns
-from giuria_scorer.judgments.labels import find_name
-from giuria_scorer.judgments.layout import item_column
+from giuria_scorer.inputs.column_names import find_name
+from giuria_scorer.judgments.columns.items import item_column
+from giuria_scorer.judgments.columns.profile import titled_columns
 from giuria_scorer.judgments.reading import Judgments
 
 DEFAULT_THRESHOLD = 0.65

@@ -12,13 +12,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from giuria_data_schema.gold.items import Gold
-from giuria_scorer import __version__
 from giuria_scorer.metrics import declared_metric
-from giuria_scorer.reports.comparison import Comparison, RunResult, ranking_table
+from giuria_scorer.reports.comparison import Comparison, ranking_table
 from giuria_scorer.reports.report import FORMATS, Records, records_csv
 from giuria_scorer.reports.results import INSIDER_MARK, INSIDER_NOTE, Results, TeamRun, TrackResults
+from giuria_scorer.reports.standings import RunResult
 from giuria_scorer.reports.tables import ResultTable, as_latex
 from giuria_scorer.stats.bootstrap import RESAMPLES
+from giuria_scorer.version import __version__
 
 MANIFEST, CHECKSUMS, SPEC = "manifest.json", "SHA256SUMS", "task.yaml"
 SOFTWARE = f"giuria {__version__}, NumPy {np.__version__}"

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import dump_spec
-from giuria_scorer.inputs.entries import read_entries
+from giuria_scorer.inputs.routing import routed_runs
 from giuria_scorer.pack.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -26,7 +26,7 @@ from giuria_scorer.reports.comparison import Comparison
 from giuria_scorer.reports.rendering import render_figures
 from giuria_scorer.reports.report import records_csv
 from giuria_scorer.reports.score import score_answers
-from giuria_scorer.reports.tables import Column, ResultTable, as_latex, escape_markdown
+from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_latex, escape_markdown
 from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
 
 FIGURE_RUNS = 200
@@ -176,7 +176,7 @@ def _track_files(
     if comparison and comparison.pairs:
         charts["pairs"] = comparison.pairwise().chart()
     if best:
-        [entry] = read_entries(best.file, task, name, track.split, name=best.filename)
+        [entry] = routed_runs(best.file, task, name, track.split, name=best.filename)
         charts["confusion"] = score_answers(task.gold(name, track.split), entry.answers, track.metric).chart()
     for figure, chart in charts.items():
         for format, data in render_figures(chart).items():
@@ -187,7 +187,7 @@ def _overall_files(
     task: TaskPackage, manifest: Manifest, teams: Sequence[PackTeam]
 ) -> Iterator[tuple[str, str | bytes]]:
     yield "teams.csv", records_csv((("team", "affiliation", "description"), map(astuple, teams)))
-    columns = [Column("Team", numeric=False), Column("Affiliation", numeric=False)]
+    columns = [ResultColumn("Team", numeric=False), ResultColumn("Affiliation", numeric=False)]
     rows = [[team.name, team.affiliation] for team in teams]
     yield "teams.tex", as_latex(ResultTable(columns, [rows], "The participating teams."))
     fields = [field for field in RunRecord.model_fields if field != "interval"] + ["insider"]

@@ -9,12 +9,13 @@ from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric, find_metric, metric_title
-from giuria_scorer.reports.report import Readings, Records, Report, make_signature
+from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
 from giuria_scorer.reports.score import interval_text, slice_scores
-from giuria_scorer.reports.tables import MISSING, Cell, Column, ResultTable, Row, decimal
+from giuria_scorer.reports.standings import Pair, RunResult
+from giuria_scorer.reports.tables import MISSING, Cell, ResultColumn, ResultTable, Row, decimal
 from giuria_scorer.stats.bootstrap import LEVEL, RESAMPLES, bootstrap_settings
 from giuria_scorer.stats.ranking import ranks
-from giuria_scorer.stats.significance import run_tests
+from giuria_scorer.stats.significance import paired_tests
 
 if TYPE_CHECKING:
     from giuria_data_schema.gold.items import Gold
@@ -22,36 +23,6 @@ if TYPE_CHECKING:
 # With fewer, no p-value could fall below the level.
 MIN_RESAMPLES = 20
 MAX_RESAMPLES = 1_000_000
-
-
-@dataclass(frozen=True)
-class RunResult:
-    name: str
-    rank: int | None
-    score: float
-    interval: tuple[float, float]
-    rank_interval: tuple[int, int] | None
-    """The best and worst rank that the adjusted tests leave open."""
-    ties_best: bool
-    """Whether the adjusted test cannot tell this run from one ranked first."""
-
-    @property
-    def rank_range(self) -> str:
-        return "–".join(map(str, dict.fromkeys(self.rank_interval))) if self.rank_interval else MISSING
-
-
-@dataclass(frozen=True)
-class Pair:
-    a: str
-    b: str
-    difference: float
-    """The score of `a` minus that of `b`."""
-    p: float
-    p_adjusted: float
-
-    @property
-    def differs(self) -> bool:
-        return self.p_adjusted < LEVEL
 
 
 @dataclass(frozen=True)
@@ -67,7 +38,7 @@ class Comparison(Report):
     seed: int = 0
     slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """By column and value: `items`, `metric` (accuracy where a class is lacking) and each run's `scores`."""
-    read: Readings | None = field(default=None, compare=False)
+    read: FileReadings | None = field(default=None, compare=False)
     """How the files were read, if the runs come from files."""
 
     def pair(self, a: str, b: str) -> Pair:
@@ -98,7 +69,7 @@ class Comparison(Report):
         runs = tuple(
             RunResult(**{key: restored(value) for key, value in run.items()}) for run in data["runs"]
         )
-        read = Readings.from_dict(data["read"]) if "read" in data else None
+        read = FileReadings.from_dict(data["read"]) if "read" in data else None
         pairs = tuple(Pair(**pair) for pair in data["pairs"])
         return cls(**{**data, "runs": runs, "pairs": pairs, "read": read})
 
@@ -132,7 +103,7 @@ class Comparison(Report):
             scores = (decimal(part["scores"][name]) for name in names)
             grid.append([value or "(blank)", metric_title(part["metric"]), f"{part['items']:,}", *scores])
         header, *rows = grid if len(grid) > len(names) else map(list, zip(*grid, strict=True))
-        columns = [Column(title, numeric=at > 0) for at, title in enumerate(header)]
+        columns = [ResultColumn(title, numeric=at > 0) for at, title in enumerate(header)]
         return ResultTable(columns, [rows], f"Scores by {column}.")
 
 
@@ -145,7 +116,7 @@ class PairwiseTests(Report):
         return self.comparison.signature
 
     @property
-    def read(self) -> Readings | None:
+    def read(self) -> FileReadings | None:
         return self.comparison.read
 
     def to_dict(self) -> dict[str, Any]:
@@ -161,8 +132,8 @@ class PairwiseTests(Report):
         return ("a", "b", "difference", "p", "p_adjusted"), rows
 
     def tables(self) -> list[ResultTable]:
-        columns = [Column("Run A", numeric=False), Column("Run B", numeric=False)]
-        columns += map(Column, ("A − B", "p", "Adjusted p"))
+        columns = [ResultColumn("Run A", numeric=False), ResultColumn("Run B", numeric=False)]
+        columns += map(ResultColumn, ("A − B", "p", "Adjusted p"))
         rows: list[Row] = [
             [
                 *(pair.a, pair.b, decimal(pair.difference), _p_text(pair.p)),
@@ -197,9 +168,9 @@ def ranking_table(
 
     name = metric_title(metric)
     columns = [
-        Column("Rank"),
-        Column("Run", numeric=False),
-        *map(Column, (name, "95% interval", "Rank range")),
+        ResultColumn("Rank"),
+        ResultColumn("Run", numeric=False),
+        *map(ResultColumn, (name, "95% interval", "Rank range")),
     ]
     caption = f"{name} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
     if any(run.ties_best for run in runs):
@@ -236,7 +207,7 @@ def compare_answers(
     if not items:
         raise refuse("no-scored-items", Message("The gold leaves no item to score."))
 
-    tests = run_tests(gold, list(runs.values()), ranking_metric, resamples, seed, progress)
+    tests = paired_tests(gold, list(runs.values()), ranking_metric, resamples, seed, progress)
     index = {name: at for at, name in enumerate(runs)}
     score = dict(zip(runs, tests.scores, strict=True))
     key = {name: ranking_metric.sort_key(score[name]) for name in runs}

@@ -23,8 +23,9 @@ from giuria_scorer.reports.tables import MISSING, decimal
 from giuria_scorer.stats.bootstrap import LEVEL
 
 if TYPE_CHECKING:
-    from giuria_scorer.reports.comparison import Comparison, Pair, RunResult
+    from giuria_scorer.reports.comparison import Comparison
     from giuria_scorer.reports.score import Score
+    from giuria_scorer.reports.standings import Pair, RunResult
 
 # Larger matrices show colours alone: their figures would be too small to read on a page.
 PRINTED_RUNS = PRINTED_CLASSES = 30

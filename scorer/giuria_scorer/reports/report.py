@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.tables.provenance import Reading
-from giuria_scorer import __version__
 from giuria_scorer.reports.tables import (
     ResultTable,
     as_latex,
@@ -18,6 +17,7 @@ from giuria_scorer.reports.tables import (
     escape_markdown,
     one_line,
 )
+from giuria_scorer.version import __version__
 
 FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 FIGURE_FORMATS = {".svg": "svg", ".png": "png", ".pdf": "pdf"}
@@ -39,7 +39,7 @@ def records_csv(records: Records) -> str:
     return csv_text(header, list(rows), spreadsheet_safe=True)
 
 
-class Readings(NamedTuple):
+class FileReadings(NamedTuple):
     """How the files behind a result were read."""
 
     gold: Reading | None
@@ -50,7 +50,7 @@ class Readings(NamedTuple):
         return {"gold": self.gold and self.gold._asdict(), "runs": runs}
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Readings":
+    def from_dict(cls, data: Mapping[str, Any]) -> "FileReadings":
         runs = {name: Reading(**reading) for name, reading in data["runs"].items()}
         return cls(data["gold"] and Reading(**data["gold"]), runs)
 
@@ -98,7 +98,7 @@ class Report(ABC):
         if format not in styles:
             raise ValueError(f"The format is one of {', '.join(FORMATS.values())}, not {format!r}.")
         draw, note = styles[format]
-        read: Readings | None = getattr(self, "read", None)
+        read: FileReadings | None = getattr(self, "read", None)
         notes = [*(read.lines() if read else ()), one_line(getattr(self, "signature", ""))]
         footer = "\n".join(map(note, filter(None, notes))).rstrip("\n")
         return "\n".join([*map(draw, self.tables()), *([footer + "\n"] if footer else [])])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from giuria_scorer.inputs.naming import run_places
 from giuria_scorer.metrics import declared_metric, metric_title
 from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import Cell, Column, ResultTable, Row, decimal
+from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 
 INSIDER_MARK = "*"
 INSIDER_NOTE = f"{INSIDER_MARK} Unranked: the team includes an organiser, or had access to the gold."
@@ -116,8 +116,8 @@ class Results(Report):
         if len(set(headings.values())) < len(headings):
             headings = {name: f"{heading} [{name}]" for name, heading in headings.items()}
         places = self._columns()
-        columns = [Column("Team", numeric=False)]
-        columns += [Column(f"Run {number}", group=headings[name]) for name, number in places]
+        columns = [ResultColumn("Team", numeric=False)]
+        columns += [ResultColumn(f"Run {number}", group=headings[name]) for name, number in places]
 
         def cells(row: TeamRow) -> Row:
             ranked = row.status == "ranked"

@@ -10,8 +10,8 @@ from giuria_data_schema.gold.slices import slice_codes
 from giuria_data_schema.kinds import Answers, LabelKind
 from giuria_scorer.metrics import Metric, find_metric, metric_title
 from giuria_scorer.metrics import label as label_metrics
-from giuria_scorer.reports.report import Readings, Records, Report, make_signature
-from giuria_scorer.reports.tables import Cell, Column, ResultTable, Row, decimal
+from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
+from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 from giuria_scorer.stats.bootstrap import bootstrap_settings
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import Tally, scored_indices, tally_indices, tally_run
@@ -57,7 +57,7 @@ class Score(Report):
     """By column, then by value."""
     interval: tuple[float, float] | None = None
     """Set by `with_interval`."""
-    read: Readings | None = field(default=None, compare=False)
+    read: FileReadings | None = field(default=None, compare=False)
     """How the files were read, if the score comes from files."""
 
     @property
@@ -124,15 +124,15 @@ class Score(Report):
             title = metric_title(self.metric)
             figures = {title: figures[title], "95% interval": interval_text(self.interval, 6)} | figures
         figures["Items"] = f"{self.items:,}"
-        return ResultTable([Column(title) for title in figures], [[list(figures.values())]])
+        return ResultTable([ResultColumn(title) for title in figures], [[list(figures.values())]])
 
     def _class_table(self) -> ResultTable:
         columns = [
-            Column("Gold label", numeric=False),
-            *map(Column, ("Precision", "Recall", "F1", "Support")),
+            ResultColumn("Gold label", numeric=False),
+            *map(ResultColumn, ("Precision", "Recall", "F1", "Support")),
         ]
         shown = self._label_columns()
-        columns += [Column(label, group="Predicted as") for label in shown]
+        columns += [ResultColumn(label, group="Predicted as") for label in shown]
         rows: list[Row] = [
             [
                 label,
@@ -151,10 +151,10 @@ class Score(Report):
         figures = {value: self._figures(part) for value, part in parts.items()}
         shown = [name for name in self._figures() if any(row[name] is not None for row in figures.values())]
         columns = [
-            Column(column, numeric=False),
-            *(Column(metric_title(name)) for name in shown),
-            Column("Items"),
-            *(Column(label, group="Support") for label in self._label_columns()),
+            ResultColumn(column, numeric=False),
+            *(ResultColumn(metric_title(name)) for name in shown),
+            ResultColumn("Items"),
+            *(ResultColumn(label, group="Support") for label in self._label_columns()),
         ]
         rows = [
             [

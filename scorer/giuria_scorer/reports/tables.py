@@ -15,7 +15,7 @@ PAGE_ROWS = 45
 
 
 @dataclass(frozen=True)
-class Column:
+class ResultColumn:
     title: str
     numeric: bool = True
     group: str = ""
@@ -37,7 +37,7 @@ Row = Sequence[str | Cell]
 
 @dataclass(frozen=True)
 class ResultTable:
-    columns: Sequence[Column]
+    columns: Sequence[ResultColumn]
     sections: Sequence[Sequence[Row]]
     """Groups of rows, with a rule between them."""
     caption: str = ""
@@ -159,7 +159,7 @@ def _centred(text: str, span: int) -> str:
 def as_latex(table: ResultTable) -> str:
     """A float with booktabs rules, or a longtable when it may not fit a page."""
 
-    def text(cell: Cell, column: Column) -> str:
+    def text(cell: Cell, column: ResultColumn) -> str:
         body = escape_latex(cell.text.replace("-", "−") if column.numeric else cell.text)
         # A mark takes no width, so that the digits stay aligned.
         mark = rf"\rlap{{\textsuperscript{{{escape_latex(cell.mark)}}}}}" if cell.mark else ""

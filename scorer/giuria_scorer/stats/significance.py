@@ -29,7 +29,7 @@ class PairedTests(NamedTuple):
     adjusted_p: list[list[float]]
 
 
-def run_tests(
+def paired_tests(
     gold: Gold,
     runs: Sequence[Answers],
     metric: Metric,

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from giuria_scorer.inputs.run_paths import sent_files
-from giuria_scorer.reports.tables import MISSING, Column, ResultTable, as_text, decimal
+from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, as_text, decimal
 from giuria_scorer.terminal import format_option, progress_bar
 
 from .connection import Connection, Refused, connect, login_file, printable, site_address
@@ -195,7 +195,12 @@ def _board_text(board: dict[str, Any]) -> str:
     title = printable(f"{board['track']}, {board['phase']}")
     if not board["rows"]:
         return f"{title}: {'scores are hidden' if board['hidden'] else 'no run yet'}.\n"
-    columns = [Column("Rank"), Column("Team", numeric=False), Column(board["metric"]), Column("95% interval")]
+    columns = [
+        ResultColumn("Rank"),
+        ResultColumn("Team", numeric=False),
+        ResultColumn(board["metric"]),
+        ResultColumn("95% interval"),
+    ]
     rows = [
         [
             str(row["rank"] or MISSING),

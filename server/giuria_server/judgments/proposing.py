@@ -11,7 +11,7 @@ from giuria_data_schema.kinds.spelling import label_key, match_label
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.spec import LabelSpec
-from giuria_scorer.judgments.labels import find_name
+from giuria_scorer.inputs.column_names import find_name
 
 from ..accounts.models import User
 from ..database import db

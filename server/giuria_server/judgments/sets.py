@@ -10,9 +10,9 @@ from sqlalchemy import Select, select, update
 
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.progress import Progress
-from giuria_scorer.judgments.agreement import measure_agreement
+from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.gold import BuiltGold, Decisions, build_gold, check_decisions
-from giuria_scorer.judgments.layers import LayerSummary, summarise_layers
+from giuria_scorer.judgments.layers.summary import LayerSummary, summarise_layers
 from giuria_scorer.judgments.reading import Judgments
 from giuria_scorer.judgments.reliability import Questions
 

@@ -9,9 +9,9 @@ from scipy.stats import bootstrap
 from sklearn.metrics import cohen_kappa_score
 
 from giuria_data_schema.errors import Refusal
-from giuria_scorer.judgments.agreement import measure_agreement
-from giuria_scorer.judgments.labels import read_scheme
+from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.reading import read_judgments
+from giuria_scorer.judgments.scheme import read_scheme
 
 ORDER = {None: ["0", "1", "2", "3"]}
 

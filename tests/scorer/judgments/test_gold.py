@@ -5,9 +5,9 @@ import pytest
 from giuria_data_schema.errors import Refusal
 from giuria_scorer.judgments.adjudication import read_decisions
 from giuria_scorer.judgments.gold import build_gold
-from giuria_scorer.judgments.labels import read_scheme
 from giuria_scorer.judgments.reading import read_judgments
 from giuria_scorer.judgments.reliability import read_questions
+from giuria_scorer.judgments.scheme import read_scheme
 
 
 def disputes(gold):

@@ -1,7 +1,7 @@
 import json
 
-from giuria_scorer.judgments.labels import read_scheme
-from giuria_scorer.judgments.layers import summarise_layers
+from giuria_scorer.judgments.layers.summary import summarise_layers
+from giuria_scorer.judgments.scheme import read_scheme
 
 
 def test_the_published_shares_of_the_italian_hate_speech_corpus(giuria, shared):

@@ -10,9 +10,9 @@ from collections import Counter
 import pytest
 
 from giuria_data_schema.errors import Refusal
-from giuria_scorer.judgments.agreement import measure_agreement
+from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.gold import build_gold
-from giuria_scorer.judgments.layers import summarise_layers
+from giuria_scorer.judgments.layers.summary import summarise_layers
 from giuria_scorer.judgments.reading import read_judgments
 
 from .test_agreement import alpha_by_definition

@@ -9,11 +9,11 @@ import numpy as np
 from giuria_data_schema.errors import Message, excerpt, quoted
 
 SINGLE_LAYER = "label"
-LayoutName = Literal["long", "wide", "packed", "counts", "files", "labels"]
+JudgmentLayout = Literal["long", "wide", "packed", "counts", "files", "labels"]
 
 
 @dataclass(frozen=True)
-class Choices:
+class NamedColumns:
     """The columns that the caller has named. The others are found."""
 
     item: str | None = None
@@ -29,10 +29,10 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class ReadAs:
+class ColumnRoles:
     """Which columns of a file gave its items, annotators and labels."""
 
-    layout: LayoutName
+    layout: JudgmentLayout
     item: str | None
     """None if the items are numbered by their rows."""
     annotator: str | None
@@ -76,10 +76,10 @@ class ReadAs:
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawJudgments:
     """One entry for each judgment or empty cell. `lines` says where in the file each entry is."""
 
-    read_as: ReadAs
+    read_as: ColumnRoles
     items: Sequence[str]
     annotators: Sequence[str]
     layers: dict[str, Sequence[str]]

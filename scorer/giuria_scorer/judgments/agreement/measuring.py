@@ -10,17 +10,17 @@ import numpy as np
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.progress import Progress
-from giuria_scorer.judgments.cells import ReadAs
-from giuria_scorer.judgments.coefficients import (
+from giuria_scorer.inputs.label_layers import Layer
+from giuria_scorer.judgments.agreement.coefficients import (
     Estimate,
     estimate,
     pair_coefficients,
     panel_coefficients,
 )
-from giuria_scorer.judgments.labels import Layer
+from giuria_scorer.judgments.layouts.raw import ColumnRoles
 from giuria_scorer.judgments.reading import Judgments
 from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import MISSING, Column, ResultTable, decimal
+from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, decimal
 from giuria_scorer.stats.bootstrap import group_rows
 
 # A crowd has too many pairs to list, and each shares too few items to mean much.
@@ -88,7 +88,7 @@ class Agreement(Report):
     resamples: int
     seed: int
     notes: tuple[Message, ...]
-    read: ReadAs
+    read: ColumnRoles
 
     def to_dict(self) -> dict[str, Any]:
         """Every layer under `layers`, and the first one's coefficients at the top as well."""
@@ -103,7 +103,7 @@ class Agreement(Report):
         }
 
     def tables(self) -> list[ResultTable]:
-        coefficients = [Column(title) for title in ("Agreement", *COEFFICIENTS.values())]
+        coefficients = [ResultColumn(title) for title in ("Agreement", *COEFFICIENTS.values())]
         layers = [
             [
                 layer.name,
@@ -127,16 +127,16 @@ class Agreement(Report):
             ]
             for layer in self.layers
         ]
-        name, items = Column("Layer", False), Column("Items")
+        name, items = ResultColumn("Layer", False), ResultColumn("Items")
         tables = [
             ResultTable(
-                [name, Column("Level", False), items, Column("Annotators"), *coefficients],
+                [name, ResultColumn("Level", False), items, ResultColumn("Annotators"), *coefficients],
                 [layers],
                 "Agreement on each layer, with 95% intervals. Cohen's κ needs two annotators, and Fleiss' κ "
                 "as many judgments on every item.",
             ),
             ResultTable(
-                [name, Column("Annotator", False), items, *coefficients, Column("α without")],
+                [name, ResultColumn("Annotator", False), items, *coefficients, ResultColumn("α without")],
                 annotators,
                 "Each annotator against the others, and the layer's α without them.",
             ),
@@ -155,7 +155,7 @@ class Agreement(Report):
         ]
 
     def chart(self) -> Any:
-        from giuria_scorer.judgments.charts import agreement_chart
+        from giuria_scorer.judgments.agreement.chart import agreement_chart
 
         return agreement_chart(self)
 

@@ -10,18 +10,18 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.cells import SINGLE_LAYER, Choices
-from giuria_scorer.judgments.columns import (
-    Profile,
+from giuria_scorer.inputs.column_names import find_name, name_key
+from giuria_scorer.judgments.columns.names import (
     describes_item,
     is_bookkeeping,
     names_a_question,
     numbered_annotator,
     words_of,
 )
-from giuria_scorer.judgments.labels import find_name, name_key
+from giuria_scorer.judgments.columns.profile import TableProfile
+from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER, NamedColumns
 
-Grid = dict[str, dict[str, str]]
+AnnotatorGrid = dict[str, dict[str, str]]
 """Annotator -> layer -> column."""
 _SEPARATORS = r"\s*[_.:/|\s-]\s*"
 _NUMBERED = re.compile(r"[a-z]*\d+|[a-z]", re.IGNORECASE)
@@ -31,8 +31,8 @@ _MOST_COLUMNS_TO_COMPARE = 30
 
 
 def annotator_grid(
-    profile: Profile, candidates: Sequence[str], named: Sequence[str], choices: Choices
-) -> Grid:
+    profile: TableProfile, candidates: Sequence[str], named: Sequence[str], choices: NamedColumns
+) -> AnnotatorGrid:
     """Each annotator's columns: the `named` ones, or those of the candidates that the content confirms."""
     # A column such as off_topic, with no annotator in its name, speaks for all of them.
     common = [column for column in candidates if find_name(choices.extra, [column])]
@@ -50,7 +50,7 @@ def annotator_grid(
     }
 
 
-def _plausible(profile: Profile, columns: Sequence[str]) -> list[str]:
+def _plausible(profile: TableProfile, columns: Sequence[str]) -> list[str]:
     """With many labels and few items, a column of judgments is known by the labels that it shares."""
     used = {c: profile.labels(c) for c in columns if not is_bookkeeping(c) and profile.is_short(c)}
     users = Counter(label for own in used.values() for label in own)
@@ -67,7 +67,7 @@ def _plausible(profile: Profile, columns: Sequence[str]) -> list[str]:
     return people
 
 
-def _confirmed(profile: Profile, columns: Sequence[str]) -> list[str]:
+def _confirmed(profile: TableProfile, columns: Sequence[str]) -> list[str]:
     """The columns without one that is the others' majority. Refuses those that may not be annotators."""
     if len(columns) < 2:
         return list(columns)
@@ -120,7 +120,7 @@ def _not_annotators(cause: Message) -> Refusal:
     return refuse("not-an-annotator", cause, fix)
 
 
-def _common_codes(profile: Profile, labels: dict[str, set[str]]) -> dict[str, np.ndarray]:
+def _common_codes(profile: TableProfile, labels: dict[str, set[str]]) -> dict[str, np.ndarray]:
     """Each column's labels as numbers that mean the same in all columns, with -1 for none."""
     number = {key: code for code, key in enumerate(sorted(set().union(*labels.values())))}
     coded = {}
@@ -202,8 +202,8 @@ def _kappa(a: np.ndarray, b: np.ndarray) -> float | None:
     return float(((a == b).mean() - chance) / (1 - chance)) if chance < 1 else None
 
 
-def _by_layer(columns: Sequence[str], layers: Collection[str]) -> Grid:
-    grid: Grid = {}
+def _by_layer(columns: Sequence[str], layers: Collection[str]) -> AnnotatorGrid:
+    grid: AnnotatorGrid = {}
     for column in columns:
         splits = [(column[: cut.start()], column[cut.end() :]) for cut in re.finditer(_SEPARATORS, column)]
         readings = [(a, find_name([b], layers)) for split in splits for a, b in (split, split[::-1])]

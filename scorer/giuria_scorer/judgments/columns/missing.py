@@ -8,8 +8,10 @@ from giuria_data_schema.errors import Message, Refusal, excerpt
 from giuria_data_schema.kinds.spelling import MISSING, label_key, match_label
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.cells import Column
-from giuria_scorer.judgments.cells import Cells
-from giuria_scorer.judgments.labels import Layer, flaw, name_key
+from giuria_scorer.inputs.column_names import name_key
+from giuria_scorer.inputs.label_layers import Layer
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.layouts.raw import RawJudgments
 
 _SIGNS = frozenset("?-–—_.*/\\")
 _ABBREVIATIONS = frozenset(
@@ -66,7 +68,7 @@ def missing_marks(cells: Collection[str], declared: Sequence[str], named: Collec
     return marks | signs if len(others) > 1 else marks
 
 
-def check_doubtful_marks(layer: Layer, cells: Cells, off_topic: Callable[[str], bool]) -> None:
+def check_doubtful_marks(layer: Layer, cells: RawJudgments, off_topic: Callable[[str], bool]) -> None:
     """Refuses a layer with undeclared labels if one, such as `skip` or 99, may mean that there is none."""
     keys = [label_key(value) for value in layer.values]
     labels = {key for key in keys if not off_topic(key)}
@@ -85,7 +87,7 @@ def check_doubtful_marks(layer: Layer, cells: Cells, off_topic: Callable[[str], 
                 values=Option("values"),
             )
             rows = np.flatnonzero(layer.codes == code).tolist()
-            raise Refusal(flaw("doubtful-mark", cause, fix, map(cells.line, rows), ()))
+            raise Refusal(problem_on_lines("doubtful-mark", cause, fix, map(cells.line, rows), ()))
 
 
 def _is_doubtful(key: str, others: set[str]) -> bool:

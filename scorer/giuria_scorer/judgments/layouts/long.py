@@ -8,10 +8,12 @@ import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.cells import SINGLE_LAYER, Choices
-from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping
-from giuria_scorer.judgments.labels import find_name, flaw
-from giuria_scorer.judgments.nested import parse_nested
+from giuria_scorer.inputs.column_names import find_name
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.columns.names import describes_item, is_bookkeeping
+from giuria_scorer.judgments.columns.profile import TableProfile
+from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER, NamedColumns
+from giuria_scorer.judgments.sources.nested import parse_nested
 
 _YES_OR_NO = frozenset({"yes", "no", "sì", "si"})
 _ITEMS_TO_DOUBT = 30
@@ -19,7 +21,7 @@ _ITEMS_TO_DOUBT = 30
 
 
 def layer_columns(
-    profile: Profile, candidates: Sequence[str], item: str, who: str, choices: Choices
+    profile: TableProfile, candidates: Sequence[str], item: str, who: str, choices: NamedColumns
 ) -> list[str]:
     """The scheme's layers; failing that `label`; failing that all columns of the annotators' labels."""
     if known := [column for column in candidates if find_name(choices.known, [column])]:
@@ -59,14 +61,14 @@ def layer_columns(
     return _single_choice(profile, [c for c in plausible if c in judged or may_be_unanimous(c)])
 
 
-def answer_columns(profile: Profile, answers: Sequence[str], choices: Choices) -> list[str]:
+def answer_columns(profile: TableProfile, answers: Sequence[str], choices: NamedColumns) -> list[str]:
     """Of columns that are known to hold answers: the scheme's layers, else all but free text."""
     known = [column for column in answers if find_name(choices.known, [column])]
     found = [c for c in answers if not is_bookkeeping(c) and _holds_labels(profile, c)]
     return known or _single_choice(profile, found)
 
 
-def _single_choice(profile: Profile, columns: list[str]) -> list[str]:
+def _single_choice(profile: TableProfile, columns: list[str]) -> list[str]:
     """The columns without those of tick boxes, unless there are no others."""
     return [column for column in columns if _rows_with_several(profile, column).mean() < 0.02] or columns
 
@@ -75,24 +77,24 @@ def name_the_labels() -> Message:
     return Message("Name the columns that hold the labels (%(option)s).", option=Option("label"))
 
 
-def single_labels(profile: Profile, column: str, people: Sequence[str]) -> list[str]:
+def single_labels(profile: TableProfile, column: str, people: Sequence[str]) -> list[str]:
     """The column's cells, with the label in place of a list of one. Refuses a cell with several labels."""
     cells, codes = profile.distinct(column)
     if len(rows := np.flatnonzero(_rows_with_several(profile, column)).tolist()):
         cause = Message("A judgment of “%(layer)s” has several labels.", layer=excerpt(column))
         fix = Message("Keep one, or give each label a column of its own, with yes or no.")
         examples = (f"{cells[codes[row]]} ({people[row]})" for row in rows)
-        raise Refusal(flaw("several-labels", cause, fix, map(profile.table.line, rows), examples))
+        raise Refusal(problem_on_lines("several-labels", cause, fix, map(profile.table.line, rows), examples))
     return np.array([next(iter(_labels_in(cell)), "") for cell in cells], object)[codes].tolist()
 
 
-def _holds_labels(profile: Profile, column: str) -> bool:
+def _holds_labels(profile: TableProfile, column: str) -> bool:
     cells = profile.distinct(column)[0]
     all_different = len(cells) == len(profile.table) > 5
     return profile.holds_labels(column) and not all_different and any(map(_labels_in, cells))
 
 
-def _rows_with_several(profile: Profile, column: str) -> np.ndarray:
+def _rows_with_several(profile: TableProfile, column: str) -> np.ndarray:
     cells, codes = profile.distinct(column)
     return np.array([len(_labels_in(cell)) > 1 for cell in cells])[codes]
 

@@ -12,16 +12,19 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.tables.reading import Source, read_table
-from giuria_scorer.judgments.cells import ReadAs
-from giuria_scorer.judgments.columns import annotator_column, titled_columns
-from giuria_scorer.judgments.labels import Layer, code_layer, find_name
-from giuria_scorer.judgments.layout import item_column, label_columns, named_column
-from giuria_scorer.judgments.missing import missing_marks
+from giuria_scorer.inputs.column_names import find_name, named_column
+from giuria_scorer.inputs.label_layers import Layer, encode_layer
+from giuria_scorer.judgments.columns.items import item_column
+from giuria_scorer.judgments.columns.missing import missing_marks
+from giuria_scorer.judgments.columns.names import annotator_column
+from giuria_scorer.judgments.columns.profile import titled_columns
+from giuria_scorer.judgments.layouts.detection import label_columns
+from giuria_scorer.judgments.layouts.raw import ColumnRoles
 from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import MISSING, Column, ResultTable
+from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
 
 if TYPE_CHECKING:
-    from giuria_scorer.judgments.labels import Scheme
+    from giuria_scorer.judgments.scheme import Scheme
 
 ABSENT = frozenset({"no", "0", "false", "none", "absent", "falso", "assente"})
 
@@ -45,7 +48,7 @@ class LayerSummary(Report):
     counts: Mapping[str, Mapping[str, int]]
     overlaps: tuple[Overlap, ...]
     crossed: Mapping[str, Mapping[str, Mapping[str, Mapping[str, int]]]]
-    read: ReadAs
+    read: ColumnRoles
 
     def shares(self, layer: str) -> dict[str, float]:
         total = max(1, sum(self.counts[layer].values()))
@@ -77,18 +80,25 @@ class LayerSummary(Report):
             ]
             for layer, counts in self.counts.items()
         ]
-        columns = [Column("Layer", False), Column("Label", False), Column("Items"), Column("Share")]
+        columns = [
+            ResultColumn("Layer", False),
+            ResultColumn("Label", False),
+            ResultColumn("Items"),
+            ResultColumn("Share"),
+        ]
         tables = [ResultTable(columns, labels, f"Labels of {self.items:,} items.")]
         if self.overlaps:
             share = {(o.given, o.layer): f"{o.share:.2%}" for o in self.overlaps if o.share is not None}
             names = list(dict.fromkeys(overlap.given for overlap in self.overlaps))
             rows = [[given, *(share.get((given, layer), MISSING) for layer in names)] for given in names]
             caption = "Of the items that have the row's layer, the share that also have the column's."
-            tables.append(ResultTable([Column("Given", False), *map(Column, names)], [rows], caption))
+            tables.append(
+                ResultTable([ResultColumn("Given", False), *map(ResultColumn, names)], [rows], caption)
+            )
         return tables
 
     def chart(self) -> Any:
-        from giuria_scorer.judgments.charts import layers_chart
+        from giuria_scorer.judgments.agreement.chart import layers_chart
 
         return layers_chart(self)
 
@@ -123,7 +133,7 @@ def summarise_layers(
         marks = missing_marks(set(table.column(column)), values, ())
         cells = ["" if cell in marks else cell for cell in table.column(column)]
         try:
-            coded.append(code_layer(declared or column, cells, table.line, declared=values))
+            coded.append(encode_layer(declared or column, cells, table.line, declared=values))
         except Refusal as refusal:
             raise Refusal(*refusal.problems, source=table.name) from None
 
@@ -140,7 +150,7 @@ def summarise_layers(
             items, shared = int(having.sum()), int(having[:, _present(layer)].sum())
             overlaps.append(Overlap(given.name, layer.name, items, shared, shared / items if items else None))
     unused = tuple(column for column in candidates if column not in columns)
-    read_as = ReadAs("labels", item if has_ids else None, None, tuple(columns), unused, file=table.name)
+    read_as = ColumnRoles("labels", item if has_ids else None, None, tuple(columns), unused, file=table.name)
     counts = {layer.name: _counts(layer) for layer in coded}
     return LayerSummary(len(table), counts, tuple(overlaps), crossed, read_as)
 

@@ -9,9 +9,10 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds.spelling import MISSING, label_key
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.columns import Profile, describes_item, is_bookkeeping, numbered_annotator
-from giuria_scorer.judgments.labels import flaw
-from giuria_scorer.judgments.missing import is_missing_sign
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.columns.missing import is_missing_sign
+from giuria_scorer.judgments.columns.names import describes_item, is_bookkeeping, numbered_annotator
+from giuria_scorer.judgments.columns.profile import TableProfile
 
 MOST_VOTES = 5_000_000
 _FEWEST_ROWS = 4
@@ -21,7 +22,7 @@ _MOST_COLUMNS = 40
 _AFFIX = re.compile(r"^(n|num|votes?|count|label)[_ .:]|[_ .:](n|votes?|count)$", re.IGNORECASE)
 
 
-def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
+def count_columns(profile: TableProfile, candidates: Sequence[str]) -> list[str]:
     """The columns that count votes, if they add up to one number or to another column on every row.
 
     Refuses numbers that rise and fall against each other as counts do, but have no such total.
@@ -82,7 +83,7 @@ def count_columns(profile: Profile, candidates: Sequence[str]) -> list[str]:
     return []
 
 
-def counted_votes(profile: Profile, columns: Sequence[str]) -> tuple[np.ndarray, list[str], list[str]]:
+def counted_votes(profile: TableProfile, columns: Sequence[str]) -> tuple[np.ndarray, list[str], list[str]]:
     """For each vote: its row, its number within that row, and its label, which is its column's name."""
     numbers = []
     for column in columns:
@@ -92,7 +93,7 @@ def counted_votes(profile: Profile, columns: Sequence[str]) -> tuple[np.ndarray,
             cause = Message("A count of votes is not a whole number.")
             fix = Message("Give the number of votes, and not their share.")
             examples = (cells[codes[row]] for row in bad)
-            raise Refusal(flaw("bad-count", cause, fix, map(profile.table.line, bad), examples))
+            raise Refusal(problem_on_lines("bad-count", cause, fix, map(profile.table.line, bad), examples))
         numbers.append(values)
     if np.sum(numbers) > MOST_VOTES:
         raise refuse("too-many-votes", Message("The counts add up to over %(most)s votes.", most=MOST_VOTES))
@@ -110,7 +111,7 @@ def _label_names(columns: Sequence[str]) -> list[str]:
     return names if affixed and len(set(map(label_key, names))) == len(names) else list(columns)
 
 
-def _numbers(profile: Profile, column: str) -> np.ndarray | None:
+def _numbers(profile: TableProfile, column: str) -> np.ndarray | None:
     """The column as numbers, with 0 for a blank or a rare stray cell; None if it holds anything else."""
     first = profile.table.columns[profile.table.header.index(column)][:3]
     if np.isnan([_number(cell) for cell in first]).all():

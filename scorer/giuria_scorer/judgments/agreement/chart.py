@@ -19,8 +19,8 @@ from giuria_scorer.reports.drawing import (
 from giuria_scorer.reports.tables import decimal
 
 if TYPE_CHECKING:
-    from giuria_scorer.judgments.agreement import Agreement
-    from giuria_scorer.judgments.layers import LayerSummary
+    from giuria_scorer.judgments.agreement.measuring import Agreement
+    from giuria_scorer.judgments.layers.summary import LayerSummary
 
 STEP, WIDTH = 18, 300
 MOST_ANNOTATORS = 30

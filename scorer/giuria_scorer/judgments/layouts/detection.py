@@ -7,61 +7,42 @@ import numpy as np
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.judgments.cells import SINGLE_LAYER, Cells, Choices, ReadAs
-from giuria_scorer.judgments.columns import (
-    ITEM_NAMES,
-    LAYER_NAMES,
-    TEXT_NAMES,
-    USER_NAMES,
-    Profile,
-    annotator_column,
-    is_bookkeeping,
-    titled_columns,
-)
-from giuria_scorer.judgments.counts import count_columns, counted_votes
-from giuria_scorer.judgments.exports import Export, find_export
-from giuria_scorer.judgments.files import FILE_COLUMN
-from giuria_scorer.judgments.items import (
+from giuria_scorer.inputs.column_names import find_name, name_key, named_column
+from giuria_scorer.judgments.columns.items import (
     by_name,
     check_one_row_an_item,
     shared_item_column,
     unclear_item,
     unique_item_column,
 )
-from giuria_scorer.judgments.labels import find_name, name_key
-from giuria_scorer.judgments.long import answer_columns, layer_columns, name_the_labels, single_labels
-from giuria_scorer.judgments.nested import with_columns
-from giuria_scorer.judgments.packed import (
+from giuria_scorer.judgments.columns.names import (
+    ITEM_NAMES,
+    LAYER_NAMES,
+    TEXT_NAMES,
+    USER_NAMES,
+    annotator_column,
+    is_bookkeeping,
+)
+from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns
+from giuria_scorer.judgments.layouts.counts import count_columns, counted_votes
+from giuria_scorer.judgments.layouts.exports import Export, find_export
+from giuria_scorer.judgments.layouts.long import answer_columns, layer_columns, name_the_labels, single_labels
+from giuria_scorer.judgments.layouts.packed import (
     WHO,
-    Packed,
+    PackedColumns,
     check_no_lists,
     find_packed,
     keyed_numbers,
     unpack_votes,
 )
-from giuria_scorer.judgments.wide import annotator_grid
+from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER, ColumnRoles, NamedColumns, RawJudgments
+from giuria_scorer.judgments.layouts.wide import annotator_grid
+from giuria_scorer.judgments.sources.files import FILE_COLUMN
+from giuria_scorer.judgments.sources.nested import with_columns
 
 _ITEM = "(item)"
 _TOTALS = ("total", "totals", "totale", "totali", "grandtotal", "sum", "somma")
 _LAYOUTS = Message("Use the columns item, annotator and label, or item and one column for each annotator.")
-
-
-def item_column(table: Table, name: str | None = None) -> str:
-    """In a table with one row an item: the named column, else one with a usual name, else the first."""
-    if name:
-        return named_column(table, name)
-    titled = titled_columns(table)
-    first = (titled or table.header)[0]
-    # pandas writes its index with no name: row numbers if ids follow, and otherwise the ids.
-    if table.header[0] not in titled and len(set(table.column(first))) < len(table):
-        first = table.header[0]
-    return find_name(ITEM_NAMES, titled) or first
-
-
-def named_column(table: Table, name: str) -> str:
-    """The header's spelling of a column that must be there."""
-    table.column(name)
-    return table.find(name) or name
 
 
 def label_columns(table: Table, candidates: Sequence[str], known: Collection[str]) -> list[str]:
@@ -70,11 +51,11 @@ def label_columns(table: Table, candidates: Sequence[str], known: Collection[str
         return found
     if single := find_name([SINGLE_LAYER], candidates):
         return [single]
-    profile = Profile(table)
+    profile = TableProfile(table)
     return [column for column in candidates if not is_bookkeeping(column) and profile.holds_labels(column)]
 
 
-def find_cells(table: Table, choices: Choices) -> Cells:
+def find_judgments(table: Table, choices: NamedColumns) -> RawJudgments:
     """The table's judgments. What `choices` leaves open is settled by the content, or refused."""
     if not len(table):
         raise refuse("no-rows", Message("The file has a header and no rows."))
@@ -84,7 +65,7 @@ def find_cells(table: Table, choices: Choices) -> Cells:
     by_columns = bool(choices.annotators or choices.counts)
     if not by_columns and not choices.votes and (export := find_export(table, choices)):
         return _from_export(export, choices)
-    profile = Profile(table)
+    profile = TableProfile(table)
     item = named_column(table, choices.item) if choices.item else None
     who = named_column(table, choices.annotator) if choices.annotator else annotator_column(table.header)
     if by_columns:
@@ -114,12 +95,12 @@ def _lacks_header(table: Table) -> bool:
     return like_an_id and all(cell in column for cell, column in zip(others, table.columns[1:], strict=True))
 
 
-def _layer_column(profile: Profile) -> str | None:
+def _layer_column(profile: TableProfile) -> str | None:
     column = find_name(LAYER_NAMES, profile.table.header)
     return column if column and profile.holds_labels(column) else None
 
 
-def _item_candidates(profile: Profile, who: str, choices: Choices) -> list[str]:
+def _item_candidates(profile: TableProfile, who: str, choices: NamedColumns) -> list[str]:
     table = profile.table
     labels = (SINGLE_LAYER, *choices.layers, *choices.known)
     taken = (who, FILE_COLUMN, _layer_column(profile))
@@ -127,7 +108,7 @@ def _item_candidates(profile: Profile, who: str, choices: Choices) -> list[str]:
     return columns or [column for column in table.header if column not in taken][:1]
 
 
-def _long_item(profile: Profile, who: str, choices: Choices) -> str:
+def _long_item(profile: TableProfile, who: str, choices: NamedColumns) -> str:
     candidates, layer = _item_candidates(profile, who, choices), _layer_column(profile)
     if found := shared_item_column(profile, candidates, who, layer):
         return found
@@ -142,7 +123,9 @@ def _long_item(profile: Profile, who: str, choices: Choices) -> str:
     raise unclear_item(candidates) if candidates else _no_judgments(profile.table)
 
 
-def _confirms_annotators(profile: Profile, item: str | None, who: str, choices: Choices) -> str | None:
+def _confirms_annotators(
+    profile: TableProfile, item: str | None, who: str, choices: NamedColumns
+) -> str | None:
     """The items' column, if `who` gives some item several annotators. Else it may be a post's author."""
     candidates = _item_candidates(profile, who, choices)
     if not item and who != FILE_COLUMN:
@@ -155,8 +138,8 @@ def _confirms_annotators(profile: Profile, item: str | None, who: str, choices: 
 
 
 def _one_row_a_judgment(
-    profile: Profile, item: str, who: str, choices: Choices, export: Export | None = None
-) -> Cells:
+    profile: TableProfile, item: str, who: str, choices: NamedColumns, export: Export | None = None
+) -> RawJudgments:
     table = profile.table
     layer_column = None if export else _layer_column(profile)
     rest = [
@@ -177,14 +160,14 @@ def _one_row_a_judgment(
     if layer_column and len(layers) == 1:
         layers = _spread(table.column(layer_column), *layers.values())
     unused = tuple(column for column in (candidates if export else rest) if column not in chosen)
-    read_as = ReadAs("long", item, who, tuple(chosen), unused)
-    cells = Cells(read_as, profile.cells(item), people, layers, table.lines, texts=_texts(table, item))
+    read_as = ColumnRoles("long", item, who, tuple(chosen), unused)
+    cells = RawJudgments(read_as, profile.cells(item), people, layers, table.lines, texts=_texts(table, item))
     if who == FILE_COLUMN:
         return _without_unjudged(replace(cells, read_as=replace(read_as, layout="files", annotator=None)))
     return cells
 
 
-def _without_unjudged(cells: Cells) -> Cells:
+def _without_unjudged(cells: RawJudgments) -> RawJudgments:
     """doccano lists every item of the project in each annotator's file, whether judged or not."""
     judged = {
         item
@@ -198,26 +181,28 @@ def _without_unjudged(cells: Cells) -> Cells:
     return replace(cells, items=[item if item in judged else "" for item in cells.items], notes=(note,))
 
 
-def _from_export(export: Export, choices: Choices) -> Cells:
+def _from_export(export: Export, choices: NamedColumns) -> RawJudgments:
     table = export.table
     if not len(table):
         raise refuse("no-judgments", Message("There are no judgments."), next(iter(export.notes), None))
     item, who = named_column(table, export.item), named_column(table, choices.annotator or export.annotator)
-    cells = _one_row_a_judgment(Profile(table), item, who, choices, export)
+    cells = _one_row_a_judgment(TableProfile(table), item, who, choices, export)
     read_as = replace(cells.read_as, export=export.tool)
     return replace(cells, read_as=read_as, notes=export.notes, answers=export.answers)
 
 
-def _from_packed(profile: Profile, item: str | None, packed: Packed, choices: Choices) -> Cells:
+def _from_packed(
+    profile: TableProfile, item: str | None, packed: PackedColumns, choices: NamedColumns
+) -> RawJudgments:
     table = profile.table
     rest = [column for column in table.header if column not in (*packed.columns, packed.people, FILE_COLUMN)]
     item = item or unique_item_column(profile, rest)
     ids = _ids(table, item)
     unused = tuple(column for column in titled_columns(table) if column in rest and column != item)
-    read_as = ReadAs("packed", item, packed.people, packed.columns, unused)
+    read_as = ColumnRoles("packed", item, packed.people, packed.columns, unused)
     numbers = None if packed.people or choices.votes else keyed_numbers(profile, packed.columns[0])
-    if numbers and (counts := count_columns(Profile(numbers), numbers.header)):
-        cells = _from_counts(Profile(numbers), ids, counts, choices)
+    if numbers and (counts := count_columns(TableProfile(numbers), numbers.header)):
+        cells = _from_counts(TableProfile(numbers), ids, counts, choices)
         return replace(
             cells, read_as=replace(read_as, layout="counts", labels=tuple(counts)), texts=_texts(table, item)
         )
@@ -225,21 +210,28 @@ def _from_packed(profile: Profile, item: str | None, packed: Packed, choices: Ch
     if not len(votes):
         raise _no_judgments(table)
     votes = with_columns(votes, {_ITEM: [ids[row] for row in rows.tolist()]})
-    cells = _one_row_a_judgment(Profile(votes), _ITEM, WHO, choices)
+    cells = _one_row_a_judgment(TableProfile(votes), _ITEM, WHO, choices)
     read_as = replace(read_as, unused=(*unused, *cells.read_as.unused))
     return replace(cells, read_as=read_as, anonymous=anonymous, texts=_texts(table, item))
 
 
-def _from_counts(profile: Profile, ids: Sequence[str], columns: Sequence[str], choices: Choices) -> Cells:
+def _from_counts(
+    profile: TableProfile, ids: Sequence[str], columns: Sequence[str], choices: NamedColumns
+) -> RawJudgments:
     rows, places, labels = counted_votes(profile, columns)
     layers: dict[str, Sequence[str]] = {next(iter(choices.layers), SINGLE_LAYER): labels}
     items = [ids[row] for row in rows.tolist()]
-    return Cells(
-        ReadAs("counts", None, None, tuple(columns)), items, places, layers, profile.table.lines[rows], True
+    return RawJudgments(
+        ColumnRoles("counts", None, None, tuple(columns)),
+        items,
+        places,
+        layers,
+        profile.table.lines[rows],
+        True,
     )
 
 
-def _one_row_an_item(profile: Profile, item: str | None, choices: Choices) -> Cells:
+def _one_row_an_item(profile: TableProfile, item: str | None, choices: NamedColumns) -> RawJudgments:
     table = profile.table
     layer_column = _layer_column(profile)
     named = [named_column(table, name) for name in choices.annotators]
@@ -276,9 +268,9 @@ def _one_row_an_item(profile: Profile, item: str | None, choices: Choices) -> Ce
     }
     if layer_column and len(layers) == 1:
         layers = _spread([*table.column(layer_column)] * len(grid), *layers.values())
-    read_as = ReadAs("wide", item, None, used, tuple(column for column in rest if column not in used))
+    read_as = ColumnRoles("wide", item, None, used, tuple(column for column in rest if column not in used))
     people = [name for name in grid for _ in blank]
-    return Cells(
+    return RawJudgments(
         read_as, ids * len(grid), people, layers, np.tile(table.lines, len(grid)), texts=_texts(table, item)
     )
 

@@ -9,10 +9,11 @@ import numpy as np
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.judgments.cells import Choices
-from giuria_scorer.judgments.columns import ITEM_NAMES, TEXT_NAMES, Profile
-from giuria_scorer.judgments.labels import find_name, name_key
-from giuria_scorer.judgments.nested import as_cell, parse_nested, records_table
+from giuria_scorer.inputs.column_names import find_name, name_key
+from giuria_scorer.judgments.columns.names import ITEM_NAMES, TEXT_NAMES
+from giuria_scorer.judgments.columns.profile import TableProfile
+from giuria_scorer.judgments.layouts.raw import NamedColumns
+from giuria_scorer.judgments.sources.nested import as_cell, parse_nested, records_table
 
 _TRUE = frozenset({"true", "t", "1", "vero"})
 _CROWDFLOWER_COLUMNS = (
@@ -36,7 +37,7 @@ class Export:
     """Layer -> item -> right label, for the test questions."""
 
 
-def find_export(table: Table, choices: Choices) -> Export | None:
+def find_export(table: Table, choices: NamedColumns) -> Export | None:
     """The table as a known tool's export, if it has that tool's own columns."""
     for read in (_crowdflower, _mechanical_turk, _label_studio, _flat_label_studio):
         if export := read(table, choices):
@@ -51,7 +52,7 @@ def _is_true(table: Table, name: str) -> np.ndarray:
     return np.array([label_key(cell) in _TRUE for cell in cells])[codes]
 
 
-def _crowdflower(table: Table, choices: Choices) -> Export | None:
+def _crowdflower(table: Table, choices: NamedColumns) -> Export | None:
     """The full report of CrowdFlower, later Figure Eight and Appen."""
     header = _crowdflower_header(table.header)
     table = replace(table, header=header)
@@ -86,7 +87,7 @@ def _crowdflower(table: Table, choices: Choices) -> Export | None:
         and not name.lower().endswith(("_gold", "_gold_reason"))
     ]
     # What was uploaded is the same in all of a unit's rows, so a column that varies there holds answers.
-    profile = Profile(table)
+    profile = TableProfile(table)
     asked = [
         name
         for name in own
@@ -105,7 +106,7 @@ def _crowdflower_header(header: tuple[str, ...]) -> tuple[str, ...]:
     return restored if marked and "_unit_id" not in header else header
 
 
-def _mechanical_turk(table: Table, choices: Choices) -> Export | None:
+def _mechanical_turk(table: Table, choices: NamedColumns) -> Export | None:
     answers = tuple(name for name in table.header if name.startswith("Answer."))
     if not answers or not {"HITId", "WorkerId"} <= set(table.header):
         return None
@@ -118,7 +119,7 @@ def _mechanical_turk(table: Table, choices: Choices) -> Export | None:
     return Export("Mechanical Turk", table, choices.item or "HITId", "WorkerId", answers, True, tuple(notes))
 
 
-def _flat_label_studio(table: Table, choices: Choices) -> Export | None:
+def _flat_label_studio(table: Table, choices: NamedColumns) -> Export | None:
     """JSON-MIN and CSV, where the task's data and the answers are columns alike."""
     if not {"id", "annotator", "annotation_id"} <= set(table.header):
         return None
@@ -128,7 +129,7 @@ def _flat_label_studio(table: Table, choices: Choices) -> Export | None:
     return Export("Label Studio", table, choices.item or "id", "annotator", candidates)
 
 
-def _label_studio(table: Table, choices: Choices) -> Export | None:
+def _label_studio(table: Table, choices: NamedColumns) -> Export | None:
     """The JSON export: one task a row, with its `data` and a list of annotations."""
     column = next((name for name in ("annotations", "completions") if name in table.header), None)
     if not column or not any('"result"' in cell for cell in table.column(column)):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RoutedRun:
     """A run that is valid for one split of one track."""
 
     track: str
@@ -41,7 +41,7 @@ def route_run(
     name: str | None = None,
     path: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> Route[Entry]:
+) -> Route[RoutedRun]:
     """Routes a run as the site does. `name` is for messages, and `path` is what the site would be told."""
     everywhere = [(track, part) for track, part, _ in task.spec.splits()]
     tracks = choice.tracks or list(task.spec.tracks)
@@ -51,23 +51,23 @@ def route_run(
     candidates = [task.items(*place) for place in places]
     table = read_run_table(run, name=name, limits=limits, candidates=candidates)
 
-    def read(track: str) -> Entry:
+    def read(track: str) -> RoutedRun:
         splits = [part for part in task.track(track).splits if split in (None, part)]
         others = [place for place in everywhere if place[0] != track or place[1] not in splits]
-        return Entry(track, *read_task_run(table, task, track, splits, others=others, name=name))
+        return RoutedRun(track, *read_task_run(table, task, track, splits, others=others, name=name))
 
     path = path or sent_path(Path(table.name))
     return route(table, path, task, choice, read, splits={part for _, part in places})
 
 
-def read_entries(
+def routed_runs(
     run: "Source",
     task: "TaskPackage",
     track: str | None = None,
     split: str | None = None,
     *,
     name: str | None = None,
-) -> list[Entry]:
+) -> list[RoutedRun]:
     """Every track that the run enters, or among which its team would have to choose."""
     found = route_run(run, task, Choice([track] if track else [], confirmed=True), split, name=name)
     for result in found.results.values():
@@ -77,7 +77,7 @@ def read_entries(
     return [replace(entry, undecided=undecided) for entry in found.valid.values()]
 
 
-def require_decided(entries: list[Entry], source: str | None, *, one: bool) -> None:
+def require_decided(entries: list[RoutedRun], source: str | None, *, one: bool) -> None:
     """A file enters several tracks only with a column of its own for each, and never if `one` is asked."""
     if len(entries) == 1 or not (one or entries[0].undecided):
         return

@@ -7,16 +7,10 @@ import numpy as np
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.option_names import Option
-from giuria_scorer.judgments.columns import (
-    ITEM_NAMES,
-    TEXT_NAMES,
-    Profile,
-    is_bookkeeping,
-    is_id_name,
-    titled_columns,
-    varies,
-)
-from giuria_scorer.judgments.labels import find_name, name_key
+from giuria_data_schema.tables.table import Table
+from giuria_scorer.inputs.column_names import find_name, name_key, named_column
+from giuria_scorer.judgments.columns.names import ITEM_NAMES, TEXT_NAMES, is_bookkeeping, is_id_name
+from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns, varies
 
 _USUAL = [name_key(name) for name in ITEM_NAMES]
 _MOST_REPEATED = 0.2
@@ -44,7 +38,7 @@ def by_name(columns: Sequence[str]) -> list[str]:
 
 
 def shared_item_column(
-    profile: Profile, candidates: Sequence[str], who: str, layer: str | None
+    profile: TableProfile, candidates: Sequence[str], who: str, layer: str | None
 ) -> str | None:
     """With one row a judgment: the column whose values each come once for each of several annotators.
 
@@ -92,7 +86,9 @@ def shared_item_column(
     raise unclear_item([*dict.fromkeys([*(fit.column for fit in best), *ids[:1]])])
 
 
-def unique_item_column(profile: Profile, candidates: Sequence[str], layer: str | None = None) -> str | None:
+def unique_item_column(
+    profile: TableProfile, candidates: Sequence[str], layer: str | None = None
+) -> str | None:
     """With one row an item: the column whose values differ on nearly every row, or None."""
     table = profile.table
     questions = profile.distinct(layer)[1] if layer else np.zeros(len(table), np.int64)
@@ -135,7 +131,7 @@ def unclear_item(candidates: Sequence[str]) -> Refusal:
 
 
 def check_one_row_an_item(
-    profile: Profile, item: str | None, candidates: Sequence[str], layer: str | None
+    profile: TableProfile, item: str | None, candidates: Sequence[str], layer: str | None
 ) -> None:
     """Refuses a table that was taken for one row an item, if most items are on several rows."""
     if item is None:
@@ -170,7 +166,7 @@ def check_one_row_an_item(
         raise refuse("ambiguous-layout", cause, fix)
 
 
-def _fit(profile: Profile, column: str, people: np.ndarray, questions: np.ndarray) -> _Fit:
+def _fit(profile: TableProfile, column: str, people: np.ndarray, questions: np.ndarray) -> _Fit:
     filled = profile.filled(column)
     if 2 * filled.sum() <= len(filled):
         return _Fit(column, 0, 1)
@@ -192,12 +188,24 @@ def _nearly_same(usual: _Fit, best: _Fit) -> bool:
     return usual is best or (usual.repeated <= 0.02 and usual.shared > best.shared)
 
 
-def _same_groups(profile: Profile, first: str, second: str) -> bool:
+def _same_groups(profile: TableProfile, first: str, second: str) -> bool:
     return np.array_equal(profile.distinct(first)[1], profile.distinct(second)[1])
 
 
-def _parts(profile: Profile, text: str, item: str) -> bool:
+def _parts(profile: TableProfile, text: str, item: str) -> bool:
     """Whether many items would have several texts, as when each annotator's rows are numbered afresh."""
     items, filled = profile.distinct(item)[1], profile.filled(text)
     pairs = np.unique((items * len(items) + profile.distinct(text)[1])[filled])
     return len(pairs) > 1.25 * len(np.unique(items[filled]))
+
+
+def item_column(table: Table, name: str | None = None) -> str:
+    """In a table with one row an item: the named column, else one with a usual name, else the first."""
+    if name:
+        return named_column(table, name)
+    titled = titled_columns(table)
+    first = (titled or table.header)[0]
+    # pandas writes its index with no name: row numbers if ids follow, and otherwise the ids.
+    if table.header[0] not in titled and len(set(table.column(first))) < len(table):
+        first = table.header[0]
+    return find_name(ITEM_NAMES, titled) or first

@@ -12,18 +12,20 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.judgments.cells import SINGLE_LAYER
-from giuria_scorer.judgments.columns import (
+from giuria_scorer.inputs.column_names import find_name
+from giuria_scorer.inputs.label_layers import LONGEST_LABEL, MOST_LABELS
+from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.columns.names import (
     ANNOTATOR_NAMES,
     USER_NAMES,
-    Profile,
     describes_item,
     is_bookkeeping,
     names_annotators,
     words_of,
 )
-from giuria_scorer.judgments.labels import LONGEST_LABEL, MOST_LABELS, find_name, flaw
-from giuria_scorer.judgments.nested import as_cell, parse_nested, records_table
+from giuria_scorer.judgments.columns.profile import TableProfile
+from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER
+from giuria_scorer.judgments.sources.nested import as_cell, parse_nested, records_table
 
 WHO = "(annotator)"
 """The column of annotators in the tables that are made here."""
@@ -43,7 +45,7 @@ Vote = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedColumns:
     """The columns of votes, and the column that lists their annotators in the same order, if any."""
 
     columns: tuple[str, ...]
@@ -51,8 +53,8 @@ class Packed:
 
 
 def find_packed(
-    profile: Profile, candidates: Sequence[str], named: Sequence[str], who: str | None, certain: bool
-) -> Packed | None:
+    profile: TableProfile, candidates: Sequence[str], named: Sequence[str], who: str | None, certain: bool
+) -> PackedColumns | None:
     """The columns whose cells are votes, and not the several labels of one judgment or a list of words.
 
     That is shown by annotators in or beside the cells, by a name such as `votes`, or by a label that
@@ -69,7 +71,7 @@ def find_packed(
     plain = [column for column in listed if column not in own_people]
     people = who if who in plain else find_name(_PLURALS, plain)
     if certain:
-        return Packed(tuple(named), people)
+        return PackedColumns(tuple(named), people)
     columns = [c for c in listed if c != people and not _NOT_VOTES.fullmatch(words_of(c))]
     columns = [c for c in columns if c in named] or columns
     columns = [c for c in columns if c == SINGLE_LAYER or _is_generic(c) or not describes_item(c)]
@@ -86,11 +88,11 @@ def find_packed(
     beside = [column for column in columns if list(map(len, samples[column])) == sizes]
     repeating = [column for column in columns if _repeats_labels(samples[column])]
     if found := by_name or beside or repeating:
-        return Packed(tuple(found), people)
+        return PackedColumns(tuple(found), people)
     return None
 
 
-def check_no_lists(profile: Profile, columns: Sequence[str]) -> None:
+def check_no_lists(profile: TableProfile, columns: Sequence[str]) -> None:
     """Refuses columns that were taken for annotators, but whose lists may be votes."""
     for column in columns:
         sizes = [len(votes) for votes in _sample(profile, column) if votes]
@@ -103,7 +105,9 @@ def check_no_lists(profile: Profile, columns: Sequence[str]) -> None:
             raise refuse("ambiguous-votes", cause, fix)
 
 
-def unpack_votes(profile: Profile, packed: Packed, layers: Sequence[str]) -> tuple[np.ndarray, Table, bool]:
+def unpack_votes(
+    profile: TableProfile, packed: PackedColumns, layers: Sequence[str]
+) -> tuple[np.ndarray, Table, bool]:
     """Each vote's row; a table of the votes, with the column `WHO`; and whether that only numbers them."""
     table = profile.table
     people = _all_votes(profile, packed.people) if packed.people else None
@@ -133,13 +137,13 @@ def unpack_votes(profile: Profile, packed: Packed, layers: Sequence[str]) -> tup
                 people=excerpt(packed.people or ""),
             )
             fix = Message("List one annotator for each vote, in the same order.")
-            raise Refusal(flaw("uneven-votes", cause, fix, map(table.line, uneven), ()))
+            raise Refusal(problem_on_lines("uneven-votes", cause, fix, map(table.line, uneven), ()))
     if len(packed.columns) > 1:
         rows, records = _one_record_a_person(rows, records)
     return np.array(rows, np.intp), records_table(table, rows, records), anonymous
 
 
-def keyed_numbers(profile: Profile, column: str) -> Table | None:
+def keyed_numbers(profile: TableProfile, column: str) -> Table | None:
     """A column for each key, if the cells are objects of numbers, such as `{"hate": 2, "none": 1}`."""
     cells, codes = profile.distinct(column)
     objects = [parse_nested(cell) or {} for cell in cells]
@@ -171,7 +175,7 @@ def _about_people(column: str) -> bool:
     return names_annotators(column) and not _VOTES.fullmatch(words_of(column))
 
 
-def _sample(profile: Profile, column: str) -> list[list[Vote]]:
+def _sample(profile: TableProfile, column: str) -> list[list[Vote]]:
     """The votes of rows from all over the table."""
     cells = profile.table.columns[profile.table.header.index(column)]
     sample = cells[:: max(1, len(cells) // _SAMPLE)]
@@ -180,7 +184,7 @@ def _sample(profile: Profile, column: str) -> list[list[Vote]]:
     return [votes[cell] for cell in sample]
 
 
-def _all_votes(profile: Profile, column: str) -> list[list[Vote]]:
+def _all_votes(profile: TableProfile, column: str) -> list[list[Vote]]:
     cells, codes = profile.distinct(column)
     separator = _separator(cells)
     votes = [_votes(cell, separator) for cell in cells]

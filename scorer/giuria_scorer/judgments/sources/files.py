@@ -11,7 +11,7 @@ from giuria_data_schema.limits import Limits
 from giuria_data_schema.tables.reading import Source, read_table, source_name
 from giuria_data_schema.tables.table import Table, concat
 from giuria_scorer.inputs.naming import files_in
-from giuria_scorer.judgments.nested import with_columns
+from giuria_scorer.judgments.sources.nested import with_columns
 
 FILE_COLUMN = "(file)"
 Sources: TypeAlias = "Source | list[Path] | list[str] | tuple[str | Path, ...]"

@@ -1,0 +1,1 @@
+"""Inter-annotator agreement: coefficients, their report and its chart."""

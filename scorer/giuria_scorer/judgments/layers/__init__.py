@@ -1,0 +1,1 @@
+"""The label distributions of a labelled corpus, and their chart."""

@@ -1,0 +1,1 @@
+"""One module for each layout that a file of judgments can have, and the choice among them."""

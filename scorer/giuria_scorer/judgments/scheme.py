@@ -1,0 +1,33 @@
+"""Label layers: which labels a layer has, and each cell as an index into them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from giuria_data_schema.create.templates import TEMPLATES, template
+from giuria_data_schema.errors import Message, excerpt, quoted, refuse
+
+if TYPE_CHECKING:
+    from giuria_data_schema.task.spec import LabelSpec
+
+    Scheme = Mapping[str, LabelSpec]
+
+
+def read_scheme(source: str) -> Scheme:
+    """The labels of a template such as `ihsc`, of a task package, or of a task.yaml."""
+    # pydantic is slow to import, and most calls have no scheme.
+    from giuria_data_schema.task.package import load_task
+    from giuria_data_schema.task.spec import parse_spec
+
+    path = Path(source)
+    if source.lower() in TEMPLATES and not (path / "task.yaml").exists():
+        return parse_spec(template(source.lower())).labels
+    if not path.exists():
+        raise refuse(
+            "unknown-scheme",
+            Message("There is no scheme called “%(name)s”.", name=excerpt(source)),
+            Message("Give a task package or one of %(names)s.", names=quoted(TEMPLATES)),
+        )
+    return load_task(path.parent if path.name == "task.yaml" else path).spec.labels

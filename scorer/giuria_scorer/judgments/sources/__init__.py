@@ -1,0 +1,1 @@
+"""From files, zips, folders and nested cells to one plain table."""
