@@ -28,6 +28,7 @@ from ..limits import (
     too_many_columns,
     too_many_rows,
 )
+from . import delimited
 from .cells import Column, Grid
 from .files import Workbook, open_content
 from .header import Layout, body_rows, find_layout
