@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 
 from benchmarks.harness import Row
+from giuria_data_schema.terminal import format_option
 from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, as_markdown, as_text
-from giuria_scorer.terminal import format_option
 
 # Found in the source, since importing a module that is not a suite might run a peer's script.
 SUITES = sorted(

@@ -9,10 +9,10 @@ import numpy as np
 
 from benchmarks.harness import Row
 from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population, synthetic_gold
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer.metrics import find_metric
 from giuria_scorer.stats.bootstrap import LEVEL
 from giuria_scorer.stats.significance import paired_tests
-from giuria_scorer.terminal import progress_bar
 
 DEFAULT = False
 SYSTEMS, RESAMPLES = 10, 1_000

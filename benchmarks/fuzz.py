@@ -37,8 +37,8 @@ from giuria_data_schema.tables.archives import unpack
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.export import write_participant_package
-from giuria_data_schema.task.package import load_task
-from giuria_data_schema.task.spec import dump_spec, parse_spec
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.spec_file import dump_spec, parse_spec
 
 LIMITS = Limits(unpacked_bytes=20 * MB, package_bytes=20 * MB)
 SLOW_SECONDS = 2.0

@@ -16,7 +16,7 @@ import psutil
 import requests
 
 from benchmarks.harness import GIURIA
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
 from giuria_server.accounts import tokens
 from giuria_server.accounts.models import User

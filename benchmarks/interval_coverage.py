@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.harness import Row
 from benchmarks.populations import COMMON_CLASSES, RARE_CLASSES, Population
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer.metrics import find_metric
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import Tally, tally_indices
-from giuria_scorer.terminal import progress_bar
 
 DEFAULT = False
 RESAMPLES = 1_000

@@ -21,7 +21,8 @@ from sklearn.svm import LinearSVC
 from benchmarks.harness import Row
 from giuria_baselines import BASELINES, Options, fitting_baselines, train_baseline
 from giuria_baselines.inputs import posts_of, training_posts
-from giuria_data_schema.task.package import TaskPackage, load_task
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.api import compare
 from giuria_scorer.reports.standings import RunResult
 

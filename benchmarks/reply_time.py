@@ -11,7 +11,7 @@ import numpy as np
 from structlog.testing import capture_logs
 
 from benchmarks.harness import Row
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
 from giuria_server.accounts import tokens
 from giuria_server.app import open_site

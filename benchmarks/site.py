@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.harness import GIURIA, Row
 from benchmarks.http_load import per_second, request, upload
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
 from giuria_server.accounts import tokens
 from giuria_server.app import open_site

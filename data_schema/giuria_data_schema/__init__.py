@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .limits import Limits
     from .runs.reading import read_run
     from .tables.reading import read_table
-    from .task.package import load_task
+    from .task.loading import load_task
 
 __all__ = ["Limits", "Refusal", "TooLarge", "check_task", "load_task", "read_gold", "read_run", "read_table"]
 
@@ -19,7 +19,7 @@ _MODULES = {
     "Refusal": "errors",
     "TooLarge": "errors",
     "check_task": "checks.check",
-    "load_task": "task.package",
+    "load_task": "task.loading",
     "read_gold": "gold.reading",
     "read_run": "runs.reading",
     "read_table": "tables.reading",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -14,25 +15,20 @@ import click
 
 from .checks.check import check_task
 from .checks.findings import Finding
-from .create.from_files import build_package, slug_from, starter_files
+from .create.from_files import build_package, slug_from
+from .create.starter import starter_files
 from .create.synthetic import write_demo
 from .create.templates import TEMPLATES
 from .errors import Refusal, excerpt
 from .progress import Progress
-from .task.export import ParticipantFile, participant_files
-from .task.package import TaskPackage, load_task
+from .task.loading import load_task
+from .task.package import TaskPackage
+from .task.participants import ParticipantFile, participant_files
+from .terminal import format_option, progress_bar
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _PASSWORD_TRIES = 3
-_format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="How to print the result.",
-)
 
 
 @click.command()
@@ -86,7 +82,7 @@ _format_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="For the practice cut and for synthetic data."
 )
 @click.option("--demo", is_flag=True, help="Write the synthetic demo task, with sample runs.")
-@_format_option
+@format_option()
 def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
     """Start a task package, from your files or from a few synthetic rows."""
     context = click.get_current_context()
@@ -116,7 +112,7 @@ def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("package", metavar="DIR", type=click.Path(exists=True, path_type=Path))
-@_format_option
+@format_option()
 def check(package: Path, output_format: str) -> None:
     """Check a task package, a folder or a zip, for flaws and leaks.
 
@@ -139,17 +135,33 @@ def check(package: Path, output_format: str) -> None:
 @click.option(
     "--out", type=_FOLDER, help="Where to write the package.  [default: haspeede3-task or haspeede2-task]"
 )
-@_format_option
+@format_option()
 def import_(campaign: str, folder: Path, out: Path | None, output_format: str) -> None:
     """Turn the official HaSpeeDe archives in DIR into a task package.
 
     The password is asked for, or read from standard input when that is not a terminal.
     """
+    # pyzipper would add a sixth to the start-up time of the other commands.
     from .create.haspeede import import_haspeede2, import_haspeede3
 
     out = out or Path(f"{campaign}-task")
     importer = import_haspeede3 if campaign == "haspeede3" else import_haspeede2
-    _report_written(importer(folder, out, _passwords, _progress("Unpacking")), out, output_format)
+    with ExitStack() as display:
+        # A live bar would draw over the password prompt, so a prompt ends it and the next step restarts it.
+        bars: list[Progress] = []
+
+        def passwords(archive: str) -> Iterator[str]:
+            display.close()
+            bars.clear()
+            return _passwords(archive)
+
+        def progress(done: int, total: int) -> None:
+            if not bars:
+                bars.append(display.enter_context(progress_bar("Unpacking")))
+            bars[0](done, total)
+
+        task = importer(folder, out, passwords, progress)
+    _report_written(task, out, output_format)
 
 
 def _passwords(archive: str) -> Iterator[str]:
@@ -161,19 +173,11 @@ def _passwords(archive: str) -> Iterator[str]:
         click.echo("That password does not open it.", err=True)
 
 
-def _progress(verb: str) -> Progress:
-    def show(done: int, total: int) -> None:
-        if sys.stderr.isatty():
-            line = f"{verb} {done}/{total}"
-            click.echo(f"{line if done < total else ' ' * len(line)}\r", nl=False, err=True)
-
-    return show
-
-
 def _checked(task: TaskPackage) -> tuple[list[Finding], list[ParticipantFile]]:
     """The task's findings, and what participants get, unless a flaw keeps that from being known."""
     task = task.caching_tables()
-    findings = check_task(task, progress=_progress("Checking"))
+    with progress_bar("Checking") as progress:
+        findings = check_task(task, progress=progress)
     try:
         return findings, participant_files(task)
     except Refusal as refusal:

@@ -187,7 +187,7 @@ def _file_name(run: Source | None) -> str | None:
 
 
 def _task(task: TaskSource) -> TaskPackage:
-    from giuria_data_schema.task.package import load_task
+    from giuria_data_schema.task.loading import load_task
 
     return load_task(Path(task)) if isinstance(task, str | os.PathLike) else task
 

@@ -4,7 +4,7 @@ import pytest
 
 from giuria_baselines.catalog import BASELINES, Options
 from giuria_baselines.extras import has_extra
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from tests.baselines.synthetic import write_bert, write_pipeline, write_task
 
 

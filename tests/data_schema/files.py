@@ -12,7 +12,7 @@ import yaml
 
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.tables.writing import csv_text
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 
 
 def refusal(function, *args, **kwargs):

@@ -14,7 +14,7 @@ from giuria_data_schema.create.synthetic import write_demo
 from giuria_data_schema.create.templates import TEMPLATES
 from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.tables.writing import csv_text
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_scorer.cli import main
 
 from .files import posts, write_task, zipcrypto

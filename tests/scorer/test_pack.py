@@ -6,8 +6,9 @@ import zipfile
 
 import pytest
 
-from giuria_data_schema.task.package import TaskPackage, load_task
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec_file import parse_spec
 from giuria_scorer import compare, score
 from giuria_scorer.metrics import declared_metric
 from giuria_scorer.pack.writing import PackRun, PackTeam, write_pack

@@ -54,7 +54,7 @@ def test_ironitas_files_fall_into_teams_and_tracks(shared):
 
 
 def test_hatechecks_functionalities_read_as_accuracies(shared):
-    from giuria_data_schema.task.package import load_task
+    from giuria_data_schema.task.loading import load_task
 
     task = load_task(shared / "data/hate-it")
     items = task.items("cross-domain", "test")

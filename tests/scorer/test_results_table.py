@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_scorer import results_table
 from giuria_scorer.pack.writing import PackRun, write_pack
 from tests.scorer.synthetic_runs import hs_labels, labels_csv, write_task

@@ -16,7 +16,7 @@ import yaml
 from bs4 import BeautifulSoup
 from jinja2 import MemcachedBytecodeCache
 
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
 from giuria_server.accounts import sessions, tokens
 from giuria_server.app import open_site

@@ -3,7 +3,7 @@
 import io
 import shutil
 
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 
 from .harness import IDS, R, S, attached, gold_file, run_file, write_task
 from .test_secrecy import unzipped

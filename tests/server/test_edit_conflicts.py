@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from .test_edit_consequences import LATER, package, training, upload
 

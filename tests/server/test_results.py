@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 
 from .harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, run_file, track
 

@@ -10,8 +10,8 @@ from giuria_baselines.catalog import BASELINES, Baseline, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
 from giuria_baselines.extras import has_extra
 from giuria_baselines.requirements import check_baseline, fitting_baselines
+from giuria_data_schema.terminal import format_option, progress_bar
 from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_text
-from giuria_scorer.terminal import format_option, progress_bar
 
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 

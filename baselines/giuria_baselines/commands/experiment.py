@@ -8,8 +8,8 @@ import click
 from giuria_baselines.catalog import BASELINES, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
 from giuria_baselines.requirements import fitting_baselines
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer.commands.options import deliver, file_option, report_format
-from giuria_scorer.terminal import progress_bar
 
 
 @click.command()

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from giuria_data_schema.tables.writing import csv_text
+from giuria_data_schema.terminal import format_option, progress_bar
 from giuria_scorer.commands.options import FILE, protect_inputs
-from giuria_scorer.terminal import format_option, progress_bar
 
 if TYPE_CHECKING:
     from giuria_baselines.corpus.exploration import Exploration
@@ -94,7 +94,7 @@ def explore(
     with progress_bar("Exploring") as progress:
         if task and track:
             from giuria_baselines.corpus.tasks import task_corpus
-            from giuria_data_schema.task.package import load_task
+            from giuria_data_schema.task.loading import load_task
 
             package = load_task(task)
             corpus, own_edges = task_corpus(package, track, **columns)

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import quoted
+from giuria_data_schema.terminal import format_option, progress_bar
 from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_text
-from giuria_scorer.terminal import format_option, progress_bar
 
 
 @click.command()

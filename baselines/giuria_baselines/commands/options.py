@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from giuria_baselines.catalog import Options
+from giuria_data_schema.terminal import Command
 from giuria_scorer.commands.options import protect_inputs
-from giuria_scorer.terminal import Command
 
 if TYPE_CHECKING:
     from giuria_data_schema.task.package import TaskPackage
@@ -43,7 +43,7 @@ def training_options(command: Command) -> Command:
 
 def open_track(package: str | None, track: str | None) -> tuple["TaskPackage", str]:
     """The package of --task, and the name of its track: that of --track, or its only one."""
-    from giuria_data_schema.task.package import load_task
+    from giuria_data_schema.task.loading import load_task
 
     if package is None:
         raise click.UsageError("Name a task package with --task.")

@@ -3,26 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 
-import numpy as np
-
-from ..errors import Message, Problem, Refusal, quoted
-from ..gold.ids import id_problems, no_rows
-from ..kinds.label import label_codes
+from ..errors import Refusal
 from ..progress import Progress
-from ..tables.id_index import IdIndex
-from ..tables.table import Table
-from ..task.constraints import broken_constraints
-from ..task.overlap import RowsCache
 from ..task.package import TaskPackage
-from ..task.spec import SPEC_FILE
-from . import copies
+from . import contents, copies
 from .adversary import gold_leaks
-from .findings import Finding
+from .findings import Finding, errors
+from .overlap import RowsCache
 from .schedule import schedule_findings, sharing_phases
-
-__all__ = ["Finding", "check_task"]
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -41,7 +31,7 @@ def check_task(
             for finding in check():
                 found.setdefault(finding.key, finding)
         except Refusal as refusal:
-            for finding in _errors(refusal.problems, refusal.source):
+            for finding in errors(refusal.problems, refusal.source):
                 found.setdefault(finding.key, finding)
         if progress:
             progress(done, len(checks))
@@ -50,149 +40,22 @@ def check_task(
 
 def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
     task, spec = rows.task, rows.task.spec
-    yield partial(_outline, task)
-    yield from (partial(_readable, task, path) for path in sorted(spec.paths()))
-    yield partial(copies.gold_copies, task)
+    yield partial(contents.check_outline, task)
+    yield from (partial(contents.check_readable, task, path) for path in sorted(spec.paths()))
+    yield partial(copies.exposed_gold, task)
     for track in spec.tracks:
-        yield partial(_training, task, track)
-        yield partial(_context, task, track)
+        yield partial(contents.check_training, task, track)
+        yield partial(contents.check_context, task, track)
     # Tracks often differ only in what they allow, and one look at their items is enough.
     distinct = {
         (name, s.model_dump_json(), spec.tracks[t].label, *spec.tracks[t].train): (t, name)
         for t, name, s in spec.splits()
     }
     for track, split in distinct.values():
-        yield partial(_items, task, track, split)
+        yield partial(contents.check_items, task, track, split)
         yield partial(copies.training_overlap, rows, track, split)
         yield partial(copies.live_overlap, rows, track, split)
         if task.split(track, split).gold:
-            yield partial(_gold, task, track, split)
+            yield partial(contents.check_gold, task, track, split)
             yield partial(gold_leaks, rows, track, split)
     yield lambda: schedule_findings(task, published, sharing_phases(task, rows))
-
-
-def _errors(problems: Iterable[Problem], source: str | None) -> Iterator[Finding]:
-    return (Finding("error", problem, source) for problem in problems)
-
-
-def _outline(task: TaskPackage) -> Iterator[Finding]:
-    spec = task.spec
-    problems = []
-    if not spec.tracks:
-        problems.append(Problem("no-tracks", Message("The task has no track."), Message("Add one.")))
-    if not spec.phases:
-        problems.append(
-            Problem("no-phases", Message("The task has no phase, so it takes no runs."), Message("Add one."))
-        )
-    used = {phase.split for phase in spec.phases.values()}
-    for name, track in spec.tracks.items():
-        if used and not used & track.splits.keys():
-            cause = Message("No phase uses a split of the track “%(track)s”.", track=name)
-            problems.append(Problem("idle-track", cause, Message("Give it a split that a phase names.")))
-    for name, split, about in spec.splits():
-        if split in used and not about.gold:
-            cause = Message(
-                "The split “%(split)s” of “%(track)s” has no gold to score runs on.", split=split, track=name
-            )
-            problems.append(Problem("no-gold", cause, Message("Name its gold file.")))
-    return _errors(problems, SPEC_FILE)
-
-
-def _readable(task: TaskPackage, path: str) -> list[Finding]:
-    read = task.text if path in (*task.spec.pages.values(), task.spec.terms) else task.table
-    read(path)
-    return []
-
-
-def _training(task: TaskPackage, track: str) -> Iterator[Finding]:
-    spec, about = task.spec, task.track(track)
-    if not about.train:
-        return
-    for table in map(task.table, about.train):
-        yield from _text_column(task, table)
-        yield from _scheme(task, table, about.label)
-        if not len(table):
-            yield Finding("error", no_rows(), table.name)
-        elif table.find(spec.columns.id) or about.context:
-            yield from _errors(id_problems(table, IdIndex(table.column(spec.columns.id))), table.name)
-    table, labels = task.train_table(track), spec.labels[about.label].values
-    yield from _classes(
-        label_codes(table.column(about.label), labels), labels, about.label, ", ".join(about.train)
-    )
-
-
-def _context(task: TaskPackage, track: str) -> Iterator[Finding]:
-    context = task.track(track).context
-    if context is None:
-        return
-    posts = [task.table(path) for path in context.posts]
-    for table in (table for table in posts if len(table)):
-        yield from _errors(id_problems(table, IdIndex(table.column(task.spec.columns.id))), table.name)
-    tables = [*posts, *map(task.table, task.track(track).train)]
-    named = filter(None, [context.author, context.time, *context.groups])
-    if absent := [name for name in named if not any(table.find(name) for table in tables)]:
-        cause = Message(
-            "The context of “%(track)s” names columns that no table has: %(names)s.",
-            track=track,
-            names=quoted(absent),
-        )
-        yield Finding("error", Problem("missing-column", cause), SPEC_FILE)
-    for edges in map(task.table, context.edge_paths()):
-        edges.column("source"), edges.column("target")
-
-
-def _items(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
-    task.items(track, split)
-    return _text_column(task, task.item_table(track, split))
-
-
-def _gold(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
-    table, items = task.gold_table(track, split), task.items(track, split)
-    excluded = set(task.split(track, split).exclude)
-    scored = table.take([id not in excluded for id in items.ids])
-    yield from _scheme(task, scored.take(np.argsort(scored.lines, kind="stable")), items.label)
-    gold = task.gold(track, split)
-    yield from _classes(gold.answers[gold.scored], items.labels, items.label, table.name)
-
-
-def _text_column(task: TaskPackage, table: Table) -> Iterator[Finding]:
-    if not table.find(text := task.spec.columns.text):
-        cause = Message("There is no column called “%(name)s”, so baselines cannot use the file.", name=text)
-        fix = Message("The columns are %(names)s.", names=quoted(table.header))
-        yield Finding("warning", Problem("no-text", cause, fix), table.name)
-
-
-def _scheme(task: TaskPackage, table: Table, scored: str) -> Iterator[Finding]:
-    """Undeclared values in the table's other labels, and rows that break a constraint."""
-    labels = task.spec.labels
-    present = {name: table.column(name) for name in labels if table.find(name)}
-    for name, cells in present.items():
-        if name != scored:
-            # A label that is not scored may be left empty.
-            _, problems = labels[name].answer_kind.parse(table, cells, required=cells.lengths() > 0)
-            yield from _errors(problems, table.name)
-    if not any(label.constraints for label in labels.values()):
-        return
-    verdict = cache(lambda row: broken_constraints(labels, dict(zip(present, row, strict=True))))
-    broken: dict[Message, list[int]] = {}
-    for place, row in enumerate(zip(*present.values(), strict=True)):
-        for rule in verdict(row):
-            broken.setdefault(rule, []).append(place)
-    for rule, rows in broken.items():
-        cause = Message("The labels break a rule (rows: %(count)s): %(rule)s", count=len(rows), rule=rule)
-        yield Finding("error", table.problem("broken-constraint", cause, None, np.array(rows)), table.name)
-
-
-def _classes(codes: np.ndarray, labels: Iterable[str], label: str, source: str) -> Iterator[Finding]:
-    present = set(np.unique(codes).tolist())
-    absent = [value for code, value in enumerate(labels) if code not in present]
-    if absent and present:
-        cause = (
-            Message("All %(count)s rows have the same “%(label)s”.", count=len(codes), label=label)
-            if len(present) == 1
-            else Message("No row has %(values)s as its “%(label)s”.", values=quoted(absent), label=label)
-        )
-        fix = Message("Macro-F1 averages over every declared label, and one that never occurs counts as 0.")
-        yield Finding(
-            "warning", Problem("one-class" if len(present) == 1 else "absent-class", cause, fix), source
-        )

@@ -2,35 +2,24 @@
 
 from __future__ import annotations
 
-import filecmp
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..errors import Message
 from ..kinds.label import label_codes
-from ..tables.text import utf8
-from ..task.overlap import RowsCache, find_overlap
-from ..task.package import MOST_PAGE_BYTES, TaskPackage, gold_exposed
+from ..task.gold_files import gold_copies
+from ..task.package import TaskPackage
 from .findings import Finding
+from .overlap import RowsCache, find_overlap
 
 _AGREEING_SHARE = 0.75
 _REMOVE_TEXTS = Message("Remove them from one of the two, unless such repeats are natural in this data.")
 
 
-def gold_copies(task: TaskPackage) -> Iterator[Finding]:
-    """Files for participants that are a gold file, and pages that quote most of one."""
-    spec = task.spec
-    files = {path: task.locate(path) for path in sorted(spec.paths()) if task.locate(path).is_file()}
-    pages = {*spec.pages.values(), spec.terms} & files.keys()
-    for gold in sorted(spec.gold_paths() & files.keys()):
-        small = files[gold].stat().st_size <= MOST_PAGE_BYTES
-        lines = set(utf8(files[gold].read_bytes()).decode().split("\n")[1:]) if small and pages else set()
-        lines = {line.strip() for line in lines} - {""}
-        for path in sorted(spec.public_paths() & files.keys()):
-            shown = lines.intersection(map(str.strip, task.text(path).split("\n"))) if path in pages else ()
-            if 2 * len(shown) > len(lines) or filecmp.cmp(files[path], files[gold], shallow=False):
-                yield Finding("error", gold_exposed(gold), path)
+def exposed_gold(task: TaskPackage) -> Iterator[Finding]:
+    """An error for each participants' file that is a gold file, and each page that quotes most of one."""
+    return (Finding("error", problem, path) for path, problem in gold_copies(task))
 
 
 def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:

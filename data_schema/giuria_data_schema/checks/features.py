@@ -13,7 +13,7 @@ import numpy as np
 
 from ..kinds.spelling import MISSING, label_key
 from ..tables.cells import Column
-from .lookup import ranges
+from .evidence import ranges
 
 FEW_VALUES = 20
 """Up to this many different values are categories, even if they are numbers."""

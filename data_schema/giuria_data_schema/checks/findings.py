@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -37,3 +38,8 @@ class Finding:
             "lines": list(self.problem.lines),
             "examples": list(self.problem.examples),
         }
+
+
+def errors(problems: Iterable[Problem], source: str | None) -> Iterator[Finding]:
+    """The problems of the file `source`, each as an error."""
+    return (Finding("error", problem, source) for problem in problems)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..tables.cells import Column
-from .lookup import MARGIN, surprise
+from .evidence import MARGIN, surprise
 
 _LEAST_DIFFERENCE = 0.3
 _MOST_CLASSES = 20

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import combinations, permutations, product
 
 from ..errors import Message, Problem
-from ..task.overlap import RowsCache, find_overlap
 from ..task.package import TaskPackage
 from ..task.spec import SPEC_FILE
 from .findings import Finding
+from .overlap import RowsCache, find_overlap
 
 
 def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[frozenset[str]]:

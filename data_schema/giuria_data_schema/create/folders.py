@@ -10,7 +10,8 @@ from typing import Any
 
 from ..errors import Message, refuse
 from ..tables.writing import csv_text
-from ..task.spec import SPEC_FILE, dump_spec, parse_spec
+from ..task.spec import SPEC_FILE
+from ..task.spec_file import dump_spec, parse_spec
 
 
 def require_free(out: Path) -> None:

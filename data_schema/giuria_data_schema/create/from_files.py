@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..checks.order_leaks import id_order, telling_order
+from ..checks.texts import normalised_text
 from ..errors import Message, excerpt, refuse
 from ..gold.reading import AS_CLASSES
 from ..kinds.classes import column_classes
@@ -22,15 +23,12 @@ from ..tables.column_names import is_unnamed, name_key, require_column
 from ..tables.id_index import IdIndex
 from ..tables.reading import Source
 from ..tables.table import Table, concat
-from ..tables.writing import csv_text
-from ..task.package import TaskPackage, load_task
+from ..task.loading import load_task
+from ..task.package import TaskPackage
 from ..task.spec import LIVE_RUNS_PER_DAY
-from ..task.texts import normalised_text
 from . import templates
 from .folders import new_folder, write_csv, write_spec
 from .source_files import SourceFiles, fingerprints, read_source_files
-from .synthetic import Corpus
-from .synthetic_text import POLITICS
 
 _TERMS = "Use the data for this task and for research only, and do not pass it on.\n"
 _PRACTICE = {
@@ -113,37 +111,6 @@ def build_package(
         for path, table in files.items():
             write_csv(Path(out), path, table.header, table.rows())
         return load_task(out, limits)
-
-
-def starter_files(template: str, seed: int = 0) -> dict[str, Any]:
-    """Small synthetic files for `build_package`, for an organiser to replace."""
-    corpus = Corpus(seed, authors=30)
-
-    def table(size: int) -> bytes:
-        posts = corpus.posts("", POLITICS, size, size // 2)
-        if template != "ihsc":
-            return csv_text(["id", "text", "label"], ((p.id, p.text, p.label) for p in posts)).encode()
-        layers = templates.template("ihsc")["labels"]
-        rows = (
-            (
-                p.id,
-                p.text,
-                *(
-                    corpus.random.choice(layer["values"][1:] if p.label else layer["values"][:1])
-                    for layer in layers.values()
-                ),
-            )
-            for p in posts
-        )
-        return csv_text(["id", "text", *layers], rows).encode()
-
-    train, test = table(200), table(60)
-    return {
-        "train": train,
-        "test": test,
-        "gold": test,
-        "label_column": "hs" if template == "ihsc" else "label",
-    }
 
 
 def slug_from(name: str) -> str:

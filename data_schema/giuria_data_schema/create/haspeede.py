@@ -15,7 +15,8 @@ from ..limits import DEFAULT_LIMITS, PIECE, too_large
 from ..progress import Progress
 from ..tables.reading import read_table
 from ..tables.table import Table
-from ..task.package import TaskPackage, load_task
+from ..task.loading import load_task
+from ..task.package import TaskPackage
 from .folders import new_folder, write_csv, write_spec
 from .templates import HASPEEDE3_GRAPHS, template
 

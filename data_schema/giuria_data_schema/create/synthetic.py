@@ -10,8 +10,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from ..task.package import TaskPackage, load_task
-from ..task.texts import normalised_text
+from ..checks.texts import normalised_text
+from ..task.loading import load_task
+from ..task.package import TaskPackage
 from .folders import new_folder, write_csv, write_spec, write_text
 from .synthetic_text import POLITICS, RELIGION, Domain, Wording, write_description, write_post
 from .templates import HASPEEDE3_GRAPHS, HASPEEDE3_ID, template

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import stat
-import tempfile
-import weakref
 from collections.abc import Callable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -18,18 +13,16 @@ from ..gold.ids import id_problems
 from ..gold.items import Gold, Items
 from ..gold.slices import rows_where
 from ..limits import DEFAULT_LIMITS, MB, Limits, too_large
-from ..tables import archives
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
 from ..tables.provenance import Reading
 from ..tables.reading import read_table
 from ..tables.table import Table, concat
 from ..tables.text import utf8
-from .spec import SPEC_FILE, SplitSpec, TaskSpec, TrackSpec, parse_spec
+from .spec import SPEC_FILE, SplitSpec, TaskSpec, TrackSpec
 
 T = TypeVar("T")
 
-MOST_PACKAGE_FILES = 10_000
 MOST_PAGE_BYTES = 2 * MB
 
 
@@ -65,7 +58,7 @@ class TaskPackage:
         return read_table(self.file(path), name=path, limits=self.limits, expected=expected)
 
     def text(self, path: str) -> str:
-        return _read_text(self.file(path), path)
+        return read_text_file(self.file(path), path)
 
     def file(self, path: str) -> Path:
         """Where the file lies; a Refusal if the package lacks it."""
@@ -180,109 +173,7 @@ class _CachingPackage(TaskPackage):
         return self._tables[path]
 
 
-def load_task(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> TaskPackage:
-    """The package in a folder or a zip. Its gold may be absent, as in a participant's copy."""
-    path = Path(path)
-    if path.is_dir() or path.name == SPEC_FILE:
-        return _load_folder(path if path.is_dir() else path.parent, limits)
-    if not path.is_file():
-        raise refuse("no-package", Message("There is no such folder or file."), source=str(path))
-    with path.open("rb") as file:
-        if file.read(4) not in archives.ZIP_MARKS:
-            raise _no_spec(path.name)
-    folder = Path(tempfile.mkdtemp(prefix="giuria-task-"))
-    try:
-        _extract(path, folder, limits)
-        task = _load_folder(folder, limits)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
-    # Tied to `locate`, which outlives the task when another is built on the same files.
-    weakref.finalize(task.locate, _remove, folder, os.getpid())
-    return task
-
-
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # A forked worker must not take the files from its parent.
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _no_spec(name: str) -> Refusal:
-    cause = Message("This is not a task package: a folder or a zip with one task.yaml.")
-    return refuse("no-package", cause, Message("Start one with `giuria task new`."), source=name)
-
-
-def _load_folder(folder: Path, limits: Limits) -> TaskPackage:
-    root = folder.resolve()
-
-    def locate(path: str) -> Path:
-        file = Path(os.path.realpath(root / path))
-        if not file.is_relative_to(root):
-            cause = Message("The path leads outside the package.")
-            raise refuse("bad-path", cause, Message("Put a copy of the file in the package."), source=path)
-        return file
-
-    if not locate(SPEC_FILE).is_file():
-        raise _no_spec(str(folder))
-    spec = parse_spec(_read_text(locate(SPEC_FILE), SPEC_FILE))
-    files = {path: locate(path).stat() for path in sorted(spec.paths()) if locate(path).is_file()}
-    if sum(file.st_size for file in files.values()) > limits.package_bytes:
-        raise too_large(limits.package_bytes, str(folder))
-    for gold in spec.gold_paths() & files.keys():
-        for path in spec.public_paths() & files.keys():
-            if os.path.samestat(files[path], files[gold]):
-                raise Refusal(gold_exposed(gold), source=path)
-    return TaskPackage(spec, locate, limits)
-
-
-def gold_exposed(gold: str) -> Problem:
-    cause = Message(
-        "Participants get this file, and it is a link to or a copy of the gold %(gold)s.", gold=gold
-    )
-    return Problem("gold-exposed", cause, Message("Give participants a file without the labels."))
-
-
-def _extract(source: Path, folder: Path, limits: Limits) -> None:
-    """Unpacks task.yaml and the files that it names. No other name in the zip ever becomes a path."""
-    name = source.name
-    with archives.open_zip(
-        source, name, most_bytes=limits.package_bytes, most_files=MOST_PACKAGE_FILES
-    ) as archive:
-        members = {}
-        for member in archives.members(archive):
-            path = PurePosixPath(archives.member_path(member))
-            if (
-                path.is_absolute()
-                or ".." in path.parts
-                or stat.S_ISLNK(member.external_attr >> 16)
-                or path in members
-            ):
-                cause = Message(
-                    "%(path)s is a link, is repeated or leads outside the package.", path=excerpt(str(path))
-                )
-                raise refuse("bad-path", cause, Message("Pack plain files only."), source=name)
-            members[path] = member
-        specs = sorted((path for path in members if path.name == SPEC_FILE), key=lambda path: len(path.parts))
-        if not specs or [len(path.parts) for path in specs].count(len(specs[0].parts)) > 1:
-            raise _no_spec(name)
-
-        def unpack(path: str) -> None:
-            if member := members.get(specs[0].parent / path):
-                try:
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    file = (folder / path).open("wb")
-                except (FileExistsError, NotADirectoryError, IsADirectoryError):
-                    cause = Message("The name is used for both a file and a folder.")
-                    raise refuse("bad-path", cause, source=path) from None
-                with file:
-                    file.writelines(archives.member_pieces(archive, member, name))
-
-        unpack(SPEC_FILE)
-        for named in sorted(parse_spec(_read_text(folder / SPEC_FILE, SPEC_FILE)).paths()):
-            unpack(named)
-
-
-def _read_text(file: Path, name: str) -> str:
+def read_text_file(file: Path, name: str) -> str:
     if file.stat().st_size > MOST_PAGE_BYTES:
         raise too_large(MOST_PAGE_BYTES, name)
     text = utf8(file.read_bytes()).decode()

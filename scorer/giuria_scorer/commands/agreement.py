@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer.commands.judgment_options import judgment_options, print_notes
 from giuria_scorer.commands.options import deliver, file_option, protect_inputs, report_format
 from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.reading import read_judgments
-from giuria_scorer.terminal import progress_bar
 
 
 @click.command()

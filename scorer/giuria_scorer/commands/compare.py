@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer import api
 from giuria_scorer.commands import options
 from giuria_scorer.reports.comparison import MAX_RESAMPLES, MIN_RESAMPLES
 from giuria_scorer.stats.bootstrap import RESAMPLES
-from giuria_scorer.terminal import progress_bar
 
 
 @click.command()

@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.terminal import format_option
 from giuria_scorer.commands.judgment_options import judgment_options, print_notes
 from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.judgments.adjudication import adjudication_sheet, read_decisions
 from giuria_scorer.judgments.gold import Decisions, build_gold, check_decisions
 from giuria_scorer.judgments.reading import Judgments, read_judgments
 from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
-from giuria_scorer.terminal import format_option
 
 
 def _share(context: click.Context, option: click.Parameter, value: str) -> float:

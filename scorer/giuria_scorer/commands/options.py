@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.terminal import Command, format_option
 from giuria_scorer.inputs.naming import files_in
 from giuria_scorer.metrics import metric_patterns
 from giuria_scorer.reports.report import FIGURE_FORMATS, FORMATS, Report
-from giuria_scorer.terminal import Command, format_option
 
 FILE = click.Path(path_type=Path)
 
@@ -125,7 +125,7 @@ def protect_inputs(
         raise click.UsageError("Two outputs have the same name.")
     existing = list(filter(Path.exists, paths))
     if task and existing and Path(task).is_dir():
-        from giuria_data_schema.task.package import load_task
+        from giuria_data_schema.task.loading import load_task
 
         package = load_task(Path(task))
         files = [*files, *map(package.locate, [*package.spec.paths(), "task.yaml"])]

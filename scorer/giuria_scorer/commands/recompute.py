@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer.commands import options
 from giuria_scorer.pack import recomputation
 from giuria_scorer.reports.tables import one_line
-from giuria_scorer.terminal import progress_bar
 
 
 @click.command()

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.terminal import progress_bar
 from giuria_scorer import api
 from giuria_scorer.commands import options
-from giuria_scorer.terminal import progress_bar
 
 
 @click.command()

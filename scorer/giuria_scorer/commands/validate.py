@@ -9,11 +9,12 @@ import click
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.runs.files import RunFile, run_files
 from giuria_data_schema.runs.routing import Choice, Route
-from giuria_data_schema.task.package import TaskPackage, load_task
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.terminal import format_option
 from giuria_scorer.commands import options
 from giuria_scorer.inputs.routing import RoutedRun, route_run
 from giuria_scorer.inputs.run_paths import sent_files
-from giuria_scorer.terminal import format_option
 
 
 @click.command()

@@ -166,7 +166,7 @@ class TaskGold:
 def with_split(task: TaskPackage, track: str, split: str, **settings: Any) -> TaskPackage:
     """The task with some settings of one split changed."""
     from giuria_data_schema.task.package import TaskPackage
-    from giuria_data_schema.task.spec import parse_spec
+    from giuria_data_schema.task.spec_file import parse_spec
 
     spec = task.spec.to_dict()
     spec["tracks"][track]["splits"][split] |= settings

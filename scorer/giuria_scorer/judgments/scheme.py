@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def read_scheme(source: str) -> Scheme:
     """The labels of a template such as `ihsc`, of a task package, or of a task.yaml."""
     # pydantic is slow to import, and most calls have no scheme.
-    from giuria_data_schema.task.package import load_task
-    from giuria_data_schema.task.spec import parse_spec
+    from giuria_data_schema.task.loading import load_task
+    from giuria_data_schema.task.spec_file import parse_spec
 
     path = Path(source)
     if source.lower() in TEMPLATES and not (path / "task.yaml").exists():

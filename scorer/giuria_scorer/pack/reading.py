@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, quoted, refuse
 from giuria_data_schema.limits import Limits
-from giuria_data_schema.task.package import TaskPackage, load_task
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
 from giuria_scorer.inputs.naming import files_in
 from giuria_scorer.inputs.references import with_split

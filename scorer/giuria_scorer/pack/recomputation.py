@@ -15,7 +15,8 @@ from giuria_data_schema.progress import Progress
 from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.spec import TaskSpec
+from giuria_data_schema.task.spec_file import parse_spec
 from giuria_scorer.metrics import find_metric
 from giuria_scorer.pack.manifest import (
     CHECKSUMS,

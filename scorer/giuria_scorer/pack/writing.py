@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import dump_spec
+from giuria_data_schema.task.spec_file import dump_spec
 from giuria_scorer.inputs.routing import routed_runs
 from giuria_scorer.pack.manifest import (
     CHECKSUMS,

@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from giuria_data_schema.checks.check import Finding, check_task
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.checks.findings import Finding
 from giuria_data_schema.errors import Message, Problem, Refusal
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..memory import remember
 from ..tasks.task import Task, stored_package

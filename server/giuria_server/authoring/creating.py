@@ -14,7 +14,7 @@ from flask_wtf.file import FileField, FileRequired
 
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.task.export import write_package
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 
 from .. import signing
 from ..audit.log import record

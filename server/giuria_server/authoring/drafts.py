@@ -5,10 +5,12 @@ from collections.abc import Collection
 from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 
-from giuria_data_schema.checks.check import Finding, check_task
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.checks.findings import Finding
 from giuria_data_schema.errors import Message
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.spec import TaskSpec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record

@@ -9,7 +9,8 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.task.spec import dump_spec, package_path, parse_spec
+from giuria_data_schema.task.spec_file import dump_spec, parse_spec
+from giuria_data_schema.task.spec_values import package_path
 from giuria_scorer.metrics import metric_names, metric_title
 
 from ..console.frame import console_blueprint

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from giuria_data_schema.task.export import ParticipantFile, given_rows, participant_files
+from giuria_data_schema.task.participants import ParticipantFile, given_rows, participant_files
 from giuria_data_schema.task.spec import TaskSpec
 
 from ..memory import remember

@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import delete
 
-from giuria_data_schema.checks.check import Finding
+from giuria_data_schema.checks.findings import Finding
 from giuria_data_schema.checks.schedule import schedule_findings
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import parse_spec
-from giuria_data_schema.task.spec_text import dump_yaml
+from giuria_data_schema.task.spec_file import parse_spec
+from giuria_data_schema.task.spec_yaml import dump_yaml
 
 from ..accounts.models import User
 from ..audit.log import record

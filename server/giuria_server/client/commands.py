@@ -11,9 +11,9 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.terminal import format_option, progress_bar
 from giuria_scorer.inputs.run_paths import sent_files
 from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, as_text, decimal
-from giuria_scorer.terminal import format_option, progress_bar
 
 from .connection import Connection, Refused, connect, login_file, printable, site_address
 from .downloads import unpack_download

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from giuria_scorer.terminal import format_option
+from giuria_data_schema.terminal import format_option
 
 from ..accounts import links, roles, service, tokens
 from .site import home_option, site_at

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from giuria_scorer.terminal import format_option, progress_bar
+from giuria_data_schema.terminal import format_option, progress_bar
 
 from ..backup import restoring, saving
 from ..backup.archive import Manifest

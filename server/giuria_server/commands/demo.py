@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from giuria_scorer.terminal import progress_bar
+from giuria_data_schema.terminal import progress_bar
 
 from .. import demo as synthetic
 from ..settings import settings

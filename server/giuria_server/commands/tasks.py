@@ -9,8 +9,8 @@ import click
 
 from giuria_data_schema.commands import file_text
 from giuria_data_schema.errors import Refusal
-from giuria_data_schema.task.package import load_task
-from giuria_scorer.terminal import format_option
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.terminal import format_option
 
 from ..accounts import roles, service
 from ..authoring import drafts, loading

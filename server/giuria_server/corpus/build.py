@@ -19,7 +19,7 @@ from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text, json_lines_text, unguarded_text
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..storage import staged
 from .recipe import Recipe

@@ -10,8 +10,9 @@ from sqlalchemy import Select, exists, func, literal, select
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.progress import Progress
-from giuria_data_schema.task.package import TaskPackage, gold_exposed
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.gold_files import gold_exposed
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import Row, select
 
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..database import db
 from ..memory import remember

@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from giuria_scorer.judgments.files import read_files
+from giuria_scorer.judgments.nested import with_columns
+
 from giuria_data_schema.create.templates import template
 from giuria_data_schema.errors import Message
 from giuria_data_schema.option_names import options_as_fields
 from giuria_data_schema.tables.reading import read_table
-from giuria_data_schema.task.spec import LabelSpec, parse_spec
+from giuria_data_schema.task.spec import LabelSpec
+from giuria_data_schema.task.spec_file import parse_spec
 from giuria_scorer.judgments.reading import Judgments, Repeated, read_judgments
 from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
 from giuria_scorer.judgments.sources.files import read_files

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import exists, select
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..accounts.models import User
 from ..audit.log import record

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from giuria_data_schema.task.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.spec import TaskSpec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..database import db
 from .models import EarlierContent

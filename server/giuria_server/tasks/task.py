@@ -14,7 +14,8 @@ from sqlalchemy import bindparam, select, update
 from giuria_data_schema.checks.schedule import sharing_phases
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted
 from giuria_data_schema.task.package import TaskPackage
-from giuria_data_schema.task.spec import TaskSpec, parse_spec
+from giuria_data_schema.task.spec import TaskSpec
+from giuria_data_schema.task.spec_file import parse_spec
 
 from ..accounts.models import new_key
 from ..database import db, transaction

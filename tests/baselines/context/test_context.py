@@ -10,7 +10,7 @@ from giuria_baselines.context.description import Context
 from giuria_baselines.context.sources import Neighbours
 from giuria_baselines.experiment.cross_validation import run_experiment
 from giuria_baselines.inputs import describe_context, join_context, training_posts
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 from giuria_scorer.api import score
 from tests.baselines.synthetic import FILLERS
 

@@ -8,9 +8,9 @@ from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.checks.schedule import schedule_findings, sharing_phases
 from giuria_data_schema.create.templates import template
 from giuria_data_schema.tables.writing import csv_text
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.loading import load_task
 
-from .files import posts, write_task
+from ..files import posts, write_task
 
 TRAIN, TEST = posts(40, seed=1), posts(60, seed=2)
 BY_LABEL = sorted(TEST, key=lambda row: row[2])

@@ -8,9 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from giuria_data_schema.progress import Progress
-
-"""Called with the steps done and their total."""
+from .progress import Progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -9,10 +9,11 @@ from giuria_data_schema.limits import Limits
 from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.export import sample_run, write_package, write_participant_package
-from giuria_data_schema.task.package import TaskPackage, load_task
-from giuria_data_schema.task.spec import parse_spec
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec_file import parse_spec
 
-from .files import codes, refusal, unzipped, write_task, xlsx, zipped
+from ..files import codes, refusal, unzipped, write_task, xlsx, zipped
 
 ITEMS = "id,text,part\na,one,dev\nb,two,test\nc,three,test\n"
 GOLD = "id,label,group,note\nc,1,g2,n\na,0,g1,n\nb,0,g1,n\n"

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ..tables.cells import Column
-from . import lookup
+from . import evidence
 from .features import FEW_VALUES, Feature, column_features
 
 Name = TypeVar("Name")
@@ -67,8 +67,8 @@ def subset_leak(members: np.ndarray, codes: np.ndarray) -> Leak | None:
     The leak is large if the items were evidently chosen by their labels, however few they are.
     """
     groups = members.astype(np.intp)
-    leak = _grouping_leak(Feature(groups), codes, lookup.MARGIN, SUBSET_TOLERANCE)
-    if leak and (leak.fixed or lookup.lookup_accuracy(codes, groups).errors_saved >= _CHOSEN_BY_LABEL):
+    leak = _grouping_leak(Feature(groups), codes, evidence.MARGIN, SUBSET_TOLERANCE)
+    if leak and (leak.fixed or evidence.lookup_accuracy(codes, groups).errors_saved >= _CHOSEN_BY_LABEL):
         return replace(leak, is_large=True)
     return leak
 
@@ -78,7 +78,7 @@ def column_leaks(columns: Mapping[Name, Column], codes: np.ndarray) -> Iterator[
     inputs, alone = [], {}
     for name, cells in columns.items():
         features = list(column_features(cells, codes))
-        margin = lookup.MARGIN + np.log(max(len(features) * len(columns) / 4, 1))
+        margin = evidence.MARGIN + np.log(max(len(features) * len(columns) / 4, 1))
         leaks = filter(None, (_grouping_leak(feature, codes, margin) for feature in features))
         if leak := max(leaks, key=lambda leak: leak.rank, default=None):
             alone[name] = leak
@@ -100,11 +100,11 @@ def _grouping_leak(
 ) -> Leak | None:
     if feature.groups.min() == feature.groups.max():
         return None
-    predicted = _prediction_leak(result := lookup.lookup_accuracy(feature.groups, codes), margin)
+    predicted = _prediction_leak(result := evidence.lookup_accuracy(feature.groups, codes), margin)
     if predicted and predicted.is_large:
         return predicted
     # The far ends of any good score hold one label only, so ranges fix labels only if they settle most items.
-    fixed = lookup.fixed_items(feature.groups, codes, 0 if feature.is_range else tolerance, margin)
+    fixed = evidence.fixed_items(feature.groups, codes, 0 if feature.is_range else tolerance, margin)
     share = float(fixed.sum() / len(codes))
     if feature.is_range:
         return Leak(result.macro_f1, share, True) if share > MANY_IN_RANGES else predicted
@@ -114,7 +114,7 @@ def _grouping_leak(
     return Leak(result.macro_f1, share, share >= MANY_OF_ALL or of_a_label >= MANY_OF_A_LABEL)
 
 
-def _prediction_leak(result: lookup.Accuracy, margin: float) -> Leak | None:
+def _prediction_leak(result: evidence.Accuracy, margin: float) -> Leak | None:
     lift = (result.macro_f1 - result.chance) / (1 - result.chance)
     is_good = max(lift, result.errors_saved) >= GOOD_LIFT or result.times_commonest >= GOOD_FACTOR
     if result.evidence <= margin or not is_good:
@@ -126,7 +126,7 @@ def _prediction_leak(result: lookup.Accuracy, margin: float) -> Leak | None:
 def _inputs(name: Name, features: Sequence[Feature], codes: np.ndarray) -> list[_Input[Name]]:
     """The column's categories and numbers or, if it has neither, its most telling grouping of few groups."""
     small = [feature for feature in features if feature.groups.max() <= 2 * FEW_VALUES]
-    inputs = [_Input(name, feature, lookup.association(feature.groups, codes)) for feature in small]
+    inputs = [_Input(name, feature, evidence.association(feature.groups, codes)) for feature in small]
     plain = [one for one in inputs if one.feature.values or one.feature.numbers is not None]
     return plain or sorted(inputs, key=lambda one: -one.association)[:1]
 
@@ -137,17 +137,17 @@ def _combined_leaks(
     """Tries pairs, votes and a weighted sum. `inputs` are in order from the most telling."""
     related = [one for one in inputs if one.association > _RELATED]
     groupings = [*_pairs(inputs[:_MOST_PAIRED], codes), *_votes(inputs), *_votes(related)]
-    margin = lookup.MARGIN + np.log(len(groupings) + 1)
+    margin = evidence.MARGIN + np.log(len(groupings) + 1)
     for used, groups in groupings:
-        if lookup.association(groups, codes) > _RELATED:
+        if evidence.association(groups, codes) > _RELATED:
             yield used, _grouping_leak(Feature(groups, is_range=True), codes, margin)
     if len(related) > 1:
         rows = np.arange(0, len(codes), len(codes) // _MOST_FITTED_ITEMS + 1)
         blocks = [_matrix(one.feature, rows) for one in related]
         count = int(np.searchsorted(np.cumsum([block.shape[1] for block in blocks]), _MOST_INPUTS, "right"))
         if np.ptp(codes[rows]):
-            predicted = lookup.linear_predictions(np.hstack(blocks[:count]), codes[rows])
-            yield related[:count], _prediction_leak(lookup.accuracy(predicted, codes[rows]), margin)
+            predicted = evidence.linear_predictions(np.hstack(blocks[:count]), codes[rows])
+            yield related[:count], _prediction_leak(evidence.accuracy(predicted, codes[rows]), margin)
 
 
 def _pairs(
@@ -163,7 +163,7 @@ def _pairs(
             and max(one.groups.max(), other.groups.max())
         ):
             ratio = one.numbers / np.where(other.numbers, other.numbers, 1e-9)
-            yield from ((pair, lookup.ranges(mix, codes)) for mix in (one.numbers - other.numbers, ratio))
+            yield from ((pair, evidence.ranges(mix, codes)) for mix in (one.numbers - other.numbers, ratio))
 
 
 def _votes(inputs: Sequence[_Input[Name]]) -> Iterator[tuple[Sequence[_Input[Name]], np.ndarray]]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
-from .package import TaskPackage
+from ..task.package import TaskPackage
 from .texts import normalised_text
 
 NATURAL_SHARE = 0.05

@@ -10,11 +10,12 @@ import pytest
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.create.source_files import gold_columns
 from giuria_data_schema.tables.writing import csv_text
-from giuria_data_schema.task.export import participant_files, write_participant_package
-from giuria_data_schema.task.package import load_task
+from giuria_data_schema.task.export import write_participant_package
+from giuria_data_schema.task.loading import load_task
+from giuria_data_schema.task.participants import participant_files
 
-from .files import posts, unzipped, write_task
-from .test_commands import task_command
+from ..files import posts, unzipped, write_task
+from ..test_commands import task_command
 
 ROWS = [(id, text, ["fine", "rude"][label]) for id, text, label in posts(60, seed=2)]
 ITEMS = csv_text(["id", "text"], [row[:2] for row in ROWS])

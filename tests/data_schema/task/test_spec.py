@@ -7,9 +7,9 @@ from giuria_data_schema.create.templates import TEMPLATES, template
 from giuria_data_schema.errors import TooLarge
 from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.dates import parse_moment
-from giuria_data_schema.task.spec import dump_spec, parse_spec
+from giuria_data_schema.task.spec_file import dump_spec, parse_spec
 
-from .files import codes, refusal
+from ..files import codes, refusal
 
 YAML = """\
 slug: t

@@ -1,0 +1,58 @@
+"""Reading task.yaml into a `TaskSpec`, and writing it back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pydantic import (
+    ValidationError,
+)
+
+from ..errors import Message, Problem, Refusal, excerpt
+from .spec import SPEC_FILE, SpecModel, TaskSpec
+from .spec_rules import spec_flaws
+from .spec_yaml import dump_yaml, load_yaml, validation_problems
+
+
+def parse_spec(source: str | Mapping[str, Any]) -> TaskSpec:
+    """The task that YAML text or a mapping describes, or a Refusal that lists all its problems."""
+    content, lines = load_yaml(source, SPEC_FILE) if isinstance(source, str) else (source, {})
+    try:
+        spec = TaskSpec.model_validate(_without_blanks(content))
+    except ValidationError as error:
+        raise Refusal(*validation_problems(error, lines, _known_keys()), source=SPEC_FILE) from None
+    problems = [
+        Problem(
+            code,
+            Message("%(key)s: %(cause)s", key=excerpt(".".join(key), 120), cause=cause),
+            fix,
+            lines=(lines[key],) if key in lines else (),
+        )
+        for key, code, cause, fix in spec_flaws(spec)
+    ]
+    if problems:
+        raise Refusal(*problems, source=SPEC_FILE)
+    return spec
+
+
+def dump_spec(spec: TaskSpec) -> str:
+    return dump_yaml(spec.to_dict())
+
+
+def _without_blanks(content: Any, parent: str = "") -> Any:
+    """A key with no value counts as absent, except in a filter, where it asks for blank cells."""
+    if not isinstance(content, Mapping):
+        return content
+    if parent == "where":
+        return {key: "" if value is None else value for key, value in content.items()}
+    given = {
+        key: value for key, value in content.items() if value not in (None, "") or key not in _known_keys()
+    }
+    return {key: _without_blanks(value, key) for key, value in given.items()}
+
+
+@cache
+def _known_keys() -> set[str]:
+    return {key for model in SpecModel.__subclasses__() for key in model.model_fields}

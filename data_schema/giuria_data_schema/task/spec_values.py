@@ -1,0 +1,97 @@
+"""The types of single values in task.yaml: names, paths, time zones, dates and quotas."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+
+from ..errors import Message, excerpt, refuse
+
+MOST_RUNS = 1_000_000
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+def _valid_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise refuse(
+            "bad-name",
+            Message("“%(name)s” cannot be used in addresses and file names.", name=excerpt(name)),
+            Message("Use up to 64 plain letters, digits, - and _, starting with a letter or a digit."),
+        )
+    return name
+
+
+def package_path(path: str) -> str:
+    """The path in its one spelling, if it stays inside the package on every system."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    unsafe = any(
+        part.endswith((".", " ")) or _WINDOWS_DEVICE.fullmatch(part) or len(part.encode()) > 255
+        for part in (parts if path.isprintable() else [".."])
+    )
+    if unsafe or not parts or path.startswith(("/", "\\", "~")) or re.search(r'[<>:"|?*]', path):
+        raise refuse(
+            "bad-path",
+            Message("“%(path)s” is not a plain path inside the package.", path=excerpt(path)),
+            Message("Give the path from the folder of task.yaml, such as data/train.csv."),
+        )
+    return "/".join(parts)
+
+
+def _valid_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise refuse(
+            "unknown-zone",
+            Message("“%(zone)s” is not a known time zone.", zone=excerpt(name)),
+            Message("Use a name such as Europe/Rome or UTC."),
+        ) from None
+    return name
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _date_as_text(value: object) -> object:
+    # Mappings built in Python may hold what YAML holds as text.
+    return str(value) if isinstance(value, datetime) else value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _valid_quota(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(_lower_case(value))
+    except ValidationError:
+        raise refuse(
+            "bad-value",
+            Message("“%(value)s” is not a number of runs.", value=excerpt(str(value))),
+            Message("Write a whole number from 1 to %(most)s, or “unlimited”.", most=MOST_RUNS),
+        ) from None
+
+
+Text = Annotated[str, Field(min_length=1, max_length=1000)]
+Name = Annotated[str, AfterValidator(_valid_name)]
+PackagePath = Annotated[str, Field(max_length=500), AfterValidator(package_path)]
+Paths = Annotated[list[PackagePath], BeforeValidator(_as_list)]
+Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+DateText = Annotated[Text, BeforeValidator(_date_as_text)]
+ZoneName = Annotated[Text, AfterValidator(_valid_zone)]
+Quota = Annotated[
+    Annotated[int, Field(ge=1, le=MOST_RUNS)] | Literal["unlimited"], WrapValidator(_valid_quota)
+]
+LOWER_CASE = BeforeValidator(_lower_case)
