@@ -4,9 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from giuria_scorer.judgments.files import read_files
-from giuria_scorer.judgments.nested import with_columns
-
 from giuria_data_schema.create.templates import template
 from giuria_data_schema.errors import Message
 from giuria_data_schema.option_names import options_as_fields
