@@ -1,4 +1,8 @@
-"""Small factories that let a scenario read like its story. Six items; scores are macro-F1."""
+"""Small factories that let a scenario read like its story.
+
+The common task has six items in three classes of unequal size, and ranks by weighted F1. Code that assumes
+two classes or the default metric therefore gives other figures than scikit-learn, from which tests take theirs.
+"""
 
 import io
 import os
@@ -15,6 +19,7 @@ import requests
 import yaml
 from bs4 import BeautifulSoup
 from jinja2 import MemcachedBytecodeCache
+from sklearn.metrics import f1_score
 
 from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
@@ -28,8 +33,14 @@ from giuria_server.settings import Settings
 GIURIA = [sys.executable, "-m", "giuria_scorer"]
 IDS = ["t83", "t37", "t70", "t36", "t59", "t12"]
 DEV_IDS = ["d44", "d18", "d92", "d05", "d61", "d27"]
-G, G2 = "110000", "100000"
-R, S, Z = "100000", "111000", "000000"
+CLASSES = [0, 1, 2]
+METRIC = "weighted_f1"
+G, G2 = "112000", "102000"
+"""The gold and its correction, a digit an item."""
+R, S, Z = "102000", "112100", "000000"
+"""Runs. They rank S, R, Z on the gold, and R, S, Z on its correction."""
+INVALID = "172000"
+"""A run with a label that the task does not have."""
 
 
 class _Compiled(dict):
@@ -37,6 +48,16 @@ class _Compiled(dict):
 
 
 COMPILED_TEMPLATES = MemcachedBytecodeCache(_Compiled())
+
+
+def score_of(run, gold=G):
+    """scikit-learn's score of a run, to the six decimals of `Person.ranking`."""
+    return round(f1_score(list(gold), list(run), average="weighted"), 6)
+
+
+def printed_score(run, gold=G):
+    """The score as a page shows it."""
+    return f"{score_of(run, gold):.4f}"
 
 
 def run_file(labels, ids=IDS, header="id,label"):
@@ -56,7 +77,15 @@ def track(**more):
         "dev": {"items": "data/dev.csv", "gold": "gold/dev.csv"},
         "test": {"items": "data/test.csv", "gold": "gold/test.csv", "slices": ["topic"]},
     }
-    return {"title": "A track", "label": "label", "train": "data/train.csv", "splits": splits, **more}
+    common = {"title": "A track", "label": "label", "metric": METRIC, "train": "data/train.csv"}
+    return {**common, "splits": splits, **more}
+
+
+def training_file(classes=CLASSES):
+    """Twenty posts, in which one word gives away the class."""
+    words, labels = ("buono", "cattivo", "dubbio"), [n % len(classes) for n in range(20)]
+    posts = [f"{words[label]} esempio numero {n},{label}" for n, label in enumerate(labels)]
+    return run_file(posts, [f"n{n}" for n in range(20)], "id,text,label")
 
 
 def write_task(folder, *, slug="six", gold=G, phases=None, files=None, **spec):
@@ -70,17 +99,16 @@ def write_task(folder, *, slug="six", gold=G, phases=None, files=None, **spec):
         "registration": "open",
         "pages": {"Overview": "overview.md"},
         "terms": "terms.md",
-        "labels": {"label": {"values": [0, 1]}},
+        "labels": {"label": {"values": CLASSES}},
         "tracks": {"a": track(title="Track A"), "b": track(title="Track B")},
         "phases": phases or {"evaluation": {"split": "test"}},
         **spec,
     }
-    training = [f"n{n},{'cattivo' if n % 2 else 'buono'} esempio numero {n},{n % 2}\n" for n in range(20)]
     written = {
         "task.yaml": yaml.safe_dump(content, sort_keys=False).encode(),
         "overview.md": b"# About\n\nA synthetic task.\n",
         "terms.md": b"Research use only.\n",
-        "data/train.csv": "".join(["id,text,label\n", *training]).encode(),
+        "data/train.csv": training_file(),
         "data/test.csv": run_file([f"testo di prova {id}" for id in IDS], header="id,text"),
         "data/dev.csv": run_file([f"testo di sviluppo {id}" for id in DEV_IDS], DEV_IDS, "id,text"),
         "gold/test.csv": gold_file(gold),

@@ -9,7 +9,7 @@ from sqlalchemy import event
 from giuria_server.database import db
 from giuria_server.web.access import Who
 
-from .harness import DEV_IDS, R, S, attached, run_file
+from .harness import DEV_IDS, INVALID, R, S, attached, run_file
 from .test_secrecy import paths
 
 CONFORMANCE = [
@@ -47,8 +47,8 @@ def test_every_call_answers_as_the_document_says(site):
     key = call(ada, "POST", "tracks/{track}/runs", 201, **upload(R)).json["id"]
     call(ada, "POST", "tracks/{track}/runs", 200, **upload(R))
     call(ada, "POST", "tracks/{track}/runs", 200, "?dry_run=1", **upload(S))
-    call(ada, "POST", "tracks/{track}/runs", 422, **upload("120000"))
-    for labels in (S, "120000"):
+    call(ada, "POST", "tracks/{track}/runs", 422, **upload(INVALID))
+    for labels in (S, INVALID):
         call(ada, "POST", "runs", 200, **upload(labels))
     for template in ("/me", "/tasks", "", "team", "data", "runs", "runs/{key}", "runs/{key}/file"):
         call(ada, "GET", template, 200, key=key)

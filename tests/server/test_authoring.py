@@ -5,7 +5,7 @@ import shutil
 
 from giuria_data_schema.task.loading import load_task
 
-from .harness import IDS, R, S, attached, gold_file, run_file, write_task
+from .harness import IDS, METRIC, G, R, S, attached, gold_file, run_file, write_task
 from .test_secrecy import unzipped
 
 
@@ -19,7 +19,7 @@ def upload_package(admin, folder, **spec):
 
 def test_a_package_is_a_draft_until_its_errors_are_fixed_and_its_warnings_acknowledged(site, tmp_path):
     admin = site.admin()
-    page = upload_package(admin, tmp_path / "task", files={"gold/test.csv": gold_file("11000", IDS[:5])})
+    page = upload_package(admin, tmp_path / "task", files={"gold/test.csv": gold_file(G[:5], IDS[:5])})
     assert "Error" in page.text
     assert IDS[5] in page.text
     assert admin.post("console/check", seen="").status == 409
@@ -90,7 +90,7 @@ def test_edits_show_on_the_pages_and_in_the_export(site, tmp_path):
 
     (tmp_path / "task.zip").write_bytes(organiser.open("console/package.zip").response.data)
     task = load_task(tmp_path / "task.zip")
-    assert {name: track.metric for name, track in task.spec.tracks.items()} == {"a": "macro_f1", "c": "f1:1"}
+    assert {name: track.metric for name, track in task.spec.tracks.items()} == {"a": METRIC, "c": "f1:1"}
     assert (task.spec.phases["practice"].runs_per_day, task.split("c", "test").slices) == (3, [])
     assert task.text(task.spec.pages["Rules"]).strip() == body
     assert task.gold("c", "test").answers.tolist() == [1, 1, 0, 0, 0, 0]

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from .harness import DEV_IDS, GIURIA, R, S, run_file, write_task
+from .harness import DEV_IDS, GIURIA, INVALID, R, S, run_file, score_of, write_task
 
 PASSWORD = "correct horse"
 
@@ -37,12 +37,12 @@ def test_the_starter_kits_commands_work_as_written(site, serve, terminal, tmp_pa
     assert all(line in (tmp_path / "six" / "STARTER.md").read_text() for line in commands)
     assert (tmp_path / "login.json").stat().st_mode & 0o077 == 0
 
-    for name, labels in (("good.csv", R), ("bad.csv", "120000"), ("third.csv", S)):
+    for name, labels in (("good.csv", R), ("bad.csv", INVALID), ("third.csv", S)):
         (tmp_path / name).write_bytes(run_file(labels, DEV_IDS))
     assert "--track" in terminal("submit", "good.csv").stderr
     sent = terminal("submit", "--track", "a", "good.csv", "bad.csv", "third.csv")
     assert sent.returncode == 1
-    assert "score 0.777778" in sent.stdout
+    assert f"score {score_of(R):.6f}" in sent.stdout
     assert "Line 3" in sent.stderr
     assert "used all its runs" in sent.stderr
     assert (

@@ -82,7 +82,7 @@ def test_a_report_on_training_data_has_the_tracks_context_and_is_served_in_a_san
 
 def test_a_report_on_a_split_uses_the_gold_in_force(site):
     organiser = site.host()
-    organiser.correct("111100", exclude="t83").press("Apply and rescore every run")
+    organiser.correct("112100", exclude="t83").press("Apply and rescore every run")
     assert "5 posts gold-labelled reveals gold" in make(organiser, "task", part="a/test", target="topic").text
     assert figures(organiser)["positive"] == 3
 
@@ -139,7 +139,9 @@ def test_a_baseline_labels_the_posts_and_the_report_says_so(site):
 
 
 def test_a_report_on_a_baselines_labels_names_the_tracks_class(site):
-    organiser = site.host(labels={"label": {"values": ["0", "1"], "names": ["literal", "ironic"]}})
+    organiser = site.host(
+        labels={"label": {"values": ["0", "1", "2"], "names": ["literal", "ironic", "unsure"]}}
+    )
     posts = run_file(["cattivo esempio", "buono esempio"], range(2), "id,text")
     make(organiser, "baseline", posts=attached(posts), baseline="unigrams")
     make(organiser, "table", posts=attached(POSTS), positive_name="sarcastic")

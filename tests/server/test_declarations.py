@@ -2,7 +2,7 @@
 
 import pytest
 
-from .harness import R, S, attached, run_file, track
+from .harness import INVALID, R, S, attached, run_file, track
 
 TRACKS = {"a": track(external_data=True), "b": track()}
 
@@ -82,7 +82,7 @@ def test_a_declaration_that_would_go_unread_is_refused(hosted):
     assert describe(ada, ada.send(R).json["id"], externalData="AMI").status_code == 422
 
 
-@pytest.mark.parametrize("data", [run_file("120000"), b"PK\x03\x04 a broken zip"])
+@pytest.mark.parametrize("data", [run_file(INVALID), b"PK\x03\x04 a broken zip"])
 def test_a_refused_upload_keeps_what_was_typed(hosted, data):
     _, ada = hosted()
     typed = {"tracks": "b", "description": "An <b>SVM</b>", "pretrained": "HurtLex"}

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from .harness import DEV_IDS, G2, IDS, G, R, attached, gold_file, run_file, track
+from .harness import CLASSES, DEV_IDS, G2, IDS, G, R, attached, gold_file, run_file, track
 from .test_secrecy import unzipped
 
 PRACTICE = {"split": "dev", "scores": "live", "official": False}
@@ -259,7 +259,7 @@ def test_no_extension_or_late_slot_lasts_until_a_sub_tasks_items_tell_the_gold(s
     )
     organiser = site.host(
         files=files,
-        labels={"label": {"values": [0, 1]}, "kind": {"values": ["x", "y"]}},
+        labels={"label": {"values": CLASSES}, "kind": {"values": ["x", "y"]}},
         tracks={"a": track(splits=main), "b": {"title": "Kind", "label": "kind", "splits": sub}},
         phases={
             "evaluation": {"split": "test", "closes": "2099-04-01"},

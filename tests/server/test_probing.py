@@ -8,7 +8,7 @@ from giuria_server import ratelimit
 from giuria_server.runs import scoring
 from giuria_server.storage import files, staged
 
-from .harness import R, S, Z, attached, run_file, track
+from .harness import INVALID, R, S, Z, attached, printed_score, run_file, score_of, track
 from .test_runs import zipped
 
 
@@ -29,16 +29,16 @@ def test_a_run_whose_slot_was_returned_never_shows_a_score(site):
         assert (ada.runs()[0]["score"], ada.runs()[0]["interval"]) == (None, None)
     assert ada.api("GET", f"runs/{probe}").json["score"] is None
     assert ada.api("DELETE", f"runs/{probe}").json["score"] is None
-    assert ada.runs()[1]["score"] == pytest.approx(0.828571, abs=1e-6)
+    assert ada.runs()[1]["score"] == pytest.approx(score_of(S), abs=1e-6)
     for path in ("runs", f"runs/{probe}", receipt, "leaderboard", f"runs/{probe}/compare"):
         page = ada.open(path)
         assert page.status == 200
-        assert "0.7778" not in page.text
+        assert printed_score(R) not in page.text
         assert "Confusion" not in page.text
     for path in ("errors", "errors?format=csv", f"compare?with={kept}"):
         assert ada.open(f"runs/{probe}/{path}").status == 403
     assert ada.open(f"runs/{kept}/compare?with={probe}").status == 404
-    assert "0.7778" in organiser.open(f"console/runs/{probe}").text
+    assert printed_score(R) in organiser.open(f"console/runs/{probe}").text
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_refused_upload_is_not_stored(site):
             return files().digests(), staged().digests()
 
     before = stored()
-    refused = [ada.send(S), ada.send("120000"), ada.send(S, "b", form={"external_data": "Another corpus"})]
+    refused = [ada.send(S), ada.send(INVALID), ada.send(S, "b", form={"external_data": "Another corpus"})]
     assert ada.open("submit").press("Submit", files=attached(run_file(Z)), tracks="a").status == 409
     organiser.step("close")
     assert [reply.status_code for reply in (*refused, ada.send(Z, "b"))] == [409, 422, 422, 403]

@@ -9,7 +9,22 @@ import pytest
 
 from giuria_data_schema.task.loading import load_task
 
-from .harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, run_file, track
+from .harness import (
+    CLASSES,
+    DEV_IDS,
+    G2,
+    IDS,
+    INVALID,
+    G,
+    R,
+    S,
+    Z,
+    attached,
+    printed_score,
+    run_file,
+    score_of,
+    track,
+)
 
 LIVE = {"evaluation": {"split": "test", "scores": "live"}}
 
@@ -26,7 +41,12 @@ def test_page_api_and_export_agree_on_ranks_and_ties(site):
     for name, run in (("Dea", Z), ("Bea", R), ("Ada", S), ("Cia", R)):
         site.team(name).send(run)
     public = site.person()
-    expected = [(1, "Ada", 0.828571), (2, "Bea", 0.777778), (2, "Cia", 0.777778), (4, "Dea", 0.4)]
+    expected = [
+        (1, "Ada", score_of(S)),
+        (2, "Bea", score_of(R)),
+        (2, "Cia", score_of(R)),
+        (4, "Dea", score_of(Z)),
+    ]
     assert public.ranking() == expected
     shown = page_rows(public.open("tracks/a/leaderboard"))
     assert [row[:3] for row in shown] == [[str(rank), team, f"{score:.4f}"] for rank, team, score in expected]
@@ -39,8 +59,10 @@ def test_tracks_have_their_own_boards(site, clock):
     site.host(phases=LIVE)
     ada = site.team("Ada")
     assert ada.send(R, "a").json["id"] != ada.send(Z, "b").json["id"]
-    assert (ada.ranking("a"), ada.ranking("b")) == ([(1, "Ada", 0.777778)], [(1, "Ada", 0.4)])
-    assert page_rows(ada.open("leaderboard")) == [["Ada", "(1) 0.7778", "(1) 0.4000"]]
+    assert (ada.ranking("a"), ada.ranking("b")) == ([(1, "Ada", score_of(R))], [(1, "Ada", score_of(Z))])
+    assert page_rows(ada.open("leaderboard")) == [
+        ["Ada", f"(1) {printed_score(R)}", f"(1) {printed_score(Z)}"]
+    ]
 
 
 def test_no_process_serves_a_stale_board(make_site):
@@ -49,7 +71,7 @@ def test_no_process_serves_a_stale_board(make_site):
     ada, reader = one.team("Ada"), other.person()
     assert reader.board() == []
     ada.send(R)
-    assert reader.ranking() == [(1, "Ada", 0.777778)]
+    assert reader.ranking() == [(1, "Ada", score_of(R))]
     ada.open("team").press("Save", name="Lovelace")
     assert "Lovelace" in reader.open("tracks/a/leaderboard").text
     organiser.open(f"console/teams/{ada.team}").press(
@@ -67,7 +89,7 @@ def test_a_disqualified_run_gives_way_to_the_next_best(site):
     ada.send(R)
     best = ada.send(S).json["id"]
     organiser.open(f"console/runs/{best}").press("Disqualify this run", reason="Labelled by hand")
-    assert ada.ranking() == [(1, "Ada", 0.777778)]
+    assert ada.ranking() == [(1, "Ada", score_of(R))]
     assert "Labelled by hand" in ada.open(f"runs/{best}").text
 
 
@@ -76,7 +98,11 @@ def test_baselines_stand_marked_without_rank_or_quota(site):
     site.team("Ada").send(R)
     for name, run in (("strong", S), ("weak", R), ("weak", Z)):
         organiser.open("console/baselines").press("Put on the board", name=name, file=attached(run_file(run)))
-    assert organiser.ranking() == [(None, "strong", 0.828571), (1, "Ada", 0.777778), (None, "weak", 0.4)]
+    assert organiser.ranking() == [
+        (None, "strong", score_of(S)),
+        (1, "Ada", score_of(R)),
+        (None, "weak", score_of(Z)),
+    ]
     assert [row["baseline"] for row in organiser.board()] == [True, False, True]
 
 
@@ -98,17 +124,17 @@ def test_a_correction_is_previewed_and_then_applied_in_one_step(site):
     before = ada.runs()[0]
     preview = organiser.correct(G2)
     assert page_rows(preview)[:2] == [
-        ["Ada", "2", "▴ 1", "0.7778", "1.0000"],
-        ["Bea", "1", "▾ 2", "0.8286", "0.6250"],
+        ["Ada", "2", "▴ 1", printed_score(R), "1.0000"],
+        ["Bea", "1", "▾ 2", printed_score(S), printed_score(S, G2)],
     ]
-    assert ada.ranking() == [(1, "Bea", 0.828571), (2, "Ada", 0.777778)]
+    assert ada.ranking() == [(1, "Bea", score_of(S)), (2, "Ada", score_of(R))]
 
     site.team("Cia").send(S)
     preview.press("Apply and rescore every run")
-    assert ada.ranking() == [(1, "Ada", 1.0), (2, "Bea", 0.625), (2, "Cia", 0.625)]
+    assert ada.ranking() == [(1, "Ada", 1.0), (2, "Bea", score_of(S, G2)), (2, "Cia", score_of(S, G2))]
     assert ada.runs()[0]["submitted_at"] == before["submitted_at"]
     assert ada.send(Z).status_code == 409
-    assert page_rows(organiser.open("console/gold/versions/1"))[0] == ["1", "Bea", "0.8286"]
+    assert page_rows(organiser.open("console/gold/versions/1"))[0] == ["1", "Bea", printed_score(S)]
     assert site.team("Dea").send(R).json["score"] == 1
 
 
@@ -126,7 +152,7 @@ def test_a_version_can_exclude_items_without_invalidating_runs(site, tmp_path):
     ada = site.team("Ada")
     ada.send(R)
     assert organiser.correct(exclude="nobody").status == 422
-    assert organiser.correct("120000").status == 422
+    assert organiser.correct(INVALID).status == 422
     organiser.correct(exclude=IDS[1]).press("Apply and rescore every run")
     assert ada.ranking() == [(1, "Ada", 1.0)]
     score = ada.send(S).json["score"]
@@ -151,11 +177,11 @@ def test_a_publication_is_frozen_and_a_correction_is_a_new_one(site):
     ada.open("team").press("Save", name="Lovelace")
     assert "deleted" in bea.open("/account").press("Delete my account", {"delete-sure": "y"}).text
     assert ada.api("GET", "tracks/a/leaderboard?format=csv").data == first
-    assert ada.runs()[0]["score"] == pytest.approx(7 / 9)
+    assert ada.runs()[0]["score"] == pytest.approx(score_of(R), abs=1e-6)
     assert organiser.open("console/edit/phases/evaluation").press("Save", closes="2099-01-01").status == 409
 
     assert organiser.step("publish").json["publication"] == 2
-    assert ada.ranking() == [(1, "Lovelace", 1.0), (2, "Bea", 0.625)]
+    assert ada.ranking() == [(1, "Lovelace", 1.0), (2, "Bea", score_of(S, G2))]
     assert ada.runs()[0]["score"] == 1
     assert ada.api("GET", "tracks/a/leaderboard?format=csv&publication=1").data == first
 
@@ -178,7 +204,7 @@ def test_the_pack_recomputes_offline_and_stays_with_the_organisers(site, tmp_pat
         "image/svg+xml"
     ] * 2
     assert ada.api("GET", "tracks/a/comparison").json["pairs"][0]["difference"] == pytest.approx(
-        0.828571 - 7 / 9, abs=1e-6
+        score_of(S) - score_of(R), abs=2e-6
     )
 
     assert ada.open("console/phases/evaluation/packs/1.zip").status == 403
@@ -187,14 +213,14 @@ def test_the_pack_recomputes_offline_and_stays_with_the_organisers(site, tmp_pat
     (tmp_path / "pack.zip").write_bytes(pack)
     checked = site.command("recompute", "pack.zip", "task.zip", cwd=tmp_path)
     assert checked.returncode == 0, checked.stderr
-    assert "0.8286" in checked.stdout
+    assert printed_score(S) in checked.stdout
 
     assert ada.open(f"runs/{own}/compare?with={rival}").status == 403
     organiser.step("release")
     ada.open(f"runs/{own}/compare?with={rival}")
     site.work()
     compared = ada.open(f"runs/{own}/compare?with={rival}").text
-    assert "Yours minus the other -0.0508" in compared
+    assert f"Yours minus the other {score_of(R) - score_of(S):+.4f}" in compared
     assert "Both are right 4 Only yours is right 1 Only the other is right 1" in compared
 
 
@@ -263,7 +289,7 @@ def test_after_the_release_the_download_agrees_with_the_scores_that_are_shown(si
     ada.open(f"runs/{later['id']}/compare?with={official}")
     site.work()
     compared = ada.open(f"runs/{later['id']}/compare?with={official}").text
-    assert "+0.0508" in compared
+    assert f"{score_of(S) - score_of(R):+.4f}" in compared
     assert "Both are right" not in compared
 
     def downloaded_gold():
@@ -290,11 +316,11 @@ def test_correcting_other_gold_renews_no_publication(site):
 
 def test_a_correction_must_pass_the_launch_check(site):
     scheme = {
-        "label": {"values": [0, 1]},
+        "label": {"values": CLASSES},
         "grade": {"values": [0, 1], "constraints": [{"value": 0, "exactly_when": {"label": 0}}]},
     }
     organiser = site.host(labels=scheme)
-    broken = run_file(["1,0,x", "1,1,x", *["0,0,x"] * 4], header="id,label,grade,topic")
+    broken = run_file(["1,0,x", "1,1,x", "2,1,x", *["0,0,x"] * 3], header="id,label,grade,topic")
     page = organiser.open("console/gold?path=gold/test.csv")
     assert page.press("Preview the correction", file=attached(broken), reason="Why not").status == 422
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from giuria_scorer.commands.validate import validate
 
-from .harness import DEV_IDS, IDS, R, S, Z, attached, gold_file, run_file, write_task
+from .harness import DEV_IDS, IDS, INVALID, R, S, Z, attached, gold_file, run_file, write_task
 from .test_runs import zipped
 
 OTHER_IDS = [f"r{id}" for id in DEV_IDS]
@@ -29,7 +29,7 @@ HASPEEDE = {
     },
     "files": {
         "data/other.csv": run_file([f"altro {id}" for id in OTHER_IDS], OTHER_IDS, "id,text"),
-        "gold/other.csv": gold_file("010100", OTHER_IDS),
+        "gold/other.csv": gold_file("010120", OTHER_IDS),
     },
 }
 TWO_LABELS = {
@@ -60,7 +60,7 @@ HASPEEDE_CASES = [
     ("Lupi_taskA_textual_run1.csv", RELIGIOUS, "xreligioushate", ["xreligioushate"]),
     ("Lupi_taskA_textual_run1.csv", POLITICAL, "contextual", ASKS),
     ("Lupi_taskA_context_run1.csv", POLITICAL, "textual", ASKS),
-    ("Lupi_taskA_textual_run1.csv", run_file("120000"), None, []),
+    ("Lupi_taskA_textual_run1.csv", run_file(INVALID), None, []),
     ("predictions.csv", RELIGIOUS, "textual", []),
     ("runs.zip", zipped({"contextual/run1.csv": POLITICAL}), None, ["contextual"]),
     ("runs.zip", zipped({"taskA/Contextual/final/run1.csv": POLITICAL}), None, ["contextual"]),

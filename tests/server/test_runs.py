@@ -8,7 +8,22 @@ import pytest
 
 from giuria_scorer.metrics import find_metric
 
-from .harness import DEV_IDS, IDS, R, S, Z, attached, gold_file, run_file, track
+from .harness import (
+    DEV_IDS,
+    IDS,
+    INVALID,
+    METRIC,
+    G,
+    R,
+    S,
+    Z,
+    attached,
+    gold_file,
+    printed_score,
+    run_file,
+    score_of,
+    track,
+)
 
 LIVE = {"split": "test", "scores": "live"}
 
@@ -25,7 +40,7 @@ def test_the_reply_is_the_verdict(site):
     site.host(phases={"evaluation": LIVE})
     reply = site.team("Ada").send(R)
     assert reply.status_code == 201
-    assert reply.json["score"] == pytest.approx(7 / 9)
+    assert reply.json["score"] == pytest.approx(score_of(R), abs=1e-6)
     assert reply.json["sha256"] == hashlib.sha256(run_file(R)).hexdigest()
     assert isinstance(reply.json["id"], str)
 
@@ -53,17 +68,17 @@ def test_a_scoring_fault_gives_a_reference_and_spends_nothing(site, monkeypatch)
     ada = site.team("Ada")
 
     def fail(*_):
-        raise ValueError("gold says 110000")
+        raise ValueError(f"gold says {G}")
 
     with monkeypatch.context() as patch:
         patch.setattr("giuria_server.runs.scoring.tally_run", fail)
         reply = ada.send(R)
         page = ada.open("submit").press("Submit", files=attached(run_file(R)), tracks="a")
     assert (reply.status_code, page.status) == (500, 500)
-    assert "110000" not in reply.text + page.text
+    assert G not in reply.text + page.text
     console = organiser.open("console").text
     assert reply.json["detail"].split()[-1].rstrip(".") in console
-    assert "gold says 110000" in console
+    assert f"gold says {G}" in console
     assert ada.runs() == []
     assert ada.send(R).status_code == 201
 
@@ -72,7 +87,7 @@ def test_the_quota_belongs_to_the_team_for_each_track_and_phase(site):
     site.host(phases={"practice": {"split": "dev", "runs": 1}, "evaluation": {"split": "test", "runs": 1}})
     ada, mate = site.team("Ada"), site.person("mate")
     assert mate.api("POST", "teams/join", json={"invitation": ada.invitation, "accept_terms": True}).json
-    assert ada.send("120000").status_code == 422
+    assert ada.send(INVALID).status_code == 422
     dry = ada.send(R, dry_run=1)
     assert (dry.status_code, dry.json["score"], dry.json["id"]) == (200, None, None)
     assert ada.send(R).json["phase"] == "evaluation"
@@ -86,7 +101,8 @@ def test_a_dry_run_tells_no_score_even_in_a_live_phase(site):
     ada = site.team("Ada")
     assert ada.send(R, dry_run=1).json["score"] is None
     assert (
-        "0.7778" not in ada.open("submit").press("Check without submitting", files=attached(run_file(R))).text
+        printed_score(R)
+        not in ada.open("submit").press("Check without submitting", files=attached(run_file(R))).text
     )
     assert ada.runs() == []
 
@@ -137,14 +153,19 @@ def test_no_refusal_names_the_items_of_an_unopened_phase(site):
 
 @pytest.mark.parametrize(
     ("counts", "expected"),
-    [("all", [0.828571, 0.777778, 0.4]), ("best", [0.828571]), ("last", [0.4]), ("chosen", [0.4])],
+    [
+        ("all", [score_of(S), score_of(R), score_of(Z)]),
+        ("best", [score_of(S)]),
+        ("last", [score_of(Z)]),
+        ("chosen", [score_of(Z)]),
+    ],
 )
 def test_which_runs_count(site, counts, expected):
     site.host(phases={"evaluation": LIVE | {"counts": counts}})
     ada = site.team("Ada")
     for run in (R, S, Z):
         ada.send(run)
-    assert ada.send("120000").status_code == 422
+    assert ada.send(INVALID).status_code == 422
     assert [score for _, _, score in ada.ranking()] == expected
     assert {run["id"] for run in ada.runs() if run["counts"]} == {row["run"] for row in ada.board()}
 
@@ -161,7 +182,7 @@ def test_a_choice_locks_at_the_deadline_and_unlocks_when_it_moves(site):
     assert "The deadline is now 2099-01-01 12:00 CET" in ada.open().text
     assert ada.api("PUT", f"runs/{r}/chosen").status_code == 200
     organiser.finish()
-    assert ada.ranking() == [(1, "Ada", 0.777778)]
+    assert ada.ranking() == [(1, "Ada", score_of(R))]
 
 
 def test_an_extra_run_is_for_one_team_and_is_logged(site):
@@ -187,7 +208,7 @@ def test_publication_waits_for_a_late_slot(site, clock):
     clock("2027-05-20T10:00:01Z")
     assert ada.send(S).status_code == 403
     assert organiser.step("publish").status_code == 200
-    assert ada.ranking() == [(1, "Ada", 0.777778)]
+    assert ada.ranking() == [(1, "Ada", score_of(R))]
 
 
 def test_a_run_sent_after_a_disclosure_is_unofficial(site):
@@ -201,7 +222,7 @@ def test_a_run_sent_after_a_disclosure_is_unofficial(site):
     assert (late["official"], late["counts"]) == (False, False)
     assert ada.api("DELETE", f"runs/{first}").status_code == 403
     organiser.finish()
-    assert ada.ranking() == [(1, "Ada", 0.4)]
+    assert ada.ranking() == [(1, "Ada", score_of(Z))]
 
 
 def test_a_track_refuses_what_it_does_not_allow(site):
@@ -244,7 +265,7 @@ def test_file_names_suggest_the_tracks(site):
         {
             "ADA_taskA_textual_run_1.csv": run_file(R),
             "ADA_taskA_contextual_run2.csv": run_file(S),
-            "ADA_taskA_textual_run_2.csv": run_file("120000"),
+            "ADA_taskA_textual_run_2.csv": run_file(INVALID),
         }
     )
     page = ada.open("submit").press(
@@ -303,7 +324,7 @@ def test_a_fault_in_one_track_leaves_the_others_verdicts(site, monkeypatch):
     ada = site.team("Ada")
     monkeypatch.setattr(
         "giuria_server.runs.scoring.find_metric",
-        lambda name, kind: {"macro_f1": find_metric(name, kind)}[name],
+        lambda name, kind: {METRIC: find_metric(name, kind)}[name],
     )
     first, second = ada.api("POST", "runs", data={"file": attached(run_file(R)), "track": ["a", "b"]}).json[
         "verdicts"
@@ -318,7 +339,7 @@ def test_splits_that_both_count_from_one_are_told_apart_by_phase(site):
         f"data/{split}.csv": run_file([f"{split} {word}" for word in IDS], ids, "id,text")
         for split in ("dev", "test")
     }
-    files |= {f"gold/{split}.csv": gold_file("010100", ids) for split in ("dev", "test")}
+    files |= {f"gold/{split}.csv": gold_file("010120", ids) for split in ("dev", "test")}
     organiser = site.host(
         phases={"practice": {"split": "dev", "scores": "live"}, "evaluation": {"split": "test"}}, files=files
     )

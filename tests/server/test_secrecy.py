@@ -11,7 +11,23 @@ from giuria_server.database import db
 from giuria_server.jobs.models import Job
 from giuria_server.web.access import LIBRARY_ROUTES, Who
 
-from .harness import DEV_IDS, G2, IDS, G, R, S, Site, Z, attached, run_file, track
+from .harness import (
+    CLASSES,
+    DEV_IDS,
+    G2,
+    IDS,
+    INVALID,
+    G,
+    R,
+    S,
+    Site,
+    Z,
+    attached,
+    printed_score,
+    run_file,
+    score_of,
+    track,
+)
 
 LIVE_LATER = {"split": "test", "scores": "live", "official": False, "opens": "2027-06-01"}
 BLIND = {"split": "test", "closes": "2027-05-19"}
@@ -45,7 +61,7 @@ def everything_seen(folder, gold, runs):
         organiser.open("console/baselines").press("Put on the board", name="base", file=attached(run_file(S)))
         site.team("Rival").send(S)
         ada = site.team("Ada")
-        replies = [ada.send(run) for run in (*runs, "120000")]
+        replies = [ada.send(run) for run in (*runs, INVALID)]
         key = replies[0].json["id"]
         replies.append(
             ada.open("submit").press("Submit", files=attached(run_file(runs[0])), tracks="b").response
@@ -90,7 +106,7 @@ def test_each_step_discloses_only_its_own_part(site):
         gold = b"secret-" in b"".join(unzipped(ada.api("GET", "data").data).values())
         errors = ada.open(f"runs/{run}/errors").status == 200
         return (
-            "0.7778" in page,
+            printed_score(R) in page,
             "Confusion matrix" in page,
             bool(public.board()),
             "secret-" in page,
@@ -119,19 +135,19 @@ def test_a_live_phase_shows_no_class_counts(site):
     site.host(phases={"evaluation": {"split": "test", "scores": "live"}})
     ada = site.team("Ada")
     page = ada.open(f"runs/{ada.send(R).json['id']}").text
-    assert "0.7778" in page
+    assert printed_score(R) in page
     assert "Confusion" not in page
 
 
 def test_the_consoles_board_is_never_served_from_the_cache_to_others(site):
     organiser = site.host()
     site.team("Ada").send(R)
-    assert "0.7778" in organiser.open("console/phases/evaluation").text
-    assert "0.7777" in organiser.open("console/phases/evaluation?format=csv").response.text
+    assert printed_score(R) in organiser.open("console/phases/evaluation").text
+    assert printed_score(R)[:5] in organiser.open("console/phases/evaluation?format=csv").response.text
     for person in (organiser, site.person()):
         assert person.board() == []
-        assert "0.777" not in person.open("tracks/a/leaderboard?format=csv").response.text
-        assert "0.777" not in person.open("tracks/a/leaderboard").text
+        assert printed_score(R)[:5] not in person.open("tracks/a/leaderboard?format=csv").response.text
+        assert printed_score(R)[:5] not in person.open("tracks/a/leaderboard").text
 
 
 def test_a_schedule_that_leaks_shared_gold_is_refused_at_launch_and_at_every_edit(site):
@@ -163,7 +179,7 @@ def test_a_later_live_phase_waits_for_the_publication(site, clock):
     assert ada.send(S, phase="evaluation").status_code == 403
     assert ada.send(S).json["phase"] == "post"
     site.work()
-    assert ada.ranking() == [(1, "Ada", 0.828571), (None, "base", 0.4)]
+    assert ada.ranking() == [(1, "Ada", score_of(S)), (None, "base", score_of(Z))]
     assert official == [
         ada.api("GET", f"tracks/a/leaderboard?phase=evaluation&format={f}").data for f in ("csv", "json")
     ]
@@ -172,7 +188,7 @@ def test_a_later_live_phase_waits_for_the_publication(site, clock):
 def test_blind_phases_on_the_same_items_come_out_together(site):
     other_label = {"second": {"items": "data/test.csv", "gold": "gold/irony.csv"}}
     organiser = site.host(
-        labels={"label": {"values": [0, 1]}, "irony": {"values": [0, 1]}},
+        labels={"label": {"values": CLASSES}, "irony": {"values": [0, 1]}},
         tracks={"a": track(), "b": {"title": "Irony", "label": "irony", "splits": other_label}},
         phases={"evaluation": {"split": "test"}, "second": {"split": "second"}},
         files={"gold/irony.csv": run_file(S, header="id,irony")},
@@ -196,7 +212,7 @@ def test_disclosed_items_cannot_serve_a_new_official_phase_or_track(site):
     assert (
         new_phase.press("Save", name="post", split="test", scores="live", official="").confirm().status == 200
     )
-    assert site.team("Ada").send(R).json["score"] == pytest.approx(7 / 9)
+    assert site.team("Ada").send(R).json["score"] == pytest.approx(score_of(R), abs=1e-6)
 
 
 def test_a_download_holds_only_the_items_of_opened_phases(site):

@@ -13,7 +13,7 @@ from giuria_server.database import now
 from giuria_server.jobs.worker import sweep
 from giuria_server.storage import cleanup, files
 
-from .harness import G2, R, S, Site, gold_file, run_file
+from .harness import G2, G, R, S, Site, gold_file, run_file
 
 LIVE = {"evaluation": {"split": "test", "scores": "live"}}
 
@@ -130,7 +130,7 @@ def test_a_damaged_file_is_neither_served_nor_scored_on(tmp_path):
         assert ada.api("GET", f"runs/{key}/file").status_code == 500
         assert f"{sha(run_file(R))} is damaged" in organiser.open("console").text
 
-    (home / "files" / sha(gold_file("110000"))).write_bytes(gold_file("111000"))
+    (home / "files" / sha(gold_file(G))).write_bytes(gold_file(S))
     with Site(tmp_path, home=home) as restarted:
         ada = restarted.person("Ada")
         reply = ada.send(S)

@@ -8,7 +8,7 @@ import zipfile
 
 from sklearn.metrics import f1_score
 
-from ..harness import IDS, G, R, S, gold_file, run_file
+from ..harness import IDS, G, R, S, gold_file, printed_score, run_file
 from .window import PASSWORD, file
 
 
@@ -50,10 +50,13 @@ def test_from_sign_up_to_leaderboard(site, serve, window):
     organiser.follow("Console", "1 team is waiting for approval.").press("Approve")
     aquila.follow("Submit").press("Submit", {"Run files": file("short.csv", run_file(R[:5], IDS[:5]))})
     aquila.sees("Refused", IDS[5], "No run was spent.")
-    aquila.press("Submit", {"Run files": file("r.csv", run_file(R))}).sees("Accepted", "0.7778")
+    aquila.press("Submit", {"Run files": file("r.csv", run_file(R))}).sees("Accepted", printed_score(R))
     aquila.follow("Submit").press("Check without submitting", {"Run files": file("s.csv", run_file(S))})
     aquila.sees("It has not been submitted yet.").press("Submit to the ticked tracks").follow("See the board")
-    assert [row[:3] for row in aquila.rows()] == [["1", "Aquila", "0.8286"], ["2", "Aquila", "0.7778"]]
+    assert [row[:3] for row in aquila.rows()] == [
+        ["1", "Aquila", printed_score(S)],
+        ["2", "Aquila", printed_score(R)],
+    ]
 
 
 def labels_of(data):

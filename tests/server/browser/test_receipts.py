@@ -1,6 +1,6 @@
 """Back and reload around an upload, in a real browser."""
 
-from ..harness import R, S, run_file
+from ..harness import INVALID, R, S, run_file
 from .window import file
 
 
@@ -18,7 +18,7 @@ def test_back_and_reload_never_enter_a_run(site, serve, window):
         ada.sees(expected)
     assert [run["status"] for run in team.runs()] == ["withdrawn"]
 
-    broken = {"Run files": file("run.csv", run_file("120000")), "Track B": True, "Description": "A tree"}
+    broken = {"Run files": file("run.csv", run_file(INVALID)), "Track B": True, "Description": "A tree"}
     ada.open("/tasks/six/submit").press("Submit", broken).sees("Refused", "Line 3").follow("Your team's runs")
     ada.page.go_back()
     ada.press("Submit", {"Run files": file("run.csv", run_file(S))}).sees("Accepted: Track B")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
-from ..harness import G, R, S, Server, Site, Z, attached, run_file
+from ..harness import G, R, S, Server, Site, Z, attached, printed_score, run_file
 from .window import file
 
 PHASES = {"evaluation": {"split": "test", "scores": "live", "closes": "2099-05-19 23:59:59 AoE"}}
@@ -37,8 +37,8 @@ def test_a_board_sorts_by_any_column_with_unranked_rows_last(task, window):
         return [row[1].split()[0] for row in reader.rows()]
 
     assert sorted_by("Team") == ["Aquila", "borea", "Cometa", "oracle"]
-    assert sorted_by("Macro-F1") == ["oracle", "Cometa", "Aquila", "borea"]
-    assert sorted_by("Macro-F1") == ["borea", "Aquila", "Cometa", "oracle"]
+    assert sorted_by("Weighted F1") == ["oracle", "Cometa", "Aquila", "borea"]
+    assert sorted_by("Weighted F1") == ["borea", "Aquila", "Cometa", "oracle"]
     assert sorted_by("Rank") == ["Cometa", "Aquila", "borea", "oracle"]
     assert sorted_by("Rank") == ["borea", "Aquila", "Cometa", "oracle"]
     expect(reader.main.get_by_role("columnheader", name="Rank")).to_have_attribute("aria-sort", "descending")
@@ -66,7 +66,7 @@ def test_submissions_appear_while_the_organiser_watches(task, window):
     console.open(f"/tasks/{organiser.slug}/console/runs").sees("No run has come in yet.")
     team("Aquila").send(R, name="just_now.csv")
     console.page.clock.fast_forward(5000)
-    console.sees("just_now.csv", "0.7778")
+    console.sees("just_now.csv", printed_score(R))
 
 
 def test_files_dropped_anywhere_on_the_page_are_listed_and_sent(task, window):
@@ -82,7 +82,7 @@ def test_files_dropped_anywhere_on_the_page_are_listed_and_sent(task, window):
     )
     member.page.get_by_role("heading", level=1).dispatch_event("drop", {"dataTransfer": dragged})
     member.sees("Aquila_a_run_1.csv", "Aquila_b_run_1.csv").press("Submit")
-    member.sees("Accepted: Track A", "0.7778", "Accepted: Track B", "0.8286")
+    member.sees("Accepted: Track A", printed_score(R), "Accepted: Track B", printed_score(S))
 
 
 def test_keyboard_alone_submits_a_run(task, window):
@@ -127,6 +127,6 @@ def test_without_the_script_and_in_italian_a_run_reaches_the_board(task, window)
     member = window(server, team("Aquila"), java_script_enabled=False, locale="it-IT")
     member.open(f"/tasks/{organiser.slug}").follow("Invia")
     member.press("Invia", {"File dei run": file("a.csv", run_file(R))}).follow("Vedi la classifica").sees(
-        "0.7778"
+        printed_score(R)
     )
     member.follow("English").sees("Scores are live.")
