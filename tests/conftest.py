@@ -1,3 +1,6 @@
+"""What all tests share: Hypothesis's settings, the real corpora, and the rule that CI skips nothing else."""
+
+import os
 from pathlib import Path
 
 import pytest
@@ -6,11 +9,34 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+NOT_BESIDE = "not beside this checkout"
+"""How the reason for a skip ends when real data is absent. CI allows no other skip."""
+
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real corpora and sample runs that may lie beside the checkout."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not (folder / "data").is_dir():
-        pytest.skip("the real corpora are not beside this checkout")
+        pytest.skip(f"the real corpora are {NOT_BESIDE}")
     return folder
+
+
+def _failing_skips_in_ci(report):
+    """The report of a test or of a module's collection, as a failure if it is a skip that CI forbids."""
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        path, line, reason = report.longrepr
+        if not reason.endswith(NOT_BESIDE):
+            report.outcome = "failed"
+            report.longrepr = f"{reason} ({path}:{line}). In CI, only absent real data may skip a test."
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _failing_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _failing_skips_in_ci((yield))

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from giuria_baselines.extras import has_extra, installed_pipeline
+from giuria_baselines.extras import has_extra
 from giuria_baselines.features.lexicon import Lemmas, read_lexicon
 from giuria_baselines.features.ngrams import Ngrams
 from giuria_baselines.features.surface import SurfaceCounts
@@ -120,11 +120,36 @@ def test_a_file_that_holds_no_vectors_is_refused(content, tmp_path):
         WordVectors(tmp_path / "words.vec").fit(["mare"])
 
 
-@pytest.mark.skipif(not installed_pipeline("it"), reason="needs an Italian spaCy pipeline")
-def test_syntax_with_a_real_pipeline():
-    pipeline, sentence = installed_pipeline("it"), ["Il gatto mangia la mela."]
+def write_trained_pipeline(folder):
+    """An Italian spaCy tagger and parser that have learnt one sentence by heart."""
+    import spacy
+    from spacy.training import Example
+
+    spacy.util.fix_random_seed(0)
+    pipeline = spacy.blank("it")
+    pipeline.add_pipe("morphologizer")
+    pipeline.add_pipe("parser", config={"min_action_freq": 1})
+    parse = {
+        "pos": ["DET", "NOUN", "VERB", "DET", "NOUN", "PUNCT"],
+        "morphs": ["Gender=Masc", "Gender=Masc", "Tense=Pres", "Gender=Fem", "Gender=Fem", ""],
+        "heads": [1, 2, 2, 4, 2, 2],
+        "deps": ["det", "nsubj", "ROOT", "det", "obj", "punct"],
+    }
+    examples = [Example.from_dict(pipeline.make_doc("Il gatto mangia la mela."), parse)]
+    optimizer = pipeline.initialize(lambda: examples)
+    for _ in range(30):
+        pipeline.update(examples, sgd=optimizer)
+    pipeline.to_disk(folder)
+    return str(folder)
+
+
+@pytest.mark.skipif(not has_extra("syntax"), reason="needs the syntax extra")
+def test_syntax_with_a_trained_tagger_and_parser(tmp_path):
+    pipeline, sentence = write_trained_pipeline(tmp_path), ["Il gatto mangia la mela."]
     assert PosTags(pipeline).transform(sentence) == ["DET NOUN VERB DET NOUN PUNCT"]
     profile = SyntaxProfile(pipeline).fit(sentence * 3)
     values = dict(zip(profile.names_, profile.transform(sentence)[0], strict=True))
     assert values["relation det"] == pytest.approx((2 / 6) ** 0.5)
     assert values["depth of the tree"] == pytest.approx(np.log1p(2))
+    assert values["Tense=Pres"] == pytest.approx((1 / 6) ** 0.5)
+    assert values["length of a dependency"] == pytest.approx(np.log1p(8 / 6))
