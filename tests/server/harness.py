@@ -1,7 +1,7 @@
 """Small factories that let a scenario read like its story.
 
 The common task has six items in three classes of unequal size, and ranks by weighted F1. Code that assumes
-two classes or the default metric therefore gives other figures than scikit-learn, from which tests take theirs.
+two classes or the default metric therefore disagrees with scikit-learn, which gives the expected scores.
 """
 
 import io
