@@ -24,8 +24,9 @@ from giuria_server.gold.models import GoldVersion
 from giuria_server.settings import variable
 from giuria_server.storage import files
 
+from . import binary_task
 from .fixtures.make_site import FOLDER, observe
-from .harness import DEV_IDS, Person, R, S, Site, Z, run_file
+from .harness import DEV_IDS, Person, R, S, Site, run_file
 
 KEPT = sorted(FOLDER.glob("site_*.zip"))
 NEWEST = KEPT[-1]
@@ -106,7 +107,7 @@ def test_every_kept_site_opens_and_goes_on(kept, backend, make_site):
         "console/phases/evaluation/packs/2.zip",
     ):
         assert organiser.client.get(f"/tasks/six/{page}".rstrip("/")).status_code == 200, page
-    assert cleo.send(run_file(Z, DEV_IDS)).json["score"] == pytest.approx(0.4)
+    assert cleo.send(run_file(binary_task.Z, DEV_IDS)).json["score"] == pytest.approx(0.4)
     organiser.open("console/gold?path=gold/test.csv").press(
         "Preview the correction", reason="New", exclude="t12"
     )

@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from giuria_server.database import db
 from giuria_server.judgments.models import Decision, JudgmentSet
 
-from .harness import IDS, Page, R, S, attached, gold_file, run_file
+from .harness import G2, IDS, Page, R, S, attached, gold_file, run_file, score_of
 
 # t37 is tied and t12 is off topic; the others are as in the gold G, but for t70, which nobody judged.
 VOTES = b"""item,anna,bruno
@@ -80,11 +80,11 @@ def test_judgments_become_a_gold_version_that_keeps_the_rest_of_the_file(site):
     assert "1 label changes. 1 item is left out." in preview.text
     assert "Ada 2 ▴ 1" in preview.text
     preview.press("Apply and rescore every run")
-    assert organiser.open("console/gold/versions/2?path=gold/test.csv").response.data == gold_file("100000")
+    assert organiser.open("console/gold/versions/2?path=gold/test.csv").response.data == gold_file(G2)
     again = organiser.open("console/judgments/1/version?path=gold/test.csv")
     assert "already in force" in again.press("Preview the new version").text
     organiser.finish()
-    assert organiser.ranking() == [(1, "Ada", 1.0), (2, "Bea", 0.583333)]
+    assert organiser.ranking() == [(1, "Ada", 1.0), (2, "Bea", score_of(S[:5], G2[:5]))]
 
 
 def test_earlier_exclusions_stay_and_are_named(site):
@@ -102,7 +102,7 @@ def test_earlier_exclusions_stay_and_are_named(site):
     [
         (VOTES + b"x9,1,1\n", "not in this file (1 of 6): “x9”"),
         (VOTES.replace(b"\nt", b"\nx"), "No judged item is in this file"),
-        (VOTES.replace(b"t83,1,1", b"t83,2,2"), "the task's “label” lacks: “2”"),
+        (VOTES.replace(b"t83,1,1", b"t83,7,7"), "the task's “label” lacks: “7”"),
     ],
 )
 def test_judgments_that_do_not_fit_the_gold_file_are_refused(site, votes, cause):

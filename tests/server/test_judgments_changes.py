@@ -10,7 +10,7 @@ from giuria_server.judgments.reading import FIELD_LABELS
 from giuria_server.storage import files
 
 from ..scorer.judgments.test_layouts import ALPHA, LAYOUTS
-from .harness import attached, gold_file
+from .harness import G2, attached, gold_file
 from .test_judgments import VOTES, choose, settled, upload
 
 CHANGES = {
@@ -45,7 +45,7 @@ def test_a_proposal_stays_when_nothing_in_it_changes(site):
     choose(organiser.open("console/judgments/1/items/2"), "label", "0")
     settled(organiser)
     preview.press("Apply and rescore every run")
-    assert organiser.open("console/gold/versions/2?path=gold/test.csv").response.data == gold_file("100000")
+    assert organiser.open("console/gold/versions/2?path=gold/test.csv").response.data == gold_file(G2)
 
 
 def test_a_decision_made_while_the_version_is_built_refuses_it(site, monkeypatch):

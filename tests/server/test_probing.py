@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+from sklearn.metrics import matthews_corrcoef
 
 from giuria_server import ratelimit
 from giuria_server.runs import scoring
@@ -129,7 +130,7 @@ def test_a_small_zip_of_huge_files_is_refused_unread(site):
 
 
 def test_slices_are_shown_in_the_tracks_metric(site):
-    topics = zip("110100", "xxxxyy", strict=True)
+    topics = zip("112001", "xxxxyy", strict=True)
     gold = run_file([f"{label},{topic}" for label, topic in topics], header="id,label,topic")
     organiser = site.host(tracks={"a": track(metric="mcc")}, files={"gold/test.csv": gold})
     ada = site.team("Ada")
@@ -138,4 +139,4 @@ def test_slices_are_shown_in_the_tracks_metric(site):
     table = ada.open(f"runs/{key}").html.select_one("[aria-label='By topic']")
     cells = [[cell.get_text(strip=True) for cell in row.select("th, td")] for row in table.select("tr")]
     assert cells[0][1] != "Macro-F1"
-    assert cells[1] == ["x", "0.3333", "0.5000", "4"]
+    assert cells[1] == ["x", f"{matthews_corrcoef(list('1120'), list(R[:4])):.4f}", "0.7500", "4"]

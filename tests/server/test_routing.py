@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from giuria_scorer.commands.validate import validate
 
-from .harness import DEV_IDS, IDS, INVALID, R, S, Z, attached, gold_file, run_file, write_task
+from .harness import CLASSES, DEV_IDS, IDS, INVALID, R, S, Z, attached, gold_file, run_file, write_task
 from .test_runs import zipped
 
 OTHER_IDS = [f"r{id}" for id in DEV_IDS]
@@ -33,9 +33,9 @@ HASPEEDE = {
     },
 }
 TWO_LABELS = {
-    "labels": {"hs": {"values": [0, 1]}, "irony": {"values": [0, 1]}},
+    "labels": {"hs": {"values": CLASSES}, "irony": {"values": CLASSES}},
     "tracks": {name: track(name.title(), name) for name in ("hs", "irony")},
-    "files": {"gold/test.csv": run_file(["1,0", "1,1", "0,0", "0,1", "0,0", "0,0"], header="id,hs,irony")},
+    "files": {"gold/test.csv": run_file(["1,0", "1,1", "2,0", "0,1", "0,2", "0,0"], header="id,hs,irony")},
 }
 IRONY, BOTH = run_file(R, header="id,irony"), run_file(["1,0"] * 6, header="id,hs,irony")
 

@@ -9,6 +9,7 @@ import pytest
 from giuria_scorer.metrics import find_metric
 
 from .harness import (
+    CLASSES,
     DEV_IDS,
     IDS,
     INVALID,
@@ -297,9 +298,9 @@ def test_a_checked_file_is_entered_with_one_more_click(site):
 def test_one_file_enters_a_track_for_each_label_that_it_fills(site):
     splits = {"test": {"items": "data/test.csv", "gold": "gold/test.csv"}}
     site.host(
-        labels={"hs": {"values": [0, 1]}, "irony": {"values": [0, 1]}},
+        labels={"hs": {"values": CLASSES}, "irony": {"values": CLASSES}},
         tracks={name: {"title": name, "label": name, "splits": splits} for name in ("hs", "irony")},
-        files={"gold/test.csv": run_file(["1,0", "1,1", "0,0", "0,1", "0,0", "0,0"], header="id,hs,irony")},
+        files={"gold/test.csv": run_file(["1,0", "1,1", "2,0", "0,1", "0,2", "0,0"], header="id,hs,irony")},
     )
     ada = site.team("Ada")
 

@@ -188,7 +188,7 @@ def test_a_later_live_phase_waits_for_the_publication(site, clock):
 def test_blind_phases_on_the_same_items_come_out_together(site):
     other_label = {"second": {"items": "data/test.csv", "gold": "gold/irony.csv"}}
     organiser = site.host(
-        labels={"label": {"values": CLASSES}, "irony": {"values": [0, 1]}},
+        labels={"label": {"values": CLASSES}, "irony": {"values": CLASSES}},
         tracks={"a": track(), "b": {"title": "Irony", "label": "irony", "splits": other_label}},
         phases={"evaluation": {"split": "test"}, "second": {"split": "second"}},
         files={"gold/irony.csv": run_file(S, header="id,irony")},
