@@ -18,12 +18,12 @@ import requests
 from benchmarks.harness import GIURIA
 from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import tokens
-from giuria_server.accounts.models import User
 from giuria_server.authoring import drafts
+from giuria_server.registration import service as teams
 from giuria_server.settings import variable
 from giuria_server.tasks.task import Task, task_by_id
-from giuria_server.teams import service as teams
+from giuria_server.users import tokens
+from giuria_server.users.models import User
 
 SERVICES = Path(__file__).parents[1] / ".ci" / "services"
 

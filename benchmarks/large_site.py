@@ -10,7 +10,6 @@ from sqlalchemy import insert, select
 
 from benchmarks import hosting
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts.models import User
 from giuria_server.audit.models import Entry
 from giuria_server.database import Base, db, now, transaction
 from giuria_server.runs.models import Predictions, Run, Score
@@ -18,6 +17,7 @@ from giuria_server.runs.scoring import measure
 from giuria_server.storage import files
 from giuria_server.tasks.task import Task
 from giuria_server.teams.models import Membership, Team
+from giuria_server.users.models import User
 
 SLUG, ORGANISER = "large", "organiser@example.org"
 DISTINCT_FILES = 25

@@ -13,12 +13,12 @@ from structlog.testing import capture_logs
 from benchmarks.harness import Row
 from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import tokens
 from giuria_server.app import open_site
 from giuria_server.authoring import drafts
+from giuria_server.registration import service as teams
 from giuria_server.settings import Settings
 from giuria_server.tasks.task import task_by_id
-from giuria_server.teams import service as teams
+from giuria_server.users import tokens
 
 ITEMS, CLASSES = 1400, 10
 GOOD, BAD = 0.01, 0.9

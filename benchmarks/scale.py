@@ -19,10 +19,10 @@ from benchmarks import hosting
 from benchmarks.harness import Row
 from benchmarks.large_site import ORGANISER, SLUG, Size, fill
 from benchmarks.tour import API, CONSOLE, TASK, Tour, timed
-from giuria_server.accounts import links
 from giuria_server.accounts import service as accounts
 from giuria_server.app import open_site
 from giuria_server.settings import Settings
+from giuria_server.users import links
 
 DEFAULT = False
 

@@ -17,13 +17,13 @@ from benchmarks.harness import GIURIA, Row
 from benchmarks.http_load import per_second, request, upload
 from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import tokens
 from giuria_server.app import open_site
 from giuria_server.authoring import drafts
+from giuria_server.registration import service as teams
 from giuria_server.runs.submission import Upload, submit
 from giuria_server.settings import Settings
 from giuria_server.tasks.task import task_by_id
-from giuria_server.teams import service as teams
+from giuria_server.users import tokens
 
 ITEMS, TEAMS = 1400, 1000
 BOARDS = {"small": 40, "large": 1000, "busy": 0}

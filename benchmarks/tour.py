@@ -15,12 +15,12 @@ from werkzeug.test import TestResponse
 from benchmarks.harness import GIURIA, Row, time_process
 from benchmarks.large_site import ORGANISER, SLUG
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import sessions, tokens
 from giuria_server.database import db
 from giuria_server.jobs.models import Job
-from giuria_server.jobs.worker import run_next
 from giuria_server.tasks.task import find_task, locked
+from giuria_server.users import sessions, tokens
 from giuria_server.web.access import Who
+from giuria_server.worker import run_next
 
 T = TypeVar("T")
 TASK, API = f"/tasks/{SLUG}", f"/api/v1/tasks/{SLUG}"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -13,34 +12,57 @@ from flask.json.provider import DefaultJSONProvider
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from . import database, memory, migrations, monitoring, storage
+from .accounts import admin as accounts_admin
 from .accounts import oidc
+from .accounts import views as accounts_views
+from .announcements import console as announcements_console
 from .api import routes as api
+from .authoring import confirming as authoring_confirming
+from .authoring import creating as authoring_creating
+from .authoring import editing as authoring_editing
+from .console import audit as console_audit
+from .console import views as console_views
+from .corpus import console as corpus_console
 from .database import db
+from .gold import console as gold_console
+from .judgments import console as judgments_console
+from .organisers import console as organisers_console
+from .organisers import views as organisers_views
+from .registration import console as registration_console
+from .registration import views as registration_views
+from .results import console as results_console
+from .results import views as results_views
+from .runs import console as runs_console
+from .runs import views as runs_views
 from .settings import Settings
+from .task_pages import views as task_pages_views
 from .web import access, headers, pages, problems, repeats
 
-_VIEWS = (
-    "accounts.views",
-    "accounts.admin",
-    "accounts.oidc",
-    "tasks.views",
-    "tasks.console",
-    "authoring.creating",
-    "authoring.editing",
-    "authoring.confirming",
-    "teams.views",
-    "teams.console",
-    "runs.views",
-    "runs.console",
-    "results.views",
-    "results.console",
-    "gold.console",
-    "judgments.console",
-    "corpus.console",
-    "audit.console",
-    "console.views",
-    "monitoring",
+_PAGES = (
+    accounts_views,
+    accounts_admin,
+    oidc,
+    task_pages_views,
+    announcements_console,
+    organisers_views,
+    organisers_console,
+    authoring_creating,
+    authoring_editing,
+    authoring_confirming,
+    registration_views,
+    registration_console,
+    runs_views,
+    runs_console,
+    results_views,
+    results_console,
+    gold_console,
+    judgments_console,
+    corpus_console,
+    console_audit,
+    console_views,
+    monitoring,
 )
+"""The modules that have a blueprint."""
 
 
 class _Json(DefaultJSONProvider):
@@ -88,9 +110,8 @@ def create_app(settings: Settings) -> Flask:
     oidc.init_app(app, settings)
     for part in (memory, monitoring, access, repeats, headers, pages, problems, api):
         part.init_app(app)
-    for name in _VIEWS:
-        app.register_blueprint(import_module(f"giuria_server.{name}").blueprint)
-    import_module("giuria_server.results.packing")  # A job that no view imports.
+    for module in _PAGES:
+        app.register_blueprint(module.blueprint)
     return app
 
 

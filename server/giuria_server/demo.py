@@ -13,15 +13,16 @@ from giuria_data_schema.progress import Progress
 from giuria_data_schema.task.package import TaskPackage
 
 from .accounts import service as accounts
-from .accounts.models import User
 from .authoring import drafts
 from .database import now
+from .registration import service as teams
 from .results import publishing
 from .runs import baselines
 from .runs.declarations import Declaration
 from .runs.submission import Upload, submit
 from .tasks.task import Task, task_by_id
-from .teams import service as teams
+from .users.models import User
+from .users.service import find_user
 
 ORGANISER = "organiser@example.org"
 NEWCOMER = "participant@example.org"
@@ -103,7 +104,7 @@ def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
 def fresh_passwords() -> dict[str, str]:
     passwords = {}
     for address in (NEWCOMER, ORGANISER):
-        if user := accounts.find_user(address):
+        if user := find_user(address):
             passwords[address] = secrets.token_urlsafe(9)
             accounts.change_password(user, passwords[address])
     return passwords

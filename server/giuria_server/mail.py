@@ -13,11 +13,11 @@ from flask_babel import force_locale, gettext
 from giuria_data_schema.errors import Message
 from giuria_data_schema.progress import Progress
 
-from .accounts.models import User
 from .database import db, release_connection
 from .jobs.models import Job
-from .jobs.queue import enqueue, handler
+from .jobs.queue import enqueue
 from .settings import settings
+from .users.models import User
 
 
 def enabled() -> bool:
@@ -44,8 +44,7 @@ def _addressed(address: str, subject: str) -> EmailMessage:
 
 
 # smtplib directly, because Flask-Mail neither verifies the server's certificate nor sets a timeout.
-@handler("mail", lane="mail", attempts=6, confidential=True)
-def _deliver(job: Job, _progress: Progress) -> None:
+def deliver(job: Job, _progress: Progress) -> None:
     config, user = settings(), db.session.get_one(User, job.payload["user"])
     release_connection()
     if not (user.email and config.smtp_host and config.mail_from):

@@ -23,12 +23,12 @@ from sklearn.metrics import f1_score
 
 from giuria_data_schema.task.loading import load_task
 from giuria_server.accounts import service as accounts
-from giuria_server.accounts import sessions, tokens
 from giuria_server.app import open_site
 from giuria_server.authoring import drafts
 from giuria_server.database import db
-from giuria_server.jobs.worker import run_next
 from giuria_server.settings import Settings
+from giuria_server.users import sessions, tokens
+from giuria_server.worker import run_next
 
 GIURIA = [sys.executable, "-m", "giuria_scorer"]
 IDS = ["t83", "t37", "t70", "t36", "t59", "t12"]

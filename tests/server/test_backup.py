@@ -20,9 +20,9 @@ from giuria_scorer.cli import main
 from giuria_server import migrations
 from giuria_server.backup import saving
 from giuria_server.database import Base, db
-from giuria_server.gold.models import GoldVersion
 from giuria_server.settings import variable
 from giuria_server.storage import files
+from giuria_server.tasks.models import GoldVersion
 
 from . import binary_task
 from .fixtures.make_site import FOLDER, observe

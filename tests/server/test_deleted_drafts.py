@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from giuria_server.database import now
-from giuria_server.jobs.worker import sweep
+from giuria_server.worker import sweep
 
 from .harness import G2, R, S, attached, gold_file, run_file
 from .test_edit_consequences import package, training, upload

@@ -6,10 +6,11 @@ from datetime import timedelta
 
 import pytest
 
+from giuria_server import worker
 from giuria_server.database import db, now
-from giuria_server.jobs import worker
+from giuria_server.job_handlers import HANDLERS
 from giuria_server.jobs.models import Job
-from giuria_server.jobs.queue import HANDLERS, Handler, enqueue
+from giuria_server.jobs.queue import Handler, enqueue
 from giuria_server.storage import StorageError, staged
 
 from .harness import eventually

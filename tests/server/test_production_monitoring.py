@@ -8,8 +8,8 @@ import requests
 from bs4 import BeautifulSoup
 from prometheus_client.parser import text_string_to_metric_families
 
-from giuria_server.accounts import links
 from giuria_server.accounts import service as accounts
+from giuria_server.users import links
 
 from .harness import R, eventually, run_file
 from .test_production import LIVE, connect, paused, status, web_workers, wrong_password

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from giuria_server.accounts.models import ApiToken
 from giuria_server.audit.models import Entry
 from giuria_server.database import db
+from giuria_server.users.models import ApiToken
 
 from .harness import R, write_task
 from .test_accounts import PASSWORD, link_of, sign_in, sign_up

@@ -10,8 +10,8 @@ import pytest
 
 from giuria_server.backup import saving
 from giuria_server.database import now
-from giuria_server.jobs.worker import sweep
 from giuria_server.storage import cleanup, files
+from giuria_server.worker import sweep
 
 from .harness import G2, G, R, S, Site, gold_file, run_file
 

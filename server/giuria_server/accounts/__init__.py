@@ -1,1 +1,1 @@
-"""People: passwords, sign-in, API tokens and administration."""
+"""Signing up and in, passwords, roles, deletion and administration."""

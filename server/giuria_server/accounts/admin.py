@@ -5,18 +5,20 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from sqlalchemy import select
 
-from ..audit.console import render_log
 from ..audit.log import record
+from ..console.audit import render_log
 from ..database import db
 from ..errors import NotFound
-from ..tasks import organisers
+from ..organisers import service as organisers
 from ..tasks.models import TaskRow
 from ..tasks.task import task_by_id
+from ..users import links
+from ..users.models import User
+from ..web import handover
 from ..web.access import Who, allow, current_user
 from ..web.pages import site_url
 from ..web.paging import page_of
-from . import handover, links, service
-from .models import User
+from . import service
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin")
 

@@ -4,13 +4,13 @@ from sqlalchemy import delete, select
 
 from ..audit.log import record
 from ..database import db, transaction
-from ..tasks import organisers
+from ..organisers import service as organisers
+from ..registration import service as teams
 from ..tasks.models import Organiser
 from ..tasks.task import task_by_id
-from ..teams import service as teams
 from ..teams.models import Membership
+from ..users.models import PendingRole, User
 from . import identity, service
-from .models import PendingRole, User
 
 
 def delete_account(user: User) -> None:

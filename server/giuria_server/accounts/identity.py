@@ -17,7 +17,7 @@ from ..tasks.models import Organiser
 from ..tasks.task import locked, task_by_id
 from ..teams.membership import mark_insider
 from ..teams.models import Membership
-from .models import FormerIdentity, SiteKey, User
+from ..users.models import FormerIdentity, SiteKey, User
 
 _PURPOSE = "identity"
 _KEY = select(SiteKey.secret).filter_by(purpose=_PURPOSE)

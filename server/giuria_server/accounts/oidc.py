@@ -16,10 +16,12 @@ from ..database import db, transaction
 from ..errors import Conflict, Forbidden, NotFound
 from ..logs import log_error
 from ..settings import Settings, settings
+from ..users import sessions
+from ..users.models import User
+from ..users.service import find_user
 from ..web.access import Who, allow, viewer
 from ..web.pages import full_url, language, local_target
-from . import identity, roles, service, sessions
-from .models import User
+from . import identity, roles, service
 
 blueprint = Blueprint("oidc", __name__, url_prefix="/oidc")
 
@@ -103,7 +105,7 @@ def _account_for(claims: Mapping[str, Any], signed_in: User | None) -> User:
 def _account_by_address(claims: Mapping[str, Any]) -> User:
     if not claims.get("email"):
         raise Forbidden("oidc-no-email", Message("The provider did not share your email address."))
-    user, verified = service.find_user(claims["email"]), claims.get("email_verified") is True
+    user, verified = find_user(claims["email"]), claims.get("email_verified") is True
     if user is None:
         name = str(claims.get("name", ""))[:200]
         return service.create_user(claims["email"], name, language=language(), proven=verified)

@@ -7,15 +7,17 @@ Its role waits until someone shows, with a password link or an OpenID provider, 
 from sqlalchemy import delete, select
 
 from ..database import db, transaction
-from ..tasks import organisers
+from ..organisers import service as organisers
 from ..tasks.task import Task, task_by_id
-from . import links, service
-from .models import PendingRole, User
+from ..users import links
+from ..users.models import PendingRole, User
+from ..users.service import find_user
+from . import service
 
 
 def named_account(address: str) -> User:
     """The address's account, which is made if there is none."""
-    user = service.find_user(address) or service.create_user(address, proven=True)
+    user = find_user(address) or service.create_user(address, proven=True)
     if not user.can_sign_in:
         verify(user)  # Only the operator or a password link can open it.
     return user

@@ -5,43 +5,27 @@ import unicodedata
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from email_validator import EmailNotValidError, validate_email
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from giuria_data_schema.errors import Message, excerpt, refuse
+from giuria_data_schema.errors import Message, refuse
 
 from .. import mail, ratelimit
 from ..audit.log import record
 from ..database import db, release_connection, transaction
 from ..errors import Conflict, Forbidden, Unauthenticated
 from ..settings import settings
-from . import identity, sessions, tokens
-from .models import User
+from ..users import sessions, tokens
+from ..users.links import new_link
+from ..users.models import User
+from ..users.service import find_user, normal_email
+from . import identity
 
 SHORTEST_PASSWORD = 8
 
 _hasher = PasswordHasher()
 # A hash takes 64 MB, so a crowd signing in at once waits its turn.
 _hashing = threading.Semaphore(2)
-
-
-def normal_email(address: str) -> str:
-    local, _, domain = address.strip().lower().rpartition("@")
-    # Sites on an intranet or under test use reserved domains, which the validator would refuse.
-    stem, _, top = domain.rpartition(".")
-    reserved = top in ("test", "local", "localhost", "invalid")
-    try:
-        checked = f"{local}@{stem or 'example'}.org" if reserved else f"{local}@{domain}"
-        valid = validate_email(checked, check_deliverability=False)
-    except EmailNotValidError:
-        cause = Message("“%(address)s” is not an email address.", address=excerpt(address))
-        raise refuse("bad-email", cause) from None
-    return f"{valid.local_part}@{domain if reserved else valid.domain}"
-
-
-def find_user(address: str) -> User | None:
-    return db.session.scalar(select(User).filter_by(email=normal_email(address)))
 
 
 def _hash(password: str) -> str:
@@ -146,11 +130,6 @@ def rename(user: User, name: str) -> None:
         user.name = name
 
 
-def set_language(user: User, language: str) -> None:
-    with transaction():
-        user.language = language
-
-
 def ask_to_create(user: User) -> None:
     if user.asked_to_create:
         return
@@ -176,3 +155,21 @@ def make_admin(user: User) -> None:
     with transaction():
         user.admin = True
         record(None, None, "admin.added", person=user)
+
+
+def mail_link(address: str, origin: str | None) -> None:
+    """Mail a new link if the address has an account. The caller is not told whether it has."""
+    ratelimit.ACCOUNT_ACTIONS.spend(origin)
+    ratelimit.RESET_MAIL.spend(normal_email(address))
+    if user := find_user(address):
+        with transaction():
+            mail.send(
+                [user],
+                Message("Your account on %(site)s", site=settings().site_name),
+                Message(
+                    "Open this link within three days to set your password or verify your address:\n\n"
+                    "%(link)s\n\nEarlier links no longer work. "
+                    "If you did not ask for it, ignore this message.",
+                    link=new_link(user),
+                ),
+            )

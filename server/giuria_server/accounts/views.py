@@ -5,17 +5,20 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
-from wtforms import BooleanField, EmailField, PasswordField
-from wtforms.validators import DataRequired, InputRequired, Length
+from wtforms import BooleanField, PasswordField
+from wtforms.validators import InputRequired, Length
 
 from .. import mail, ratelimit
 from ..errors import Forbidden, NotFound
-from ..teams.oversight import may_vouch_for
+from ..registration.oversight import may_vouch_for
+from ..users import links, sessions, tokens
+from ..users.models import User
+from ..users.service import normal_email
+from ..web import handover
 from ..web.access import Who, allow, current_user, viewer
-from ..web.forms import line, reported, submitted
+from ..web.forms import EmailForm, line, reported, submitted
 from ..web.pages import language, local_target
-from . import deletion, handover, links, roles, service, sessions, tokens
-from .models import User
+from . import deletion, roles, service
 
 blueprint = Blueprint("accounts", __name__)
 
@@ -27,10 +30,6 @@ def _new_password(label: str) -> PasswordField:
         description=_l("At least 8 characters."),
         render_kw={"autocomplete": "new-password"},
     )
-
-
-class EmailForm(FlaskForm):
-    email = EmailField(_l("Email"), [DataRequired(), Length(max=254)], render_kw={"autocomplete": "email"})
 
 
 class SignInForm(EmailForm):
@@ -84,7 +83,7 @@ def sign_up() -> ResponseReturnValue:
             ratelimit.ACCOUNT_ACTIONS.spend(request.remote_addr)
             given = form.data
             # After Back, the person who has just signed up may fill in the form once more.
-            if (user := viewer()) and user.email == service.normal_email(given["email"]):
+            if (user := viewer()) and user.email == normal_email(given["email"]):
                 flash(_("You already have this account, and are signed in to it."))
                 return redirect(local_target(request.args.get("next")))
             answer = _enter(service.create_user(given["email"], given["name"], given["password"], language()))
@@ -118,7 +117,7 @@ def forgot_password() -> ResponseReturnValue:
     form = EmailForm()
     if mail.enabled() and submitted(form):
         with reported(form):
-            links.mail_link(form.data["email"], request.remote_addr)
+            service.mail_link(form.data["email"], request.remote_addr)
             flash(_("If that address has an account, a link is on its way to it."))
             return redirect(url_for(".forgot_password"))
     return render_template("accounts/forgot.html", form=form, by_mail=mail.enabled())
@@ -222,7 +221,7 @@ def mail_verification() -> ResponseReturnValue:
     address = current_user().email
     if not (address and mail.enabled()):
         raise NotFound
-    links.mail_link(address, request.remote_addr)
+    service.mail_link(address, request.remote_addr)
     flash(_("A link is on its way to your address."))
     return redirect(url_for(".account"))
 

@@ -3,8 +3,9 @@
 from apiflask import APIBlueprint
 from flask import Response, request
 
-from ..accounts import service, tokens
-from ..tasks.listing import visible_tasks
+from ..accounts import service
+from ..task_pages.listing import visible_tasks
+from ..users import tokens
 from ..web.access import Who, allow, bearer_token, current_user, viewer
 from . import schemas
 from .replies import reply

@@ -6,10 +6,10 @@ from flask import Response
 
 from giuria_data_schema.errors import Message
 
-from ..accounts.models import User
 from ..errors import NotFound
 from ..results import boards, publishing
 from ..tasks.task import Task, task_by_id
+from ..users.models import User
 from ..web.access import Who, allow, current_user
 from . import schemas
 from .replies import reply, task_blueprint

@@ -6,8 +6,9 @@ from apiflask import APIFlask
 from flask import current_app
 
 from ..web.access import Who, access_of
+from ..web.problems import ProblemDocument
 from . import accounts, results, runs, tasks
-from .schemas import DryRun, ProblemDocument, RunDeclaration
+from .schemas import DryRun, RunDeclaration
 
 _ERRORS = {
     "400": "The request could not be understood",

@@ -5,28 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
+from ..web.problems import ProblemDocument
+
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Interval = Annotated[list[float], Field(min_length=2, max_length=2, description="95% bootstrap interval")]
 Notes = Annotated[list[str], Field(description="Remarks on an upload, in the reply to it")]
-
-
-class ProblemItem(BaseModel):
-    code: str
-    detail: str
-    count: int
-    lines: list[int]
-    examples: list[str]
-
-
-class ProblemDocument(BaseModel):
-    """RFC 9457."""
-
-    type: str
-    title: str
-    status: int
-    detail: str
-    problems: list[ProblemItem]
 
 
 class Credentials(BaseModel):

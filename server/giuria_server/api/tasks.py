@@ -5,11 +5,12 @@ from flask import Response
 from giuria_data_schema.errors import Message, refuse
 
 from ..database import now
-from ..results.visibility import visibility
+from ..registration import service as teams
 from ..runs.quota import quotas
-from ..tasks import data, schedule
+from ..task_pages import data
+from ..tasks import schedule
 from ..tasks.task import Task
-from ..teams import service as teams
+from ..tasks.visibility import visibility
 from ..teams.models import Team
 from ..web.access import Who, allow, current_team, current_user
 from ..web.headers import download

@@ -6,9 +6,9 @@ import traceback
 from sqlalchemy import insert
 from sqlalchemy.exc import SQLAlchemyError
 
-from ..accounts.models import User
 from ..database import db, transaction
 from ..logs import log_error
+from ..users.models import User
 from .models import Entry, Incident
 
 

@@ -4,8 +4,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from ..accounts.models import User
 from ..database import Base, now
+from ..users.models import User
 
 
 class Entry(Base):

@@ -9,10 +9,10 @@ from flask_babel import gettext as _
 from flask_wtf import FlaskForm
 
 from .. import signing
-from ..console.frame import console_blueprint
 from ..storage import staged
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.forms import reported, submitted
 from .revising import Clashing, Edit, Unconfirmed, plan, revise
 

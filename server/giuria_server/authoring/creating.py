@@ -21,12 +21,12 @@ from ..audit.log import record
 from ..database import now
 from ..settings import settings
 from ..tasks import schedule
+from ..tasks.checking import findings
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.forms import reported, saved, submitted
 from ..web.headers import download
 from . import drafts, guided
-from .checking import findings
 from .handouts import handouts
 
 blueprint = Blueprint("creating", __name__)

@@ -12,18 +12,17 @@ from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
 from giuria_data_schema.task.spec_file import parse_spec
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now, transaction
 from ..errors import Conflict
-from ..gold.models import GoldVersion
+from ..organisers import service as organisers
 from ..storage import files
-from ..tasks import organisers
-from ..tasks.data import sweep_downloads
+from ..task_pages.data import sweep_downloads
+from ..tasks.checking import findings, refuse_errors
 from ..tasks.history import save_content
-from ..tasks.models import TaskRow
+from ..tasks.models import GoldVersion, TaskRow
 from ..tasks.task import Sharing, Task, change_task, find_sharing, reconfiguring, task_by_id
-from .checking import findings, refuse_errors
+from ..users.models import User
 
 
 def slug_taken(slug: str) -> Conflict:

@@ -13,20 +13,20 @@ from giuria_data_schema.task.spec_file import dump_spec, parse_spec
 from giuria_data_schema.task.spec_values import package_path
 from giuria_scorer.metrics import metric_names, metric_title
 
-from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
 from ..storage import staged
 from ..tasks.history import as_it_was, replaced_files
 from ..tasks.task import Task
 from ..web.access import Who, allow
+from ..web.console import console_blueprint
 from ..web.forms import answer_with, options, reported, submitted, track_options
+from ..web.uploads import kept_upload
 from . import forms
 from .confirming import save_or_ask
 from .consequences import removal
 from .drafts import changed_meanwhile
 from .guided import zones
 from .revising import Clashing, Edit, Notice
-from .uploads import kept_upload
 
 blueprint = console_blueprint("editing")
 

@@ -5,7 +5,6 @@ from sqlalchemy import select
 from giuria_data_schema.errors import Message
 from giuria_data_schema.task.package import TaskPackage
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..audit.models import Entry
 from ..database import db
@@ -13,6 +12,7 @@ from ..errors import Conflict, NotFound
 from ..storage import digest_of
 from ..tasks.history import save_content
 from ..tasks.task import Task, content_key, find_task, reconfiguring, task_by_id
+from ..users.models import User
 from . import drafts
 from .safeguards import entered_boards
 

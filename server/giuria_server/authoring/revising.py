@@ -14,17 +14,17 @@ from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec_file import parse_spec
 from giuria_data_schema.task.spec_yaml import dump_yaml
 
-from ..accounts.models import User
+from ..announcements.service import announce
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict
 from ..runs.models import Run
 from ..storage import files, staged
 from ..tasks import schedule
-from ..tasks.announcements import announce
+from ..tasks.checking import findings, new_findings, refuse_errors
 from ..tasks.history import as_it_was, save_content
 from ..tasks.task import Task, find_sharing, locked, mark_phase, reconfiguring, stored_package, task_by_id
-from .checking import findings, new_findings, refuse_errors
+from ..users.models import User
 from .consequences import consequences
 from .drafts import changed_meanwhile, scheduled
 from .handouts import split_times, text_paths

@@ -12,8 +12,8 @@ from giuria_data_schema.task.package import TaskPackage
 
 from ..database import db
 from ..errors import Conflict
-from ..gold.versions import proposal
 from ..runs.models import Run
+from ..tasks.gold_versions import proposal
 from ..tasks.task import Task
 
 Board = tuple[str, str]

@@ -7,7 +7,9 @@ import click
 
 from giuria_data_schema.terminal import format_option
 
-from ..accounts import links, roles, service, tokens
+from ..accounts import roles
+from ..users import links, tokens
+from ..users.service import find_user
 from .site import home_option, site_at
 
 
@@ -24,7 +26,7 @@ def user() -> None:
 def add(email: str, admin: bool, home: Path, output_format: str) -> None:
     """Create an account, and print a link that sets its password. For an existing one, print a new link."""
     with site_at(home):
-        if found := service.find_user(email):
+        if found := find_user(email):
             click.echo(f"{found.email} already has an account. This link replaces any earlier one.", err=True)
         account = roles.named_account(email)
         if admin:
@@ -52,7 +54,7 @@ def token() -> None:
 def create(email: str, name: str, home: Path, output_format: str) -> None:
     """Print a new API token for an account."""
     with site_at(home):
-        account = service.find_user(email)
+        account = find_user(email)
         if account is None:
             raise click.ClickException(
                 f"There is no account for {email} in {home}. Create it with giuria user add."

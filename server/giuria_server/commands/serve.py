@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 from sqlalchemy import select
 
-from ..accounts.models import User
 from ..database import db
-from ..jobs.worker import work
 from ..logs import capture_libraries
 from ..monitoring import count_across_workers
 from ..settings import settings
 from ..storage import staged
 from ..storage.references import is_wiped
+from ..users.models import User
+from ..worker import work
 from .site import home_option, site_at
 
 port_option = click.option(

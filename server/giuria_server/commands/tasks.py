@@ -12,13 +12,14 @@ from giuria_data_schema.errors import Refusal
 from giuria_data_schema.task.loading import load_task
 from giuria_data_schema.terminal import format_option
 
-from ..accounts import roles, service
+from ..accounts import roles
 from ..authoring import drafts, loading
 from ..authoring.handouts import Handout, handouts
 from ..database import now
 from ..settings import settings
 from ..tasks.schedule import task_time
 from ..tasks.task import Task
+from ..users.service import find_user
 from .site import home_option, site_at
 
 
@@ -41,7 +42,7 @@ def load(
     """
     with site_at(home):
         loaded = load_task(package, settings().package_limits)
-        loading.own_draft(loaded, service.find_user(organiser))
+        loading.own_draft(loaded, find_user(organiser))
         warnings = [] if draft else drafts.launchable(loaded)
         account = roles.named_account(organiser)
         task = loading.load(loaded, account)

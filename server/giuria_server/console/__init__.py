@@ -1,1 +1,1 @@
-"""The frame and front page of the organiser's console."""
+"""The front page and the audit log of the organiser's console."""

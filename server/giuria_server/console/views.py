@@ -4,15 +4,16 @@ from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
-from ..audit.console import incidents
 from ..database import db
-from ..gold.versions import proposal
+from ..job_handlers import HANDLERS
 from ..jobs import queue
 from ..runs.models import Run
+from ..tasks.gold_versions import proposal
 from ..tasks.task import Task
 from ..teams.models import Team
 from ..web.access import Who, allow
-from .frame import console_blueprint
+from ..web.console import console_blueprint
+from .audit import incidents
 
 blueprint = console_blueprint("console")
 
@@ -39,5 +40,5 @@ def overview(task: Task) -> ResponseReturnValue:
 @blueprint.post("/jobs/<id:job_id>/retry")
 @allow(Who.ORGANISER)
 def retry(task: Task, job_id: int) -> ResponseReturnValue:
-    queue.retry(task.id, job_id)
+    queue.retry(task.id, job_id, HANDLERS)
     return redirect(url_for(".overview"))

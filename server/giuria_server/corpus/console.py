@@ -5,15 +5,15 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 
 from ..audit.log import record
-from ..console.frame import console_blueprint
 from ..errors import NotFound
 from ..storage import files
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.forms import reported, submitted
 from ..web.headers import download
 from ..web.paging import page_of
-from . import reports
+from . import service as reports
 from .forms import report_form
 from .models import CorpusReport
 

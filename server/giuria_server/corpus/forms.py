@@ -15,10 +15,9 @@ from wtforms.validators import NumberRange, ValidationError
 from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 
-from ..judgments.forms import listed
 from ..storage import staged
 from ..tasks.task import Task
-from ..web.forms import line, options, saved
+from ..web.forms import line, listed, options, saved
 from .recipe import Recipe, Upload
 
 _UPLOADS = ("posts", "keywords", "edges", "boundaries", "reference", "lexicon")

@@ -1,1 +1,1 @@
-"""Corrections of the gold, as numbered versions."""
+"""Correcting the gold."""

@@ -10,15 +10,16 @@ from flask_wtf import FlaskForm
 from flask_wtf.file import FileField
 from wtforms import BooleanField, HiddenField
 
-from ..authoring.uploads import kept_upload
-from ..console.frame import console_blueprint
 from ..errors import NotFound
 from ..results.standings import standings
+from ..tasks import gold_versions as versions
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.forms import line, reported, submitted, text
 from ..web.headers import download
-from . import correction, versions
+from ..web.uploads import kept_upload
+from . import service as correction
 
 blueprint = console_blueprint("gold_console")
 

@@ -1,6 +1,6 @@
-"""Declaring and queueing jobs. A job is a row, so it is committed with its cause or not at all."""
+"""Queueing jobs. A job is a row, so it is committed with its cause or not at all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -21,28 +21,14 @@ Lane = Literal["mail", "results", "learning"]
 
 @dataclass(frozen=True)
 class Handler:
+    """How a kind of job is run. `job_handlers` lists one for each kind."""
+
     work: Work
+    """It may run twice, so it must be idempotent. What it returns is stored as the job's result."""
     lane: Lane
-    attempts: int
-    confidential: bool
-
-
-HANDLERS: dict[str, Handler] = {}
-
-
-def handler(
-    kind: str, *, lane: Lane, attempts: int = 3, confidential: bool = False
-) -> Callable[[Work], Work]:
-    """Declare the work of a kind of job. It may run twice, so it must be idempotent.
-
-    A confidential job's payload is erased when the job ends.
-    """
-
-    def register(work: Work) -> Work:
-        HANDLERS[kind] = Handler(work, lane, attempts, confidential)
-        return work
-
-    return register
+    attempts: int = 3
+    confidential: bool = False
+    """Whether the payload is erased when the job ends."""
 
 
 def enqueue(kind: str, payload: dict[str, Any], *, task_id: int | None = None, subject: str = "") -> Job:
@@ -57,10 +43,11 @@ def latest(task_id: int, kind: str, subject: str = "") -> Job | None:
     return db.session.scalar(found.limit(1))
 
 
-def retry(task_id: int, job_id: int) -> None:
+def retry(task_id: int, job_id: int, handlers: Mapping[str, Handler]) -> None:
+    """Queue a failed job again, unless its payload was erased."""
     with transaction():
         job = row_of_task(task_id, Job, job_id)
-        if job.state != "failed" or HANDLERS[job.kind].confidential:
+        if job.state != "failed" or handlers[job.kind].confidential:
             raise Conflict("not-failed", Message("This job cannot be run again."))
         job.state, job.attempts, job.due_at, job.error = "queued", 0, now(), ""
 

@@ -15,12 +15,12 @@ from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.gold import TOPIC_LABELS, check_decisions
 from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..database import db
 from ..errors import Conflict, NotFound
 from ..memory import remember
 from ..tasks.task import Task
+from ..users.models import User
 from . import sets
 from .models import Decision, JudgmentSet
 from .sets import Outcome

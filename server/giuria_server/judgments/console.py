@@ -12,12 +12,13 @@ from giuria_data_schema.errors import Refusal
 from giuria_scorer.reports.tables import decimal
 
 from ..audit.log import record
-from ..console.frame import console_blueprint
 from ..errors import Conflict, NotFound
-from ..gold import correction, versions
+from ..gold import service as correction
 from ..storage import files
+from ..tasks import gold_versions as versions
 from ..tasks.task import Task, task_by_id
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.forms import answer_with, reported, submitted
 from ..web.headers import download, figure
 from ..web.paging import page_of

@@ -13,7 +13,7 @@ from giuria_data_schema.kinds.spelling import label_key
 
 from ..storage import files
 from ..tasks.task import Task
-from ..web.forms import line, options, run_file
+from ..web.forms import line, listed, options, run_file
 from .reading import Reading, scheme_labels
 
 _LISTS = ("annotators", "layers", "counts", "order", "values", "missing")
@@ -28,10 +28,6 @@ _PLAIN = (
     "repeated",
     "settled",
 )
-
-
-def listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 class SettingsForm(FlaskForm):

@@ -4,9 +4,9 @@ from typing import Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from ..accounts.models import new_key
 from ..database import Base, now
 from ..jobs.models import Job
+from ..users.models import new_key
 
 
 class JudgmentSet(Base):

@@ -13,12 +13,12 @@ from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.spec import LabelSpec
 from giuria_scorer.inputs.column_names import find_name
 
-from ..accounts.models import User
 from ..database import db
 from ..errors import Conflict, NotFound
-from ..gold import correction
-from ..gold.models import GoldVersion
+from ..gold import service as correction
+from ..tasks.models import GoldVersion
 from ..tasks.task import Task
+from ..users.models import User
 from .models import JudgmentSet
 from .sets import PROPOSED_FROM, Outcome
 

@@ -6,27 +6,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
-from sqlalchemy import Select, select, update
+from sqlalchemy import Select, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_data_schema.progress import Progress
-from giuria_scorer.judgments.agreement.measuring import measure_agreement
 from giuria_scorer.judgments.gold import BuiltGold, Decisions, build_gold, check_decisions
 from giuria_scorer.judgments.layers.summary import LayerSummary, summarise_layers
 from giuria_scorer.judgments.reading import Judgments
 from giuria_scorer.judgments.reliability import Questions
 
-from ..accounts.models import User, new_key
 from ..audit.log import record
-from ..database import db, release_connection, transaction
+from ..database import db, transaction
 from ..errors import NotFound
-from ..gold import correction, versions
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, handler
+from ..gold import service as correction
+from ..jobs.queue import enqueue
 from ..memory import remember
-from ..storage import files
+from ..tasks import gold_versions as versions
 from ..tasks.ownership import row_of_task
 from ..tasks.task import Task, locked, task_by_id
+from ..users.models import User, new_key
 from .models import Decision, JudgmentSet
 from .reading import Reading
 
@@ -200,21 +197,3 @@ def delete(found: JudgmentSet, actor: User) -> None:
         _forget_failure(found)
         db.session.delete(found)
         record(found.task_id, actor, "judgments.deleted", set=found.id, file=found.settings["name"])
-
-
-@handler("agreement", lane="learning", attempts=2)
-def _measure(job: Job, progress: Progress) -> None:
-    mine = (JudgmentSet.id == job.payload["set"], JudgmentSet.job_id == job.id)
-    stored = db.session.scalar(select(JudgmentSet.settings).where(*mine))
-    if stored is None:
-        return
-    release_connection()
-    agreement = measure_agreement(Reading(**stored).read()[0], progress=progress)
-    measured = {
-        "layers": [layer.to_dict() for layer in agreement.layers],
-        "resamples": agreement.resamples,
-        "chart": files().put(agreement.file_bytes("agreement.svg")),
-        "csv": files().put(agreement.file_bytes("agreement.csv")),
-    }
-    with transaction():
-        db.session.execute(update(JudgmentSet).where(*mine).values(agreement=measured))

@@ -1,1 +1,1 @@
-"""What may be seen of the scores: boards, publication and release."""
+"""Boards, publication, the release of the gold, and what a team learns of its runs."""

@@ -2,29 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from giuria_data_schema.errors import Message
-from giuria_data_schema.progress import Progress
-from giuria_scorer.reports.comparison import compare_answers
-from giuria_scorer.reports.score import Score, score_answers
 
-from ..database import release_connection
 from ..errors import Forbidden, NotFound
-from ..gold.versions import package_at
 from ..jobs.models import Job
-from ..jobs.queue import enqueue, handler, latest
+from ..jobs.queue import enqueue, latest
 from ..memory import remember
-from ..runs.changes import find_run
 from ..runs.listing import ShownRun
 from ..runs.models import Run
 from ..runs.scoring import phase_gold, stored_answers
-from ..tasks.task import Task, task_by_id
+from ..tasks.gold_versions import package_at
+from ..tasks.task import Task
+from ..tasks.visibility import visibility
 from .boards import board
 from .standings import Row
-from .visibility import visibility
 
 
 @dataclass(frozen=True)
@@ -33,18 +27,6 @@ class Mistake:
     text: str
     gold: str
     predicted: str
-
-
-def report(task: Task, item: ShownRun, *, organiser: bool = False) -> Score | None:
-    """The run's classes and confusion matrix, with its slices once the gold is out."""
-    run, allowed = item.run, visibility(task, item.run.phase, organiser=organiser)
-    if item.score is None or not allowed.own_classes:
-        return None
-    package = package_at(task, item.score.gold_version)
-    gold, metric = phase_gold(package, run.track, run.phase), task.spec.tracks[run.track].metric
-    return score_answers(
-        gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
-    )
 
 
 def _released(task: Task, item: ShownRun) -> int:
@@ -98,24 +80,3 @@ def head_to_head(task: Task, item: ShownRun, rival: str) -> Job:
     payload = {"runs": [run.key, rival], "gold_version": version, "overlap": overlap}
     subject = f"{run.key} · {rival} · {version}"
     return latest(task.id, "duel", subject) or enqueue("duel", payload, task_id=task.id, subject=subject)
-
-
-@handler("duel", lane="results")
-def _test(job: Job, progress: Progress) -> dict[str, Any]:
-    task = task_by_id(job.task)
-    own, rival = (find_run(task, key) for key in job.payload["runs"])
-    package = package_at(task, job.payload["gold_version"])
-    gold, metric = phase_gold(package, own.track, own.phase), task.spec.tracks[own.track].metric
-    runs = {"own": stored_answers(package, own), "rival": stored_answers(package, rival)}
-    release_connection()
-    pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")
-    # Only counts leave this function: a rival's labels stay with its team.
-    mine, theirs = ((answers == gold.answers)[gold.scored] for answers in runs.values())
-    neither, only_rival, only_own, both = np.bincount(2 * mine + theirs, minlength=4).tolist()
-    counts = {"both": both, "only_own": only_own, "only_rival": only_rival, "neither": neither}
-    return {
-        "difference": pair.difference,
-        "p": pair.p,
-        "differs": pair.differs,
-        **(counts if job.payload["overlap"] else {}),
-    }

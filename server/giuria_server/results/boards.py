@@ -17,10 +17,10 @@ from ..database import db
 from ..errors import NotFound
 from ..memory import remember
 from ..storage import files
+from ..tasks.models import Publication
 from ..tasks.task import Task
-from .models import Publication
+from ..tasks.visibility import Visibility, default_phase, visibility
 from .standings import Row, standings
-from .visibility import Visibility, default_phase, visibility
 
 T = TypeVar("T")
 
@@ -112,15 +112,6 @@ def board(
     if number is not None and not 1 <= number <= (allowed.publication or 0):
         raise NotFound(Message("There is no such publication."))
     return Board(task, track, phase, allowed, number or allowed.publication)
-
-
-def published_keys(task: Task, phase: str) -> set[str]:
-    """The runs in the phase's latest publication."""
-
-    def keys() -> set[str]:
-        return {row["run"] for track in task.tracks_in(phase) for row in board(task, track, phase).rows}
-
-    return remember(("published", task.id, phase), task.phases[phase].publication, keys)
 
 
 def run_names(rows: Sequence[Row]) -> dict[str, str]:

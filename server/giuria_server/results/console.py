@@ -5,15 +5,15 @@ from flask.typing import ResponseReturnValue
 from flask_babel import gettext as _
 from markupsafe import Markup
 
-from ..console.frame import console_blueprint
 from ..database import now
 from ..errors import NotFound
-from ..gold.versions import gold_was_corrected
 from ..jobs.queue import unfinished
 from ..storage import files
 from ..tasks import schedule
+from ..tasks.gold_versions import gold_was_corrected
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.headers import download
 from ..web.pages import language
 from . import boards, publishing

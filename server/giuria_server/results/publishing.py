@@ -9,19 +9,19 @@ from sqlalchemy import exists, select
 from giuria_data_schema.errors import Message
 from giuria_data_schema.task.spec_file import parse_spec
 
-from ..accounts.models import User
+from ..announcements.service import announce
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict
-from ..gold.versions import gold_was_corrected
 from ..jobs.queue import enqueue
 from ..runs.models import Run
 from ..tasks import schedule
-from ..tasks.announcements import announce
+from ..tasks.gold_versions import gold_was_corrected
 from ..tasks.history import save_content
+from ..tasks.models import Publication
 from ..tasks.task import Task, mark_phase, reconfiguring, task_by_id
 from ..teams.models import Team
-from .models import Publication
+from ..users.models import User
 from .standings import standings
 
 

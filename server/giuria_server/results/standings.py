@@ -1,15 +1,14 @@
 """Which runs count, and how they rank. Nothing here asks who is looking: that is `boards`."""
 
-from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, select
+from sqlalchemy import Select, func
 
 from giuria_scorer.metrics import declared_metric
 from giuria_scorer.stats.ranking import ranks
 
-from ..database import db
+from ..runs.counting import ON_BOARD, counted, in_phase
 from ..runs.models import Run, Score
 from ..runs.scoring import intervals_by_key
 from ..tasks.task import Task
@@ -34,53 +33,6 @@ class Row(TypedDict):
     """The row's place on its board by order of upload, which times cannot tell for files sent together."""
 
 
-_PREFERENCE: dict[str, tuple[Any, ...]] = {
-    "best": (Score.sort_key.desc(), Run.id),
-    "last": (Run.submitted_at.desc(), Run.id.desc()),
-    "chosen": (Run.chosen.desc(), Run.submitted_at.desc(), Run.id.desc()),
-}
-
-
-ON_BOARD = (Run.task_id == bindparam("task")) & (Run.track == bindparam("track"))
-
-
-def _scored(*columns: Any) -> Select:
-    on_version = (Score.run_id == Run.id) & (Score.gold_version == bindparam("gold_version"))
-    return select(*columns).select_from(Run).join(Score, on_version).outerjoin(Team, Team.id == Run.team_id)
-
-
-def eligible(*columns: Any) -> Select:
-    """The runs of a phase that could count, yet to be narrowed to a board or to teams. `in_phase` runs it."""
-    return _scored(*columns).where(
-        Run.phase == bindparam("phase"),
-        Run.withdrawn_at.is_(None),
-        Run.disqualified.is_(None),
-        ~Run.after_disclosure,
-        Run.team_id.is_(None) | ((Team.status == "approved") & Team.disqualified.is_(None)),
-    )
-
-
-def in_phase(query: Select, task: Task, phase: str, gold_version: int, **more: object) -> Sequence[Any]:
-    values = {"task": task.id, "phase": phase, "gold_version": gold_version, **more}
-    return db.session.connection().execute(query, values).all()
-
-
-def _counted(rule: str, among: ColumnElement[bool], *columns: Any) -> Select:
-    if rule == "all":
-        return eligible(*columns).where(among)
-    entrant = (Run.track, Run.team_id, Run.baseline)
-    place = func.row_number().over(partition_by=entrant, order_by=_PREFERENCE[rule])
-    placed = eligible(Run.id, place.label("place")).where(among).subquery()
-    return _scored(*columns).join(placed, placed.c.id == Run.id).where(placed.c.place == 1)
-
-
-# Statements are built once, since building these costs more than running them.
-@cache
-def _keys_query(rule: str) -> Select:
-    # Naming the task too would make SQLite read all its runs instead of these teams'.
-    return _counted(rule, Run.team_id.in_(bindparam("teams", expanding=True)), Run.key)
-
-
 @cache
 def _board_query(rule: str) -> Select:
     columns = (
@@ -97,12 +49,7 @@ def _board_query(rule: str) -> Select:
         *(Run.description, Run.external_data, Run.pretrained, Run.sha256, Run.submitted_at),
         func.row_number().over(order_by=Run.id),
     )
-    return _counted(rule, ON_BOARD, *columns).order_by(Score.sort_key.desc(), Run.id)
-
-
-def counted_keys(task: Task, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
-    query = _keys_query(task.spec.phases[phase].counts)
-    return {key for (key,) in in_phase(query, task, phase, gold_version, teams=list(teams))}
+    return counted(rule, ON_BOARD, *columns).order_by(Score.sort_key.desc(), Run.id)
 
 
 def standings(task: Task, track: str, phase: str, gold_version: int) -> list[Row]:

@@ -8,10 +8,10 @@ from giuria_scorer.metrics import declared_metric, metric_title
 from giuria_scorer.reports.drawing import display_names, finish
 from giuria_scorer.reports.rendering import render_figure
 
+from ..runs.counting import ON_BOARD, eligible, in_phase
 from ..runs.models import Run, Score
 from ..teams.models import Team
 from .boards import Board
-from .standings import ON_BOARD, eligible, in_phase
 
 LEADERS = 10
 

@@ -14,15 +14,15 @@ from ..audit.log import record
 from ..errors import NotFound
 from ..runs.changes import own_run
 from ..runs.listing import shown
-from ..tasks.data import require_access
 from ..tasks.task import Task
+from ..tasks.visibility import default_phase, visibility
+from ..teams.membership import require_access
 from ..web.access import Who, allow, current_user
 from ..web.headers import download, figure
 from ..web.pages import language
 from ..web.paging import PAGE_ROWS, Page, page_number
 from ..web.sharing import shared_page
 from . import analysis, boards, timeline
-from .visibility import default_phase, visibility
 
 blueprint = Blueprint("results", __name__, url_prefix="/tasks/<slug>")
 blueprint.add_app_template_global(visibility)

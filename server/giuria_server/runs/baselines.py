@@ -1,24 +1,20 @@
 """Baselines on the boards: uploaded by an organiser, or trained by a job."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import select, update
 
-from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.progress import Progress
 from giuria_data_schema.runs.splits import read_task_run
 
-from ..accounts.models import User
 from ..audit.log import record
-from ..database import db, now, release_connection
+from ..database import db, now
 from ..errors import NotFound
-from ..jobs.models import Job
-from ..jobs.queue import enqueue, handler, latest
+from ..jobs.queue import enqueue, latest
 from ..storage import files
-from ..tasks.task import Task, locked, task_by_id
+from ..tasks.task import Task, locked
+from ..users.models import User
 from .changes import find_run
 from .models import Run
 from .scoring import measure
@@ -87,16 +83,3 @@ def train(task: Task, actor: User, track: str, name: str) -> None:
             if not ((earlier := latest(task.id, "baseline", subject)) and earlier.pending):
                 payload = {"name": name, "track": track, "split": split, "actor": actor.id}
                 enqueue("baseline", payload, task_id=task.id, subject=subject)
-
-
-@handler("baseline", lane="learning", attempts=2)
-def _train(job: Job, progress: Progress) -> dict[str, Any] | None:
-    from giuria_baselines.training import run_baseline
-
-    name, track, split = (job.payload[key] for key in ("name", "track", "split"))
-    task, actor = task_by_id(job.task), db.session.get(User, job.payload["actor"])
-    task.require(track=track)
-    release_connection()
-    upload = Upload(f"{name}.csv", run_baseline(name, task.package, track, split, progress=progress))
-    add(task, actor, track, name, upload, BASELINES[name].summary, split=split)
-    return None

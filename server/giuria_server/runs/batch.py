@@ -9,7 +9,6 @@ from giuria_data_schema.runs.files import run_files
 from giuria_data_schema.runs.routing import Choice, Route, route
 
 from .. import ratelimit
-from ..accounts.models import User
 from ..database import now
 from ..errors import Throttled
 from ..settings import settings
@@ -17,6 +16,7 @@ from ..tasks import schedule
 from ..tasks.task import Task
 from ..teams.membership import require_standing
 from ..teams.models import Team
+from ..users.models import User
 from ..web.problems import Failure, explain
 from .declarations import UNDECLARED, Declaration
 from .listing import ShownRun, shown

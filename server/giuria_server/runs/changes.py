@@ -6,15 +6,15 @@ from sqlalchemy import select, update
 
 from giuria_data_schema.errors import Message
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict, Forbidden, NotFound
-from ..results.visibility import visibility
 from ..tasks import schedule
 from ..tasks.task import Task, locked
+from ..tasks.visibility import visibility
 from ..teams.membership import require_standing, require_team, team_of
 from ..teams.models import Team
+from ..users.models import User
 from .declarations import Declaration, declare
 from .models import Run
 

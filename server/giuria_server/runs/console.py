@@ -12,21 +12,20 @@ from wtforms import SelectField
 from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 
-from ..console.frame import console_blueprint
 from ..database import db
-from ..gold.versions import scores_by_version
 from ..jobs.queue import unfinished
-from ..results import analysis
 from ..storage import files
 from ..tasks.task import Task
 from ..teams.models import Team
 from ..web.access import Who, allow, current_user
+from ..web.console import console_blueprint
 from ..web.forms import ReasonForm, line, options, reported, run_file, submitted, track_options
 from ..web.headers import download
 from ..web.paging import page_of
 from . import baselines, changes
-from .listing import shown
+from .listing import score_report, shown
 from .models import Run
+from .scoring import scores_by_version
 from .submission import Upload
 
 blueprint = console_blueprint("runs_console")
@@ -66,7 +65,7 @@ def run(task: Task, key: str) -> ResponseReturnValue:
         item=item,
         team=found.team_id and db.session.get(Team, found.team_id),
         form=form,
-        report=analysis.report(task, item, organiser=True),
+        report=score_report(task, item, organiser=True),
         history=scores_by_version(found),
     )
 

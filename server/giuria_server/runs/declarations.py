@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass, replace
 
 from giuria_data_schema.errors import Message, excerpt, refuse
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..database import now
 from ..errors import Conflict
-from ..results.visibility import shows_score
 from ..tasks import schedule
 from ..tasks.task import Task
 from ..teams.models import Team
+from ..users.models import User
 from .models import Run
+from .visibility import shows_score
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,19 @@ from functools import cached_property
 
 from sqlalchemy import Select, bindparam, select
 
+from giuria_scorer.reports.score import Score as ScoreReport
+from giuria_scorer.reports.score import score_answers
+
 from ..database import db
-from ..results.boards import published_keys
-from ..results.standings import counted_keys
-from ..results.visibility import shows_score, visibility
+from ..tasks.gold_versions import package_at
 from ..tasks.task import Task
+from ..tasks.visibility import visibility
 from ..teams.models import Team
 from .changes import is_changeable
+from .counting import counted_keys, published_keys
 from .models import Run, Score
-from .scoring import complete_intervals
+from .scoring import complete_intervals, phase_gold, stored_answers
+from .visibility import shows_score
 
 _SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)))
 
@@ -65,3 +69,15 @@ def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[S
         return ShownRun(run, score, counts, official, is_changeable(task, run), task)
 
     return [show(run) for run in runs]
+
+
+def score_report(task: Task, item: ShownRun, *, organiser: bool = False) -> ScoreReport | None:
+    """The run's classes and confusion matrix, with its slices once the gold is out."""
+    run, allowed = item.run, visibility(task, item.run.phase, organiser=organiser)
+    if item.score is None or not allowed.own_classes:
+        return None
+    package = package_at(task, item.score.gold_version)
+    gold, metric = phase_gold(package, run.track, run.phase), task.spec.tracks[run.track].metric
+    return score_answers(
+        gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
@@ -14,8 +14,9 @@ from giuria_scorer.stats.tally import tally_run
 
 from ..database import db, transaction
 from ..errors import Fault
-from ..gold.versions import package_at
 from ..storage import StorageError
+from ..tasks.gold_versions import package_at
+from ..tasks.models import GoldVersion
 from ..tasks.task import Task
 from .models import Predictions, Run, Score
 
@@ -82,3 +83,11 @@ def intervals_by_key(task: Task, keys: Sequence[str], gold_version: int) -> dict
         ]
         found.update(zip([run.key for run, _ in scores], complete_intervals(task, scores), strict=True))
     return found
+
+
+def scores_by_version(run: Run) -> Sequence[Row]:
+    """For organisers only."""
+    scores = select(GoldVersion.number, Score.value).join(Score).where(Score.run_id == run.id)
+    return db.session.execute(
+        scores.where(GoldVersion.number.is_not(None)).order_by(GoldVersion.number)
+    ).all()

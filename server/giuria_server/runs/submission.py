@@ -16,20 +16,21 @@ from giuria_data_schema.runs.reading import read_run_table
 from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.tables.table import Table
 
-from ..accounts.models import User
 from ..audit.log import record
 from ..database import db, now
-from ..results.visibility import shows_score, visibility
 from ..settings import settings
 from ..storage import files
 from ..tasks import schedule
 from ..tasks.task import Task, locked
+from ..tasks.visibility import visibility
 from ..teams.membership import require_standing, require_team
 from ..teams.models import Team
+from ..users.models import User
 from .declarations import UNDECLARED, Declaration, declare
 from .models import Predictions, Run, Score, new_run_key
 from .quota import has_slot, require_slot
 from .scoring import measure
+from .visibility import shows_score
 
 _SAME_BYTES = (
     select(Run)

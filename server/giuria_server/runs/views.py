@@ -16,7 +16,6 @@ from giuria_data_schema.errors import Refusal
 
 from ..database import now
 from ..logs import log_error
-from ..results import analysis
 from ..storage import StorageError, files
 from ..tasks import schedule
 from ..tasks.task import Task
@@ -37,7 +36,7 @@ from ..web.problems import explain
 from . import batch, changes, receipts
 from .declarations import Declaration, resources_are_locked
 from .forms import DeclarationForm, UploadForm
-from .listing import shown, team_runs
+from .listing import score_report, shown, team_runs
 from .models import UploadReceipt
 from .quota import open_phases, quotas
 from .submission import Upload
@@ -190,7 +189,7 @@ def run(task: Task, key: str) -> ResponseReturnValue:
         team=team,
         item=item,
         form=form,
-        report=analysis.report(task, item),
+        report=score_report(task, item),
     )
 
 

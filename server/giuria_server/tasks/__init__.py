@@ -1,1 +1,1 @@
-"""Hosted tasks: their state, schedule, pages, data and announcements."""
+"""A hosted task: its snapshot and lock, schedule, versions of the gold, and what may be seen. No pages."""

@@ -1,11 +1,11 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from ..accounts.models import User, new_key
 from ..database import Base, now
+from ..users.models import User, new_key
 
 
 class TaskRow(Base):
@@ -78,3 +78,60 @@ class Announcement(Base):
     at: Mapped[datetime] = mapped_column(default=now)
     title: Mapped[str]
     body: Mapped[str]
+
+
+class Grant(Base):
+    """Extra runs or a late slot for one team, in one track or in all."""
+
+    __tablename__ = "team_grant"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
+    team_id: Mapped[int] = mapped_column(ForeignKey("team.id", ondelete="CASCADE"), index=True)
+    phase: Mapped[str]
+    track: Mapped[str | None]
+    extra_runs: Mapped[int]
+    until: Mapped[datetime | None]
+    reason: Mapped[str]
+    granted_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Publication(Base):
+    """A phase's rankings, frozen. Nothing in it changes, apart from what its job adds once."""
+
+    __tablename__ = "publication"
+    __table_args__ = (UniqueConstraint("task_id", "phase", "number"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"))
+    phase: Mapped[str]
+    number: Mapped[int]
+    gold_version: Mapped[int] = mapped_column(ForeignKey("gold_version.id"))
+    published_at: Mapped[datetime] = mapped_column(default=now)
+    note: Mapped[str]
+    pack: Mapped[str | None]
+    """The stored results pack, once the job has made it."""
+    tests: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """For each track, the stored comparison and its figures."""
+    teams: Mapped[list[Any]] = mapped_column(deferred=True)
+    boards: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    """For each track, its rows."""
+
+
+class GoldVersion(Base):
+    """One state of all the task's gold. Each run has one score for each version."""
+
+    __tablename__ = "gold_version"
+    # A discarded proposal's id must not come back while its job may still be writing scores.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
+    number: Mapped[int | None]
+    """None while it is only proposed."""
+    reason: Mapped[str] = mapped_column(default="")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    change: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The gold file's `path`, its new hash as `file`, and the ids to `exclude`."""
+    package: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
+    """The task's `spec` and `files` as they stood when a later version replaced this one."""

@@ -17,15 +17,13 @@ from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
 from giuria_data_schema.task.spec_file import parse_spec
 
-from ..accounts.models import new_key
 from ..database import db, transaction
 from ..errors import NotFound
 from ..memory import remember
-from ..results.models import Publication
 from ..settings import settings
 from ..storage import files, staged
-from ..teams.models import Grant
-from .models import Organiser, PhaseState, TaskRow
+from ..users.models import new_key
+from .models import Grant, Organiser, PhaseState, Publication, TaskRow
 
 Sharing = list[list[str]]
 """Pairs of phases that score some of the same items."""

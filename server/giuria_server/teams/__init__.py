@@ -1,1 +1,1 @@
-"""Teams, their members, and the exceptions that organisers make for them."""
+"""Teams and their members, and whether a team may take part. No pages."""

@@ -6,12 +6,12 @@ from sqlalchemy import bindparam, select, update
 
 from giuria_data_schema.errors import Message
 
-from ..accounts.models import User
 from ..database import db
 from ..errors import Forbidden
 from ..tasks.models import Organiser
 from ..tasks.ownership import row_of_task
 from ..tasks.task import Task
+from ..users.models import User
 from .models import Acceptance, Membership, Team
 
 _TEAM_OF = (
@@ -74,3 +74,12 @@ def terms_digest(task: Task) -> str:
 def has_accepted_terms(task: Task, user: User) -> bool:
     terms = terms_digest(task)
     return not terms or db.session.get(Acceptance, (task.id, user.id, terms)) is not None
+
+
+def require_access(task: Task, user: User) -> None:
+    if user.id in task.organisers:
+        return
+    require_standing(require_team(task, user))
+    if not has_accepted_terms(task, user):
+        cause = Message("The terms have changed since you accepted them.")
+        raise Forbidden("terms", cause, Message("Accept them on the task's Data page."))

@@ -3,8 +3,8 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from ..accounts.models import User, new_key
 from ..database import Base, now
+from ..users.models import User, new_key
 
 
 class Team(Base):
@@ -48,19 +48,3 @@ class Acceptance(Base):
     terms: Mapped[str] = mapped_column(primary_key=True)
     """The hash of the text that was accepted."""
     at: Mapped[datetime] = mapped_column(default=now)
-
-
-class Grant(Base):
-    """Extra runs or a late slot for one team, in one track or in all."""
-
-    __tablename__ = "team_grant"
-
-    id: Mapped[int] = mapped_column(primary_key=True)
-    task_id: Mapped[int] = mapped_column(ForeignKey("task.id", ondelete="CASCADE"), index=True)
-    team_id: Mapped[int] = mapped_column(ForeignKey("team.id", ondelete="CASCADE"), index=True)
-    phase: Mapped[str]
-    track: Mapped[str | None]
-    extra_runs: Mapped[int]
-    until: Mapped[datetime | None]
-    reason: Mapped[str]
-    granted_at: Mapped[datetime] = mapped_column(default=now)

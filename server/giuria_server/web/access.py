@@ -13,14 +13,14 @@ from werkzeug.routing import IntegerConverter
 from giuria_data_schema.errors import Message
 from giuria_data_schema.limits import MB
 
-from ..accounts import sessions, tokens
-from ..accounts.models import User
 from ..database import release_connection
 from ..errors import Forbidden, NotFound, Rejection, Unauthenticated
 from ..settings import settings
 from ..tasks.task import Task, find_task
 from ..teams.membership import require_team
 from ..teams.models import Team
+from ..users import sessions, tokens
+from ..users.models import User
 from . import repeats
 
 View = TypeVar("View", bound=Callable[..., Any])

@@ -13,7 +13,13 @@ from flask_wtf import FlaskForm
 from werkzeug import Response
 from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
-from wtforms import SelectChoice, SelectMultipleField, StringField, TextAreaField
+from wtforms import (
+    EmailField,
+    SelectChoice,
+    SelectMultipleField,
+    StringField,
+    TextAreaField,
+)
 from wtforms.validators import DataRequired, Length
 
 from giuria_data_schema.errors import Refusal
@@ -102,3 +108,11 @@ def saved(upload: FileStorage) -> Iterator[Path]:
         path = Path(folder, secure_filename(upload.filename or "")[-100:] or "upload")
         upload.save(path)
         yield path
+
+
+class EmailForm(FlaskForm):
+    email = EmailField(_l("Email"), [DataRequired(), Length(max=254)], render_kw={"autocomplete": "email"})
+
+
+def listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]

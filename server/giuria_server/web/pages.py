@@ -17,10 +17,10 @@ from werkzeug import Response
 
 from giuria_data_schema.errors import Message, Problem, Refusal
 
-from ..accounts.service import set_language
 from ..settings import settings
 from ..tasks.schedule import time_text
 from ..translations import LANGUAGES, Babel
+from ..users.service import set_language
 from .access import Who, allow, organises, viewer
 
 blueprint = Blueprint("web", __name__)

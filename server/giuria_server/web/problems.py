@@ -7,6 +7,7 @@ from apiflask import APIFlask, HTTPError
 from flask import current_app, flash, g, redirect, render_template, request, url_for
 from flask_babel import gettext
 from flask_wtf.csrf import CSRFError
+from pydantic import BaseModel
 from sqlalchemy import exc
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
@@ -14,7 +15,6 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTo
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, excerpt, refuse
 from giuria_data_schema.limits import size_text
 
-from ..api.schemas import ProblemDocument
 from ..audit.log import record_incident
 from ..database import db, now
 from ..errors import NotFound, Rejection, status_of
@@ -30,6 +30,24 @@ class Failure:
     status: int
     refusal: Refusal
     headers: dict[str, str] = field(default_factory=dict)
+
+
+class ProblemItem(BaseModel):
+    code: str
+    detail: str
+    count: int
+    lines: list[int]
+    examples: list[str]
+
+
+class ProblemDocument(BaseModel):
+    """RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    problems: list[ProblemItem]
 
 
 def init_app(app: APIFlask) -> None:

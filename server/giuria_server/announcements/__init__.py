@@ -1,0 +1,1 @@
+"""News of a task, on its page and by mail."""

@@ -1,0 +1,20 @@
+"""Every kind of job, and the function that does it."""
+
+from . import mail
+from .corpus.jobs import build_report
+from .gold.jobs import rescore_proposal
+from .jobs.queue import Handler
+from .judgments.jobs import compute_agreement
+from .results.jobs import compare_head_to_head, complete_publication
+from .runs.jobs import train_baseline
+
+# The keys are stored in the job table, so a rename needs a migration.
+HANDLERS = {
+    "mail": Handler(mail.deliver, "mail", attempts=6, confidential=True),
+    "publication": Handler(complete_publication, "results"),
+    "duel": Handler(compare_head_to_head, "results"),
+    "rescore": Handler(rescore_proposal, "results"),
+    "agreement": Handler(compute_agreement, "learning", attempts=2),
+    "baseline": Handler(train_baseline, "learning", attempts=2),
+    "corpus": Handler(build_report, "learning", attempts=2),
+}

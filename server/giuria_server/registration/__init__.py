@@ -1,0 +1,1 @@
+"""Creating and joining teams, and what organisers decide about them."""

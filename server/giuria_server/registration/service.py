@@ -1,0 +1,131 @@
+"""What participants do with teams: create, join, describe and leave them."""
+
+import unicodedata
+
+from sqlalchemy import exists, select
+
+from giuria_data_schema.errors import Message, refuse
+
+from .. import mail
+from ..audit.log import record
+from ..database import db, now
+from ..errors import Conflict, Forbidden, NotFound
+from ..organisers import service as organisers
+from ..runs.models import Run
+from ..settings import settings
+from ..tasks.task import Task, locked, reconfiguring
+from ..teams.membership import has_accepted_terms, is_insider, members, require_team, terms_digest
+from ..teams.models import Acceptance, Membership, Team
+from ..users.models import User, new_key
+
+
+def _set_name(task: Task, team: Team, name: str) -> None:
+    name = " ".join(name.split())
+    if not name or not name.isprintable():
+        raise refuse("bad-team-name", Message("The team's name must be visible text."))
+    key = unicodedata.normalize("NFKC", name).casefold()
+    if db.session.scalar(select(Team.id).filter_by(task_id=task.id, name_key=key)) not in (None, team.id):
+        cause = Message("There is already a team called “%(name)s”.", name=name)
+        raise Conflict(
+            "name-taken", cause, Message("Ask its members for their invitation link, or choose another name.")
+        )
+    team.name, team.name_key = name, key
+
+
+def accept_terms(task: Task, user: User) -> None:
+    with locked(task):
+        if not has_accepted_terms(task, user):
+            db.session.add(Acceptance(task_id=task.id, user_id=user.id, terms=terms_digest(task)))
+            record(task.id, user, "terms.accepted", terms=terms_digest(task))
+
+
+def _enrol(task: Task, user: User, team: Team, accepts_terms: bool) -> None:
+    if not accepts_terms:
+        raise refuse("terms", Message("You must accept the task's terms to take part."))
+    earlier = db.session.get(Membership, (task.id, user.id), populate_existing=True)
+    if earlier and earlier.left_at is None:
+        raise Conflict("has-team", Message("You are already in a team for this task."))
+    if earlier and earlier.team_id != team.id:
+        cause = Message("Your earlier team has sent runs, so you cannot move to another.")
+        raise Conflict("team-fixed", cause, Message("Ask the organisers for an exception."))
+    if is_insider(task.id, user):
+        team.insider = True
+    db.session.add(team)
+    db.session.flush()
+    db.session.merge(Membership(task_id=task.id, user_id=user.id, team_id=team.id, left_at=None))
+    accept_terms(task, user)
+
+
+def create(
+    task: Task,
+    user: User,
+    name: str,
+    *,
+    accepts_terms: bool,
+    affiliation: str = "",
+    description: str = "",
+) -> Team:
+    with locked(task) as task:
+        if not task.launched:
+            raise Forbidden("draft", Message("Teams can register once the task is launched."))
+        status = "approved" if task.spec.registration == "open" else "pending"
+        team = Team(task_id=task.id, status=status, affiliation=affiliation, description=description)
+        _set_name(task, team, name)
+        _enrol(task, user, team, accepts_terms)
+        record(task.id, user, "team.created", team=team.name)
+        if status == "pending":
+            link = f"{settings().address()}/tasks/{task.slug}/console/teams"
+            mail.send(
+                organisers.people(task),
+                Message(
+                    "%(task)s: the team %(team)s asks to take part", task=task.spec.title, team=team.name
+                ),
+                Message("Answer on this page:\n\n%(link)s", link=link),
+                task_id=task.id,
+            )
+    return team
+
+
+def invited_team(task: Task, invitation: str) -> Team:
+    team = db.session.scalar(select(Team).filter_by(task_id=task.id, invitation=invitation))
+    if team is None:
+        raise NotFound(
+            Message("This invitation is no longer valid. Ask a member of the team for a new link.")
+        )
+    return team
+
+
+def join(task: Task, user: User, invitation: str, *, accepts_terms: bool) -> Team:
+    with locked(task) as task:
+        team = invited_team(task, invitation)
+        _enrol(task, user, team, accepts_terms)
+        record(task.id, user, "team.joined", team=team.name)
+    return team
+
+
+def describe(task: Task, user: User, name: str, affiliation: str, description: str) -> None:
+    with locked(task):
+        team = require_team(task, user)
+        earlier = team.name
+        _set_name(task, team, name)
+        team.affiliation, team.description = affiliation, description
+        record(task.id, user, "team.edited", team=team.name, was=earlier)
+
+
+def renew_invitation(task: Task, user: User) -> None:
+    with locked(task):
+        require_team(task, user).invitation = new_key()
+
+
+def leave(task: Task, user: User) -> None:
+    with reconfiguring(task):
+        team = require_team(task, user)
+        membership = db.session.get_one(Membership, (task.id, user.id))
+        team.invitation = new_key()
+        record(task.id, user, "team.left", team=team.name)
+        if db.session.scalar(select(exists().where(Run.team_id == team.id))):
+            membership.left_at = now()
+            return
+        db.session.delete(membership)
+        if not members(team):
+            db.session.delete(team)

@@ -1,0 +1,140 @@
+"""The job that follows a publication: pairwise tests, figures and the results pack."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+
+from giuria_data_schema.progress import Progress
+from giuria_data_schema.task.package import TaskPackage
+from giuria_scorer.pack.writing import PackRun, PackTeam, write_pack
+from giuria_scorer.reports.comparison import Comparison, compare_answers
+from giuria_scorer.reports.figures import pairs_chart, scores_chart
+from giuria_scorer.reports.rendering import render_figure
+
+from ..database import db, release_connection
+from ..jobs.models import Job
+from ..runs.changes import find_run
+from ..runs.models import Predictions, Run
+from ..runs.scoring import intervals_by_key, phase_gold, stored_answers
+from ..storage import files
+from ..tasks.gold_versions import package_at
+from ..tasks.models import Publication
+from ..tasks.task import Task, locked, task_by_id
+from .boards import run_names
+from .standings import Row
+
+TESTED_RUNS = 200
+"""Pairs grow with the square of the runs, so the tests cover the top of a longer board."""
+
+
+def _compare(package: TaskPackage, track: str, phase: str, rows: list[Row], progress: Progress) -> Comparison:
+    names, top = run_names(rows), rows[:TESTED_RUNS]
+    stored = (
+        select(Run.key, Predictions.codes).join(Predictions).where(Run.key.in_([row["run"] for row in top]))
+    )
+    gold = phase_gold(package, track, phase)
+    runs = {names[key]: gold.items.kind.from_bytes(codes) for key, codes in db.session.execute(stored)}
+    release_connection()
+    return compare_answers(
+        gold,
+        runs,
+        package.spec.tracks[track].metric,
+        unranked=[names[row["run"]] for row in top if row["rank"] is None],
+        progress=progress,
+    )
+
+
+def _pack_runs(
+    task: Task, boards: Mapping[str, list[Row]], gold_version: int, filenames: Mapping[str, str]
+) -> Iterator[PackRun]:
+    for track, rows in boards.items():
+        names = run_names(rows)
+        # A row's own interval may be older than the method that the pack names.
+        intervals = intervals_by_key(task, [row["run"] for row in rows], gold_version)
+        release_connection()
+        for row in rows:
+            yield PackRun(
+                id=row["run"],
+                track=track,
+                team=row["team"],
+                name=names[row["run"]],
+                file=files().read(row["sha256"]),
+                filename=filenames[row["run"]],
+                sha256=row["sha256"],
+                score=row["score"],
+                interval=intervals[row["run"]],
+                rank=row["rank"],
+                baseline=row["baseline"],
+                description=row["description"],
+                external_data=row["external_data"],
+                pretrained=row["pretrained"],
+                submitted_at=row["submitted_at"],
+            )
+
+
+def complete_publication(job: Job, progress: Progress) -> None:
+    task, publication = (
+        task_by_id(job.task),
+        db.session.get_one(Publication, job.payload["publication"]),
+    )
+    package, phase = package_at(task, publication.gold_version), publication.phase
+    boards, teams = publication.boards, [PackTeam(**team) for team in publication.teams]
+    comparisons: dict[str, Comparison] = {}
+    tests: dict[str, Any] = {}
+    for done, (track, rows) in enumerate(boards.items()):
+        if len(rows) < 2:
+            continue
+
+        def report(part: int, parts: int, done: int = done) -> None:
+            progress(done * parts + part, (len(boards) + 1) * parts)
+
+        comparison = comparisons[track] = _compare(package, track, phase, rows, report)
+        results = {run.name: run for run in comparison.runs}
+        tested = {key: results[name] for key, name in run_names(rows).items() if name in results}
+        tests[track] = {
+            "comparison": files().put(comparison.render("json").encode()),
+            "scores": files().put(render_figure(scores_chart(comparison), "svg")),
+            "pairs": files().put(render_figure(pairs_chart(comparison), "svg")),
+            "runs": {key: [run.rank_range, run.ties_best] for key, run in tested.items()},
+        }
+    with locked(task):
+        publication.tests = tests
+
+    filenames = dict(
+        db.session.execute(select(Run.key, Run.filename).filter_by(task_id=task.id, phase=phase)).all()
+    )
+    release_connection()
+    with tempfile.TemporaryDirectory() as folder:
+        path, number = Path(folder, "pack.zip"), publication.number
+        runs = _pack_runs(task, boards, publication.gold_version, filenames)
+        with path.open("wb") as out:
+            write_pack(
+                out, task=package, phase=phase, number=number, runs=runs, teams=teams, comparisons=comparisons
+            )
+        digest = files().put(path)
+    with locked(task):
+        publication.pack = digest
+
+
+def compare_head_to_head(job: Job, progress: Progress) -> dict[str, Any]:
+    task = task_by_id(job.task)
+    own, rival = (find_run(task, key) for key in job.payload["runs"])
+    package = package_at(task, job.payload["gold_version"])
+    gold, metric = phase_gold(package, own.track, own.phase), task.spec.tracks[own.track].metric
+    runs = {"own": stored_answers(package, own), "rival": stored_answers(package, rival)}
+    release_connection()
+    pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")
+    # Only counts leave this function: a rival's labels stay with its team.
+    mine, theirs = ((answers == gold.answers)[gold.scored] for answers in runs.values())
+    neither, only_rival, only_own, both = np.bincount(2 * mine + theirs, minlength=4).tolist()
+    counts = {"both": both, "only_own": only_own, "only_rival": only_rival, "neither": neither}
+    return {
+        "difference": pair.difference,
+        "p": pair.p,
+        "differs": pair.differs,
+        **(counts if job.payload["overlap"] else {}),
+    }

@@ -1,0 +1,76 @@
+"""Which runs count on a board, under the phase's rule or in its latest publication."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
+
+from ..database import db
+from ..memory import remember
+from ..tasks.models import Publication
+from ..tasks.task import Task
+from ..teams.models import Team
+from .models import Run, Score
+
+_PREFERENCE: dict[str, tuple[Any, ...]] = {
+    "best": (Score.sort_key.desc(), Run.id),
+    "last": (Run.submitted_at.desc(), Run.id.desc()),
+    "chosen": (Run.chosen.desc(), Run.submitted_at.desc(), Run.id.desc()),
+}
+
+
+ON_BOARD = (Run.task_id == bindparam("task")) & (Run.track == bindparam("track"))
+
+
+def _scored(*columns: Any) -> Select:
+    on_version = (Score.run_id == Run.id) & (Score.gold_version == bindparam("gold_version"))
+    return select(*columns).select_from(Run).join(Score, on_version).outerjoin(Team, Team.id == Run.team_id)
+
+
+def eligible(*columns: Any) -> Select:
+    """The runs of a phase that could count, yet to be narrowed to a board or to teams. `in_phase` runs it."""
+    return _scored(*columns).where(
+        Run.phase == bindparam("phase"),
+        Run.withdrawn_at.is_(None),
+        Run.disqualified.is_(None),
+        ~Run.after_disclosure,
+        Run.team_id.is_(None) | ((Team.status == "approved") & Team.disqualified.is_(None)),
+    )
+
+
+def in_phase(query: Select, task: Task, phase: str, gold_version: int, **more: object) -> Sequence[Any]:
+    values = {"task": task.id, "phase": phase, "gold_version": gold_version, **more}
+    return db.session.connection().execute(query, values).all()
+
+
+def counted(rule: str, among: ColumnElement[bool], *columns: Any) -> Select:
+    if rule == "all":
+        return eligible(*columns).where(among)
+    entrant = (Run.track, Run.team_id, Run.baseline)
+    place = func.row_number().over(partition_by=entrant, order_by=_PREFERENCE[rule])
+    placed = eligible(Run.id, place.label("place")).where(among).subquery()
+    return _scored(*columns).join(placed, placed.c.id == Run.id).where(placed.c.place == 1)
+
+
+# Statements are built once, since building these costs more than running them.
+@cache
+def _keys_query(rule: str) -> Select:
+    # Naming the task too would make SQLite read all its runs instead of these teams'.
+    return counted(rule, Run.team_id.in_(bindparam("teams", expanding=True)), Run.key)
+
+
+def counted_keys(task: Task, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
+    query = _keys_query(task.spec.phases[phase].counts)
+    return {key for (key,) in in_phase(query, task, phase, gold_version, teams=list(teams))}
+
+
+def published_keys(task: Task, phase: str) -> set[str]:
+    """The runs in the phase's latest publication."""
+    number = task.phases[phase].publication
+
+    def keys() -> set[str]:
+        latest = select(Publication.boards).filter_by(task_id=task.id, phase=phase, number=number)
+        return {row["run"] for rows in db.session.scalars(latest).one().values() for row in rows}
+
+    return remember(("published", task.id, phase), number, keys)

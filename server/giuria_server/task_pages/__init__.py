@@ -1,0 +1,1 @@
+"""A task's public pages, and the data that participants download."""

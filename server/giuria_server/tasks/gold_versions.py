@@ -1,0 +1,68 @@
+"""Reading the versions of a task's gold."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import select
+
+from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec_file import parse_spec
+
+from ..database import db
+from ..memory import remember
+from .models import GoldVersion
+from .task import Task, stored_package
+
+
+def applied(task: Task) -> Sequence[GoldVersion]:
+    """Newest first."""
+    found = select(GoldVersion).where(GoldVersion.task_id == task.id, GoldVersion.number.is_not(None))
+    return db.session.scalars(found.order_by(GoldVersion.number.desc())).all()
+
+
+def proposal(task: Task) -> GoldVersion | None:
+    return db.session.scalar(select(GoldVersion).filter_by(task_id=task.id, number=None))
+
+
+def package_at(task: Task, version: int) -> TaskPackage:
+    if version == task.gold_version:
+        return task.package
+
+    def build() -> TaskPackage:
+        frozen = db.session.get_one(GoldVersion, version).package
+        return stored_package(parse_spec(frozen["spec"]), frozen["files"])
+
+    return remember(("package", task.id, version), None, build)
+
+
+def _files_at(task: Task, version: int) -> Mapping[str, str]:
+    return (
+        task.files
+        if version == task.gold_version
+        else db.session.get_one(GoldVersion, version).package["files"]
+    )
+
+
+def gold_was_corrected(task: Task, phase: str) -> bool:
+    """Whether the phase's gold differs from that of its latest publication."""
+    version, split = (
+        task.phases[phase].published_gold or task.gold_version,
+        task.spec.phases[phase].split,
+    )
+
+    def gold(version: int) -> object:
+        splits = (package_at(task, version).split(track, split) for track in task.tracks_in(phase))
+        return [(_files_at(task, version)[about.gold or ""], about.exclude) for about in splits]
+
+    return version != task.gold_version and gold(version) != gold(task.gold_version)
+
+
+def with_gold_of(task: Task, versions: Mapping[str, int]) -> TaskPackage:
+    """Today's package, with each named split's gold as it was in that version."""
+    spec, stored = task.spec.to_dict(), dict(task.files)
+    for track, split, _ in task.spec.splits():
+        if (version := versions.get(split, task.gold_version)) != task.gold_version:
+            then = package_at(task, version).split(track, split)
+            path = f"gold/{version}/{then.gold}"
+            stored[path] = _files_at(task, version)[then.gold or ""]
+            spec["tracks"][track]["splits"][split] |= {"gold": path, "exclude": then.exclude}
+    return stored_package(parse_spec(spec), stored)

@@ -1,0 +1,41 @@
+"""Password links. An account has one at a time, which sets its password or verifies its address."""
+
+import hashlib
+from datetime import timedelta
+
+from .. import signing
+from ..database import db, transaction
+from ..settings import settings
+from .models import User, new_key
+
+LIFE = timedelta(days=3)
+
+
+def _fingerprint(user: User) -> str:
+    return hashlib.sha256((user.session_key + (user.link_key or "")).encode()).hexdigest()[:16]
+
+
+def new_path(user: User, vouching_task: int | None = None) -> str:
+    """The path of a new link, which ends the account's earlier one."""
+    with transaction():
+        user.link_key = new_key()
+    return "/password/" + signing.sign("password", [user.id, _fingerprint(user), vouching_task])
+
+
+def new_link(user: User) -> str:
+    """Like `new_path`, with the site's address, for mail and commands."""
+    return settings().address() + new_path(user)
+
+
+def end(user: User) -> None:
+    with transaction():
+        user.link_key = new_key()
+
+
+def read(token: str) -> tuple[User, int | None]:
+    """The link's account, and the task whose organiser made the link, if one did."""
+    user_id, fingerprint, vouching_task = signing.unsign("password", token, LIFE)
+    user = db.session.get(User, user_id)
+    if user is None or _fingerprint(user) != fingerprint:
+        raise signing.expired()
+    return user, vouching_task

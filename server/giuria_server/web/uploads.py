@@ -1,0 +1,38 @@
+"""A form's file, kept across a refusal so that it need not be chosen again."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from flask_babel import gettext as _
+from flask_wtf import FlaskForm
+
+from .. import signing
+from ..storage import staged
+from .access import current_user
+from .forms import saved
+
+
+class Upload(NamedTuple):
+    name: str
+    digest: str
+    """Its hash among the staged files."""
+
+    @property
+    def path(self) -> Path:
+        return staged().path(self.digest)
+
+
+def kept_upload(form: FlaskForm) -> Upload | None:
+    """The file in the form's field `file`, or else the one that its hidden field `kept` remembers."""
+    purpose = f"upload-{current_user().id}"
+    if form["file"].data:
+        with saved(form["file"].data) as path:
+            form["kept"].data = signing.sign(purpose, [path.name, staged().put(path)])
+    if not form["kept"].data:
+        return None
+    token, form["kept"].data = form["kept"].data, ""  # An expired one is not sent again.
+    upload = Upload(*signing.unsign(purpose, token))
+    form["kept"].data = token
+    form["file"].description = _("%(name)s is kept. Choose a file only to send another.", name=upload.name)
+    form["file"].flags.required = False
+    return upload

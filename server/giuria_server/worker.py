@@ -1,0 +1,161 @@
+"""Runs jobs. Each is held on a short lease, so a killed worker's job soon passes to another."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, get_args
+
+from flask import Flask
+from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
+
+from giuria_data_schema.errors import Refusal
+from giuria_data_schema.progress import Progress
+
+from . import ratelimit
+from .audit.log import record_incident
+from .database import db, now, transaction
+from .job_handlers import HANDLERS
+from .jobs.models import Job
+from .jobs.queue import Lane
+from .logs import log, log_error
+from .runs import receipts
+from .storage import LostFile, StorageError, staged
+from .storage.cleanup import remove_unused_files
+from .task_pages.data import sweep_downloads
+from .web import repeats
+
+LEASE = timedelta(seconds=30)
+_HEARTBEAT_SECONDS = 2
+_POLL_SECONDS = 0.3
+_SWEEP_SECONDS = 3600
+_LONGEST_OUTAGE = timedelta(hours=6)
+"""For a job older than this, an unreachable store counts as a failure: its file may be gone for good."""
+
+_held: dict[int, int] = {}
+"""The jobs that this process is running, with their attempts."""
+
+
+def _change(job_id: int, attempts: int, /, **values: Any) -> bool:
+    """Change an unfinished job, unless another worker has taken it over since."""
+    mine = (Job.id == job_id, Job.attempts == attempts, Job.state.in_(("queued", "running")))
+    with transaction():
+        return db.session.scalar(update(Job).where(*mine).values(values).returning(Job.id)) is not None
+
+
+def _hand_back(job_id: int, attempts: int, wait: timedelta) -> None:
+    """Queue a job again without using up an attempt, since it did not fail by its own fault."""
+    _change(job_id, attempts, state="queued", attempts=attempts - 1, due_at=now() + wait)
+
+
+def _claim(lane: Lane | None) -> Job | None:
+    kinds = [kind for kind, handler in HANDLERS.items() if lane in (None, handler.lane)]
+    due = select(Job).where(Job.state.in_(("queued", "running")), Job.due_at <= now(), Job.kind.in_(kinds))
+    for job in db.session.scalars(due.order_by(Job.due_at, Job.id).limit(5)).all():
+        if _change(job.id, job.attempts, state="running", attempts=job.attempts + 1, due_at=now() + LEASE):
+            return job
+    return None
+
+
+@contextmanager
+def _lease(app: Flask, job_id: int, attempts: int) -> Iterator[Progress]:
+    """Renew the lease and publish progress while the block runs."""
+    finished, share = threading.Event(), 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal share
+        share = done / max(total, 1)
+
+    def beat() -> None:
+        while not finished.wait(_HEARTBEAT_SECONDS):
+            with _surviving(app):
+                _change(job_id, attempts, due_at=now() + LEASE, progress=share)
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    _held[job_id] = attempts
+    try:
+        yield report
+    finally:
+        _held.pop(job_id, None)
+        finished.set()
+        heart.join()
+
+
+@contextmanager
+def _surviving(app: Flask) -> Iterator[None]:
+    """An application context whose errors, such as a database restart, do not end the worker."""
+    try:
+        with app.app_context():
+            yield
+    except Exception as error:
+        log_error("worker", error)
+        time.sleep(1)
+
+
+def run_next(app: Flask, lane: Lane | None = None) -> bool:
+    """Run one job that is due, and say whether there was one. Needs an application context."""
+    job = _claim(lane)
+    if job is None:
+        return False
+    job_id, attempts, kind, task_id, created = job.id, job.attempts, job.kind, job.task_id, job.created_at
+    handler = HANDLERS[kind]
+    ended: dict[str, Any] = {"payload": {}} if handler.confidential else {}
+    if attempts > handler.attempts:
+        _change(job_id, attempts, state="failed", error="The worker was stopped at every attempt.", **ended)
+        return True
+    try:
+        with _lease(app, job_id, attempts) as progress:
+            result = handler.work(job, progress)
+    except Exception as error:
+        db.session.rollback()
+        log_error("job", error, kind=kind, job=job_id)
+        outage = isinstance(error, StorageError | OperationalError) and not isinstance(error, LostFile)
+        if outage and now() - created < _LONGEST_OUTAGE:
+            _hand_back(job_id, attempts, timedelta(seconds=5))
+        elif isinstance(error, Refusal):
+            _change(job_id, attempts, state="failed", error=str(error), **ended)
+        elif attempts < handler.attempts:
+            _change(job_id, attempts, state="queued", due_at=now() + timedelta(seconds=4**attempts))
+        else:
+            reference = record_incident(error, task_id=task_id, user_id=None, place=f"job {kind}")
+            _change(job_id, attempts, state="failed", error=f"{type(error).__name__} ({reference})", **ended)
+    else:
+        log.info("job", kind=kind, job=job_id)
+        _change(job_id, attempts, state="done", progress=1.0, result=result or {}, error="", **ended)
+    return True
+
+
+def _serve_lane(app: Flask, lane: Lane, keep_going: Callable[[], bool]) -> None:
+    while keep_going():
+        with _surviving(app):
+            if run_next(app, lane):
+                continue
+        time.sleep(_POLL_SECONDS)
+
+
+def sweep() -> None:
+    """Remove what has expired or is no longer used."""
+    ratelimit.sweep()
+    repeats.sweep()
+    receipts.sweep()
+    staged().sweep(now() - timedelta(days=2))
+    remove_unused_files()
+    sweep_downloads()
+
+
+def work(app: Flask, keep_going: Callable[[], bool]) -> None:
+    for lane in get_args(Lane):
+        threading.Thread(target=_serve_lane, args=(app, lane, keep_going), daemon=True).start()
+    next_sweep = time.monotonic()
+    while keep_going():
+        if time.monotonic() >= next_sweep:
+            next_sweep += _SWEEP_SECONDS
+            with _surviving(app):
+                sweep()
+        time.sleep(0.5)
+    with _surviving(app):
+        for job_id, attempts in _held.copy().items():
+            _hand_back(job_id, attempts, timedelta())
