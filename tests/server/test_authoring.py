@@ -93,7 +93,7 @@ def test_edits_show_on_the_pages_and_in_the_export(site, tmp_path):
     assert {name: track.metric for name, track in task.spec.tracks.items()} == {"a": METRIC, "c": "f1:1"}
     assert (task.spec.phases["practice"].runs_per_day, task.split("c", "test").slices) == (3, [])
     assert task.text(task.spec.pages["Rules"]).strip() == body
-    assert task.gold("c", "test").answers.tolist() == [1, 1, 0, 0, 0, 0]
+    assert task.gold("c", "test").answers.tolist() == list(map(int, G))
 
 
 def test_saving_a_form_twice_moves_nothing(site):

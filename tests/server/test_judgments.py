@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score
 from giuria_server.database import db
 from giuria_server.judgments.models import Decision, JudgmentSet
 
-from .harness import G2, IDS, Page, R, S, attached, gold_file, run_file, score_of
+from .harness import DEV_IDS, G2, IDS, Page, R, S, attached, gold_file, run_file, score_of, training_file
 
 # t37 is tied and t12 is off topic; the others are as in the gold G, but for t70, which nobody judged.
 VOTES = b"""item,anna,bruno
@@ -118,7 +118,12 @@ def test_no_and_yes_fill_a_column_of_0_and_1_but_may_not_break_the_tasks_rules(s
     rule = {"values": [0, 1, 2], "constraints": [{"value": 0, "exactly_when": {"label": 0}}]}
     gold = run_file([f"{label},{label},news" for label in "110000"], header="id,label,intensity,topic")
     labels = {"label": {"values": [0, 1]}, "intensity": rule}
-    organiser = site.host(labels=labels, files={"gold/test.csv": gold}, launch=False)
+    files = {
+        "gold/test.csv": gold,
+        "gold/dev.csv": gold_file("110000", DEV_IDS),
+        "data/train.csv": training_file([0, 1]),
+    }
+    organiser = site.host(labels=labels, files=files, launch=False)
     upload(organiser, b"item,annotator,hs,intensity\nt70,anna,yes,2\nt37,anna,no,0\n", scheme="ihsc")
     form = organiser.open("console/judgments/1/version?path=gold/test.csv")
     half = form.press("Preview the new version", {"column-label": "hs", "column-intensity": ""})
