@@ -13,7 +13,7 @@ from giuria_scorer.version import __version__
 if TYPE_CHECKING:
     from giuria_scorer.api import compare, results_table, score, validate
 
-__all__ = ["compare", "results_table", "score", "validate"]
+__all__ = ["__version__", "compare", "results_table", "score", "validate"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,21 +1,25 @@
 """The Python API, and all that the scoring commands do: read, validate, score.
 
-Gold and runs may be paths, bytes or data frames. Bad input raises `giuria_data_schema.errors.Refusal`.
+Gold and runs may be paths, bytes or data frames. Bad input raises `giuria_data_schema.errors.Refusal`. What
+only tasks, comparisons or tables need is imported on first use, so that scoring a file starts quickly.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
+from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.progress import Progress
-from giuria_scorer.inputs.references import GoldFile, TaskGold
+from giuria_scorer.inputs.naming import select, team_names, without_shared_prefix
+from giuria_scorer.inputs.references import AlignedRun, GoldFile, TaskGold
+from giuria_scorer.inputs.several_runs import file_name, named_runs, read_each
 from giuria_scorer.reports.report import FileReadings
 from giuria_scorer.reports.score import Score, score_answers
+from giuria_scorer.stats.bootstrap import RESAMPLES
 
 if TYPE_CHECKING:
     from giuria_data_schema.tables.reading import Source
@@ -26,8 +30,6 @@ if TYPE_CHECKING:
 
     TaskSource = str | os.PathLike[str] | TaskPackage
     Runs = Source | Iterable[Source] | Mapping[str, Source]
-
-Read = TypeVar("Read")
 
 
 def score(
@@ -54,9 +56,11 @@ def score(
     reference, run = _reference(
         gold, run, task, track, split, id, label, where, _listed(by), run_label, as_classes
     )
-    [(target, answers)] = reference.read(run, _file_name(run), one=True).items()
-    result = score_answers(target.gold, answers.answers, metric or target.metric, list(target.gold.columns))
-    return replace(result, read=FileReadings(answers.gold, {"run": answers.run}))
+    [(test_set, answers)] = reference.read(run, file_name(run), one=True).items()
+    result = score_answers(
+        test_set.gold, answers.answers, metric or test_set.metric, list(test_set.gold.columns)
+    )
+    return replace(result, read=_readings({"run": answers}))
 
 
 def validate(
@@ -82,7 +86,7 @@ def compare(
     where: Mapping[str, object] | None = None,
     metric: str | None = None,
     by: str | Sequence[str] = (),
-    resamples: int = 10_000,
+    resamples: int = RESAMPLES,
     seed: int = 0,
     baselines: str | Collection[str] = (),
     short_names: bool = False,
@@ -94,14 +98,13 @@ def compare(
     get no rank. `short_names` drops the leading words that all names share. `progress` counts the runs as
     they are read, then the resamples.
     """
-    from giuria_scorer.inputs.naming import select, without_shared_prefix
     from giuria_scorer.reports.comparison import compare_answers
 
     reference, runs = _reference(
         gold, runs, task, track, split, id, label, where, _listed(by), run_label, as_classes
     )
-    read = _read_each(_named(runs), lambda run, name: reference.read(run, name, one=True), progress)
-    first, *others = dict.fromkeys(target for targets in read.values() for target in targets)
+    read = read_each(named_runs(runs), lambda run, name: reference.read(run, name, one=True), progress)
+    first, *others = dict.fromkeys(test_set for test_sets in read.values() for test_set in test_sets)
     if others:
         raise refuse(
             "mixed-runs",
@@ -111,7 +114,7 @@ def compare(
             Message("Compare the runs of one track and split at a time."),
         )
     shown = dict(zip(read, without_shared_prefix(list(read)) if short_names else read, strict=True))
-    answers = {shown[name]: targets[first] for name, targets in read.items()}
+    answers = {shown[name]: test_sets[first] for name, test_sets in read.items()}
     comparison = compare_answers(
         first.gold,
         {name: run.answers for name, run in answers.items()},
@@ -122,10 +125,7 @@ def compare(
         by=list(first.gold.columns) if by else (),
         progress=progress,
     )
-    gold_reading = next(iter(answers.values())).gold
-    return replace(
-        comparison, read=FileReadings(gold_reading, {name: run.run for name, run in answers.items()})
-    )
+    return replace(comparison, read=_readings(answers))
 
 
 def results_table(
@@ -149,44 +149,45 @@ def results_table(
 
     Teams are read from the runs' names; `team` is a regular expression whose group captures them instead.
     """
-    from giuria_scorer.inputs.naming import select, team_names
     from giuria_scorer.reports.results import Results, track_results
 
     reference, runs = _reference(gold, runs, task, track, split, id, label, where, (), run_label, as_classes)
-    read = _read_each(_named(runs), reference.read, progress)
+    read = read_each(named_runs(runs), reference.read, progress)
     unranked = select(read, _listed(baselines))
     teams = dict(zip(read, team_names(list(read), reference.tracks, team), strict=True))
-    targets = sorted({target for entered in read.values() for target in entered})
-    splits = len({target.split for target in targets})
-    tracks = {}
-    for target in targets:
-        used = metric or target.metric
+    test_sets = sorted({test_set for entered in read.values() for test_set in entered})
+    several_splits = len({test_set.split for test_set in test_sets}) > 1
+    tracks, readings = {}, {}
+    for test_set in test_sets:
+        key = str(test_set) if several_splits else test_set.track
+        title = f"{test_set.title}, {test_set.split}" if several_splits else test_set.title
+        aligned = {name: entered[test_set] for name, entered in read.items() if test_set in entered}
+        track_metric = metric or test_set.metric
         scored = [
             (
                 teams[name],
                 name,
-                score_answers(target.gold, entered[target].answers, used).score,
+                score_answers(test_set.gold, run.answers, track_metric).score,
                 name not in unranked,
             )
-            for name, entered in read.items()
-            if target in entered
+            for name, run in aligned.items()
         ]
-        title = f"{target.title}, {target.split}" if splits > 1 else target.title
-        tracks[str(target) if splits > 1 else target.track] = track_results(
-            title, used, scored, reference.tracks
-        )
-    return Results(tracks)
+        tracks[key] = track_results(title, track_metric, scored, reference.tracks)
+        readings[key] = _readings(aligned)
+    return Results(tracks, readings)
+
+
+def _readings(runs: Mapping[str, AlignedRun]) -> FileReadings:
+    """How runs of one test set, and its gold, were read."""
+    return FileReadings(next(iter(runs.values())).gold, {name: run.run for name, run in runs.items()})
 
 
 def _listed(values: str | Collection[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 
-def _file_name(run: Source | None) -> str | None:
-    return str(run) if isinstance(run, str | os.PathLike) else None
-
-
 def _task(task: TaskSource) -> TaskPackage:
+    """The task package, loaded if a path is given."""
     from giuria_data_schema.task.loading import load_task
 
     return load_task(Path(task)) if isinstance(task, str | os.PathLike) else task
@@ -205,7 +206,7 @@ def _reference(
     run_label: str | None,
     as_classes: bool,
 ) -> tuple[GoldFile | TaskGold, Any]:
-    """What to score against, and the runs: with a task, they may stand in the gold's place."""
+    """The gold to score against, and the runs. With a task, the runs may have been passed as `gold`."""
     rows = {column: str(value) for column, value in (where or {}).items()}
     if task is None:
         if gold is None or runs is None or track or split:
@@ -214,58 +215,3 @@ def _reference(
     if (gold is None) == (runs is None) or id or label:
         raise TypeError("With a task, give only what to score: the task names the gold and its columns.")
     return TaskGold(_task(task), track, split, rows, by, run_label=run_label), gold if runs is None else runs
-
-
-def _named(runs: Any) -> dict[str, Source]:
-    from giuria_scorer.inputs.naming import run_names
-
-    if isinstance(runs, Mapping):
-        named = {str(name): run for name, run in runs.items()}
-    else:
-        single = isinstance(runs, str | bytes | os.PathLike) or hasattr(runs, "columns")
-        sources = [source for run in ([runs] if single else runs) for source in _contents(run)]
-        paths = [run if isinstance(run, Path) else Path(f"run {at}") for at, run in enumerate(sources, 1)]
-        named = dict(zip(run_names(paths), sources, strict=True))
-    if not named:
-        raise refuse("no-runs", Message("There are no runs to score."))
-    return named
-
-
-def _contents(run: Any) -> list[Source]:
-    if not isinstance(run, str | os.PathLike):
-        return [run]
-    from giuria_scorer.inputs.naming import files_in
-
-    return [*files_in(Path(run))]
-
-
-def _read_each(
-    runs: Mapping[str, Source],
-    read: Callable[[Source, str | None], Read],
-    progress: Progress | None,
-) -> dict[str, Read]:
-    """Read every run, so that one refusal tells of all the bad ones."""
-    results, refusals = {}, {}
-    for done, (name, run) in enumerate(runs.items(), 1):
-        try:
-            results[name] = read(run, _file_name(run) or name)
-        except Refusal as refusal:
-            # A flaw of the task or its gold comes up with every run.
-            refusals[str(refusal)] = refusal
-        if progress:
-            progress(done, len(runs))
-    if len(refusals) == 1:
-        raise refusals.popitem()[1]
-    if refusals:
-        raise Refusal(
-            *(
-                Problem(
-                    problem.code,
-                    Message("%(file)s: %(cause)s", file=refusal.source, cause=problem.render()),
-                    count=problem.count,
-                )
-                for refusal in refusals.values()
-                for problem in refusal.problems
-            )
-        )
-    return results

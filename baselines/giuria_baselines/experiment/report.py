@@ -72,6 +72,9 @@ class Experiment(Report):
     def signature(self) -> str:
         return f"{self.comparison.signature}|by:{self.by}|folds:{self.folds}"
 
+    def footer(self) -> list[str]:
+        return [self.signature]
+
     def to_dict(self) -> dict[str, Any]:
         return self.comparison.to_dict() | {
             "signature": self.signature,

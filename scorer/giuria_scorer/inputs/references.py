@@ -61,7 +61,7 @@ class GoldFile:
         as_classes: bool = False,
     ) -> None:
         gold = read_gold(source, id=id, label=label, where=where, columns=by, as_classes=as_classes)
-        self.target = TestSet(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
+        self.test_set = TestSet(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
         self.run_label = run_label
 
         def unfiltered() -> Gold:
@@ -72,9 +72,9 @@ class GoldFile:
 
     def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
         """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
-        gold = self.target.gold
+        gold = self.test_set.gold
         try:
-            return {self.target: self._aligned(run, name, gold)}
+            return {self.test_set: self._aligned(run, name, gold)}
         except Refusal as refusal:
             if not self._unfiltered:
                 raise
@@ -88,7 +88,7 @@ class GoldFile:
                 # The reading with fewer faults is the one that the run was written for.
                 raise min(refusal, other, key=_faults) from None
             answers = aligned.answers[whole.items.index.find(gold.items.index.ids)]
-            return {self.target: aligned._replace(answers=answers)}
+            return {self.test_set: aligned._replace(answers=answers)}
 
     def _aligned(self, run: Source, name: str | None, gold: Gold) -> AlignedRun:
         table = read_run_table(run, name=name, candidates=[gold.items], label=self.run_label)
@@ -129,7 +129,7 @@ class TaskGold:
         self.run_label = run_label
         self.task, self.track, self.split, self.where, self.by = task, track, split, where, by
         self.tracks: Sequence[str] = list(task.spec.tracks)
-        self._targets: dict[tuple[str, str], TestSet] = {}
+        self._test_sets: dict[tuple[str, str], TestSet] = {}
 
     def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
         """The run's answers for each track that it enters; with `one`, several tracks are refused."""
@@ -143,15 +143,15 @@ class TaskGold:
         entries = routed_runs(table, self.task, self.track, self.split, name=name)
         require_decided(entries, name, one=one)
         for entry in entries:
-            if (place := (entry.track, entry.split)) not in self._targets:
-                self._targets[place] = self._target(*place)
-        targets = {self._targets[entry.track, entry.split]: entry.answers for entry in entries}
+            if (place := (entry.track, entry.split)) not in self._test_sets:
+                self._test_sets[place] = self._test_set(*place)
+        test_sets = {self._test_sets[entry.track, entry.split]: entry.answers for entry in entries}
         return {
-            target: AlignedRun(answers, target.gold.reading, run_reading(table, target.gold.items))
-            for target, answers in targets.items()
+            test_set: AlignedRun(answers, test_set.gold.reading, run_reading(table, test_set.gold.items))
+            for test_set, answers in test_sets.items()
         }
 
-    def _target(self, track: str, split: str) -> TestSet:
+    def _test_set(self, track: str, split: str) -> TestSet:
         spec = self.task.spec.tracks[track]
         by = list(self.by or spec.splits[split].slices)
         gold = with_split(self.task, track, split, slices=by).gold(track, split)

@@ -84,6 +84,9 @@ class BuiltGold(Report):
             "notes": [str(note) for note in self.notes],
         }
 
+    def footer(self) -> list[str]:
+        return self.read.lines()
+
     def records(self) -> Records:
         return ("item", "layer", "reason", "votes"), [
             (dispute.item, dispute.layer, str(dispute.reason), dispute.tally) for dispute in self.disputes

@@ -17,8 +17,10 @@ __all__ = [
     "Metric",
     "Statistics",
     "declared_metric",
+    "direction_note",
     "find_metric",
     "metric_names",
+    "metric_patterns",
     "metric_title",
 ]
 
@@ -51,6 +53,11 @@ def metric_title(name: str) -> str:
     """The metric's name in a table or on an axis."""
     metric = declared_metric(name)
     return metric.title.format(name.partition(":")[2]) if metric.per_class else metric.title
+
+
+def direction_note(name: str) -> str:
+    """A sentence for captions if lower scores are better, and otherwise the empty string."""
+    return "" if declared_metric(name).higher_is_better else "Lower is better."
 
 
 def find_metric(name: str, kind: Kind) -> Metric:

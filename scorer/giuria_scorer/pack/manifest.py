@@ -13,10 +13,10 @@ from pydantic import BaseModel
 
 from giuria_data_schema.gold.items import Gold
 from giuria_scorer.metrics import declared_metric
-from giuria_scorer.reports.comparison import Comparison, ranking_table
+from giuria_scorer.reports.comparison import Comparison
 from giuria_scorer.reports.report import FORMATS, Records, records_csv
 from giuria_scorer.reports.results import INSIDER_MARK, INSIDER_NOTE, Results, TeamRun, TrackResults
-from giuria_scorer.reports.standings import RunResult
+from giuria_scorer.reports.standings import RunResult, ranking_table
 from giuria_scorer.reports.tables import ResultTable, as_latex
 from giuria_scorer.stats.bootstrap import RESAMPLES
 from giuria_scorer.version import __version__

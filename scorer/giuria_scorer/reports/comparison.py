@@ -1,24 +1,23 @@
-"""Several runs on one gold: their ranking, and which of its differences are real."""
+"""Several runs on one gold: their ranking, and which of its differences are significant."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric, find_metric, metric_title
+from giuria_scorer.reports.figures import pairs_chart, scores_chart
 from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
-from giuria_scorer.reports.score import interval_text, slice_scores
-from giuria_scorer.reports.standings import Pair, RunResult
-from giuria_scorer.reports.tables import MISSING, Cell, ResultColumn, ResultTable, Row, decimal
+from giuria_scorer.reports.score import slice_scores
+from giuria_scorer.reports.standings import Pair, RunResult, ranking_table
+from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 from giuria_scorer.stats.bootstrap import LEVEL, RESAMPLES, bootstrap_settings
 from giuria_scorer.stats.ranking import ranks
 from giuria_scorer.stats.significance import paired_tests
-
-if TYPE_CHECKING:
-    from giuria_data_schema.gold.items import Gold
 
 # With fewer, no p-value could fall below the level.
 MIN_RESAMPLES = 20
@@ -27,6 +26,8 @@ MAX_RESAMPLES = 1_000_000
 
 @dataclass(frozen=True)
 class Comparison(Report):
+    """A ranking of runs on `items` scored items, with intervals and a test of every pair."""
+
     metric: str
     items: int
     signature: str
@@ -59,10 +60,14 @@ class Comparison(Report):
         ]
         data = vars(self) | {"runs": runs, "pairs": [dict(vars(pair)) for pair in self.pairs]}
         del data["read"]  # Left out where no file was read: stored comparisons are checked for equality.
-        return data | {"read": self.read.to_dict()} if self.read else data
+        if self.read:
+            data["read"] = self.read.to_dict()
+        return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Comparison":
+        """The inverse of `to_dict`."""
+
         def restored(value: Any) -> Any:
             return tuple(value) if isinstance(value, list) else value
 
@@ -74,9 +79,10 @@ class Comparison(Report):
         return cls(**{**data, "runs": runs, "pairs": pairs, "read": read})
 
     def chart(self) -> Any:
-        from giuria_scorer.reports.figures import scores_chart
+        return scores_chart(self.runs, self.metric, self.items)
 
-        return scores_chart(self)
+    def footer(self) -> list[str]:
+        return [*(self.read.lines() if self.read else ()), self.signature]
 
     def records(self) -> Records:
         return ("rank", "name", "score", "low", "high", "best_rank", "worst_rank", "ties_best"), [
@@ -96,36 +102,34 @@ class Comparison(Report):
         return [ranking, *map(self._slice_table, self.slices)]
 
     def _slice_table(self, column: str) -> ResultTable:
-        """Slices go down the page if they outnumber the runs, and across it otherwise."""
+        """Scores by one column: a row a slice, or a row a run if the runs outnumber the slices."""
         names = [run.name for run in self.runs]
         grid = [[column, "Measure", "Items", *names]]
         for value, part in self.slices[column].items():
             scores = (decimal(part["scores"][name]) for name in names)
             grid.append([value or "(blank)", metric_title(part["metric"]), f"{part['items']:,}", *scores])
-        header, *rows = grid if len(grid) > len(names) else map(list, zip(*grid, strict=True))
+        if len(self.slices[column]) < len(names):
+            grid = [list(cells) for cells in zip(*grid, strict=True)]
+        header, *rows = grid
         columns = [ResultColumn(title, numeric=at > 0) for at, title in enumerate(header)]
         return ResultTable(columns, [rows], f"Scores by {column}.")
 
 
 @dataclass(frozen=True)
 class PairwiseTests(Report):
+    """A comparison's tests, with a row for each pair of runs."""
+
     comparison: Comparison
 
-    @property
-    def signature(self) -> str:
-        return self.comparison.signature
-
-    @property
-    def read(self) -> FileReadings | None:
-        return self.comparison.read
+    def footer(self) -> list[str]:
+        return self.comparison.footer()
 
     def to_dict(self) -> dict[str, Any]:
         return self.comparison.to_dict()
 
     def chart(self) -> Any:
-        from giuria_scorer.reports.figures import pairs_chart
-
-        return pairs_chart(self.comparison)
+        comparison = self.comparison
+        return pairs_chart([run.name for run in comparison.runs], comparison.pairs, comparison.metric)
 
     def records(self) -> Records:
         rows = [tuple(vars(pair).values()) for pair in self.comparison.pairs]
@@ -149,41 +153,12 @@ class PairwiseTests(Report):
 
 
 def _p_text(p: float) -> str:
+    """A p-value at three decimals."""
     return "<0.001" if p < 0.001 else decimal(p, 3)
 
 
-def ranking_table(
-    runs: Sequence[RunResult], metric: str, items: int, resamples: int, note: str = "", title: str = ""
-) -> ResultTable:
-    """Ranked runs, then unranked ones such as baselines."""
-
-    def row(run: RunResult) -> Row:
-        return [
-            str(run.rank or MISSING),
-            run.name,
-            Cell(decimal(run.score), bold=run.rank == 1, mark="†" * run.ties_best),
-            interval_text(run.interval),
-            run.rank_range,
-        ]
-
-    name = metric_title(metric)
-    columns = [
-        ResultColumn("Rank"),
-        ResultColumn("Run", numeric=False),
-        *map(ResultColumn, (name, "95% interval", "Rank range")),
-    ]
-    caption = f"{name} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
-    if any(run.ties_best for run in runs):
-        caption += (
-            f" † Cannot be told from the best run (two-sided paired bootstrap, max-T adjusted p ≥ {LEVEL})."
-            " The rank range holds the ranks that these tests leave open."
-        )
-    sections = [[row(run) for run in runs if run.rank], [row(run) for run in runs if not run.rank]]
-    return ResultTable(columns, sections, f"{caption} {note}", title)
-
-
 def compare_answers(
-    gold: "Gold",
+    gold: Gold,
     runs: Mapping[str, Answers],
     metric: str = "macro_f1",
     *,
@@ -193,7 +168,11 @@ def compare_answers(
     by: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Comparison:
-    """Compare runs that are aligned to the gold's items. The runs' names and order move no figure."""
+    """Rank runs, given by name as answers in the order of the gold's items, and test every pair.
+
+    `unranked` runs are tested but get no rank. `by` names gold columns to break the scores down by.
+    `progress` counts resamples. No figure depends on the runs' names or order.
+    """
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise refuse(
             "resamples",
@@ -218,12 +197,13 @@ def compare_answers(
     def result(name: str) -> RunResult:
         differing = {other for other in ranked if tests.adjusted_p[index[name]][index[other]] < LEVEL}
         better = sum(key[other] > key[name] for other in differing)
+        worse = len(differing) - better
         return RunResult(
             name=name,
             rank=rank.get(name),
             score=score[name],
             interval=tests.intervals[index[name]],
-            rank_interval=(1 + better, len(ranked) - len(differing) + better) if name in rank else None,
+            rank_interval=(1 + better, len(ranked) - worse) if name in rank else None,
             ties_best=any(rank[other] == 1 and other not in differing for other in ranked),
         )
 
@@ -237,7 +217,7 @@ def compare_answers(
 
 
 def _slices(
-    gold: "Gold", runs: Mapping[str, Answers], metric: Metric, column: str
+    gold: Gold, runs: Mapping[str, Answers], metric: Metric, column: str
 ) -> dict[str, dict[str, Any]]:
     """`Comparison.slices` for one column."""
     slices: dict[str, dict[str, Any]] = {}

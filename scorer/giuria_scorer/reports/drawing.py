@@ -13,7 +13,7 @@ NAME_CHARACTERS = 56
 
 
 def display_name(name: str) -> str:
-    """Long names lose their middle, since runs tend to differ at the end."""
+    """The name on one line. A long one loses its middle, since runs' names tend to differ at the end."""
     name, half = one_line(name), NAME_CHARACTERS // 2
     return name if len(name) <= NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
 
@@ -26,17 +26,19 @@ def display_names(names: Iterable[str]) -> dict[str, str]:
 
 
 def placed(rows: Sequence[dict[str, Any]]) -> Any:
-    """A chart whose x and y are pixels."""
+    """A chart of rows whose `x` and `y` are pixels."""
     import altair as alt
 
     return alt.Chart({"values": rows}).encode(x=alt.X("x:Q", scale=None), y=alt.Y("y:Q", scale=None))
 
 
 def text_marks(rows: Sequence[dict[str, Any]], **style: Any) -> Any:
+    """Each row's `text` at its `x` and `y`, in pixels."""
     return placed(rows).mark_text(**style).encode(text="text:N")
 
 
 def cell_texts(rows: Sequence[dict[str, Any]], size: float) -> list[Any]:
+    """Text marks for a matrix: white in the rows that are `dark`, and otherwise black."""
     return [
         text_marks([row for row in rows if row["dark"] == dark], color=colour, fontSize=size)
         for dark, colour in ((True, "white"), (False, INK))
@@ -44,13 +46,25 @@ def cell_texts(rows: Sequence[dict[str, Any]], size: float) -> list[Any]:
 
 
 def rectangles(rows: Sequence[dict[str, Any]]) -> Any:
+    """A rectangle for each row, from (`x`, `y`) to (`x2`, `y2`), in pixels."""
     return placed(rows).mark_rect(stroke="white", strokeWidth=1).encode(x2="x2:Q", y2="y2:Q")
+
+
+def share_scale() -> Any:
+    """The colour scale of a share, from nearly white at 0 to blue at 1."""
+    import altair as alt
+
+    return alt.Scale(domain=[0, 1], range=["#f4f7fb", BLUE], interpolate="rgb")
 
 
 def finish(
     layers: Sequence[Any], width: float, height: float, description: str, left: int = 0, right: int = 0
 ) -> Any:
-    """`left` and `right` are the most characters that stick out on that side."""
+    """The layers as one chart of `width` by `height` pixels, in the common style.
+
+    `description` is its alternative text. `left` and `right` are the most characters that stick out on that
+    side.
+    """
     import altair as alt
 
     # Text is laid out in Arial's widths. A viewer without them draws it about a pixel a character wider.

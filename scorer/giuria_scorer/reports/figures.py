@@ -1,12 +1,17 @@
-"""Figures for papers and pages: scores with intervals, the pairwise matrix, a confusion matrix.
+"""Altair charts for papers and pages: scores with intervals, the pairwise matrix, a confusion matrix.
 
 They stay readable in greyscale. Users' names are only ever data for text marks, never keys or expressions.
+Altair is slow to import, so each function imports it when it draws.
 """
 
+import re
+from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from giuria_scorer.metrics import metric_title
+import numpy as np
+
+from giuria_scorer.metrics import direction_note, metric_title
 from giuria_scorer.reports.drawing import (
     BLUE,
     GREY,
@@ -16,31 +21,29 @@ from giuria_scorer.reports.drawing import (
     display_names,
     finish,
     rectangles,
+    share_scale,
     text_marks,
 )
 from giuria_scorer.reports.rendering import drawn_length
+from giuria_scorer.reports.standings import Pair, RunResult
 from giuria_scorer.reports.tables import MISSING, decimal
 from giuria_scorer.stats.bootstrap import LEVEL
 
-if TYPE_CHECKING:
-    from giuria_scorer.reports.comparison import Comparison
-    from giuria_scorer.reports.score import Score
-    from giuria_scorer.reports.standings import Pair, RunResult
-
-# Larger matrices show colours alone: their figures would be too small to read on a page.
-PRINTED_RUNS = PRINTED_CLASSES = 30
+# Larger matrices show colours alone: their numbers would be too small to read on a page.
+MOST_RUNS_WITH_NUMBERS = MOST_CLASSES_WITH_NUMBERS = 30
 # A longer list is scrolled through, and has its axis where the reader starts.
 SCREEN_RUNS = 45
 
-TIES_BEST, DIFFERS, UNRANKED = "Cannot be told from the best", "Differs from the best", "Unranked"
+TIES_BEST = "Not significantly different from the best"
+DIFFERS, UNRANKED = "Significantly different", "Unranked"
 ADJUSTED, RAW, NEITHER = f"Adjusted p < {LEVEL}", f"Only raw p < {LEVEL}", "No evidence of a difference"
 
 
-def scores_chart(comparison: "Comparison") -> Any:
-    """Each run's score and interval, best first, with unranked runs below a rule."""
+def scores_chart(results: Iterable[RunResult], metric: str, items: int) -> Any:
+    """Each run's score and interval on `items` items, in the order given, with unranked runs below a rule."""
     import altair as alt
 
-    runs = sorted(comparison.runs, key=lambda run: run.rank is None)
+    runs = sorted(results, key=lambda run: run.rank is None)
     shown = display_names(run.name for run in runs)
     step, width = 18, 340
     tested = any(run.rank_interval for run in runs)
@@ -54,7 +57,7 @@ def scores_chart(comparison: "Comparison") -> Any:
             "high": run.interval[1],
             "figure": decimal(run.score, 3),
             "range": run.rank_range,
-            "kind": _kind(run, tested),
+            "kind": _legend_entry(run, tested),
         }
         for at, run in enumerate(runs)
     ]
@@ -68,7 +71,9 @@ def scores_chart(comparison: "Comparison") -> Any:
         return alt.Scale(domain=kinds, range=[styles[kind][part] for kind in kinds])
 
     base = alt.Chart({"values": rows}).encode(y=alt.Y("y:Q", scale=None))
-    title = f"{metric_title(comparison.metric)} with 95% bootstrap interval ({comparison.items:,} items)"
+    title = f"{metric_title(metric)} with 95% bootstrap interval ({items:,} items)"
+    if note := direction_note(metric):
+        title += f". {note}"
     x = alt.X(
         "low:Q",
         title=title,
@@ -98,34 +103,41 @@ def scores_chart(comparison: "Comparison") -> Any:
     return finish(layers, width, step * max(1, len(runs)), title, max(map(len, shown.values()), default=0))
 
 
-def _kind(run: "RunResult", tested: bool) -> str:
+def _legend_entry(run: RunResult, tested: bool) -> str:
+    """The run's entry in the legend. Without tests, all ranked runs look alike."""
     if run.rank is None:
         return UNRANKED
     return TIES_BEST if run.ties_best or not tested else DIFFERS
 
 
-def pairs_chart(comparison: "Comparison") -> Any:
-    """The upper triangle of row minus column, coloured by the evidence that the two runs differ."""
+def pairs_chart(names: Sequence[str], tests: Iterable[Pair], metric: str) -> Any:
+    """The upper triangle of row minus column, coloured by the evidence that the two runs differ.
+
+    `names` are the runs, best first. `tests` has each pair once, with `a` before `b` in that order.
+    """
     import altair as alt
 
-    names = [run.name for run in comparison.runs]
-    printed = len(names) <= PRINTED_RUNS
-    across, down, font = (31, 21, 11) if printed else (12, 12, 10)
-    pairs = {(pair.a, pair.b): pair for pair in comparison.pairs}
+    with_numbers = len(names) <= MOST_RUNS_WITH_NUMBERS
+    cell_width, cell_height, font = (31, 21, 11) if with_numbers else (12, 12, 10)
+    pairs = {(pair.a, pair.b): pair for pair in tests}
     cells, figures = [], []
     for row, a in enumerate(names):
         line = [(column, pairs[a, b]) for column, b in enumerate(names[1:]) if column >= row]
         # Neighbours of one colour become one bar, which keeps the file of 200 runs small.
-        for _, bar in groupby(line, key=lambda cell: cell[0] if printed else _evidence(cell[1])):
+        for _, bar in groupby(line, key=lambda cell: cell[0] if with_numbers else _evidence(cell[1])):
             (column, pair), *rest = bar
-            x, y, kind = column * across, row * down, _evidence(pair)
-            cells.append({"x": x, "x2": x + across * (1 + len(rest)), "y": y, "y2": y + down, "kind": kind})
-            text = decimal(pair.difference, 3).removeprefix("0")
-            figures.append({"x": x + across / 2, "y": y + down / 2, "text": text, "dark": kind == ADJUSTED})
+            x, y, kind = column * cell_width, row * cell_height, _evidence(pair)
+            cells.append(
+                {"x": x, "x2": x + cell_width * (1 + len(rest)), "y": y, "y2": y + cell_height, "kind": kind}
+            )
+            text = _short_decimal(pair.difference)
+            figures.append(
+                {"x": x + cell_width / 2, "y": y + cell_height / 2, "text": text, "dark": kind == ADJUSTED}
+            )
 
-    title = f"Difference in {metric_title(comparison.metric)}, row minus column"
+    title = f"Difference in {metric_title(metric)}, row minus column"
     # A page shrinks a large matrix to its width, and the legend must survive that.
-    zoom = max(1, across * len(names) / 700)
+    zoom = max(1, cell_width * len(names) / 700)
     colour = alt.Color(
         "kind:N",
         scale=alt.Scale(domain=[ADJUSTED, RAW, NEITHER], range=[BLUE, PALE_BLUE, PALE_GREY]),
@@ -145,59 +157,65 @@ def pairs_chart(comparison: "Comparison") -> Any:
     layers = [
         rectangles(cells).encode(color=colour),
         text_marks(
-            [{"x": -6, "y": (at + 0.5) * down, "text": name} for at, name in enumerate(shown[:-1])],
+            [{"x": -6, "y": (at + 0.5) * cell_height, "text": name} for at, name in enumerate(shown[:-1])],
             align="right",
             fontSize=font,
         ),
         text_marks(
-            [{"x": (at + 0.5) * across, "y": -6, "text": name} for at, name in others],
+            [{"x": (at + 0.5) * cell_width, "y": -6, "text": name} for at, name in others],
             align="left",
-            angle=315 if printed else 270,
+            angle=315 if with_numbers else 270,
             fontSize=font,
         ),
     ]
-    if printed:
+    if with_numbers:
         layers += cell_texts(figures, 9.5)
     if not pairs:
         layers = [text_marks([{"x": 0, "y": 0, "text": "A comparison needs two runs."}], align="left")]
     return finish(
         layers,
-        across * max(1, len(others)),
-        down * max(1, len(others)),
+        cell_width * max(1, len(others)),
+        cell_height * max(1, len(others)),
         title,
         longest,
         max(longest, len(title)),
     )
 
 
-def _evidence(pair: "Pair") -> str:
+def _short_decimal(value: float) -> str:
+    """Three decimals without the zero before the point, to fit a cell: .012 or -.012."""
+    return re.sub(r"^(-?)0", r"\1", decimal(value, 3))
+
+
+def _evidence(pair: Pair) -> str:
+    """The pair's entry in the legend."""
     if pair.differs:
         return ADJUSTED
     return RAW if pair.p < LEVEL else NEITHER
 
 
-def confusion_chart(score: "Score") -> Any:
-    """Gold labels down and predictions across, shaded by the share of each gold label's items."""
+def confusion_chart(classes: Iterable[str], confusion: np.ndarray) -> Any:
+    """The counts `confusion` [gold class, predicted class], shaded by their share of the gold class."""
     import altair as alt
 
-    labels = list(display_names(score.classes).values())
-    printed = len(labels) <= PRINTED_CLASSES
-    side = max(14 + 7 * len(f"{score.counts.max():,}"), 34, 170 // len(labels)) if printed else 12
+    labels = list(display_names(classes).values())
+    with_numbers = len(labels) <= MOST_CLASSES_WITH_NUMBERS
+    side = max(14 + 7 * len(f"{confusion.max():,}"), 34, 170 // len(labels)) if with_numbers else 12
     cells, figures = [], []
-    for row, counts in enumerate(score.counts.tolist()):
+    for row, counts in enumerate(confusion.tolist()):
         for column, count in enumerate(counts):
             x, y, share = column * side, row * side, count / max(1, sum(counts))
-            if count or printed:
+            if count or with_numbers:
                 cells.append({"x": x, "x2": x + side, "y": y, "y2": y + side, "share": share})
                 figures.append(
                     {"x": x + side / 2, "y": y + side / 2, "text": f"{count:,}", "dark": share > 0.7}
                 )
 
-    size, reach = side * len(labels), 6.5 * max(map(drawn_length, labels))
-    level = reach < side
+    size, label_width = side * len(labels), 6.5 * max(map(drawn_length, labels))
+    horizontal = label_width < side
     colour = alt.Color(
         "share:Q",
-        scale=alt.Scale(domain=[0, 1], range=["#f4f7fb", BLUE], interpolate="rgb"),
+        scale=share_scale(),
         legend=alt.Legend(
             title=["Share of the", "gold label"], format="%", gradientLength=min(130, size - 35)
         ),
@@ -208,12 +226,13 @@ def confusion_chart(score: "Score") -> Any:
         text_marks([{"x": -6, "y": at, "text": label} for at, label in centres], align="right"),
         text_marks(
             [{"x": at, "y": size + 10, "text": label} for at, label in centres],
-            **({} if level else {"align": "right", "angle": 270}),
+            **({} if horizontal else {"align": "right", "angle": 270}),
         ),
-        text_marks([{"x": -reach - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
+        text_marks([{"x": -label_width - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
         text_marks(
-            [{"x": size / 2, "y": size + 28 + reach * (not level), "text": "Predicted"}], fontWeight="bold"
+            [{"x": size / 2, "y": size + 28 + label_width * (not horizontal), "text": "Predicted"}],
+            fontWeight="bold",
         ),
-        *(cell_texts(figures, 12) if printed else []),
+        *(cell_texts(figures, 12) if with_numbers else []),
     ]
     return finish(layers, size, size, "Confusion matrix")

@@ -1,4 +1,7 @@
-"""What every result can do: print itself in each format, and save itself under any of their extensions."""
+"""The base class of results, which print and save themselves in every format.
+
+The writers of CSV and of figures are imported on first use, to keep them out of `giuria score`'s start-up.
+"""
 
 import json
 import os
@@ -27,12 +30,16 @@ Records = tuple[Sequence[str], Iterable[Sequence[Any]]]
 
 
 def make_signature(metric: str, labels: Sequence[str], items: int, **settings: object) -> str:
-    """What two scores must share to be comparable. It tells nothing of the gold's labels."""
+    """The settings that two scores must share to be comparable, as `key:value|key:value`.
+
+    It names the classes, and discloses no item's label.
+    """
     fields = {"giuria": __version__, "metric": metric, "labels": ",".join(labels), "items": items} | settings
     return "|".join(f"{key}:{value}" for key, value in fields.items())
 
 
 def records_csv(records: Records) -> str:
+    """The records as CSV text, with no cell that a spreadsheet would run as a formula."""
     from giuria_data_schema.tables.writing import csv_text
 
     header, rows = records
@@ -40,7 +47,7 @@ def records_csv(records: Records) -> str:
 
 
 class FileReadings(NamedTuple):
-    """How the files behind a result were read."""
+    """How the gold and each run, by name, were read: their formats, headers and columns."""
 
     gold: Reading | None
     runs: Mapping[str, Reading]
@@ -63,18 +70,27 @@ class FileReadings(NamedTuple):
         for how, names in alike.items():
             which = "Run" if len(names) == 1 else "Runs"
             lines.append(f"{which} {', '.join(names) + ' ' if len(alike) > 1 else ''}read as: {how}")
-        return list(map(one_line, lines))
+        return lines
 
 
 class Report(ABC):
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]: ...
+    """A result that renders as text, JSON, CSV, Markdown and LaTeX, and may have a figure."""
 
     @abstractmethod
-    def tables(self) -> list[ResultTable]: ...
+    def to_dict(self) -> dict[str, Any]:
+        """The whole result, unrounded, as data for JSON."""
 
     @abstractmethod
-    def records(self) -> Records: ...
+    def tables(self) -> list[ResultTable]:
+        """The tables that text, Markdown and LaTeX show."""
+
+    @abstractmethod
+    def records(self) -> Records:
+        """The header and rows that CSV shows."""
+
+    def footer(self) -> list[str]:
+        """The lines below the tables, such as how the files were read and the signature."""
+        return []
 
     def chart(self) -> Any:
         """The result as an Altair chart."""
@@ -97,11 +113,10 @@ class Report(ABC):
         }
         if format not in styles:
             raise ValueError(f"The format is one of {', '.join(FORMATS.values())}, not {format!r}.")
-        draw, note = styles[format]
-        read: FileReadings | None = getattr(self, "read", None)
-        notes = [*(read.lines() if read else ()), one_line(getattr(self, "signature", ""))]
-        footer = "\n".join(map(note, filter(None, notes))).rstrip("\n")
-        return "\n".join([*map(draw, self.tables()), *([footer + "\n"] if footer else [])])
+        format_table, format_line = styles[format]
+        lines = filter(None, map(one_line, self.footer()))
+        footer = "\n".join(map(format_line, lines)).rstrip("\n")
+        return "\n".join([*map(format_table, self.tables()), *([footer + "\n"] if footer else [])])
 
     def file_bytes(self, name: str | os.PathLike[str]) -> bytes:
         """The content of a file with this name: a table or a figure, as its extension says."""

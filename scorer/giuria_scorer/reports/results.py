@@ -4,13 +4,13 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from giuria_scorer.inputs.naming import run_places
-from giuria_scorer.metrics import declared_metric, metric_title
-from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.metrics import declared_metric, direction_note, metric_title
+from giuria_scorer.reports.report import FileReadings, Records, Report
 from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 
 INSIDER_MARK = "*"
@@ -19,6 +19,8 @@ INSIDER_NOTE = f"{INSIDER_MARK} Unranked: the team includes an organiser, or had
 
 @dataclass(frozen=True)
 class TeamRun:
+    """One run's cell in the results table."""
+
     team: str
     number: int
     """The number that its name states, or else its place among the team's runs in the track, from 1."""
@@ -27,7 +29,7 @@ class TeamRun:
     ranked: bool = True
     """Baselines and other unranked runs stand apart, and outside the mean."""
     variant: str = ""
-    """What tells it from the team's other runs with the same number."""
+    """The part of its name that sets it apart from the team's other runs with the same number."""
     insider: bool = False
     """Whether it is unranked because its team had access to the gold."""
 
@@ -37,6 +39,8 @@ class TeamRun:
 
 
 class TeamRow(NamedTuple):
+    """One row of the results table. `status` is `ranked`, `insider` or `baseline`."""
+
     name: str
     status: str
     scores: list[float | None]
@@ -45,12 +49,15 @@ class TeamRow(NamedTuple):
 
 @dataclass(frozen=True)
 class TrackResults:
+    """The scored runs of one track."""
+
     title: str
     metric: str
     runs: tuple[TeamRun, ...]
 
     @property
     def scores(self) -> list[float]:
+        """The scores of the ranked runs."""
         return [run.score for run in self.runs if run.ranked]
 
     def sort_key(self, score: float) -> float:
@@ -81,7 +88,11 @@ class TrackResults:
 
 @dataclass(frozen=True)
 class Results(Report):
+    """The results table, from each track's runs by the track's name."""
+
     tracks: Mapping[str, TrackResults]
+    read: Mapping[str, FileReadings] = field(default_factory=dict, compare=False)
+    """By track: how its gold and runs were read, if they come from files."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -94,8 +105,17 @@ class Results(Report):
                     "runs": [asdict(run) for run in track.runs],
                 }
                 for name, track in self.tracks.items()
-            }
+            },
+            "read": {name: readings.to_dict() for name, readings in self.read.items()},
         }
+
+    def footer(self) -> list[str]:
+        """How the files were read. With several tracks, each line starts with its track."""
+        return [
+            f"{name}: {line}" if len(self.read) > 1 else line
+            for name, readings in self.read.items()
+            for line in readings.lines()
+        ]
 
     def records(self) -> Records:
         """The last row holds each track's mean and standard deviation, in columns of their own."""
@@ -108,13 +128,7 @@ class Results(Report):
         return ["team", *runs, "status", *summary], rows
 
     def tables(self) -> list[ResultTable]:
-        metrics = {metric_title(track.metric) for track in self.tracks.values()}
-        headings = {
-            name: track.title + f" ({metric_title(track.metric)})" * (len(metrics) > 1)
-            for name, track in self.tracks.items()
-        }
-        if len(set(headings.values())) < len(headings):
-            headings = {name: f"{heading} [{name}]" for name, heading in headings.items()}
+        headings = self._headings()
         places = self._columns()
         columns = [ResultColumn("Team", numeric=False)]
         columns += [ResultColumn(f"Run {number}", group=headings[name]) for name, number in places]
@@ -133,27 +147,48 @@ class Results(Report):
             [title, *(Cell(decimal(values[name]), span=width) for name, width in widths.items())]
             for title, values in self._summary().items()
         ]
-        caption = (
-            f"{metrics.pop() if len(metrics) == 1 else 'Score'} of each team's runs, with the mean and "
-            "the sample standard deviation of each track's ranked runs."
-        )
+        caption = self._caption()
         if any(row.status == "insider" for row in rows):
             caption += f" {INSIDER_NOTE}"
         ranked = [cells(row) for row in rows if row.status == "ranked"]
         unranked = [cells(row) for row in rows if row.status != "ranked"]
         return [ResultTable(columns, [ranked, summary, unranked], caption)]
 
+    def _headings(self) -> dict[str, str]:
+        """Each track's title, with its metric if the metrics differ, and its name if titles repeat."""
+        several_metrics = len({track.metric for track in self.tracks.values()}) > 1
+        headings = {
+            name: f"{track.title} ({metric_title(track.metric)})" if several_metrics else track.title
+            for name, track in self.tracks.items()
+        }
+        if len(set(headings.values())) < len(headings):
+            return {name: f"{heading} [{name}]" for name, heading in headings.items()}
+        return headings
+
+    def _caption(self) -> str:
+        metrics = list(dict.fromkeys(track.metric for track in self.tracks.values()))
+        caption = (
+            f"{metric_title(metrics[0]) if len(metrics) == 1 else 'Score'} of each team's runs, with the "
+            "mean and the sample standard deviation of each track's ranked runs."
+        )
+        for metric in filter(direction_note, metrics):
+            caption += f" {metric_title(metric)}:" if len(metrics) > 1 else ""
+            caption += f" {direction_note(metric)}"
+        return caption
+
     def _columns(self) -> list[tuple[str, int]]:
+        """The track and run number of each column of scores."""
         return [(name, number) for name, track in self.tracks.items() for number in track.numbers]
 
     def _summary(self) -> dict[str, dict[str, float | None]]:
+        """The summary rows by title, each with its value by track."""
         return {
             "Mean": {name: track.mean for name, track in self.tracks.items()},
             "Std. dev.": {name: track.standard_deviation for name, track in self.tracks.items()},
         }
 
     def _rows(self) -> list[TeamRow]:
-        """Ranked teams, then the others. The best of the first track leads; later tracks place the rest.
+        """Ranked teams, then the others, ordered by their best run in the first track that they entered.
 
         A team that gave one number to several runs of a track has a row for each of its variants.
         """
@@ -163,10 +198,10 @@ class Results(Report):
             for run in sorted(track.runs, key=lambda run: (-track.sort_key(run.score), run.team, run.variant))
         ]
         places = Counter((run.team, run.status, name, run.number) for name, run in runs)
-        divided = {(team, status) for (team, status, _, _), count in places.items() if count > 1}
+        with_variants = {(team, status) for (team, status, _, _), count in places.items() if count > 1}
         rows: dict[tuple[str, str, str], dict[tuple[str, int], float]] = {}
         for name, run in sorted(runs, key=lambda entry: not entry[1].ranked):
-            variant = run.variant if (run.team, run.status) in divided else ""
+            variant = run.variant if (run.team, run.status) in with_variants else ""
             rows.setdefault((run.team, variant, run.status), {})[name, run.number] = run.score
         columns = self._columns()
         return [
@@ -178,7 +213,10 @@ class Results(Report):
 def track_results(
     title: str, metric: str, runs: Iterable[tuple[str, str, float, bool]], tracks: Collection[str] = ()
 ) -> TrackResults:
-    """From each run's team, file name, score and whether it is ranked. The names may hold `tracks`."""
+    """A track's results from (team, file name, score, is ranked) tuples, with the runs numbered.
+
+    `tracks` are the task's track names, which are ignored in the file names.
+    """
     teams: dict[tuple[str, bool], dict[str, float]] = {}
     for team, name, score, ranked in runs:
         teams.setdefault((team, ranked), {})[name] = score

@@ -2,29 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.gold.slices import slice_codes
 from giuria_data_schema.kinds import Answers, LabelKind
 from giuria_scorer.metrics import Metric, find_metric, metric_title
 from giuria_scorer.metrics import label as label_metrics
 from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
-from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
-from giuria_scorer.stats.bootstrap import bootstrap_settings
+from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal, interval_text
+from giuria_scorer.stats.bootstrap import RESAMPLES, bootstrap_settings
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import Tally, scored_indices, tally_indices, tally_run
 
-if TYPE_CHECKING:
-    from giuria_data_schema.gold.items import Gold
-
 # With more classes, a column for each would fit no screen or page.
-LABEL_COLUMNS = 20
+MOST_LABEL_COLUMNS = 20
 
 
 @dataclass(frozen=True)
 class ClassScore:
+    """One class's scores. `support` is its number of items in the gold."""
+
     precision: float
     recall: float
     f1: float
@@ -33,7 +33,10 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class SliceScore:
-    """The items that share a value of a gold column. Only accuracy makes sense where they lack a class."""
+    """Scores on the items that share a value of a gold column. `support` counts them by gold class.
+
+    If they lack a class, `macro_f1` is None, and so is `score` for a metric that needs every class.
+    """
 
     items: int
     support: dict[str, int]
@@ -44,6 +47,8 @@ class SliceScore:
 
 @dataclass(frozen=True)
 class Score(Report):
+    """One run's result on `items` scored items. `score` is the value of the metric named by `metric`."""
+
     metric: str
     score: float
     macro_f1: float
@@ -62,9 +67,11 @@ class Score(Report):
 
     @property
     def counts(self) -> np.ndarray:
+        """The confusion matrix as an array [gold class, predicted class]."""
         return np.array([list(row.values()) for row in self.confusion.values()])
 
-    def with_interval(self, *, resamples: int = 10_000, seed: int = 0) -> "Score":
+    def with_interval(self, *, resamples: int = RESAMPLES, seed: int = 0) -> "Score":
+        """A copy with the score's 95% bootstrap interval, and with its settings in the signature."""
         kind, counts = LabelKind(tuple(self.classes)), self.counts
         gold, run = counts.nonzero()
         tally = Tally(kind, np.arange(len(counts)), gold, run, counts[gold, run])
@@ -89,14 +96,18 @@ class Score(Report):
         }
 
     def chart(self) -> Any:
+        # Imported here to keep the figures out of `giuria score`'s start-up.
         from giuria_scorer.reports.figures import confusion_chart
 
-        return confusion_chart(self)
+        return confusion_chart(self.classes, self.counts)
+
+    def footer(self) -> list[str]:
+        return [*(self.read.lines() if self.read else ()), self.signature]
 
     def records(self) -> Records:
-        """One figure a row, since classes, confusions and slices have no columns in common."""
+        """One value a row, since classes, confusions and slices have no columns in common."""
         rows: list[tuple[Any, ...]] = [
-            ("", "", "", name, value) for name, value in {**self._figures(), "items": self.items}.items()
+            ("", "", "", name, value) for name, value in {**self._scores(), "items": self.items}.items()
         ]
         if self.interval:
             rows += [("", "", "", "low", self.interval[0]), ("", "", "", "high", self.interval[1])]
@@ -105,7 +116,7 @@ class Score(Report):
             rows += [("", "", label, f"predicted:{other}", n) for other, n in self.confusion[label].items()]
         for column, parts in self.slices.items():
             for value, part in parts.items():
-                figures = {**self._figures(part), "items": part.items}
+                figures = {**self._scores(part), "items": part.items}
                 rows += [(column, value, "", name, figure) for name, figure in figures.items()]
                 rows += [(column, value, label, "support", n) for label, n in part.support.items()]
         return ("column", "slice", "label", "measure", "value"), rows
@@ -114,12 +125,13 @@ class Score(Report):
         slices = [self._slice_table(column, parts) for column, parts in self.slices.items()]
         return [self._summary_table(), self._class_table(), *slices]
 
-    def _figures(self, part: SliceScore | None = None) -> dict[str, float | None]:
+    def _scores(self, part: SliceScore | None = None) -> dict[str, float | None]:
+        """The metric, macro-F1 and accuracy by name, of the whole run or of one slice."""
         source = part or self
         return {self.metric: source.score, "macro_f1": source.macro_f1, "accuracy": source.accuracy}
 
     def _summary_table(self) -> ResultTable:
-        figures = {metric_title(name): decimal(value, 6) for name, value in self._figures().items()}
+        figures = {metric_title(name): decimal(value, 6) for name, value in self._scores().items()}
         if self.interval:
             title = metric_title(self.metric)
             figures = {title: figures[title], "95% interval": interval_text(self.interval, 6)} | figures
@@ -145,11 +157,12 @@ class Score(Report):
         return ResultTable(columns, [rows], "" if shown else "The confusion matrix is in the JSON and CSV.")
 
     def _label_columns(self) -> list[str]:
-        return list(self.classes) if len(self.classes) <= LABEL_COLUMNS else []
+        """The classes that get a column each: all, or none if they are too many."""
+        return list(self.classes) if len(self.classes) <= MOST_LABEL_COLUMNS else []
 
     def _slice_table(self, column: str, parts: Mapping[str, SliceScore]) -> ResultTable:
-        figures = {value: self._figures(part) for value, part in parts.items()}
-        shown = [name for name in self._figures() if any(row[name] is not None for row in figures.values())]
+        figures = {value: self._scores(part) for value, part in parts.items()}
+        shown = [name for name in self._scores() if any(row[name] is not None for row in figures.values())]
         columns = [
             ResultColumn(column, numeric=False),
             *(ResultColumn(metric_title(name)) for name in shown),
@@ -169,29 +182,22 @@ class Score(Report):
         return ResultTable(columns, [rows], "A slice that lacks a class has no macro-F1." * lacking)
 
 
-def interval_text(interval: Sequence[float], digits: int = 4) -> str:
-    return f"[{decimal(interval[0], digits)}, {decimal(interval[1], digits)}]"
-
-
-def score_answers(gold: "Gold", run: Answers, metric: str = "macro_f1", by: Sequence[str] = ()) -> Score:
-    """Score a run that is aligned to the gold's items, broken down by the gold columns `by`."""
+def score_answers(gold: Gold, run: Answers, metric: str = "macro_f1", by: Sequence[str] = ()) -> Score:
+    """Score a run's answers, given in the order of the gold's items, and by the gold columns `by`."""
     kind, tally = gold.items.kind, tally_run(gold, run)
     ranking_metric, labels, items = find_metric(metric, kind), kind.values, int(tally.counts.sum())
     confusion = np.zeros((len(labels), len(labels)), np.int64)
     confusion[tally.gold, tally.run] = tally.counts
     totals = label_metrics.class_counts(kind, tally.gold, tally.run).totals(tally.counts)
-    by_class = (
-        *(figure(totals) for figure in (label_metrics.precision, label_metrics.recall, label_metrics.f1)),
-        confusion.sum(1),
-    )
-    rows = zip(*(column.tolist() for column in by_class), strict=True)
+    precision, recall = label_metrics.precision(totals).tolist(), label_metrics.recall(totals).tolist()
+    f1, support = label_metrics.f1(totals).tolist(), confusion.sum(1).tolist()
     return Score(
         metric=metric,
         score=tally.score(ranking_metric),
         macro_f1=float(label_metrics.macro_f1(totals)),
         accuracy=float(label_metrics.accuracy(totals)),
         items=items,
-        classes={label: ClassScore(*row) for label, row in zip(labels, rows, strict=True)},
+        classes=dict(zip(labels, map(ClassScore, precision, recall, f1, support), strict=True)),
         confusion={
             label: dict(zip(labels, row, strict=True))
             for label, row in zip(labels, confusion.tolist(), strict=True)
@@ -201,7 +207,7 @@ def score_answers(gold: "Gold", run: Answers, metric: str = "macro_f1", by: Sequ
     )
 
 
-def slice_scores(gold: "Gold", run: Answers, metric: Metric, column: str) -> dict[str, SliceScore]:
+def slice_scores(gold: Gold, run: Answers, metric: Metric, column: str) -> dict[str, SliceScore]:
     """The run's scores for each value of a gold column that has scored items."""
     kind, (names, slice_of_item) = gold.items.kind, slice_codes(gold.columns[column])
     distinct, (gold_indices, run_indices) = scored_indices(gold, run)
@@ -211,14 +217,10 @@ def slice_scores(gold: "Gold", run: Answers, metric: Metric, column: str) -> dic
     keys, counts = np.unique(keys, return_counts=True)
     pairs, slices = np.divmod(keys, len(names))
     answers = distinct[tally.gold[pairs]], distinct[tally.run[pairs]]
-    own, totals = (
-        statistics(kind, *answers).totals_by_group(counts, slices, len(names))
-        for statistics in (metric.statistics, label_metrics.class_counts)
-    )
-    scores, macro_f1, accuracy = (
-        values.tolist()
-        for values in (metric.value(own), label_metrics.macro_f1(totals), label_metrics.accuracy(totals))
-    )
+    metric_totals = metric.statistics(kind, *answers).totals_by_group(counts, slices, len(names))
+    totals = label_metrics.class_counts(kind, *answers).totals_by_group(counts, slices, len(names))
+    scores = metric.value(metric_totals).tolist()
+    macro_f1, accuracy = label_metrics.macro_f1(totals).tolist(), label_metrics.accuracy(totals).tolist()
     supports = label_metrics.class_totals(totals).support.T.astype(int).tolist()
     return {
         name: SliceScore(

@@ -202,3 +202,7 @@ def as_latex(table: ResultTable) -> str:
             *(*head, *body, r"\bottomrule", r"\end{tabular}}", *caption, r"\end{table*}"),
         ]
     return "\n".join(lines) + "\n"
+
+
+def interval_text(interval: Sequence[float], digits: int = 4) -> str:
+    return f"[{decimal(interval[0], digits)}, {decimal(interval[1], digits)}]"

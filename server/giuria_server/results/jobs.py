@@ -12,7 +12,6 @@ from giuria_data_schema.progress import Progress
 from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.pack.writing import PackRun, PackTeam, write_pack
 from giuria_scorer.reports.comparison import Comparison, compare_answers
-from giuria_scorer.reports.figures import pairs_chart, scores_chart
 from giuria_scorer.reports.rendering import render_figure
 
 from ..database import db, release_connection
@@ -97,8 +96,8 @@ def complete_publication(job: Job, progress: Progress) -> None:
         tested = {key: results[name] for key, name in run_names(rows).items() if name in results}
         tests[track] = {
             "comparison": files().put(comparison.render("json").encode()),
-            "scores": files().put(render_figure(scores_chart(comparison), "svg")),
-            "pairs": files().put(render_figure(pairs_chart(comparison), "svg")),
+            "scores": files().put(render_figure(comparison.chart(), "svg")),
+            "pairs": files().put(render_figure(comparison.pairwise().chart(), "svg")),
             "runs": {key: [run.rank_range, run.ties_best] for key, run in tested.items()},
         }
     with locked(task):

@@ -1,10 +1,8 @@
 """How far annotators agree, for each layer and each annotator."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, count
-from typing import Any
 
 import numpy as np
 
@@ -17,147 +15,17 @@ from giuria_scorer.judgments.agreement.coefficients import (
     pair_coefficients,
     panel_coefficients,
 )
-from giuria_scorer.judgments.layouts.raw import ColumnRoles
+from giuria_scorer.judgments.agreement.report import Agreement
+from giuria_scorer.judgments.agreement.results import (
+    AnnotatorAgreement,
+    LayerAgreement,
+    PairAgreement,
+)
 from giuria_scorer.judgments.reading import Judgments
-from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable, decimal
 from giuria_scorer.stats.bootstrap import group_rows
 
 # A crowd has too many pairs to list, and each shares too few items to mean much.
 MOST_ANNOTATORS_IN_PAIRS = 30
-COEFFICIENTS = {
-    "cohen_kappa": "Cohen's κ",
-    "fleiss_kappa": "Fleiss' κ",
-    "krippendorff_alpha": "Krippendorff's α",
-}
-
-
-@dataclass(frozen=True)
-class AnnotatorAgreement:
-    """One annotator against the others, on the `items` that someone else judged too."""
-
-    name: str
-    judgments: int
-    items: int
-    estimates: Mapping[str, Estimate]
-    alpha_without: float | None
-
-    def to_dict(self) -> dict[str, Any]:
-        counts = {"name": self.name, "judgments": self.judgments, "items": self.items}
-        return counts | _flatten(self.estimates) | {"alpha_without": self.alpha_without}
-
-
-@dataclass(frozen=True)
-class PairAgreement:
-    a: str
-    b: str
-    items: int
-    estimates: Mapping[str, Estimate]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"a": self.a, "b": self.b, "items": self.items} | _flatten(self.estimates)
-
-
-@dataclass(frozen=True)
-class LayerAgreement:
-    name: str
-    labels: tuple[str, ...]
-    ordered: bool
-    items: int
-    judgments: int
-    estimates: Mapping[str, Estimate]
-    annotators: tuple[AnnotatorAgreement, ...]
-    pairs: tuple[PairAgreement, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "layer": self.name,
-            "labels": list(self.labels),
-            "level": "ordinal" if self.ordered else "nominal",
-            "items": self.items,
-            "judgments": self.judgments,
-            **_flatten(self.estimates),
-            "annotators": [annotator.to_dict() for annotator in self.annotators],
-            "pairs": [pair.to_dict() for pair in self.pairs],
-        }
-
-
-@dataclass(frozen=True)
-class Agreement(Report):
-    layers: tuple[LayerAgreement, ...]
-    resamples: int
-    seed: int
-    notes: tuple[Message, ...]
-    read: ColumnRoles
-
-    def to_dict(self) -> dict[str, Any]:
-        """Every layer under `layers`, and the first one's coefficients at the top as well."""
-        return {
-            "layer": self.layers[0].name,
-            **_flatten(self.layers[0].estimates),
-            "layers": {layer.name: layer.to_dict() for layer in self.layers},
-            "resamples": self.resamples,
-            "seed": self.seed,
-            "read": self.read.to_dict(),
-            "notes": [str(note) for note in self.notes],
-        }
-
-    def tables(self) -> list[ResultTable]:
-        coefficients = [ResultColumn(title) for title in ("Agreement", *COEFFICIENTS.values())]
-        layers = [
-            [
-                layer.name,
-                "ordinal" if layer.ordered else "nominal",
-                f"{layer.items:,}",
-                str(len(layer.annotators) or MISSING),
-                *_cells(layer.estimates),
-            ]
-            for layer in self.layers
-        ]
-        annotators = [
-            [
-                [
-                    layer.name,
-                    one.name,
-                    f"{one.items:,}",
-                    *_cells(one.estimates),
-                    decimal(one.alpha_without, 3),
-                ]
-                for one in layer.annotators
-            ]
-            for layer in self.layers
-        ]
-        name, items = ResultColumn("Layer", False), ResultColumn("Items")
-        tables = [
-            ResultTable(
-                [name, ResultColumn("Level", False), items, ResultColumn("Annotators"), *coefficients],
-                [layers],
-                "Agreement on each layer, with 95% intervals. Cohen's κ needs two annotators, and Fleiss' κ "
-                "as many judgments on every item.",
-            ),
-            ResultTable(
-                [name, ResultColumn("Annotator", False), items, *coefficients, ResultColumn("α without")],
-                annotators,
-                "Each annotator against the others, and the layer's α without them.",
-            ),
-        ]
-        return tables if any(annotators) else tables[:1]
-
-    def records(self) -> Records:
-        scopes = []
-        for layer in self.layers:
-            scopes.append((layer.name, "", layer.items, layer.estimates))
-            scopes += [(layer.name, one.name, one.items, one.estimates) for one in layer.annotators]
-        return ("layer", "annotator", "items", "coefficient", "value", "low", "high"), [
-            (layer, name, items, coefficient, each.value, *(each.interval or (None, None)))
-            for layer, name, items, estimates in scopes
-            for coefficient, each in estimates.items()
-        ]
-
-    def chart(self) -> Any:
-        from giuria_scorer.judgments.agreement.chart import agreement_chart
-
-        return agreement_chart(self)
 
 
 def measure_agreement(
@@ -253,17 +121,3 @@ def _alpha_replacing(
     (old, lost), (new, gained) = group_rows(old), group_rows(new[new.sum(axis=1) > 1])
     coefficients = partial(panel_coefficients, np.vstack([panel, old, new]), ordered=ordered)
     return estimate(coefficients, np.concatenate([counts, -lost, gained]), 0, 0)["krippendorff_alpha"].value
-
-
-def _flatten(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
-    intervals = {name: each.interval and list(each.interval) for name, each in estimates.items()}
-    return {name: each.value for name, each in estimates.items()} | {"intervals": intervals}
-
-
-def _cells(estimates: Mapping[str, Estimate]) -> list[str]:
-    observed = estimates["observed_agreement"].value
-    cells = [MISSING if observed is None else f"{observed:.1%}"]
-    for each in map(estimates.__getitem__, COEFFICIENTS):
-        ends = ", ".join(decimal(end, 3) for end in each.interval or ())
-        cells.append(decimal(each.value, 3) + (f" [{ends}]" if ends else ""))
-    return cells

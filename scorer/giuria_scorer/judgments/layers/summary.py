@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.tables.reading import Source, read_table
 from giuria_scorer.inputs.column_names import find_name, named_column
-from giuria_scorer.inputs.label_layers import Layer, encode_layer
+from giuria_scorer.inputs.label_layers import encode_layer
 from giuria_scorer.judgments.columns.items import item_column
 from giuria_scorer.judgments.columns.missing import missing_marks
 from giuria_scorer.judgments.columns.names import annotator_column
 from giuria_scorer.judgments.columns.profile import titled_columns
+from giuria_scorer.judgments.layers.counting import (
+    Overlap,
+    cross_layers,
+    label_counts,
+    label_shares,
+)
 from giuria_scorer.judgments.layouts.detection import label_columns
 from giuria_scorer.judgments.layouts.raw import ColumnRoles
 from giuria_scorer.reports.report import Records, Report
@@ -26,23 +28,13 @@ from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
 if TYPE_CHECKING:
     from giuria_scorer.judgments.scheme import Scheme
 
-ABSENT = frozenset({"no", "0", "false", "none", "absent", "falso", "assente"})
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """Of the `items` that have `given` and a label on `layer`, `both` have that layer too."""
-
-    given: str
-    layer: str
-    items: int
-    both: int
-    share: float | None
-
 
 @dataclass(frozen=True)
 class LayerSummary(Report):
-    """`crossed[a][label of a][b][label of b]` counts items; `overlaps` sums it up for yes-or-no readings."""
+    """The labels of a corpus. `counts[layer][label]` and `crossed[a][label of a][b][label of b]` count items.
+
+    `overlaps` reduces `crossed` to whether an item has each layer or not.
+    """
 
     items: int
     counts: Mapping[str, Mapping[str, int]]
@@ -51,8 +43,8 @@ class LayerSummary(Report):
     read: ColumnRoles
 
     def shares(self, layer: str) -> dict[str, float]:
-        total = max(1, sum(self.counts[layer].values()))
-        return {label: count / total for label, count in self.counts[layer].items()}
+        """Each label's share of the items that have a label on this layer."""
+        return label_shares(self.counts[layer])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -98,9 +90,13 @@ class LayerSummary(Report):
         return tables
 
     def chart(self) -> Any:
-        from giuria_scorer.judgments.agreement.chart import layers_chart
+        # Altair is slow to import, and most calls draw nothing.
+        from giuria_scorer.judgments.layers.chart import layers_chart
 
-        return layers_chart(self)
+        return layers_chart(self.counts, self.overlaps)
+
+    def footer(self) -> list[str]:
+        return self.read.lines()
 
 
 def summarise_layers(
@@ -137,28 +133,8 @@ def summarise_layers(
         except Refusal as refusal:
             raise Refusal(*refusal.problems, source=table.name) from None
 
-    crossed: dict[str, Any] = {layer.name: {label: {} for label in layer.values} for layer in coded}
-    overlaps = []
-    for given, layer in permutations(coded, 2):
-        both = (given.codes >= 0) & (layer.codes >= 0)
-        pairs = np.zeros((len(given.values), len(layer.values)), int)
-        np.add.at(pairs, (given.codes[both], layer.codes[both]), 1)
-        for label, row in zip(given.values, pairs.tolist(), strict=True):
-            crossed[given.name][label][layer.name] = dict(zip(layer.values, row, strict=True))
-        if not _present(given).all() and not _present(layer).all():
-            having = pairs[_present(given)]
-            items, shared = int(having.sum()), int(having[:, _present(layer)].sum())
-            overlaps.append(Overlap(given.name, layer.name, items, shared, shared / items if items else None))
+    crossed, overlaps = cross_layers(coded)
     unused = tuple(column for column in candidates if column not in columns)
     read_as = ColumnRoles("labels", item if has_ids else None, None, tuple(columns), unused, file=table.name)
-    counts = {layer.name: _counts(layer) for layer in coded}
+    counts = {layer.name: label_counts(layer) for layer in coded}
     return LayerSummary(len(table), counts, tuple(overlaps), crossed, read_as)
-
-
-def _present(layer: Layer) -> np.ndarray:
-    return np.array([label_key(value) not in ABSENT for value in layer.values], bool)
-
-
-def _counts(layer: Layer) -> dict[str, int]:
-    counts = np.bincount(layer.codes[layer.codes >= 0], minlength=len(layer.values))
-    return dict(zip(layer.values, counts.tolist(), strict=True))
