@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from giuria_data_schema.tables.table import Table
 
 
-def name_key(name: str) -> str:
+def loose_name(name: str) -> str:
     """A name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_name(wanted: Iterable[str], names: Iterable[str]) -> str | None:
     """The one of `names` that is spelled like the first of `wanted` to have a match."""
-    by_key = {name_key(name): name for name in reversed(list(names))}
-    return next((by_key[key] for key in map(name_key, wanted) if key in by_key), None)
+    by_key = {loose_name(name): name for name in reversed(list(names))}
+    return next((by_key[key] for key in map(loose_name, wanted) if key in by_key), None)
 
 
 def named_column(table: Table, name: str) -> str:

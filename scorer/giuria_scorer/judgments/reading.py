@@ -221,7 +221,9 @@ def _code_layers(
             if not layer.values:
                 raise refuse("no-judgments", Message("“%(layer)s” has no judgments.", layer=excerpt(name)))
             if not declared:
-                check_doubtful_marks(layer, cells, lambda label: _means_off_topic(label, words))
+                check_doubtful_marks(
+                    layer, cells.items, cells.line, lambda label: _means_off_topic(label, words)
+                )
         except Refusal as refusal:
             problems += refusal.problems
         else:

@@ -26,7 +26,7 @@ __all__ = [
 
 
 def metric_names(kind: Kind) -> list[str]:
-    """Every name by which a track of this kind can rank. The first is the default."""
+    """Every name by which a track of this kind can rank, with one for each class of a per-class metric."""
     return [
         name
         for metric in METRICS[kind.name]
@@ -61,7 +61,10 @@ def direction_note(name: str) -> str:
 
 
 def find_metric(name: str, kind: Kind) -> Metric:
-    """The metric that scores answers of this kind. A name such as `f1:hate` is tied to its class here."""
+    """The metric of this name for answers of this kind. Refuses an unknown metric or class.
+
+    For a name such as `f1:hate`, the metric returned gives that one class's value.
+    """
     metric = next((metric for metric in METRICS[kind.name] if _is_named(metric, name)), None)
     if metric is None:
         raise _unknown(name)

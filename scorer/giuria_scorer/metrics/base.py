@@ -17,7 +17,11 @@ _DENSE_CELLS = 100_000
 
 
 class Statistics(NamedTuple):
-    """A sparse matrix [item, statistic], as the coordinates and the values of its cells."""
+    """A sparse matrix [item, statistic]: `values[i]` stands in the row `items[i]` and the column
+    `columns[i]`.
+
+    Values with the same coordinates add up.
+    """
 
     items: np.ndarray
     columns: np.ndarray
@@ -29,7 +33,7 @@ class Statistics(NamedTuple):
         return np.bincount(self.columns, self.values * weights[self.items], self.shape[1])
 
     def totals_by_group(self, weights: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-        """The weighted sums as [statistic, group], where `groups` [item] numbers `count` groups."""
+        """The weighted sums as [statistic, group]. `groups` [item] holds numbers from 0 to `count` - 1."""
         cells = self.columns * count + groups[self.items]
         totals = np.bincount(cells, self.values * weights[self.items], self.shape[1] * count)
         return totals.reshape(self.shape[1], count)
@@ -53,14 +57,16 @@ class Statistics(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
+    """The declaration of a metric. Scores, intervals, tests, ranks and reports need nothing else."""
+
     name: str
     """As in task.yaml and `--metric`."""
     title: str
     """As in a table or on an axis."""
     statistics: Callable[[Kind, Answers, Answers], Statistics]
-    """From the kind, the gold's answers and the run's. An item's row depends on that item alone."""
+    """Takes the kind, the gold's answers and the run's. An item's row depends on that item alone."""
     value: Callable[[np.ndarray], np.ndarray]
-    """From totals [statistic, ...] to values [...]. Scaling all totals must not change it."""
+    """Turns totals [statistic, ...] into values [...]. Scaling all totals must not change it."""
     higher_is_better: bool = True
     bounds: tuple[float, float] = (0.0, 1.0)
     """The least and the greatest possible value."""
@@ -75,5 +81,5 @@ class Metric:
         return 1 if self.higher_is_better else -1
 
     def sort_key(self, score: float) -> float:
-        """The score as every ranking sees it: a higher key is better, and rounding noise breaks no tie."""
+        """The key by which scores are ranked: higher is better, and scores equal at 12 decimals tie."""
         return round(float(self.direction * score), RANKING_DECIMALS)

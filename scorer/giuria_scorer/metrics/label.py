@@ -1,4 +1,8 @@
-"""The metrics of the kind `label`. Each takes totals of `class_counts`, and 0/0 counts as 0."""
+"""The metrics of the kind `label`. In all of them, 0/0 counts as 0.
+
+Each function takes totals of `class_counts` as [statistic, ...], and returns [...], or [class, ...] for
+precision, recall and F1. The other axes are runs, slices or resamples. To add a metric, list it in `METRICS`.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +13,11 @@ from giuria_scorer.metrics.base import Metric, Statistics
 
 
 def class_counts(kind: Kind, gold: Answers, run: Answers) -> Statistics:
-    """Three blocks with a column for each class: the gold's class, false negatives and false positives."""
+    """Statistics [item, 3 × classes], from class indices [item].
+
+    The three blocks have a column for each class, and hold a 1 for the item's gold class, for its false
+    negative and for its false positive.
+    """
     classes, wrong = len(kind.values), np.flatnonzero(gold != run)
     gold, run = gold.astype(np.intp), run.astype(np.intp)
     items = np.concatenate([np.arange(len(gold)), wrong, wrong])
@@ -26,13 +34,14 @@ class ClassTotals(NamedTuple):
 
 
 def class_totals(totals: np.ndarray) -> ClassTotals:
+    """Each class's correct, gold and predicted items, from totals of `class_counts` [statistic, ...]."""
     support, false_negatives, false_positives = totals.reshape(3, -1, *totals.shape[1:])
     correct = support - false_negatives
     return ClassTotals(correct, support, correct + false_positives)
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """For a numerator that is 0 whenever the denominator is."""
+    """`part / whole`, and 0 where `whole` is 0. `part` must be 0 there too."""
     return part / np.maximum(whole, np.finfo(np.float64).tiny)
 
 
@@ -61,11 +70,13 @@ def accuracy(totals: np.ndarray) -> np.ndarray:
 
 
 def weighted_f1(totals: np.ndarray) -> np.ndarray:
+    """The mean of the classes' F1, weighted by their support."""
     support = class_totals(totals).support
     return _ratio((f1(totals) * support).sum(0), support.sum(0))
 
 
 def mcc(totals: np.ndarray) -> np.ndarray:
+    """Matthews' correlation coefficient, in its form for any number of classes."""
     correct, support, predicted = class_totals(totals)
     items = support.sum(0)
     covariance = correct.sum(0) * items - (support * predicted).sum(0)
@@ -74,6 +85,7 @@ def mcc(totals: np.ndarray) -> np.ndarray:
 
 
 def f1_of_macro_pr(totals: np.ndarray) -> np.ndarray:
+    """The harmonic mean of macro precision and macro recall."""
     macro_precision, macro_recall = precision(totals).mean(0), recall(totals).mean(0)
     return _ratio(2 * macro_precision * macro_recall, macro_precision + macro_recall)
 

@@ -11,14 +11,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 from giuria_data_schema.progress import Progress
 
 RESAMPLES = 10_000
+# The significance level of tests, and 1 minus the confidence level of intervals.
 LEVEL = 0.05
 # Raise this whenever the same seed comes to give other intervals or p-values. Results packs record it.
 BOOTSTRAP_VERSION = 2
-# From this many items, it makes no difference to a result whether the size of a resample is fixed.
+# From this many items, the quicker Poisson bootstrap is used: a resample's varying size no longer matters.
 POISSON_ITEMS = 300
-# Numbers in the largest array of a batch. Small batches stay in the processor's cache, but a matrix product
-# with many groups is slow on fewer resamples than this, which may take up to 100 MB.
-_CACHED_CELLS, _MOST_CELLS, _EFFICIENT_BATCH = 100_000, 25_000_000, 250
+# Resamples are scored in batches. An array of this many numbers stays in the processor's cache.
+_CACHED_CELLS = 100_000
+# A matrix product over many groups is slow on fewer resamples than this,
+_EFFICIENT_BATCH = 250
+# so a batch may outgrow the cache, up to this many numbers in one array (100 MB).
+_MOST_CELLS = 25_000_000
+# How many resamples are read from one table of Poisson quantiles.
 _TABLE_LENGTH = 10_000
 
 
@@ -28,9 +33,9 @@ def bootstrap_settings(resamples: int, seed: int) -> dict[str, int]:
 
 
 def group_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows of a matrix of whole numbers from 0, in ascending order, and how often each occurs.
+    """The distinct rows of a matrix of non-negative integers, in ascending order, and how often each occurs.
 
-    Sorting takes the order of a file's rows out of every resampled figure.
+    Because they are sorted, no resampled figure depends on the order of a file's rows.
     """
     # Unsigned and big-endian, so that the order of the bytes is the order of the numbers.
     number = np.min_scalar_type(int(rows.max(initial=0))).newbyteorder(">")
@@ -48,20 +53,26 @@ def resample(
     cells: int = 0,
     progress: Progress | None = None,
 ) -> np.ndarray:
-    """The statistic on each resample of groups of `sizes` items, as [..., resample].
+    """`statistic` on each resample of the items, as [..., resample]. `sizes` [group] counts the items.
 
-    `statistic` takes a batch of weights [group, resample], and needs `cells` numbers for each resample.
+    `statistic` turns a batch of weights [group, resample] into [..., resample]. `cells` is how many numbers
+    its largest array holds for one resample, which sets the size of a batch.
     """
     cells = max(cells, len(sizes), 1)
     batch = max(1, _CACHED_CELLS // cells, min(_EFFICIENT_BATCH, _MOST_CELLS // cells))
-    draw = _poisson_weights if sizes.sum() >= POISSON_ITEMS else _multinomial_weights
+    draw_weights = _poisson_weights if sizes.sum() >= POISSON_ITEMS else _multinomial_weights
     parts, done = [], 0
-    for weights in draw(sizes, resamples, batch, np.random.default_rng(seed)):
+    for weights in draw_weights(sizes, resamples, batch, np.random.default_rng(seed)):
         parts.append(statistic(weights))
         done += weights.shape[1]
         if progress:
             progress(done, resamples)
     return np.concatenate(parts, axis=-1)
+
+
+def count_dtype(sizes: np.ndarray) -> type:
+    """The quickest float type in which the weights of a resample of these groups add up exactly."""
+    return np.float32 if sizes.sum() < 2**23 else np.float64
 
 
 def percentile_interval(values: np.ndarray) -> tuple[float, float]:
@@ -75,7 +86,7 @@ def percentile_interval(values: np.ndarray) -> tuple[float, float]:
 def _multinomial_weights(
     sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
 ) -> Iterator[np.ndarray]:
-    """Batches of the ordinary bootstrap, which draws as many items as there are, with replacement."""
+    """Batches [group, resample] of the ordinary bootstrap, which draws n of n items with replacement."""
     items = int(sizes.sum())
     for done in range(0, resamples, batch):
         yield rng.multinomial(items, sizes / items, min(batch, resamples - done)).T.astype(np.float32)
@@ -84,32 +95,32 @@ def _multinomial_weights(
 def _poisson_weights(
     sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
 ) -> Iterator[np.ndarray]:
-    """Batches of the Poisson bootstrap, in which each group's weight is drawn on its own.
+    """Batches [group, resample] of the Poisson bootstrap: a group of k items has a Poisson(k) weight.
 
     Drawing every weight would take most of the time. So groups of one size share a shuffled table of that
     distribution's quantiles, and each reads it from a starting point of its own.
     """
     distinct, size_of_group, groups = np.unique(sizes, return_inverse=True, return_counts=True)
     members = np.split(np.argsort(size_of_group, kind="stable"), np.cumsum(groups)[:-1])
-    exact = np.float32 if sizes.sum() < 2**23 else np.float64
+    dtype = count_dtype(sizes)
     for first in range(0, resamples, _TABLE_LENGTH):
-        wanted = min(_TABLE_LENGTH, resamples - first)
+        count = min(_TABLE_LENGTH, resamples - first)
         tables, starts, end = [], np.empty(len(sizes), np.intp), 0
-        for size, sharing in zip(distinct.tolist(), members, strict=True):
-            length = max(wanted, len(sharing), _TABLE_LENGTH // 10)
-            table = rng.permutation(_poisson_quantiles(size, length)).astype(exact)
-            starts[sharing] = end + rng.choice(length, len(sharing), replace=False)
-            tables += [table, table[:wanted]]  # Reading wraps around.
-            end += length + wanted
+        for size, members_of_size in zip(distinct.tolist(), members, strict=True):
+            length = max(count, len(members_of_size), _TABLE_LENGTH // 10)
+            table = rng.permutation(_poisson_quantiles(size, length)).astype(dtype)
+            starts[members_of_size] = end + rng.choice(length, len(members_of_size), replace=False)
+            tables += [table, table[:count]]  # Reading wraps around.
+            end += length + count
         joined = np.concatenate(tables)
-        for done in range(0, wanted, batch):
-            yield sliding_window_view(joined, min(batch, wanted - done))[starts + done]
+        for done in range(0, count, batch):
+            yield sliding_window_view(joined, min(batch, count - done))[starts + done]
 
 
 def _poisson_quantiles(mean: int, count: int) -> np.ndarray:
     """`count` evenly spaced quantiles of the Poisson distribution, ascending."""
-    reach = 8 * int(mean**0.5) + 10
-    values = np.arange(max(0, mean - reach), mean + reach, dtype=np.float64)
+    radius = 8 * int(mean**0.5) + 10
+    values = np.arange(max(0, mean - radius), mean + radius, dtype=np.float64)
     log_mass = np.cumsum(np.log(mean / np.maximum(values, 1)))
     cumulative = np.cumsum(np.exp(log_mass - log_mass.max()))
     return np.repeat(values, np.diff(np.rint(cumulative / cumulative[-1] * count), prepend=0).astype(int))

@@ -15,7 +15,10 @@ from giuria_scorer.stats.tally import Tally
 def interval(
     tally: Tally, metric: Metric, *, resamples: int = RESAMPLES, seed: int = 0
 ) -> tuple[float, float]:
-    """The lower and upper end. They depend on the tally alone: no other run and no row order moves them."""
+    """The lower and upper end of the interval, which holds the score and stays within the metric's bounds.
+
+    It depends on the tally and the seed alone, and not on other runs or on the order of the items.
+    """
     statistics, score = tally.statistics(metric), tally.score(metric)
     if not len(tally.counts):
         return score, score

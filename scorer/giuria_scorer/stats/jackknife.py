@@ -17,15 +17,19 @@ BATCH_CELLS = 250_000
 LEAST_VARIANCE = 1e-18
 
 
-def widening(bootstrap: np.ndarray | float, jackknife: np.ndarray | float) -> np.ndarray:
-    """The factor, at least 1, that takes the bootstrap's standard error to that of the mean variance."""
-    return np.sqrt(np.maximum(1, (1 + jackknife / np.maximum(bootstrap, LEAST_VARIANCE)) / 2))
+def widening(bootstrap_variance: np.ndarray | float, jackknife_variance: np.ndarray | float) -> np.ndarray:
+    """The factor by which to multiply a bootstrap's standard error, given the two variances.
+
+    It gives the standard error of the mean of the two variances, but never narrows: it is at least 1.
+    """
+    ratio = jackknife_variance / np.maximum(bootstrap_variance, LEAST_VARIANCE)
+    return np.sqrt(np.maximum(1, (1 + ratio) / 2))
 
 
 def influences(tally: Tally, metric: Metric) -> np.ndarray:
-    """How far leaving out one item of each of the tally's pairs moves the score, as [pair].
+    """How far the score moves when one item is left out, for each of the tally's pairs of answers: [pair].
 
-    They are centred and scaled so that their squares, summed over the items, are the score's variance.
+    The values are centred and scaled so that their squares, summed over the items, are the score's variance.
     """
     statistics, items = tally.statistics(metric), int(tally.counts.sum())
     totals, step = statistics.totals(tally.counts)[:, None], max(1, BATCH_CELLS // statistics.shape[1])

@@ -12,7 +12,7 @@ import numpy as np
 
 from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric
-from giuria_scorer.stats.bootstrap import group_rows, resample
+from giuria_scorer.stats.bootstrap import count_dtype, group_rows, resample
 from giuria_scorer.stats.tally import Tally
 
 # With more statistics, most cells of the differences are 0 and a sparse product is quicker.
@@ -20,7 +20,7 @@ DENSE_STATISTICS = 18
 
 
 class _Term(NamedTuple):
-    """A part of the totals: `matrix @ weights[groups]`, whose rows `sources` are added to `targets`."""
+    """One summand of the runs' totals: `totals[targets] += (matrix @ weights[groups])[sources]`."""
 
     groups: slice
     matrix: Any
@@ -38,70 +38,73 @@ def resampled_scores(
     seed: int,
     progress: Progress | None = None,
 ) -> np.ndarray:
-    """Scores as [run, resample], from indices of answers [item] and [run, item], and each run's tally."""
+    """Each run's score on each resample, as [run, resample].
+
+    `gold` [item] and `runs` [run, item] are indices into the distinct answers of `tallies`, which has one
+    tally a run.
+    """
     groups, sizes = group_rows(np.vstack([gold, runs]).T)
     gold, runs = groups[:, 0], np.ascontiguousarray(groups[:, 1:].T)
+    # The groups are sorted, so those with one gold answer are neighbours.
     answers, first_groups = np.unique(gold, return_index=True)
     perfect = tallies[0]._replace(gold=answers, run=answers).statistics(metric)
-    width = perfect.shape[1]
+    statistic_count = perfect.shape[1]
     # Sums of small whole numbers are exact in single precision, which is twice as quick.
-    exact = np.float32 if perfect.values.dtype.itemsize == 1 and sizes.sum() < 2**23 else np.float64
-    if width <= DENSE_STATISTICS:
+    dtype = count_dtype(sizes) if perfect.values.dtype.itemsize == 1 else np.float64
+    if statistic_count <= DENSE_STATISTICS:
         ends = [*first_groups, len(gold)] if len(answers) <= DENSE_STATISTICS else [0, len(gold)]
         blocks = [slice(*pair) for pair in pairwise(ends)]
-        terms = [_dense_term(block, gold, runs, tallies, metric, exact) for block in blocks]
+        terms = [_dense_term(block, gold, runs, tallies, metric, dtype) for block in blocks]
     else:
-        terms = [_sparse_term(gold, runs, tallies, metric, exact)]
+        terms = [_sparse_term(gold, runs, tallies, metric, dtype)]
     perfect_matrix = perfect.matrix()
 
     def scores(weights: np.ndarray) -> np.ndarray:
-        batch, weights = weights.shape[1], weights.astype(exact, copy=False)
+        batch, weights = weights.shape[1], weights.astype(dtype, copy=False)
         by_answer = np.array([part.sum(0) for part in np.split(weights, first_groups[1:])])
         totals = np.repeat(perfect_matrix @ by_answer, len(runs), axis=0)
         for term in terms:
             totals[term.targets] += (term.matrix @ weights[term.groups])[term.sources]
-        return metric.value(totals.reshape(width, len(runs), batch))
+        return metric.value(totals.reshape(statistic_count, len(runs), batch))
 
-    return resample(scores, sizes, resamples, seed, cells=4 * width * len(runs), progress=progress)
+    return resample(scores, sizes, resamples, seed, cells=4 * statistic_count * len(runs), progress=progress)
 
 
 def _dense_term(
-    block: slice, gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, exact: type
+    block: slice, gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, dtype: type
 ) -> _Term:
-    """The term of a block of groups, such as those with one gold answer.
+    """The runs' differences from the perfect run on a block of groups, as a dense matrix.
 
-    Within a block, most statistics are always 0 or repeat another, and only the distinct ones are multiplied.
+    Within a block, most statistics are always 0 or equal to another, so only the distinct ones get a row.
     """
     rows: list[np.ndarray] = []
     sources, targets = [], []
     for number, (tally, run) in enumerate(zip(tallies, runs, strict=True)):
         pairs = tally.pair_of(gold[block], run[block])
-        difference = (
-            tally.statistics(metric).dense() - tally._replace(run=tally.gold).statistics(metric).dense()
-        )
+        difference = tally.statistics(metric).dense() - tally.perfect().statistics(metric).dense()
         in_block = difference[:, pairs.min() : pairs.max() + 1]
         row_of: dict[bytes, int] = {}
         for statistic in np.flatnonzero(in_block.any(axis=1)).tolist():
             row = row_of.setdefault(in_block[statistic].tobytes(), len(rows))
             if row == len(rows):
-                rows.append(difference[statistic].astype(exact)[pairs])
+                rows.append(difference[statistic].astype(dtype)[pairs])
             sources.append(row)
             targets.append(statistic * len(runs) + number)
-    matrix: np.ndarray = np.array(rows, exact).reshape(len(rows), block.stop - block.start)
+    matrix: np.ndarray = np.array(rows, dtype).reshape(len(rows), block.stop - block.start)
     return _Term(block, matrix, np.array(sources, np.intp), np.array(targets, np.intp))
 
 
 def _sparse_term(
-    gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, exact: type
+    gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric, dtype: type
 ) -> _Term:
-    """The term of all groups, as one sparse matrix."""
-    from scipy import sparse
+    """The runs' differences from the perfect run on all groups, as one sparse matrix."""
+    from scipy import sparse  # Slow to import, and few classes do not need it.
 
     def differences() -> Iterator[Any]:
         for tally, run in zip(tallies, runs, strict=True):
             own, perfect = (
-                sparse.csc_array(one.statistics(metric).matrix(), dtype=exact)
-                for one in (tally, tally._replace(run=tally.gold))
+                sparse.csc_array(one.statistics(metric).matrix(), dtype=dtype)
+                for one in (tally, tally.perfect())
             )
             yield (own - perfect)[:, tally.pair_of(gold, run)]
 

@@ -16,12 +16,12 @@ from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.paired import resampled_scores
 from giuria_scorer.stats.tally import scored_indices, tally_indices
 
-# A resample exactly as extreme as the observation counts against it, whatever rounding did to either.
+# A resample that is as extreme as the observation must count as such, even if rounding made it a little less.
 TOLERANCE = 1 - 1e-6
 
 
 class PairedTests(NamedTuple):
-    """Figures by run, and p-values by pair of runs, in the order in which the runs were given."""
+    """Scores and intervals [run], and p-values [run][run], in the order in which the runs were given."""
 
     scores: list[float]
     intervals: list[tuple[float, float]]
@@ -61,7 +61,8 @@ def paired_tests(
         resampled = resampled_scores(gold_indices, indices, tallies, metric, resamples, seed, progress)
         covariance = jackknife.covariance(gold_indices, indices, tallies, metric)
         p, adjusted_p = pairwise_p(indices, scores, resampled, covariance)
-    given = list(map({content: at for at, content in enumerate(ordered)}.__getitem__, contents))
+    position = {content: at for at, content in enumerate(ordered)}
+    given = [position[content] for content in contents]
     pairs = np.ix_(given, given)
     return PairedTests(
         scores[given].tolist(), [intervals[at] for at in given], p[pairs].tolist(), adjusted_p[pairs].tolist()
@@ -71,9 +72,9 @@ def paired_tests(
 def pairwise_p(
     runs: np.ndarray, scores: np.ndarray, resampled: np.ndarray, jackknife_covariance: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Raw and adjusted p-values as [run, run].
+    """Raw and adjusted p-values, each as [run, run].
 
-    They come from indices of answers [run, item], scores [run] and [run, resample], and the jackknife's
+    Takes indices of answers [run, item], scores [run], resampled scores [run, resample] and the jackknife's
     covariance [run, run].
 
     A pair's difference is compared with how far the resampled differences deviate from it, widened as an
@@ -84,31 +85,46 @@ def pairwise_p(
     resamples = resampled.shape[1]
     deviations = resampled - scores[:, None]
     first, second = np.triu_indices(len(runs), 1)
-    keys = np.array([round(score, RANKING_DECIMALS) for score in scores.tolist()])
-    differences = np.where(keys[first] == keys[second], 0, np.abs(scores[first] - scores[second]))
-    variances, jackknife_variances = (
-        covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
-        for covariance in (np.atleast_2d(np.cov(deviations, bias=True)), jackknife_covariance)
-    )
-    errors = np.sqrt(np.maximum(variances, jackknife.LEAST_VARIANCE))
-    statistics = differences / (errors * jackknife.widening(variances, jackknife_variances))
+    rounded = np.array([round(score, RANKING_DECIMALS) for score in scores.tolist()])
+    differences = np.where(rounded[first] == rounded[second], 0, np.abs(scores[first] - scores[second]))
+    variances = _difference_variances(np.atleast_2d(np.cov(deviations, bias=True)), first, second)
+    widening = jackknife.widening(variances, _difference_variances(jackknife_covariance, first, second))
+    standard_errors = np.sqrt(np.maximum(variances, jackknife.LEAST_VARIANCE))
+    studentised = differences / (standard_errors * widening)
 
-    order = np.argsort(statistics, kind="stable")
-    raw, adjusted = np.empty((2, len(order)))
+    weakest_first = np.argsort(studentised, kind="stable")
+    raw, adjusted = np.empty((2, len(weakest_first)))
     largest = np.zeros(resamples)
-    for pair in order:
+    for pair in weakest_first:
         a, b = first[pair], second[pair]
         deviation = np.abs(deviations[a] - deviations[b])
-        deviation *= 1 / errors[pair]
+        deviation *= 1 / standard_errors[pair]
         np.maximum(largest, deviation, out=largest)
-        observed = statistics[pair] * TOLERANCE
-        # Runs that differ on d items can be swapped in only 2^d ways, so no exact test goes below this.
-        # The bootstrap would, on a handful of items.
-        floor = min(1.0, 2.0 ** (1 - int(np.count_nonzero(runs[a] != runs[b]))))
-        raw[pair] = max(floor, (np.count_nonzero(deviation >= observed) + 1) / (resamples + 1))
-        adjusted[pair] = (np.count_nonzero(largest >= observed) + 1) / (resamples + 1)
-    adjusted[order[::-1]] = np.maximum.accumulate(adjusted[order[::-1]])
+        observed = studentised[pair] * TOLERANCE
+        raw[pair] = max(_least_p(runs[a], runs[b]), _p_value(deviation, observed))
+        adjusted[pair] = _p_value(largest, observed)
+    # Step down: no pair gets a lower adjusted p than a stronger one.
+    strongest_first = weakest_first[::-1]
+    adjusted[strongest_first] = np.maximum.accumulate(adjusted[strongest_first])
 
     matrices = np.ones((2, len(runs), len(runs)))
     matrices[:, first, second] = matrices[:, second, first] = raw, np.maximum(raw, adjusted)
     return matrices[0], matrices[1]
+
+
+def _difference_variances(covariance: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The variance of each pair's difference as [pair], from the covariance [run, run]."""
+    return covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+
+
+def _p_value(resampled: np.ndarray, observed: float) -> float:
+    """The share of resamples that reach the observed value, with the observation counted as one of them."""
+    return (int(np.count_nonzero(resampled >= observed)) + 1) / (len(resampled) + 1)
+
+
+def _least_p(a: np.ndarray, b: np.ndarray) -> float:
+    """The lowest p-value that an exact test could give two runs, from their answers [item].
+
+    Runs that differ on d items can be swapped in only 2^d ways. On a handful, the bootstrap would go lower.
+    """
+    return min(1.0, 2.0 ** (1 - int(np.count_nonzero(a != b))))

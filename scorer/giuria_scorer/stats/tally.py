@@ -17,7 +17,10 @@ _BLOCK = 1 << 18
 
 
 class Tally(NamedTuple):
-    """The distinct pairs of a gold and a run answer, each with its number of items, in ascending order."""
+    """The distinct pairs of a gold and a run answer, in ascending order.
+
+    `gold`, `run` and `counts` are arrays [pair]. `counts` holds each pair's number of items.
+    """
 
     kind: Kind
     distinct: Answers
@@ -31,10 +34,15 @@ class Tally(NamedTuple):
         return metric.statistics(self.kind, self.distinct[self.gold], self.distinct[self.run])
 
     def score(self, metric: Metric) -> float:
+        """The metric's value on all the tallied items."""
         return float(metric.value(self.statistics(metric).totals(self.counts)))
 
+    def perfect(self) -> "Tally":
+        """The same pairs in the same order, with the gold's answer in place of the run's."""
+        return self._replace(run=self.gold)
+
     def pair_of(self, gold: np.ndarray, run: np.ndarray) -> np.ndarray:
-        """The index of each item's pair, from the indices of its answers in `distinct`."""
+        """Each item's pair as [item], from indices [item] into `distinct`. The tally must hold the pairs."""
         size = len(self.distinct)
         own, keys = _keys(self.gold, self.run, size), _keys(gold, run, size)
         if size**2 > len(keys):
@@ -76,4 +84,5 @@ def tally_indices(kind: Kind, distinct: Answers, gold: np.ndarray, run: np.ndarr
 
 
 def _keys(gold: np.ndarray, run: np.ndarray, size: int) -> np.ndarray:
+    """One integer for each pair of indices below `size`, which sorts as the pair does."""
     return gold.astype(np.intp) * size + run

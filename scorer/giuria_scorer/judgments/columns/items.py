@@ -8,11 +8,11 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.inputs.column_names import find_name, name_key, named_column
+from giuria_scorer.inputs.column_names import find_name, loose_name, named_column
 from giuria_scorer.judgments.columns.names import ITEM_NAMES, TEXT_NAMES, is_bookkeeping, is_id_name
 from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns, varies
 
-_USUAL = [name_key(name) for name in ITEM_NAMES]
+_USUAL = [loose_name(name) for name in ITEM_NAMES]
 _MOST_REPEATED = 0.2
 """The share of rows that may judge again what their annotator has judged, if a column holds the items."""
 
@@ -32,7 +32,7 @@ def by_name(columns: Sequence[str]) -> list[str]:
     """The columns that are named like ids, the most usual names first."""
 
     def rank(column: str) -> int:
-        return _USUAL.index(name_key(column)) if name_key(column) in _USUAL else len(_USUAL)
+        return _USUAL.index(loose_name(column)) if loose_name(column) in _USUAL else len(_USUAL)
 
     return sorted(filter(is_id_name, columns), key=rank)
 
@@ -49,7 +49,7 @@ def shared_item_column(
         return None
     questions = profile.distinct(layer)[1] if layer else np.zeros_like(people)
     ids = by_name(candidates)
-    stated = bool(ids) and name_key(ids[0]) in _USUAL[:3]
+    stated = bool(ids) and loose_name(ids[0]) in _USUAL[:3]
     if stated and varies(people, profile.distinct(ids[0])[1]):
         return ids[0]
     texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
@@ -60,7 +60,7 @@ def shared_item_column(
         return [fit for fit in fits if fit.shared and fit.repeated <= _MOST_REPEATED]
 
     fits = fitting([*ids, *texts])
-    usual = bool(fits) and name_key(fits[0].column) in _USUAL
+    usual = bool(fits) and loose_name(fits[0].column) in _USUAL
     if not (fits and fits[0].column in ids):
         # If each annotator has one row, every column of labels would pass for the items.
         fits += fitting(others) if people.max() + 1 < len(people) else []
@@ -93,7 +93,7 @@ def unique_item_column(
     table = profile.table
     questions = profile.distinct(layer)[1] if layer else np.zeros(len(table), np.int64)
     ids = by_name(candidates)
-    if ids and name_key(ids[0]) in _USUAL[:2]:
+    if ids and loose_name(ids[0]) in _USUAL[:2]:
         return ids[0]
     titled = titled_columns(table)
     texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
@@ -112,7 +112,7 @@ def unique_item_column(
         rest = (other for other in others if other != column and profile.is_short(other))
         return not own or not any(2 * len(own & profile.labels(other)) > len(own) for other in rest)
 
-    if ids and name_key(ids[0]) in _USUAL and repeats(ids[0]) <= _MOST_REPEATED:
+    if ids and loose_name(ids[0]) in _USUAL and repeats(ids[0]) <= _MOST_REPEATED:
         return ids[0]
     for column in (*ids, *others[:1], *filter(has_own_values, others[1:]), *index, *texts):
         if repeats(column) <= _MOST_REPEATED and (column in ids or column in index or len(table) < 5):

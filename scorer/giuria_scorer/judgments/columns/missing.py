@@ -8,10 +8,9 @@ from giuria_data_schema.errors import Message, Refusal, excerpt
 from giuria_data_schema.kinds.spelling import MISSING, label_key, match_label
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.cells import Column
-from giuria_scorer.inputs.column_names import name_key
+from giuria_scorer.inputs.column_names import loose_name
 from giuria_scorer.inputs.label_layers import Layer
 from giuria_scorer.inputs.problems import problem_on_lines
-from giuria_scorer.judgments.layouts.raw import RawJudgments
 
 _SIGNS = frozenset("?-–—_.*/\\")
 _ABBREVIATIONS = frozenset(
@@ -34,7 +33,7 @@ _ABBREVIATIONS = frozenset(
 )
 _DOUBTFUL_WORDS = frozenset(
     map(
-        name_key,
+        loose_name,
         (
             *("missing", "skip", "skipped", "blank", "empty", "abstain", "unlabeled", "unlabelled", "nd"),
             *("unannotated", "not annotated", "not rated", "no answer", "undefined", "mancante", "saltato"),
@@ -68,13 +67,18 @@ def missing_marks(cells: Collection[str], declared: Sequence[str], named: Collec
     return marks | signs if len(others) > 1 else marks
 
 
-def check_doubtful_marks(layer: Layer, cells: RawJudgments, off_topic: Callable[[str], bool]) -> None:
-    """Refuses a layer with undeclared labels if one, such as `skip` or 99, may mean that there is none."""
+def check_doubtful_marks(
+    layer: Layer, items: Sequence[str], line: Callable[[int], int], off_topic: Callable[[str], bool]
+) -> None:
+    """Refuses a layer with undeclared labels if one, such as `skip` or 99, may mark a missing judgment.
+
+    `items` has the item of each of the layer's rows, and `line` turns a row into its line in the file.
+    """
     keys = [label_key(value) for value in layer.values]
     labels = {key for key in keys if not off_topic(key)}
     for code, key in enumerate(keys):
         # -1 beside 0 and 1 is as often a negative sentiment.
-        scattered = key == "-1" and labels == {"-1", "0", "1"} and _is_scattered(layer, cells.items, code)
+        scattered = key == "-1" and labels == {"-1", "0", "1"} and _is_scattered(layer, items, code)
         if key in labels and (scattered or _is_doubtful(key, labels - {key})):
             cause = Message(
                 "In “%(layer)s”, “%(mark)s” may be a label or may mark a missing judgment.",
@@ -87,11 +91,11 @@ def check_doubtful_marks(layer: Layer, cells: RawJudgments, off_topic: Callable[
                 values=Option("values"),
             )
             rows = np.flatnonzero(layer.codes == code).tolist()
-            raise Refusal(problem_on_lines("doubtful-mark", cause, fix, map(cells.line, rows), ()))
+            raise Refusal(problem_on_lines("doubtful-mark", cause, fix, map(line, rows), ()))
 
 
 def _is_doubtful(key: str, others: set[str]) -> bool:
-    if name_key(key) in _DOUBTFUL_WORDS:
+    if loose_name(key) in _DOUBTFUL_WORDS:
         return True
     if is_missing_sign(key):
         return len(others) == 1 and "+" not in others

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from giuria_scorer.inputs.column_names import find_name, name_key
+from giuria_scorer.inputs.column_names import find_name, loose_name
 
 ITEM_NAMES = ("item", "item_id", "unit_id", "id", "tweet_id", "post_id", "comment_id", "text_id", "unit")
 _ROLES = (
@@ -22,7 +22,7 @@ TEXT_NAMES = (
     *("post", "sentence"),
 )
 _NEVER_LABELS = frozenset(
-    map(name_key, (*TEXT_NAMES, "labelled_by", "created_at", "updated_at", "started_at", "data"))
+    map(loose_name, (*TEXT_NAMES, "labelled_by", "created_at", "updated_at", "started_at", "data"))
 )
 _BOOKKEEPING = re.compile(
     r"(.* )?(id|url|ip|\w+seconds"
@@ -50,7 +50,7 @@ def words_of(name: str) -> str:
 
 def is_bookkeeping(name: str) -> bool:
     """Whether the name is that of a text, an id, a time, a note or a gold label, and so of no judgment."""
-    return name_key(name) in _NEVER_LABELS or bool(_BOOKKEEPING.fullmatch(words_of(name)))
+    return loose_name(name) in _NEVER_LABELS or bool(_BOOKKEEPING.fullmatch(words_of(name)))
 
 
 def describes_item(name: str) -> bool:
@@ -81,5 +81,5 @@ def names_annotators(name: str) -> bool:
 
 def numbered_annotator(name: str) -> bool:
     """Whether the name is such as `ann1`, `rater_2` or `R3`."""
-    stem = re.fullmatch(r"(\D+)\d+", name_key(name))
+    stem = re.fullmatch(r"(\D+)\d+", loose_name(name))
     return stem is not None and stem[1] in (*_ROLES, "a", "ann", "annot", "r", "j", "w", "person", "user")

@@ -7,7 +7,7 @@ import numpy as np
 
 from giuria_data_schema.errors import Message, Problem, Refusal, quoted, refuse
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.inputs.column_names import find_name, name_key, named_column
+from giuria_scorer.inputs.column_names import find_name, loose_name, named_column
 from giuria_scorer.judgments.columns.items import (
     by_name,
     check_one_row_an_item,
@@ -240,7 +240,7 @@ def _one_row_an_item(profile: TableProfile, item: str | None, choices: NamedColu
     item = item or unique_item_column(profile, [c for c in table.header if c not in taken], layer_column)
     rest = [column for column in titled_columns(table) if column not in (item, layer_column, FILE_COLUMN)]
     ids = _ids(table, item)
-    if len(ids) > 2 and name_key(ids[-1]) in _TOTALS and any(map(str.isdigit, ids[0])):
+    if len(ids) > 2 and loose_name(ids[-1]) in _TOTALS and any(map(str.isdigit, ids[0])):
         cause = Message("The last row holds totals, and not an item.")
         raise Refusal(Problem("total-row", cause, Message("Remove it."), lines=(table.line(-1),)))
     if not named and not counts:
@@ -294,7 +294,7 @@ def _spread(names: Sequence[str], labels: Sequence[str]) -> dict[str, Sequence[s
     """Rows that each name their layer, as one column a layer."""
     spelling: dict[str, str] = {}
     layer_of = {
-        name: spelling.setdefault(name_key(name), name or SINGLE_LAYER) for name in dict.fromkeys(names)
+        name: spelling.setdefault(loose_name(name), name or SINGLE_LAYER) for name in dict.fromkeys(names)
     }
     return {
         layer: [label if layer_of[name] == layer else "" for name, label in zip(names, labels, strict=True)]

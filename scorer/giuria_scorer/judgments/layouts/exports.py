@@ -9,7 +9,7 @@ import numpy as np
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.tables.table import Table
-from giuria_scorer.inputs.column_names import find_name, name_key
+from giuria_scorer.inputs.column_names import find_name, loose_name
 from giuria_scorer.judgments.columns.names import ITEM_NAMES, TEXT_NAMES
 from giuria_scorer.judgments.columns.profile import TableProfile
 from giuria_scorer.judgments.layouts.raw import NamedColumns
@@ -100,8 +100,8 @@ def _crowdflower(table: Table, choices: NamedColumns) -> Export | None:
 
 def _crowdflower_header(header: tuple[str, ...]) -> tuple[str, ...]:
     """The report's own spelling of names that a program has rewritten, as R makes `X_unit_id`."""
-    own = {name_key(name): name for name in _CROWDFLOWER_COLUMNS}
-    restored = tuple(own.get(name_key(name.removeprefix("X_")), name) for name in header)
+    own = {loose_name(name): name for name in _CROWDFLOWER_COLUMNS}
+    restored = tuple(own.get(loose_name(name.removeprefix("X_")), name) for name in header)
     marked = not {"_golden", "_tainted"}.isdisjoint(restored) and len(set(restored)) == len(restored)
     return restored if marked and "_unit_id" not in header else header
 

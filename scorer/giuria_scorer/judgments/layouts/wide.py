@@ -10,7 +10,7 @@ import numpy as np
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
 from giuria_data_schema.kinds.spelling import label_key
 from giuria_data_schema.option_names import Option
-from giuria_scorer.inputs.column_names import find_name, name_key
+from giuria_scorer.inputs.column_names import find_name, loose_name
 from giuria_scorer.judgments.columns.names import (
     describes_item,
     is_bookkeeping,
@@ -60,7 +60,7 @@ def _plausible(profile: TableProfile, columns: Sequence[str]) -> list[str]:
         if profile.holds_labels(column) or 2 * sum(users[label] > 1 for label in own) > len(own)
     ]
     people = [column for column in found if not describes_item(column)]
-    numbers = [name_key(column).removeprefix(SINGLE_LAYER) for column in people]
+    numbers = [loose_name(column).removeprefix(SINGLE_LAYER) for column in people]
     # `label` is an annotator's if it is alone, or the first before `label2`. Otherwise it is their verdict.
     if len(people) < 2 or ("2" in numbers and "1" not in numbers):
         return [column for column in found if column in people or find_name([SINGLE_LAYER], [column])]
@@ -132,7 +132,7 @@ def _common_codes(profile: TableProfile, labels: dict[str, set[str]]) -> dict[st
 
 def _series(columns: Sequence[str]) -> list[str]:
     """The columns with numbered names, such as `ann1` and `ann2`, if there are several."""
-    stems = {column: re.sub(r"\d+|(?<=^label)$", "#", name_key(column)) for column in columns}
+    stems = {column: re.sub(r"\d+|(?<=^label)$", "#", loose_name(column)) for column in columns}
     uses = Counter(stem for stem in stems.values() if "#" in stem)
     series = [column for column in columns if uses[stems[column]] > 1]
     people = [column for column in series if numbered_annotator(column)]
@@ -221,7 +221,7 @@ def _guess_layers(columns: Sequence[str]) -> list[str]:
         sides = [list(dict.fromkeys(side)) for side in zip(*halves, strict=True)]
         if not sides or min(map(len, sides)) < 2 or 4 * len(halves) < 3 * len(sides[0]) * len(sides[1]):
             continue
-        worded = [side for side in sides if not all(_NUMBERED.fullmatch(name_key(name)) for name in side)]
+        worded = [side for side in sides if not all(_NUMBERED.fullmatch(loose_name(name)) for name in side)]
         if len(worded) == 1:
             return worded[0]
         raise refuse(

@@ -10,7 +10,7 @@ import pytest
 from giuria_data_schema.tables.reading import read_table
 from tests.scorer.synthetic_runs import giuria
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "misreads"
+FOLDER = Path(__file__).resolve().parents[4] / "shared" / "misreads"
 INSTEAD = {"parquet_a.parquet": "read_parquet"}
 """Formats that are not read yet, and what their refusal must offer."""
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.scorer.pack.test_pack import edit, rehash
 from tests.scorer.synthetic_runs import giuria, giuria_json
-from tests.scorer.test_pack import edit, rehash
 
-PACK = Path(__file__).parent / "fixtures/synthetic_pack_format_1.zip"
+PACK = Path(__file__).parents[1] / "fixtures/synthetic_pack_format_1.zip"
 GOLD = PACK.with_name("synthetic_pack_gold.csv")
 
 
