@@ -7,46 +7,46 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import Message, Problem
 from ..gold.items import Gold
 from ..tables.cells import Column
 from ..tables.column_names import is_unnamed
 from ..tables.id_index import IdIndex
 from ..task.participants import given_rows
-from . import leak_findings, order_leaks
-from .column_leaks import Leak, column_leaks, subset_leak
+from . import leak_findings
+from .column_leaks import column_leaks
 from .findings import Finding
+from .leaks import Leak, subset_leak
+from .order_leaks import id_form_pattern, id_order, order_pattern
 from .overlap import RowsCache
 from .sources import ColumnName, JoinedTable, add_column, edge_columns, extra_columns, joined_tables
 
 MOST_ITEMS = 20_000
 """Columns are tried on a random sample of this many items, which bounds the time on large tasks."""
-_REMOVE_COLUMN = Message("Remove the column from the participants' file.")
+_ID_IN_TEXT = re.compile(r"\w+(?:[-.:/]\w+)*")
 
 
 def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
-    """What tells the split's gold: columns, which items a file holds, the ids, and the order of rows."""
+    """Yields what gives the split's gold away: columns, which items a file holds, ids, and orders of rows."""
     task = cache.task
     gold = task.gold(track, split)
-    label, scored = gold.items.label, np.flatnonzero(gold.scored)
-    sample = np.sort(np.random.default_rng(0).permutation(scored)[:MOST_ITEMS])
-    codes, has_classes = gold.answers[sample].astype(np.intp), np.ptp(gold.answers[sample]) > 0
+    label = gold.items.label
+    sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(gold.scored))[:MOST_ITEMS])
+    codes = gold.answers[sample].astype(np.intp)
+    has_classes = np.ptp(codes) > 0
     has_context = any(other.context for other in task.spec.tracks.values())
     given = given_rows(task, task.spec.splits_out_during(split)) if has_context else {}
     sources = [source for source in joined_tables(cache, track, split, given) if (source.rows >= 0).any()]
     columns: dict[ColumnName, Column] = {}
     for source in sources:
         table = source.table
-        if table.find(label) and not table.column(label).take(source.rows[source.certain]).is_blank():
-            cause = Message("Participants get this file, and it holds the label “%(label)s”.", label=label)
-            yield Finding("error", Problem("labels-left", cause, _REMOVE_COLUMN), table.name)
-            continue
-        if has_classes and (leak := subset_leak(source.rows[sample] >= 0, codes)):
+        if table.find(label) and not table.column(label).take(source.rows[source.is_certain]).is_blank():
+            yield leak_findings.label_column(table.name, label)
+        elif has_classes and (leak := subset_leak(source.rows[sample] >= 0, codes)):
             yield leak_findings.telling_subset(leak, table.name, track, label, source.track, source.by_chance)
-            continue
-        for place in extra_columns(table, task.spec.columns):
-            cells = table.columns[place].take(source.rows[sample])
-            add_column(columns, ColumnName(table.name, table.header[place]), cells)
+        else:
+            for place in extra_columns(table, task.spec.columns):
+                cells = table.columns[place].take(source.rows[sample])
+                add_column(columns, ColumnName(table.name, table.header[place]), cells)
     if not has_classes:
         return
     ids = gold.items.index.ids.take(sample)
@@ -54,61 +54,42 @@ def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
     for names, leak in column_leaks(columns, codes):
         yield leak_findings.telling_columns(leak, names, label)
     for path in filter(None, dict.fromkeys([*task.spec.pages.values(), task.spec.terms])):
-        named = IdIndex(Column.of(set(re.findall(r"\w+(?:[-.:/]\w+)*", task.text(path))))).find(ids) >= 0
-        if leak := subset_leak(named, codes):
+        page_words = IdIndex(Column.of(set(_ID_IN_TEXT.findall(task.text(path)))))
+        if leak := subset_leak(page_words.find(ids) >= 0, codes):
             yield leak_findings.telling_subset(leak, path, track, label)
-    yield from _order_findings(gold, [source for source in sources if not source.by_chance], sample)
+    yield from _id_findings(gold, sources[0].table.name, sample)
+    for source in sources:
+        if not source.by_chance:
+            yield from _row_order_findings(gold, source, sample)
 
 
-def _order_findings(gold: Gold, sources: list[JoinedTable], sample: np.ndarray) -> Iterator[Finding]:
-    """The order and form of the ids, and the order of each source's rows. The first source is the items."""
+def _id_findings(gold: Gold, path: str, sample: np.ndarray) -> Iterator[Finding]:
+    """A warning if the form or the order of the ids in the items' file at `path` gives labels away."""
     scored = np.flatnonzero(gold.scored)
     ids, codes = gold.items.index.ids.take(scored), gold.answers[scored].astype(np.intp)
-
-    def leak_of(cells: Column) -> Leak | None:
-        return next(
-            (leak for _, leak in column_leaks({"": cells}, gold.answers[sample].astype(np.intp))), None
-        )
-
-    def describe(what: Message, pattern: order_leaks.Pattern, leak: Leak | None) -> Message:
-        found = Message(
-            "%(what)s tells the label “%(label)s”: it points to %(size)s items of which %(hits)s are "
-            "“%(value)s”, against %(share)s%% of all %(total)s.",
-            what=what,
-            label=gold.items.label,
-            size=pattern.size,
-            hits=pattern.hits,
-            value=gold.items.labels[pattern.code],
-            share=round(100 * float(np.mean(codes == pattern.code))),
-            total=len(codes),
-        )
-        if leak is None:
-            return found
-        score = f"{leak.macro_f1:.2f}"
-        return Message("%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=score)
-
-    path, fix = sources[0].table.name, Message("Give the items new, random ids.")
-    leak = leak_of(gold.items.index.ids.take(sample))
-    if pattern := order_leaks.telling_id_form(ids, codes) or order_leaks.telling_order(
-        codes[order_leaks.id_order(ids)]
-    ):
-        cause = describe(Message("The order or form of the ids"), pattern, leak)
-        yield Finding("warning", Problem("telling-ids", cause, fix), path)
+    pattern = id_form_pattern(ids, codes) or order_pattern(codes[id_order(ids)])
+    leak = _one_column_leak(gold.items.index.ids.take(sample), gold.answers[sample])
+    if pattern:
+        yield leak_findings.telling_id_pattern(pattern, leak, gold, path)
     elif leak:
-        cause = Message(
-            "Participants see the ids. %(effect)s", effect=leak_findings._effect(leak, gold.items.label)
-        )
-        yield Finding("warning", Problem("telling-ids", cause, fix), path)
-    for source in sources:
-        rows, table = source.rows[scored], source.table
-        rows, labels = rows[rows >= 0], codes[rows >= 0]
-        orders = [np.argsort(rows, kind="stable")]
+        yield leak_findings.telling_ids(leak, gold.items.label, path)
+
+
+def _row_order_findings(gold: Gold, source: JoinedTable, sample: np.ndarray) -> Iterator[Finding]:
+    """A warning if the order in which the table lists the scored items gives their labels away."""
+    listed = gold.scored & (source.rows >= 0)
+    rows, codes, table = source.rows[listed], gold.answers[listed].astype(np.intp), source.table
+    if not len(rows):
+        return
+    pattern = order_pattern(codes[np.argsort(rows, kind="stable")])
+    if not pattern and is_unnamed(table.header[0]):
         # A data frame that is shuffled and saved with its index still shows its old order.
-        if is_unnamed(table.header[0]):
-            orders.append(order_leaks.id_order(table.columns[0].take(rows)))
-        patterns = (order_leaks.telling_order(labels[order]) for order in orders if len(order))
-        if pattern := next(filter(None, patterns), None):
-            leak = leak_of(Column.of(map(str, source.rows[sample].tolist())))
-            cause = describe(Message("The order of the rows"), pattern, leak)
-            fix = Message("Shuffle the rows, and save no row numbers.")
-            yield Finding("warning", Problem("telling-rows", cause, fix), table.name)
+        pattern = order_pattern(codes[id_order(table.columns[0].take(rows))])
+    if pattern:
+        row_numbers = Column.of(map(str, source.rows[sample].tolist()))
+        leak = _one_column_leak(row_numbers, gold.answers[sample])
+        yield leak_findings.telling_rows(pattern, leak, gold, table.name)
+
+
+def _one_column_leak(cells: Column, codes: np.ndarray) -> Leak | None:
+    return next((leak for _, leak in column_leaks({"": cells}, codes.astype(np.intp))), None)

@@ -1,4 +1,4 @@
-"""Everything that should be known about a task before it is launched."""
+"""Runs every check of a task before its launch."""
 
 from __future__ import annotations
 
@@ -39,6 +39,7 @@ def check_task(
 
 
 def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
+    """Yields the steps of the check. A step that raises a Refusal ends only itself."""
     task, spec = rows.task, rows.task.spec
     yield partial(contents.check_outline, task)
     yield from (partial(contents.check_readable, task, path) for path in sorted(spec.paths()))
@@ -48,8 +49,11 @@ def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
         yield partial(contents.check_context, task, track)
     # Tracks often differ only in what they allow, and one look at their items is enough.
     distinct = {
-        (name, s.model_dump_json(), spec.tracks[t].label, *spec.tracks[t].train): (t, name)
-        for t, name, s in spec.splits()
+        (split, split_spec.model_dump_json(), spec.tracks[track].label, *spec.tracks[track].train): (
+            track,
+            split,
+        )
+        for track, split, split_spec in spec.splits()
     }
     for track, split in distinct.values():
         yield partial(contents.check_items, task, track, split)

@@ -19,6 +19,7 @@ from .findings import Finding, errors
 
 
 def check_outline(task: TaskPackage) -> Iterator[Finding]:
+    """Errors for a task without tracks or phases, a track in no phase, and a phase's split without gold."""
     spec = task.spec
     problems = []
     if not spec.tracks:
@@ -32,8 +33,8 @@ def check_outline(task: TaskPackage) -> Iterator[Finding]:
         if used and not used & track.splits.keys():
             cause = Message("No phase uses a split of the track “%(track)s”.", track=name)
             problems.append(Problem("idle-track", cause, Message("Give it a split that a phase names.")))
-    for name, split, about in spec.splits():
-        if split in used and not about.gold:
+    for name, split, split_spec in spec.splits():
+        if split in used and not split_spec.gold:
             cause = Message(
                 "The split “%(split)s” of “%(track)s” has no gold to score runs on.", split=split, track=name
             )
@@ -42,29 +43,35 @@ def check_outline(task: TaskPackage) -> Iterator[Finding]:
 
 
 def check_readable(task: TaskPackage, path: str) -> list[Finding]:
+    """Reads the page or table, which raises a Refusal if it is missing or unreadable."""
     read = task.text if path in (*task.spec.pages.values(), task.spec.terms) else task.table
     read(path)
     return []
 
 
 def check_training(task: TaskPackage, track: str) -> Iterator[Finding]:
-    spec, about = task.spec, task.track(track)
-    if not about.train:
+    """Faults in the track's training files: no rows, bad ids, undeclared labels and absent classes."""
+    spec, track_spec = task.spec, task.track(track)
+    if not track_spec.train:
         return
-    for table in map(task.table, about.train):
+    for table in map(task.table, track_spec.train):
         yield from _missing_text_column(task, table)
-        yield from _scheme_errors(task, table, about.label)
+        yield from _scheme_errors(task, table, track_spec.label)
         if not len(table):
             yield Finding("error", no_rows(), table.name)
-        elif table.find(spec.columns.id) or about.context:
+        elif table.find(spec.columns.id) or track_spec.context:
             yield from errors(id_problems(table, IdIndex(table.column(spec.columns.id))), table.name)
-    table, labels = task.train_table(track), spec.labels[about.label].values
+    table, labels = task.train_table(track), spec.labels[track_spec.label].values
     yield from _absent_classes(
-        label_codes(table.column(about.label), labels), labels, about.label, ", ".join(about.train)
+        label_codes(table.column(track_spec.label), labels),
+        labels,
+        track_spec.label,
+        ", ".join(track_spec.train),
     )
 
 
 def check_context(task: TaskPackage, track: str) -> Iterator[Finding]:
+    """Errors for bad ids in the track's context, and for columns that it names but lacks."""
     context = task.track(track).context
     if context is None:
         return
@@ -81,15 +88,17 @@ def check_context(task: TaskPackage, track: str) -> Iterator[Finding]:
         )
         yield Finding("error", Problem("missing-column", cause), SPEC_FILE)
     for edges in map(task.table, context.edge_paths()):
-        edges.column("source"), edges.column("target")
+        edges.column("source"), edges.column("target")  # Each raises a Refusal if the column is missing.
 
 
 def check_items(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
+    """Raises a Refusal for bad ids in the split's items, and warns if they have no texts."""
     task.items(track, split)
     return _missing_text_column(task, task.item_table(track, split))
 
 
 def check_gold(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
+    """Faults in the labels of the split's scored items."""
     table, items = task.gold_table(track, split), task.items(track, split)
     excluded = set(task.split(track, split).exclude)
     scored = table.take([id not in excluded for id in items.ids])
@@ -116,10 +125,10 @@ def _scheme_errors(task: TaskPackage, table: Table, scored: str) -> Iterator[Fin
             yield from errors(problems, table.name)
     if not any(label.constraints for label in labels.values()):
         return
-    verdict = cache(lambda row: broken_constraints(labels, dict(zip(present, row, strict=True))))
+    rules_broken_by = cache(lambda row: broken_constraints(labels, dict(zip(present, row, strict=True))))
     broken: dict[Message, list[int]] = {}
     for place, row in enumerate(zip(*present.values(), strict=True)):
-        for rule in verdict(row):
+        for rule in rules_broken_by(row):
             broken.setdefault(rule, []).append(place)
     for rule, rows in broken.items():
         cause = Message("The labels break a rule (rows: %(count)s): %(rule)s", count=len(rows), rule=rule)
@@ -127,6 +136,7 @@ def _scheme_errors(task: TaskPackage, table: Table, scored: str) -> Iterator[Fin
 
 
 def _absent_classes(codes: np.ndarray, labels: Iterable[str], label: str, source: str) -> Iterator[Finding]:
+    """A warning if some of the declared `labels` never occur among the `codes`."""
     present = set(np.unique(codes).tolist())
     absent = [value for code, value in enumerate(labels) if code not in present]
     if absent and present:

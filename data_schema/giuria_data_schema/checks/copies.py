@@ -23,7 +23,7 @@ def exposed_gold(task: TaskPackage) -> Iterator[Finding]:
 
 
 def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
-    """Items that are also in a training file that has their label. Participants get those of every track."""
+    """Findings for items that are also in a training file with their label, of this track or another."""
     task = rows.task
     spec, items, ours = task.spec, task.items(track, split), rows.of_split(track, split)
     table, ids = ours.table, items.index.ids
@@ -32,7 +32,7 @@ def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Findin
             continue
         overlap = find_overlap(ours, rows.of_file(path), task.excluded(track, split))
         # Another track's corpus may use the same numbers for other posts.
-        same = (overlap.by_number if path in spec.tracks[track].train else overlap.by_id) >= 0
+        same = (overlap.by_id_alone if path in spec.tracks[track].train else overlap.by_id) >= 0
         if same.any():
             cause = Message(
                 "Ids of items are also in %(train)s (items: %(count)s).", train=path, count=int(same.sum())
@@ -47,7 +47,7 @@ def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Findin
             cause = Message(
                 "Texts of items are also in %(train)s (items: %(count)s).", train=path, count=len(copied)
             )
-            if overlap.natural or not _labels_agree(task, track, split, path, overlap.by_text):
+            if overlap.is_natural or not _labels_agree(task, track, split, path, overlap.by_text):
                 yield Finding(
                     "warning", table.problem("text-overlap", cause, _REMOVE_TEXTS, copied, ids), table.name
                 )
@@ -72,7 +72,7 @@ def _labels_agree(task: TaskPackage, track: str, split: str, path: str, matches:
 
 
 def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
-    """A few hidden items whose texts a live phase scores. More are an error of the schedule."""
+    """Warnings for a few hidden items whose texts a live phase scores. `schedule` reports larger overlaps."""
     task = rows.task
     phases = task.spec.phases.values()
     if not any(phase.split == split and phase.scores == "hidden" for phase in phases):
@@ -83,7 +83,7 @@ def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:
         if name not in live:
             continue
         overlap = find_overlap(ours, rows.of_split(other, name), task.excluded(track, split))
-        if overlap.natural and len(copied := np.flatnonzero((overlap.by_text >= 0) & (overlap.by_id < 0))):
+        if overlap.is_natural and len(copied := np.flatnonzero((overlap.by_text >= 0) & (overlap.by_id < 0))):
             cause = Message(
                 "Texts of items are also in “%(split)s”, whose scores are live (items: %(count)s).",
                 split=name,

@@ -13,13 +13,15 @@ import numpy as np
 
 from ..kinds.spelling import MISSING, label_key
 from ..tables.cells import Column
-from .evidence import ranges
+from .predictors import supervised_bins
 
 FEW_VALUES = 20
 """Up to this many different values are categories, even if they are numbers."""
 _MOST_FIELDS = 20
 _MOST_FIELD_DEPTH = 6
 _MOST_WORDS = 6
+_COMMON_WORD_SHARE = 0.05
+_LEAST_NUMERIC_SHARE = 0.9
 _READ_CHARACTERS = 300
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?%?", re.ASCII)
 _WORD = re.compile(r"[^\W_]+")
@@ -31,6 +33,7 @@ class Feature:
     """One way to group the items by a column."""
 
     groups: np.ndarray
+    """For each item, the number of its group."""
     is_range: bool = False
     """The groups are ranges of an ordered value, cut to fit the labels."""
     numbers: np.ndarray | None = None
@@ -50,6 +53,7 @@ def column_features(cells: Column, codes: np.ndarray) -> Iterator[Feature]:
 
 
 def _plain_features(spellings: Sequence[str], places: np.ndarray, codes: np.ndarray) -> Iterator[Feature]:
+    """The groupings of a column whose item `i` holds `spellings[places[i]]`."""
     keys = (label_key(spelling[:_READ_CHARACTERS]) for spelling in spellings)
     values, merged = Column.of("" if key in MISSING else key for key in keys).factorised()
     groups = merged[places]
@@ -61,14 +65,21 @@ def _plain_features(spellings: Sequence[str], places: np.ndarray, codes: np.ndar
     elif numbers is None:
         yield Feature(groups)
     else:
-        # Each of many numbers is no category: the rounded ends of any good score would seem to fix labels.
+        # Many numbers count as ranges. As categories, the rounded ends of any good score would fix labels.
         yield Feature(groups, is_range=True)
     if len(values) == 2:
         return
-    usual = {int(np.bincount(groups).argmax()), *([values.index("")] if "" in values else [])}
+    # A remark on a few items shows as a cell that is not blank, or not the usual value.
+    usual = {int(np.bincount(groups).argmax())}
+    if "" in values:
+        usual.add(values.index(""))
     yield from (Feature((groups == value).astype(np.intp)) for value in sorted(usual))
     if numbers is not None:
-        yield Feature(ranges(numbers, codes), True, numbers if len(values) > FEW_VALUES else None)
+        yield Feature(
+            supervised_bins(numbers, codes),
+            is_range=True,
+            numbers=numbers if len(values) > FEW_VALUES else None,
+        )
     elif len(values) > FEW_VALUES:
         yield from _text_features(values, groups, codes)
 
@@ -77,12 +88,13 @@ def _text_features(values: Sequence[str], groups: np.ndarray, codes: np.ndarray)
     """For dates, paths, notes and packed votes: alphabetical order, form, and counts of common words."""
     rank = np.empty(len(values))
     rank[sorted(range(len(values)), key=values.__getitem__)] = np.arange(len(values))
-    yield Feature(ranges(rank[groups], codes), is_range=True)
-    yield Feature(Column.of(_DIGITS.sub("0", value) for value in values).factorised()[1][groups])
+    yield Feature(supervised_bins(rank[groups], codes), is_range=True)
+    _, shapes = Column.of(_DIGITS.sub("0", value) for value in values).factorised()
+    yield Feature(shapes[groups])
     words = [_WORD.findall(value) for value in values]
-    spread = Counter(word for found in words for word in dict.fromkeys(found))
-    for word, count in spread.most_common(_MOST_WORDS):
-        if 20 * count >= len(values):
+    document_frequency = Counter(word for found in words for word in dict.fromkeys(found))
+    for word, count in document_frequency.most_common(_MOST_WORDS):
+        if count >= _COMMON_WORD_SHARE * len(values):
             counts = np.array([found.count(word) for found in words])[groups]
             yield Feature(counts, numbers=counts.astype(float))
 
@@ -93,7 +105,7 @@ def _numbers(values: Sequence[str], groups: np.ndarray) -> np.ndarray | None:
     numbers = np.array([float(match[1].replace(",", ".")) if match else np.nan for match in matches])
     numbers[np.abs(numbers) > 1e100] = np.nan
     filled = np.array(list(map(bool, values)))[groups]
-    return numbers[groups] if np.isfinite(numbers[groups][filled]).mean() >= 0.9 else None
+    return numbers[groups] if np.isfinite(numbers[groups][filled]).mean() >= _LEAST_NUMERIC_SHARE else None
 
 
 def _json_fields(cells: Sequence[str]) -> list[list[str]]:
@@ -112,6 +124,7 @@ def _json_fields(cells: Sequence[str]) -> list[list[str]]:
 
 
 def _leaves(content: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yields (path of keys, value as text) for each scalar in parsed JSON."""
     if isinstance(content, dict | list):
         pairs = content.items() if isinstance(content, dict) else (("", value) for value in content)
         for key, value in pairs if len(path) < _MOST_FIELD_DEPTH else ():

@@ -25,9 +25,11 @@ class Finding:
         return f"{self.problem.code}-{hashlib.sha256(about.encode()).hexdigest()[:12]}"
 
     def render(self, translate: Translate = str) -> str:
+        """The finding as a sentence that starts with its file."""
         return Refusal(self.problem, source=self.source).render(translate)
 
     def to_dict(self) -> dict[str, Any]:
+        """The finding as `giuria task check --format json` prints it."""
         return {
             "level": self.level,
             "code": self.problem.code,

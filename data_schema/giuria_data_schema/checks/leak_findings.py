@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..errors import Message, Problem, excerpt, quoted
-from .column_leaks import Leak
+from ..gold.items import Gold
 from .findings import Finding
+from .leaks import Leak
+from .order_leaks import Pattern
 from .sources import ColumnName
+
+_NEW_IDS = Message("Give the items new, random ids.")
+
+
+def label_column(path: str, label: str) -> Finding:
+    """The error for a participants' file that holds the label under its own name."""
+    cause = Message("Participants get this file, and it holds the label “%(label)s”.", label=label)
+    fix = Message("Remove the column from the participants' file.")
+    return Finding("error", Problem("labels-left", cause, fix), path)
 
 
 def telling_columns(leak: Leak, names: list[ColumnName], label: str) -> Finding:
+    """The finding for columns that give the label away: an error if the leak is large, else a warning."""
     effect, columns = _effect(leak, label), dict.fromkeys(name.column for name in names)
     if len(names) == 1:
         cause = Message(
@@ -29,6 +43,11 @@ def telling_columns(leak: Leak, names: list[ColumnName], label: str) -> Finding:
 def telling_subset(
     leak: Leak, path: str, track: str, label: str, other: str | None = None, by_chance: bool = False
 ) -> Finding:
+    """The finding for a file at `path` whose choice of the track's items gives the label away.
+
+    `other` is the track whose items the file holds. A match `by_chance`, of a few repeated texts, is only a
+    warning.
+    """
     cause = Message(
         "Participants can see which items of the track “%(track)s” are also in this file. %(effect)s",
         track=track,
@@ -46,9 +65,49 @@ def telling_subset(
     return Finding("error" if leak.is_large and not by_chance else "warning", problem, path)
 
 
+def telling_ids(leak: Leak, label: str, path: str) -> Finding:
+    """The warning for ids that predict the label as a column would."""
+    cause = Message("Participants see the ids. %(effect)s", effect=_effect(leak, label))
+    return Finding("warning", Problem("telling-ids", cause, _NEW_IDS), path)
+
+
+def telling_id_pattern(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
+    """The warning for a pattern in the order or form of the ids."""
+    cause = _pattern_cause(Message("The order or form of the ids"), pattern, leak, gold)
+    return Finding("warning", Problem("telling-ids", cause, _NEW_IDS), path)
+
+
+def telling_rows(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
+    """The warning for a pattern in the order of a file's rows."""
+    cause = _pattern_cause(Message("The order of the rows"), pattern, leak, gold)
+    fix = Message("Shuffle the rows, and save no row numbers.")
+    return Finding("warning", Problem("telling-rows", cause, fix), path)
+
+
+def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, gold: Gold) -> Message:
+    codes = gold.answers[gold.scored]
+    found = Message(
+        "%(what)s tells the label “%(label)s”: it points to %(size)s items of which %(hits)s are "
+        "“%(value)s”, against %(share)s%% of all %(total)s.",
+        what=what,
+        label=gold.items.label,
+        size=pattern.size,
+        hits=pattern.hits,
+        value=gold.items.labels[pattern.code],
+        share=round(100 * float(np.mean(codes == pattern.code))),
+        total=len(codes),
+    )
+    if leak is None:
+        return found
+    return Message(
+        "%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=f"{leak.macro_f1:.2f}"
+    )
+
+
 def _effect(leak: Leak, label: str) -> Message:
+    """The sentence that says how much the leak gives away."""
     score = f"{leak.macro_f1:.2f}"
-    if not leak.fixed:
+    if not leak.fixed_share:
         return Message(
             "That predicts the label “%(label)s” with a macro-F1 of %(score)s, without the text.",
             label=label,
@@ -58,6 +117,6 @@ def _effect(leak: Leak, label: str) -> Message:
         "That gives away the label “%(label)s” of %(share)s%% of the items, and reaches a macro-F1 of "
         "%(score)s without the text.",
         label=label,
-        share=max(round(100 * leak.fixed), 1),
+        share=max(round(100 * leak.fixed_share), 1),
         score=score,
     )

@@ -22,7 +22,7 @@ def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[froz
 
     @cache
     def share(one: str, other: str) -> bool:
-        pairs = product(_distinct_sets(task, one), _distinct_sets(task, other))
+        pairs = product(_item_sets(task, one), _item_sets(task, other))
         return one == other or any(_share_items(cached, *pair) for pair in pairs)
 
     return {
@@ -33,16 +33,21 @@ def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[froz
 def schedule_findings(
     task: TaskPackage, published: Collection[str] = (), sharing: Iterable[Iterable[str]] | None = None
 ) -> list[Finding]:
-    """A live phase may score a hidden phase's items only once that one has closed, and should have a quota.
+    """Errors for live phases that score an open hidden phase's items, and warnings for those with no quota.
 
-    `sharing` is the result of `sharing_phases`, if the caller has it.
+    `published` names phases that have nothing left to hide. `sharing` is the result of `sharing_phases`, if
+    the caller has it.
     """
     spec = task.spec
     pairs = sharing_phases(task) if sharing is None else set(map(frozenset, sharing))
     findings = []
     for live, hidden in permutations(spec.phases, 2):
-        kinds = spec.phases[live].scores, spec.phases[hidden].scores
-        if kinds != ("live", "hidden") or hidden in published or frozenset((live, hidden)) not in pairs:
+        visibilities = spec.phases[live].scores, spec.phases[hidden].scores
+        if (
+            visibilities != ("live", "hidden")
+            or hidden in published
+            or frozenset((live, hidden)) not in pairs
+        ):
             continue
         opens, closes = spec.window(live)[0], spec.window(hidden)[1]
         if opens is None or closes is None or opens < closes:
@@ -69,22 +74,26 @@ def _unlimited_phases(task: TaskPackage) -> Iterator[Finding]:
             yield Finding("warning", Problem("unlimited-runs", cause, fix), SPEC_FILE)
 
 
-def _distinct_sets(task: TaskPackage, split: str) -> list[tuple[str, str]]:
+def _item_sets(task: TaskPackage, split: str) -> list[tuple[str, str]]:
     """One (track, split) for each different set of items that goes by this name."""
     sets = {
-        (s.items, s.gold, tuple(s.exclude), *s.where.items()): (track, name)
-        for track, name, s in task.spec.splits()
+        (split_spec.items, split_spec.gold, tuple(split_spec.exclude), *split_spec.where.items()): (
+            track,
+            name,
+        )
+        for track, name, split_spec in task.spec.splits()
         if name == split
     }
     return list(sets.values())
 
 
 def _share_items(rows: RowsCache, one: tuple[str, str], other: tuple[str, str]) -> bool:
+    """Whether two (track, split) have an item in common, or more texts than repeat by themselves."""
     task = rows.task
     ours, theirs = rows.of_split(*one), rows.of_split(*other)
     overlap = find_overlap(ours, theirs, task.excluded(*one))
     gold = task.split(*one).gold
     same_gold = gold and gold == task.split(*other).gold
-    if ((overlap.by_number if same_gold else overlap.by_id) >= 0).any():
+    if ((overlap.by_id_alone if same_gold else overlap.by_id) >= 0).any():
         return True
-    return not (overlap.natural or find_overlap(theirs, ours, task.excluded(*other)).natural)
+    return not (overlap.is_natural or find_overlap(theirs, ours, task.excluded(*other)).is_natural)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks.order_leaks import id_order, telling_order
+from ..checks.order_leaks import id_order, order_pattern
 from ..checks.texts import normalised_text
 from ..errors import Message, excerpt, refuse
 from ..gold.reading import AS_CLASSES
@@ -155,7 +155,7 @@ def _without_telling_order(files: SourceFiles, text: str, values: Sequence[str])
     """The test items, shuffled if their order tells their labels."""
     rows = IdIndex(files.gold.column(files.id_column)).find(files.items.column(files.id_column))
     codes = label_codes(files.gold.column(files.label_column).take(rows), values).astype(np.intp)
-    tells = (codes >= 0).any() and telling_order(codes[codes >= 0])
+    tells = (codes >= 0).any() and order_pattern(codes[codes >= 0])
     return _shuffled(files.items, files.id_column, text) if tells else files.items
 
 

@@ -129,33 +129,39 @@ def rows_of_spec(task: TaskPackage, spec: TaskSpec) -> dict[str, np.ndarray]:
 def _context_rows(
     task: TaskPackage, spec: TaskSpec, track: str, tables: Mapping[str, Table]
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """Of each context table, the rows of the track's training data and open splits."""
-    about, id_column = spec.tracks[track], spec.columns.id
-    if about.context is None:
+    """Yields (path, mask of rows) for each context table: the rows of training data and open splits."""
+    track_spec, id_column = spec.tracks[track], spec.columns.id
+    context = track_spec.context
+    if context is None:
         return
-    given = [
-        *(tables[path] for path in about.train),
-        *(task.item_table(track, split) for split in about.splits),
-    ]
+    given = [tables[path] for path in track_spec.train]
+    given += [task.item_table(track, split) for split in track_spec.splits]
     closed = [
-        task.item_table(track, split) for split in task.track(track).splits if split not in about.splits
+        task.item_table(track, split) for split in task.track(track).splits if split not in track_spec.splits
     ]
-    ids = _cells(given, id_column)
-    for path in about.context.posts:
-        rows = _among(tables[path].column(id_column), ids)
-        given.append(tables[path].take(rows))
-        closed += [tables[path].take(~rows)] if closed else []
-        yield path, rows
-    node = about.context.author or id_column
-    shown = _cells(given, node)
-    withheld = _cells(closed, node) - shown
-    for path in about.context.edge_paths():
-        source, target = tables[path].column("source"), tables[path].column("target")
-        if closed:
-            theirs = _among(source, shown) | _among(target, shown)
-            yield path, theirs & ~_among(source, withheld) & ~_among(target, withheld)
-        else:
-            yield path, np.ones(len(source), bool)
+    given_ids = _distinct_cells(given, id_column)
+    posts = {path: _is_among(tables[path].column(id_column), given_ids) for path in context.posts}
+    yield from posts.items()
+    if not closed:
+        for path in context.edge_paths():
+            yield path, np.ones(len(_edge_ends(tables[path])[0]), bool)
+        return
+    # An edge goes out if it touches a node that is out, and none that only a closed split has.
+    node = context.author or id_column
+    shown, withheld = _distinct_cells(given, node), _distinct_cells(closed, node)
+    for path, rows in posts.items():
+        if tables[path].find(node):
+            shown.update(tables[path].column(node).take(np.flatnonzero(rows)))
+            withheld.update(tables[path].column(node).take(np.flatnonzero(~rows)))
+    shown, withheld = shown - {""}, withheld - shown - {""}
+    for path in context.edge_paths():
+        source, target = _edge_ends(tables[path])
+        touches_shown = _is_among(source, shown) | _is_among(target, shown)
+        yield path, touches_shown & ~_is_among(source, withheld) & ~_is_among(target, withheld)
+
+
+def _edge_ends(edges: Table) -> tuple[Column, Column]:
+    return edges.column("source"), edges.column("target")
 
 
 def _is_container(file: Path) -> bool:
@@ -164,9 +170,13 @@ def _is_container(file: Path) -> bool:
         return stream.read(2) in _CONTAINER_MARKS
 
 
-def _cells(tables: Iterable[Table], column: str) -> set[str]:
-    return {cell for table in tables if table.find(column) for cell in table.column(column)} - {""}
+def _distinct_cells(tables: Iterable[Table], column: str) -> set[str]:
+    """The filled cells of this column, in the tables that have it."""
+    cells: set[str] = set()
+    cells.update(*(table.column(column) for table in tables if table.find(column)))
+    cells.discard("")
+    return cells
 
 
-def _among(cells: Column, wanted: set[str]) -> np.ndarray:
+def _is_among(cells: Column, wanted: set[str]) -> np.ndarray:
     return IdIndex(Column.of(wanted)).find(cells) >= 0

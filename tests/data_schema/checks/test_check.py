@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from giuria_data_schema.checks import order_leaks as telling
+from giuria_data_schema.checks import order_leaks
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.checks.schedule import schedule_findings, sharing_phases
 from giuria_data_schema.create.templates import template
@@ -128,9 +128,9 @@ def test_random_data_raises_no_warning_of_order():
         codes = draw.choice(3, size, p=draw.dirichlet([1, 1, 0.3]))
         ids = list(map(str, draw.integers(10**6, size=size)))
         assert not (
-            telling.telling_stretch(codes)
-            or telling.telling_rhythm(codes)
-            or telling.telling_id_form(ids, codes)
+            order_leaks.stretch_pattern(codes)
+            or order_leaks.periodic_pattern(codes)
+            or order_leaks.id_form_pattern(ids, codes)
         )
 
 

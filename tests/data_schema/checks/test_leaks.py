@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from giuria_data_schema.checks import evidence
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.checks.column_leaks import column_leaks
+from giuria_data_schema.checks.predictors import leave_one_out
 from giuria_data_schema.checks.schedule import sharing_phases
 from giuria_data_schema.tables.cells import Column
 from giuria_data_schema.tables.writing import csv_text
@@ -153,7 +153,7 @@ def test_an_item_never_votes_for_its_own_label():
     groups, codes = np.array([0, 0, 0, 1, 1, 2, 3, 3, 3, 3]), np.array([1, 1, 1, 0, 0, 1, 0, 0, 0, 1])
     by_the_others = [1, 1, 1, 0, 0, 0, 0, 0, 0, 0]
     expected = f1_score(codes, by_the_others, average="macro")
-    assert evidence.lookup_accuracy(groups, codes).macro_f1 == pytest.approx(expected)
+    assert leave_one_out(groups, codes).macro_f1 == pytest.approx(expected)
 
 
 def test_a_coarse_class_predicts_one_of_many_fine_classes():
