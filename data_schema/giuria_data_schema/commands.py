@@ -165,6 +165,7 @@ def import_(campaign: str, folder: Path, out: Path | None, output_format: str) -
 
 
 def _passwords(archive: str) -> Iterator[str]:
+    """Yields passwords to try: lines of standard input or, on a terminal, answers to a prompt."""
     if not sys.stdin.isatty():
         yield from (line.rstrip("\r\n") for line in sys.stdin)
         return
@@ -174,7 +175,7 @@ def _passwords(archive: str) -> Iterator[str]:
 
 
 def _checked(task: TaskPackage) -> tuple[list[Finding], list[ParticipantFile]]:
-    """The task's findings, and what participants get, unless a flaw keeps that from being known."""
+    """The task's findings and the participants' files. The files are empty if an error hides them."""
     task = task.caching_tables()
     with progress_bar("Checking") as progress:
         findings = check_task(task, progress=progress)

@@ -1,4 +1,7 @@
-"""When posts were written, however their dates are spelled. Times are as written, whatever their zone."""
+"""When posts were written, however their dates are spelled. Times are as written, whatever their zone.
+
+Deadlines are read far more strictly, in `giuria_data_schema.task.dates`.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,6 +15,7 @@ from dateutil import parser
 from giuria_data_schema.errors import Message, Refusal, excerpt, refuse
 from giuria_data_schema.kinds.spelling import MISSING
 from giuria_data_schema.option_names import Option
+from giuria_data_schema.task.dates import AM_PM, clock_fields
 from giuria_scorer.inputs.problems import problem_on_lines
 
 DateOrder = Literal["day-first", "month-first"]
@@ -22,7 +26,7 @@ _CLOCK = re.compile(
     r"(?:[T\s,]+|^)(?:(?:alle|ore|at)\s+)*\d\d?(?::\d\d|\.\d\d(?=\.\d\d\b|$))(?:[:.]\d\d(?:[.,]\d+)?)?"
     r"(?:\s*[AaPp]\.?[Mm]\.?)?(?:\s*(?:Z|[A-Z]{3,4})\b)?(?:\s*[+-]\d\d(?::?\d\d)?)?"
 )
-_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?(?:\s*([ap])\.?m)?", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?{AM_PM}")
 _UNIX = re.compile(r"(\d{9,10})(?:\d{3})?(?:\.\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _EITHER_WAY = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ]\d\d(?:\d\d)?")
@@ -102,8 +106,8 @@ def _seconds_into_day(cell: str) -> int:
         return int(unix[1]) % _DAY
     if not (clock := _TIME_OF_DAY.search(cell)):
         return 0
-    hour = int(clock[1]) % 12 + 12 * (clock[4] in "pP") if clock[4] else int(clock[1])
-    return 3600 * hour + 60 * int(clock[2]) + int(clock[3] or 0)
+    hour, minute, second = clock_fields(clock)
+    return 3600 * hour + 60 * minute + second
 
 
 def _without_clock(cell: str) -> str:

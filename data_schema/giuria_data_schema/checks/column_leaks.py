@@ -35,7 +35,7 @@ class _Input(Generic[Name]):
 
 
 def column_leaks(columns: Mapping[Name, Column], codes: np.ndarray) -> Iterator[tuple[list[Name], Leak]]:
-    """Yields (column names, leak) for each column that leaks alone, then for the worst combination of columns.
+    """Yields (column names, leak) for each column that leaks alone, then for the worst combination.
 
     Each column has one cell for each of the `codes`. A combination counts only if it is clearly worse than
     each of its columns.

@@ -15,6 +15,7 @@ from ..task.spec_file import dump_spec, parse_spec
 
 
 def require_free(out: Path) -> None:
+    """Refuses a path that is anything but absent or an empty folder."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         cause = Message("Something is already there, and it is left as it is.")
         raise refuse("folder-in-use", cause, Message("Choose a new or empty folder."), source=str(out))
@@ -22,6 +23,7 @@ def require_free(out: Path) -> None:
 
 @contextmanager
 def new_folder(out: Path) -> Iterator[None]:
+    """Creates the folder for the block to fill, and removes what was written if the block fails."""
     require_free(out)
     existed = out.exists()
     out.mkdir(parents=True, exist_ok=True)

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import re
-import zlib
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-import pyzipper
-
-from ..errors import Message, quoted, refuse
-from ..limits import DEFAULT_LIMITS, PIECE, too_large
 from ..progress import Progress
 from ..tables.reading import read_table
 from ..tables.table import Table
 from ..task.loading import load_task
 from ..task.package import TaskPackage
+from .encrypted_archives import Passwords, read_files
 from .folders import new_folder, write_csv, write_spec
 from .templates import HASPEEDE3_GRAPHS, template
-
-Passwords = Callable[[str], Iterable[str]]
-"""Given an archive's name, the passwords to try on it. Asked only when no earlier one opens it."""
 
 _TERMS = (
     "The data belongs to the organisers of %s, who give it out under their own terms. Use it for research "
@@ -36,7 +28,7 @@ _HASPEEDE2_SETS = ("tweets", "news")
 def import_haspeede3(
     folder: Path, out: Path, passwords: Passwords, progress: Progress | None = None
 ) -> TaskPackage:
-    """The contextual track, each graph and the gold are included if their archives are there."""
+    """Writes HaSpeeDe 3 to `out`. The contextual track, graphs and gold go in if `folder` has them."""
     names = {"gold/test_textual_gold.csv": r"test_textual_gold\.csv"}
     for part in ("training", "test"):
         names[f"data/{part}_textual.csv"] = rf"{part}_textual\.csv"
@@ -48,7 +40,7 @@ def import_haspeede3(
         "data/test_textual.csv": "test_textual.zip",
     }
     with new_folder(out):
-        files = _read_files(folder, names, needed, passwords, progress)
+        files = read_files(folder, names, needed, passwords, progress)
         content = template("haspeede3")
         context = content["tracks"]["contextual"]["context"]
         edges = {
@@ -65,13 +57,13 @@ def import_haspeede3(
             "A run is a CSV file with the columns `anonymized_tweet_id` and `label` (0 or 1). "
             "Runs are ranked by macro-F1.\n"
         )
-        return _finish(out, content, files, overview)
+        return _write_package(out, content, files, overview)
 
 
 def import_haspeede2(
     folder: Path, out: Path, passwords: Passwords, progress: Progress | None = None
 ) -> TaskPackage:
-    """Tasks A and B, each on tweets and on news headlines."""
+    """Writes HaSpeeDe 2 to `out`: tasks A and B, each on tweets and on news headlines."""
     names = {"data/train.csv": r"haspeede2[_-]dev[_-]taskAB\.tsv"}
     needed = {"data/train.csv": "haspeede2_dev.zip"}
     tracks = {}
@@ -95,7 +87,7 @@ def import_haspeede2(
         "tracks": tracks,
     }
     with new_folder(out):
-        files = _read_files(folder, names, needed, passwords, progress)
+        files = read_files(folder, names, needed, passwords, progress)
         for path, data in files.items():
             columns = _HASPEEDE2_COLUMNS[: 2 if path.startswith("data/test") else None]
             table = _haspeede2_table(data, path)
@@ -105,7 +97,7 @@ def import_haspeede2(
             "A run has the columns `id`, `text`, `hs` and `stereotype`, with or without a header, and may "
             "leave a label empty. Runs are ranked by macro-F1.\n"
         )
-        return _finish(out, content, files, overview)
+        return _write_package(out, content, files, overview)
 
 
 def _haspeede2_table(data: bytes, name: str) -> Table:
@@ -113,86 +105,12 @@ def _haspeede2_table(data: bytes, name: str) -> Table:
     return table if table.find("text") else table.headless(_HASPEEDE2_COLUMNS)
 
 
-def _finish(out: Path, content: dict[str, Any], files: Mapping[str, bytes], overview: str) -> TaskPackage:
+def _write_package(
+    out: Path, content: dict[str, Any], files: Mapping[str, bytes], overview: str
+) -> TaskPackage:
+    """Writes task.yaml, without the gold files that were not found, and opens the package."""
     for track in content["tracks"].values():
         if track["splits"]["test"]["gold"] not in files:
             del track["splits"]["test"]["gold"]
     write_spec(out, content, overview=overview, terms=_TERMS % content["title"])
     return load_task(out)
-
-
-def _read_files(
-    folder: Path,
-    names: Mapping[str, str],
-    needed: Mapping[str, str],
-    passwords: Passwords,
-    progress: Progress | None,
-) -> dict[str, bytes]:
-    """For each package path, the file in or under the folder, zipped or not, whose name fits its pattern."""
-
-    def path_of(name: str) -> str | None:
-        base = PurePosixPath(name.replace("\\", "/")).name
-        return next(
-            (path for path, pattern in names.items() if re.fullmatch(pattern, base, re.IGNORECASE)), None
-        )
-
-    found: dict[str, tuple[Path, Any]] = {}
-    for file in sorted(file for file in folder.rglob("*") if file.is_file()):
-        if file.suffix.lower() == ".zip" and not file.name.startswith("."):
-            found.update((path, (file, m)) for m in _listing(file) if (path := path_of(m.filename)))
-        elif path := path_of(file.name):
-            found.setdefault(path, (file, None))
-    if lacking := dict.fromkeys(archive for path, archive in needed.items() if path not in found):
-        cause = Message(
-            "The folder lacks %(names)s, or they do not hold the usual files.", names=quoted(lacking)
-        )
-        raise refuse(
-            "missing-archive",
-            cause,
-            Message("Give the folder that holds the official archives."),
-            source=str(folder),
-        )
-    if (
-        sum(member.file_size if member else file.stat().st_size for file, member in found.values())
-        > DEFAULT_LIMITS.package_bytes
-    ):
-        raise too_large(DEFAULT_LIMITS.package_bytes, str(folder))
-    known: list[str] = []
-    files = {}
-    for done, (path, (file, member)) in enumerate(found.items(), 1):
-        files[path] = _decrypt(file, member, known, passwords) if member else file.read_bytes()
-        if progress:
-            progress(done, len(found))
-    return files
-
-
-def _listing(file: Path) -> list[Any]:
-    try:
-        with pyzipper.AESZipFile(file) as archive:
-            return archive.infolist()
-    except (pyzipper.BadZipFile, NotImplementedError, ValueError):
-        cause = Message("The archive is damaged or incomplete.")
-        raise refuse("damaged-archive", cause, Message("Download it again."), source=str(file)) from None
-
-
-def _decrypt(file: Path, member: Any, known: list[str], passwords: Passwords) -> bytes:
-    def read(password: str) -> bytes | None:
-        try:
-            with pyzipper.AESZipFile(file) as archive, archive.open(member, pwd=password.encode()) as stream:
-                return b"".join(iter(lambda: stream.read(PIECE), b""))
-        # ZipCrypto lets one wrong password in 256 through, and then the content looks damaged.
-        except (RuntimeError, pyzipper.BadZipFile, zlib.error, EOFError):
-            return None
-
-    encrypted = member.flag_bits & 1
-    for password in known if encrypted else [""]:
-        if (data := read(password)) is not None:
-            return data
-    for password in passwords(file.name) if encrypted else []:
-        if (data := read(password)) is not None:
-            known.append(password)
-            return data
-    cause = Message("The password does not open this archive, or the archive is damaged.")
-    raise refuse(
-        "wrong-password", cause, Message("The task's organisers give out the password."), source=str(file)
-    )

@@ -22,7 +22,7 @@ from ..tables.table import Table
 
 @dataclass(frozen=True)
 class SourceFiles:
-    """Each table has `id_column`. The items and the training data have texts; it and the gold have labels."""
+    """All three tables have `id_column`. Training data and items have texts; training and gold, labels."""
 
     training: Table | None
     items: Table
@@ -78,7 +78,7 @@ def read_source_files(
 
 
 def fingerprints(texts: Iterable[str]) -> list[str]:
-    """A different random-looking name for each text, and for each repeat of one."""
+    """A hash of each text, which differs for each repeat of the same text."""
     seen: Counter[str] = Counter()
     names = []
     for text in texts:

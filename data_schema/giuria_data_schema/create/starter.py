@@ -6,36 +6,25 @@ from typing import Any
 
 from ..tables.writing import csv_text
 from . import templates
-from .synthetic import Corpus
+from .synthetic_corpus import Corpus, Post
 from .synthetic_text import POLITICS
 
 
 def starter_files(template: str, seed: int = 0) -> dict[str, Any]:
-    """Small synthetic files for `build_package`, for an organiser to replace."""
+    """The `train`, `test`, `gold` and `label_column` arguments of `build_package`, with synthetic rows."""
     corpus = Corpus(seed, authors=30)
+    layers = templates.template("ihsc")["labels"] if template == "ihsc" else {}
+
+    def labels(post: Post) -> list[object]:
+        if not layers:
+            return [post.label]
+        # A layer's first value means “none”, which is all that a post that is not hateful has.
+        choices = (layer["values"][1:] if post.label else layer["values"][:1] for layer in layers.values())
+        return list(map(corpus.random.choice, choices))
 
     def table(size: int) -> bytes:
-        posts = corpus.posts("", POLITICS, size, size // 2)
-        if template != "ihsc":
-            return csv_text(["id", "text", "label"], ((p.id, p.text, p.label) for p in posts)).encode()
-        layers = templates.template("ihsc")["labels"]
-        rows = (
-            (
-                p.id,
-                p.text,
-                *(
-                    corpus.random.choice(layer["values"][1:] if p.label else layer["values"][:1])
-                    for layer in layers.values()
-                ),
-            )
-            for p in posts
-        )
-        return csv_text(["id", "text", *layers], rows).encode()
+        rows = ((post.id, post.text, *labels(post)) for post in corpus.posts("", POLITICS, size, size // 2))
+        return csv_text(["id", "text", *(layers or ["label"])], rows).encode()
 
     train, test = table(200), table(60)
-    return {
-        "train": train,
-        "test": test,
-        "gold": test,
-        "label_column": "hs" if template == "ihsc" else "label",
-    }
+    return {"train": train, "test": test, "gold": test, "label_column": "hs" if layers else "label"}

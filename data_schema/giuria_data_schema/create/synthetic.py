@@ -3,29 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from itertools import accumulate
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from ..checks.texts import normalised_text
 from ..task.loading import load_task
 from ..task.package import TaskPackage
 from .folders import new_folder, write_csv, write_spec, write_text
-from .synthetic_text import POLITICS, RELIGION, Domain, Wording, write_description, write_post
+from .synthetic_corpus import COMMUNITIES, Corpus, Post
+from .synthetic_text import POLITICS, RELIGION, Domain
 from .templates import HASPEEDE3_GRAPHS, HASPEEDE3_ID, template
 
-_START = datetime(2022, 7, 1, tzinfo=UTC)
-_COMMUNITIES = 10
-# The names are real, with weights in rough proportion to population. Who posts from where is invented.
-_REGIONS = {
-    "Lombardia": 20, "Lazio": 12, "Campania": 11, "Veneto": 10, "Sicilia": 10, "Emilia-Romagna": 9,
-    "Piemonte": 9, "Puglia": 8, "Toscana": 7, "Calabria": 4, "Sardegna": 3, "Liguria": 3, "Marche": 3,
-    "Abruzzo": 3, "Friuli-Venezia Giulia": 3, "Trentino-Alto Adige/Südtirol": 2, "Umbria": 2,
-    "Basilicata": 2, "Molise": 1, "Valle d'Aosta/Vallée d'Aoste": 1,
-}  # fmt: skip
 _TEXTUAL = (HASPEEDE3_ID, "anonymized_text", "label", "dataset")
 _CONTEXTUAL = (
     HASPEEDE3_ID, "created_at", "retweet_count", "favorite_count", "source", "is_reply", "is_retweet",
@@ -63,118 +51,10 @@ Synthetic files for trying the commands. They are no part of the task package.
 """
 
 
-@dataclass(frozen=True)
-class Author:
-    id: str
-    community: int
-    hate_rate: float
-    activity: float
-    region: str
-    profile: tuple[object, ...]
-
-
-@dataclass(frozen=True)
-class Post:
-    id: str
-    text: str
-    label: int
-    dataset: str
-    target: str
-    style: str
-    author: Author | None
-    created_at: str
-
-
-class Corpus:
-    """Draws authors and their posts. No two posts have the same id or words."""
-
-    def __init__(self, seed: int, authors: int) -> None:
-        self.random = Random(seed)
-        self._used: set[str] = set()
-        self.authors = [self._author(number % _COMMUNITIES) for number in range(authors)]
-
-    def posts(self, dataset: str, domain: Domain, size: int, hateful: int) -> list[Post]:
-        random, posts = self.random, []
-        for label, count in ((1, hateful), (0, size - hateful)):
-            weights = accumulate(
-                a.activity * (a.hate_rate if label else 1 - a.hate_rate) for a in self.authors
-            )
-            for author in random.choices(self.authors, cum_weights=list(weights), k=count):
-                said = self._wording(domain, bool(label))
-                known = author if random.random() > 0.02 else None
-                posts.append(
-                    Post(
-                        self._id(),
-                        said.text,
-                        label,
-                        dataset,
-                        said.target,
-                        said.style,
-                        known,
-                        self._time(0, 365),
-                    )
-                )
-        random.shuffle(posts)
-        return posts
-
-    def edges(self, per_author: int, *, dated: bool) -> dict[str, list[tuple[object, ...]]]:
-        """Each author's edges, most of them within the author's community."""
-        random, edges = self.random, {}
-        circles = [self.authors[community::_COMMUNITIES] for community in range(_COMMUNITIES)]
-        for author in self.authors:
-            pools = (
-                circles[author.community] if random.random() < 0.85 else self.authors
-                for _ in range(random.randint(0, 2 * per_author))
-            )
-            targets = sorted({random.choice(pool).id for pool in pools} - {author.id})
-            edges[author.id] = [
-                (author.id, target, *((self._time(0, 365)[:10], random.randint(1, 4)) if dated else ()))
-                for target in targets
-            ]
-        return edges
-
-    def context(self, post: Post) -> tuple[object, ...]:
-        random, author = self.random, post.author
-        counts = int(random.expovariate(0.4)), int(random.expovariate(0.15))
-        device = random.choice(["Android", "iPhone", "Web"])
-        kinds = int(post.text.startswith("@")), 0, int(random.random() < 0.1)
-        about = (author.id, *author.profile, author.region) if author else ("",) * 7
-        return (post.id, post.created_at, *counts, device, *kinds, *about)
-
-    def _author(self, community: int) -> Author:
-        random = self.random
-        mean = 0.1 + 0.65 * community / (_COMMUNITIES - 1)
-        rate = random.betavariate(5 * mean, 5 * (1 - mean))
-        counts = (int(random.lognormvariate(centre, 1)) for centre in (7.5, 5.5 - rate, 5.5))
-        profile = (self._time(-4_000, -30), *counts, write_description(random, random.random() < rate))
-        region = random.choices(list(_REGIONS), list(_REGIONS.values()))[0]
-        return Author(self._id(), community, rate, random.lognormvariate(0, 0.9), region, profile)
-
-    def _wording(self, domain: Domain, hateful: bool) -> Wording:
-        while True:
-            said = write_post(self.random, domain, hateful, self.random.choice(self.authors).id)
-            if self._is_new(normalised_text(said.text)):
-                return said
-
-    def _id(self) -> str:
-        while not self._is_new(id := str(self.random.randrange(10**14, 10**15))):
-            pass
-        return id
-
-    def _is_new(self, key: str) -> bool:
-        new = key not in self._used
-        self._used.add(key)
-        return new
-
-    def _time(self, first_day: int, last_day: int) -> str:
-        moment = _START + timedelta(seconds=self.random.randrange(first_day * 86_400, last_day * 86_400))
-        return moment.isoformat(" ")[:19]
-
-
 def write_demo(out: Path, *, seed: int = 0, scale: float = 1.0) -> TaskPackage:
     """Writes the demo package, and sample files in its `samples` folder. `scale` multiplies its sizes."""
     out = Path(out)
-    corpus = Corpus(seed, max(round(1_500 * scale), 3 * _COMMUNITIES))
+    corpus = Corpus(seed, max(round(1_500 * scale), 3 * COMMUNITIES))
 
     def posts(dataset: str, domain: Domain, size: int, hateful: int) -> list[Post]:
         scaled = max(round(size * scale), 20)

@@ -102,6 +102,7 @@ class Wording(NamedTuple):
 
 
 def write_post(random: Random, domain: Domain, hateful: bool, mention: str) -> Wording:
+    """Draws a post's text, target group and style. It may address the user `mention`."""
     pick = random.choice
     styles = _STYLES[hateful]
     style = random.choices(list(styles), list(styles.values()))[0]
@@ -130,7 +131,7 @@ def write_post(random: Random, domain: Domain, hateful: bool, mention: str) -> W
 
 
 def write_description(random: Random, wary: bool) -> str:
-    """An author's few words about themselves, which say a little about how they post."""
+    """Draws an author's profile text, which may hint at whether they are `wary` of outsiders."""
     plain = _list(
         "amo il mare | tifoso | lettrice | cucina e viaggi | in pensione | studente | musica sempre"
     )

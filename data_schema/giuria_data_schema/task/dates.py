@@ -1,4 +1,9 @@
-"""Dates as organisers type them, turned into exact moments."""
+"""Deadlines as organisers type them, turned into exact moments.
+
+A deadline decides whether a run counts, so it must be written year first, its zone is applied, and anything
+with two readings is refused. The dates of a corpus's posts need the opposite: any spelling, with the zone
+ignored. The baselines read those, and share only the time of day with this module.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +12,14 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from datetime import timezone as fixed_zone
 from zoneinfo import ZoneInfo
 
-from ..errors import Message, excerpt, refuse
+from ..errors import Message, Refusal, excerpt, refuse
 
+AM_PM = r"(?:\s*(?P<half>[apAP])\.?[mM]\.?(?!\w))?"
+"""A pattern for the optional “am” or “p.m.” after a time of day."""
 _MOMENT = re.compile(
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
     r"(?:[T\s,]+(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:\.\d+)?)?)?"
-    r"(?:\s*(?P<half>[ap])\.?m\.?(?!\w))?"
-    r"\s*(?P<zone>\S+)?",
+    rf"{AM_PM}\s*(?P<zone>\S+)?",
     re.IGNORECASE | re.ASCII,
 )
 _OFFSET = re.compile(r"(?:utc|gmt)?([+-])([01]?\d|2[0-3])(?::?([0-5]\d))?", re.IGNORECASE | re.ASCII)
@@ -40,43 +46,53 @@ def parse_zone(name: str) -> tzinfo:
 
 
 def parse_moment(text: str, timezone: str, *, end_of_day: bool = False) -> datetime:
-    """The moment in UTC. A date alone means the start of that day, or with `end_of_day` its last second."""
-    shown = excerpt(text)
-    unreadable = refuse(
-        "bad-date",
-        Message("“%(text)s” is not a date that can be read in only one way.", text=shown),
-        Message("Write it year first, such as 2027-05-19 23:59:59, with a zone or AoE after it if needed."),
-    )
+    """The moment in UTC. `timezone` applies if the text names no zone.
+
+    A date alone means the start of that day or, with `end_of_day`, its last second.
+    """
     found = _MOMENT.fullmatch(text.strip())
     if not found:
-        raise unreadable
+        raise _unreadable(text)
     zone_name = found["zone"] or timezone
-    zone = parse_zone(zone_name)
+    zone, has_clock = parse_zone(zone_name), bool(found["hour"])
     try:
         day = date(int(found["year"]), int(found["month"]), int(found["day"]))
-        if found["hour"]:
-            hour = int(found["hour"])
-            if found["half"]:
-                hour = {12: 0}.get(hour, hour) + 12 * (found["half"] in "pP")
-            clock = time(hour, int(found["minute"]), int(found["second"] or 0))
-        else:
-            clock = time(23, 59, 59) if end_of_day else time()
-        local = datetime.combine(day, clock, zone)
+        default_clock = time(23, 59, 59) if end_of_day else time()
+        local = datetime.combine(day, time(*clock_fields(found)) if has_clock else default_clock, zone)
         moment = local.astimezone(UTC)
         exists = moment.astimezone(zone).replace(tzinfo=None) == local.replace(tzinfo=None)
     except (ValueError, OverflowError):
-        raise unreadable from None
-    if not exists and found["hour"]:
+        raise _unreadable(text) from None
+    shown = excerpt(text)
+    if has_clock and not exists:
         raise refuse(
             "no-such-time",
             Message("%(text)s does not exist in %(zone)s: the clocks skip it.", text=shown, zone=zone_name),
             Message("Choose a time an hour earlier or later."),
         )
-    twice = local.utcoffset() != local.replace(fold=1).utcoffset() and found["hour"]
-    if twice or (found["zone"] in _SEASONAL_NAMES and local.dst()):
+    # When the clocks go back an hour occurs twice, and fold=1 is its second time.
+    second_time = local.replace(fold=1)
+    occurs_twice = has_clock and local.utcoffset() != second_time.utcoffset()
+    if occurs_twice or (found["zone"] in _SEASONAL_NAMES and local.dst()):
         raise refuse(
             "ambiguous-time",
             Message("%(text)s can mean two moments in %(zone)s.", text=shown, zone=zone_name),
             Message("Give the offset from UTC after the time, such as +02:00."),
         )
-    return local.replace(fold=1).astimezone(UTC) if end_of_day and exists else moment
+    return second_time.astimezone(UTC) if end_of_day and exists else moment
+
+
+def clock_fields(found: re.Match[str]) -> tuple[int, int, int]:
+    """(hour of 24, minute, second) from a match with the groups hour, minute, second and those of `AM_PM`."""
+    hour = int(found["hour"])
+    if found["half"] and hour <= 12:
+        hour = hour % 12 + (12 if found["half"] in "pP" else 0)
+    return hour, int(found["minute"]), int(found["second"] or 0)
+
+
+def _unreadable(text: str) -> Refusal:
+    return refuse(
+        "bad-date",
+        Message("“%(text)s” is not a date that can be read in only one way.", text=excerpt(text)),
+        Message("Write it year first, such as 2027-05-19 23:59:59, with a zone or AoE after it if needed."),
+    )

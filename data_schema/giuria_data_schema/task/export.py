@@ -22,6 +22,7 @@ from .spec_values import package_path
 
 
 def write_package(task: TaskPackage, out: BinaryIO) -> None:
+    """Writes the organisers' zip, with all gold, to `out`."""
     files = {path: task.file(path) for path in sorted(task.spec.paths())}
     _write_zip(out, {SPEC_FILE: dump_spec(task.spec).encode(), **files})
 
@@ -34,7 +35,11 @@ def write_participant_package(
     released: Collection[str] = (),
     extra: Mapping[str, bytes] | None = None,
 ) -> None:
-    """The training data, the items of `splits` with their rows of context, and the gold of `released`."""
+    """Writes the participants' zip to `out`, with the `extra` files by their path in it.
+
+    It holds the training data, the items of `splits` with their rows of context, and the gold of the splits
+    in `released`.
+    """
     for path, problem in gold_copies(task):
         raise Refusal(problem, source=path)
     spec, task = participant_spec(task.spec, {*splits, *released}, released), task.caching_tables()
@@ -49,7 +54,7 @@ def write_participant_package(
         files[renamed[path]] = csv_text(
             tables[path].header, tables[path].rows(), separator=separator
         ).encode()
-    spec = parse_spec(spec.to_dict() | {"tracks": _renamed(spec.to_dict().get("tracks", {}), renamed)})
+    spec = parse_spec(spec.to_dict() | {"tracks": _with_new_paths(spec.to_dict().get("tracks", {}), renamed)})
     additions = {package_path(path): content for path, content in (extra or {}).items()}
     _write_zip(out, {**additions, SPEC_FILE: dump_spec(spec).encode(), **files})
 
@@ -67,6 +72,7 @@ def sample_run(task: TaskPackage, track: str, split: str) -> bytes:
 
 
 def _rewritten_tables(task: TaskPackage, given: Mapping[str, np.ndarray]) -> dict[str, Table]:
+    """The given rows of each table that cannot be handed over as its own file."""
     return {
         path: task.table(path).take(rows) for path, rows in given.items() if is_rewritten(task, path, rows)
     }
@@ -78,21 +84,26 @@ def _released_gold(task: TaskPackage, spec: TaskSpec) -> dict[str, Table]:
     for path in spec.gold_paths():
         users = [(track, name, split) for track, name, split in spec.splits() if split.gold == path]
         table = concat(task.gold_table(track, name) for track, name, _ in users)
-        names = [name for track, _, s in users for name in (spec.tracks[track].label, *s.where, *s.slices)]
+        names = [
+            name
+            for track, _, split in users
+            for name in (spec.tracks[track].label, *split.where, *split.slices)
+        ]
         places = {place for name in (spec.columns.id, *names) if (place := table.place(name)) is not None}
         table = table.select(sorted(places))
         tables[path] = table.take(sorted({row: place for place, row in enumerate(table.rows())}.values()))
     return tables
 
 
-def _renamed(content: Any, paths: Mapping[str, str]) -> Any:
+def _with_new_paths(content: Any, paths: Mapping[str, str]) -> Any:
+    """A part of task.yaml with each old path replaced by its new one."""
     if isinstance(content, dict):
         return {
-            key: value if key in ("title", "where") else _renamed(value, paths)
+            key: value if key in ("title", "where") else _with_new_paths(value, paths)
             for key, value in content.items()
         }
     if isinstance(content, list):
-        return [_renamed(value, paths) for value in content]
+        return [_with_new_paths(value, paths) for value in content]
     return paths.get(content, content)
 
 

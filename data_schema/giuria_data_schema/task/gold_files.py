@@ -12,6 +12,7 @@ from .package import MOST_PAGE_BYTES, TaskPackage
 
 
 def gold_exposed(gold: str) -> Problem:
+    """The problem of a participants' file that is the gold file at this path."""
     cause = Message(
         "Participants get this file, and it is a link to or a copy of the gold %(gold)s.", gold=gold
     )

@@ -7,7 +7,9 @@ import shutil
 import stat
 import tempfile
 import weakref
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
+from zipfile import ZipFile, ZipInfo
 
 from ..errors import Message, Refusal, excerpt, refuse
 from ..limits import DEFAULT_LIMITS, Limits, too_large
@@ -81,26 +83,11 @@ def _extract(source: Path, folder: Path, limits: Limits) -> None:
     with archives.open_zip(
         source, name, most_bytes=limits.package_bytes, most_files=MOST_PACKAGE_FILES
     ) as archive:
-        members = {}
-        for member in archives.members(archive):
-            path = PurePosixPath(archives.member_path(member))
-            if (
-                path.is_absolute()
-                or ".." in path.parts
-                or stat.S_ISLNK(member.external_attr >> 16)
-                or path in members
-            ):
-                cause = Message(
-                    "%(path)s is a link, is repeated or leads outside the package.", path=excerpt(str(path))
-                )
-                raise refuse("bad-path", cause, Message("Pack plain files only."), source=name)
-            members[path] = member
-        specs = sorted((path for path in members if path.name == SPEC_FILE), key=lambda path: len(path.parts))
-        if not specs or [len(path.parts) for path in specs].count(len(specs[0].parts)) > 1:
-            raise _no_spec(name)
+        members = _plain_members(archive, name)
+        root = _spec_folder(members, name)
 
         def unpack(path: str) -> None:
-            if member := members.get(specs[0].parent / path):
+            if member := members.get(root / path):
                 try:
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     file = (folder / path).open("wb")
@@ -113,3 +100,28 @@ def _extract(source: Path, folder: Path, limits: Limits) -> None:
         unpack(SPEC_FILE)
         for named in sorted(parse_spec(read_text_file(folder / SPEC_FILE, SPEC_FILE)).paths()):
             unpack(named)
+
+
+def _plain_members(archive: ZipFile, name: str) -> dict[PurePosixPath, ZipInfo]:
+    """The zip's files by path. Refuses links, repeated paths and paths that lead outside."""
+    members = {}
+    for member in archives.members(archive):
+        path = PurePosixPath(archives.member_path(member))
+        is_link = stat.S_ISLNK(member.external_attr >> 16)
+        if path.is_absolute() or ".." in path.parts or is_link or path in members:
+            cause = Message(
+                "%(path)s is a link, is repeated or leads outside the package.", path=excerpt(str(path))
+            )
+            raise refuse("bad-path", cause, Message("Pack plain files only."), source=name)
+        members[path] = member
+    return members
+
+
+def _spec_folder(paths: Iterable[PurePosixPath], name: str) -> PurePosixPath:
+    """The folder of the least nested task.yaml. Refuses if there is none, or two at that depth."""
+    folders = [path.parent for path in paths if path.name == SPEC_FILE]
+    depth = min((len(folder.parts) for folder in folders), default=0)
+    outermost = [folder for folder in folders if len(folder.parts) == depth]
+    if len(outermost) != 1:
+        raise _no_spec(name)
+    return outermost[0]

@@ -27,7 +27,11 @@ MOST_PAGE_BYTES = 2 * MB
 
 
 class TaskPackage:
-    """Threads may share a task: what it caches never changes, and at worst is read twice."""
+    """A task's spec and its files. `locate` turns a path in task.yaml into a file on disk.
+
+    Methods raise a Refusal for an unknown name or a faulty file. Threads may share a package: what it caches
+    never changes, and at worst is read twice.
+    """
 
     def __init__(
         self, spec: TaskSpec, locate: Callable[[str], Path], limits: Limits = DEFAULT_LIMITS
@@ -39,11 +43,11 @@ class TaskPackage:
         self._gold: dict[tuple[str, str], Gold] = {}
 
     def caching_tables(self) -> TaskPackage:
-        """The same task, but one that reads each table once and holds it. For one job, not for keeping."""
+        """The same task, but it keeps each table in memory once read. Drop it when the job ends."""
         return self if isinstance(self, _CachingPackage) else _CachingPackage(self)
 
     def track(self, track: str) -> TrackSpec:
-        return _pick(
+        return _lookup(
             self.spec.tracks, track, Message("There is no track called “%(name)s”.", name=excerpt(track))
         )
 
@@ -51,13 +55,15 @@ class TaskPackage:
         cause = Message(
             "The track “%(track)s” has no split called “%(name)s”.", track=track, name=excerpt(split)
         )
-        return _pick(self.track(track).splits, split, cause)
+        return _lookup(self.track(track).splits, split, cause)
 
     def table(self, path: str) -> Table:
+        """The table at this path of the package."""
         expected = [self.spec.columns.id, self.spec.columns.text, *self.spec.labels]
         return read_table(self.file(path), name=path, limits=self.limits, expected=expected)
 
     def text(self, path: str) -> str:
+        """The page at this path of the package."""
         return read_text_file(self.file(path), path)
 
     def file(self, path: str) -> Path:
@@ -81,6 +87,7 @@ class TaskPackage:
         return table.take(rows_where(table, spec.where)) if spec.where else table
 
     def items(self, track: str, split: str) -> Items:
+        """The split's ids, and what a run for them must hold."""
         if (track, split) not in self._items:
             table, label, columns = self.item_table(track, split), self.track(track).label, self.spec.columns
             others = (*(name for name in self.spec.labels if name != label), columns.text)
@@ -97,7 +104,7 @@ class TaskPackage:
         """A mask of the split's items that are left out of scoring."""
         items = self.items(track, split)
         mask = np.zeros(len(items), bool)
-        mask[_excluded(self.split(track, split), items)] = True
+        mask[_excluded_positions(self.split(track, split), items)] = True
         return mask
 
     def gold_table(self, track: str, split: str) -> Table:
@@ -109,16 +116,17 @@ class TaskPackage:
             )
             raise refuse("no-gold", cause, Message("Only the organisers' copy of a package holds its gold."))
         table = self.table(spec.gold)
-        shared = {column: value for column, value in spec.where.items() if table.find(column)}
-        table = table.take(rows_where(table, shared)) if shared else table
-        if len(shared) < len(spec.where):
+        gold_filter = {column: value for column, value in spec.where.items() if table.find(column)}
+        table = table.take(rows_where(table, gold_filter)) if gold_filter else table
+        if len(gold_filter) < len(spec.where):
             # Without the filter's columns, the gold's rows for other splits are known by their ids.
-            every = IdIndex(self.table(spec.items).column(items.id_column))
+            all_items = IdIndex(self.table(spec.items).column(items.id_column))
             ids = table.column(items.id_column)
-            table = table.take((items.index.find(ids) >= 0) | (every.find(ids) < 0))
-        return _in_order(table, items)
+            table = table.take((items.index.find(ids) >= 0) | (all_items.find(ids) < 0))
+        return _in_item_order(table, items)
 
     def gold(self, track: str, split: str) -> Gold:
+        """The split's answers, mask of scored items and slices, in the order of its items."""
         if (track, split) not in self._gold:
             spec, items = self.split(track, split), self.items(track, split)
             table = self.gold_table(track, split)
@@ -130,9 +138,9 @@ class TaskPackage:
             answers.setflags(write=False)
             scored.setflags(write=False)
             lacking = any(table.find(name) is None for name in spec.slices)
-            public = self.item_table(track, split) if lacking else table
+            item_table = self.item_table(track, split) if lacking else table
             slices = {
-                name: (public if public.find(name) and not table.find(name) else table).column(name)
+                name: (item_table if item_table.find(name) and not table.find(name) else table).column(name)
                 for name in spec.slices
             }
             reading = Reading.of(table, items.id_column, items.label)
@@ -174,6 +182,7 @@ class _CachingPackage(TaskPackage):
 
 
 def read_text_file(file: Path, name: str) -> str:
+    """A small text file's content, with Unix line ends. `name` is its name in a Refusal."""
     if file.stat().st_size > MOST_PAGE_BYTES:
         raise too_large(MOST_PAGE_BYTES, name)
     text = utf8(file.read_bytes()).decode()
@@ -184,13 +193,14 @@ def read_text_file(file: Path, name: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-def _pick(choices: Mapping[str, T], name: str, cause: Message) -> T:
+def _lookup(choices: Mapping[str, T], name: str, cause: Message) -> T:
+    """`choices[name]`, or a Refusal with this cause that lists the choices."""
     if name not in choices:
         raise refuse("unknown-name", cause, Message("Use one of %(names)s.", names=quoted(choices)))
     return choices[name]
 
 
-def _in_order(table: Table, items: Items) -> Table:
+def _in_item_order(table: Table, items: Items) -> Table:
     """The gold's rows in the order of the items, if it has each of them once and no other."""
     own = IdIndex(table.column(items.id_column))
     problems = id_problems(table, own)
@@ -209,7 +219,7 @@ def _in_order(table: Table, items: Items) -> Table:
     return table.take(rows)
 
 
-def _excluded(spec: SplitSpec, items: Items) -> np.ndarray:
+def _excluded_positions(spec: SplitSpec, items: Items) -> np.ndarray:
     positions = items.index.find(Column.of(spec.exclude))
     if unknown := [id for id, position in zip(spec.exclude, positions, strict=True) if position < 0]:
         cause = Message(

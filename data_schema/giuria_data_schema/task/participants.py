@@ -68,6 +68,7 @@ def given_rows(task: TaskPackage, splits: Collection[str]) -> dict[str, np.ndarr
 
 
 def participant_spec(spec: TaskSpec, splits: Collection[str], released: Collection[str]) -> TaskSpec:
+    """The spec with only these splits and their phases, and with the gold of the `released` ones alone."""
     content = spec.to_dict()
     for track in content.get("tracks", {}).values():
         track["splits"] = {
@@ -84,15 +85,17 @@ def participant_spec(spec: TaskSpec, splits: Collection[str], released: Collecti
 
 
 def is_rewritten(task: TaskPackage, path: str, rows: np.ndarray) -> bool:
-    """Whether the table cannot be handed over as the file that it is."""
+    """Whether the table must be written anew: it loses rows, or its file may hold more than the table."""
     return not rows.all() or _is_container(task.file(path))
 
 
 def csv_path(path: str) -> str:
+    """The path that a table has in the zip once it is rewritten as text."""
     return path if PurePosixPath(path).suffix.lower() in (".csv", ".tsv") else f"{path}.csv"
 
 
 def sample_path(track: str, split: str) -> str:
+    """The path of a sample run in the zip."""
     return f"samples/{track}_{split}.csv"
 
 
@@ -113,7 +116,7 @@ def _table_roles(spec: TaskSpec) -> dict[str, Role]:
 
 
 def rows_of_spec(task: TaskPackage, spec: TaskSpec) -> dict[str, np.ndarray]:
-    """Masks of the rows that go with `spec`, which is the task's own less the splits that are not out."""
+    """For each table of a `participant_spec`, a mask of the rows that participants get."""
     tables = {path: task.table(path) for path in _table_roles(spec)}
     kept = {path: np.zeros(len(table), bool) for path, table in tables.items()}
     for path in (path for track in spec.tracks.values() for path in track.train):
@@ -165,7 +168,7 @@ def _edge_ends(edges: Table) -> tuple[Column, Column]:
 
 
 def _is_container(file: Path) -> bool:
-    """A workbook or a zip may hold sheets and files that the reader passes over and no check has seen."""
+    """Whether the file is a workbook or a zip, which may hold sheets and files that no check has seen."""
     with file.open("rb") as stream:
         return stream.read(2) in _CONTAINER_MARKS
 

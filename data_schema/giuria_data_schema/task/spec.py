@@ -23,19 +23,23 @@ LIVE_RUNS_PER_DAY = 5
 
 
 class SpecModel(BaseModel):
+    """The base of every part of task.yaml: frozen, and refusing unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
     )
 
 
 class ColumnsSpec(SpecModel):
+    """The names of the id and text columns, and the columns of a run that has no header."""
+
     id: Text = "id"
     text: Text = "text"
     run: Texts = []
 
 
 class ConstraintSpec(SpecModel):
-    """The label has `value` whenever (`when`), only if (`only_when`) or exactly when others have theirs."""
+    """A rule between labels: this one has `value` whenever, only when or exactly when others have theirs."""
 
     value: Text
     exactly_when: dict[Text, Text] = {}
@@ -44,10 +48,13 @@ class ConstraintSpec(SpecModel):
 
     @property
     def condition(self) -> dict[str, str]:
+        """The other labels' values, by label, under whichever of the three keys is given."""
         return self.exactly_when or self.when or self.only_when
 
 
 class LabelSpec(SpecModel):
+    """A label's allowed values, their names for display, and its rules."""
+
     values: Annotated[list[Text], Field(min_length=2, max_length=1000)]
     names: list[Text] = []
     ordered: bool = False
@@ -59,6 +66,8 @@ class LabelSpec(SpecModel):
 
 
 class ContextSpec(SpecModel):
+    """Tables about the posts beyond their text, the roles of their columns, and graphs by name."""
+
     posts: Paths = []
     author: Text | None = None
     time: Text | None = None
@@ -70,6 +79,8 @@ class ContextSpec(SpecModel):
 
 
 class SplitSpec(SpecModel):
+    """A set of items with its gold. `where` filters rows by column, and `exclude` lists unscored ids."""
+
     items: PackagePath
     gold: PackagePath | None = None
     where: dict[Text, str] = {}
@@ -78,6 +89,8 @@ class SplitSpec(SpecModel):
 
 
 class TrackSpec(SpecModel):
+    """One leaderboard's label and metric, the data that its systems may use, and its splits."""
+
     title: Text
     label: Text
     metric: Text = "macro_f1"
@@ -89,6 +102,8 @@ class TrackSpec(SpecModel):
 
 
 class PhaseSpec(SpecModel):
+    """A period in which teams send runs for one split: its dates, quotas and visibility of scores."""
+
     title: Text | None = None
     split: Name
     opens: DateText | None = None
@@ -113,6 +128,8 @@ class PhaseSpec(SpecModel):
 
 
 class TaskSpec(SpecModel):
+    """All of task.yaml. `parse_spec` builds one and checks the rules between its parts."""
+
     format: Annotated[int, Field(ge=1, le=1)] = 1
     slug: Name
     title: Text
@@ -155,8 +172,8 @@ class TaskSpec(SpecModel):
         It counts until its last official or hidden phase closes or, if it has none, its last phase.
         """
         own = [name for name, phase in self.phases.items() if phase.split == split]
-        serious = [name for name in own if self.phases[name].official or self.phases[name].scores == "hidden"]
-        ends = [self.window(name)[1] for name in serious or own]
+        counted = [name for name in own if self.phases[name].official or self.phases[name].scores == "hidden"]
+        ends = [self.window(name)[1] for name in counted or own]
         out = {split}
         for name, phase in self.phases.items():
             opens = self.window(name)[0]
@@ -174,15 +191,18 @@ class TaskSpec(SpecModel):
         return paths
 
     def training_paths(self) -> list[str]:
+        """The training files of all tracks, each once."""
         return list(dict.fromkeys(path for track in self.tracks.values() for path in track.train))
 
     def gold_paths(self) -> set[str]:
         return {split.gold for _, _, split in self.splits() if split.gold}
 
     def paths(self) -> set[str]:
+        """Every file that task.yaml names."""
         return self.public_paths() | self.gold_paths()
 
     def to_dict(self) -> dict[str, Any]:
+        """The content of task.yaml: the leading keys always, and the others if they are not the default."""
         given = self.model_dump(exclude_defaults=True)
         stated = {"format": self.format, "slug": self.slug, "title": self.title, "language": self.language}
         return {**stated, "timezone": self.timezone, **given}

@@ -38,11 +38,12 @@ def parse_spec(source: str | Mapping[str, Any]) -> TaskSpec:
 
 
 def dump_spec(spec: TaskSpec) -> str:
+    """The text of task.yaml."""
     return dump_yaml(spec.to_dict())
 
 
 def _without_blanks(content: Any, parent: str = "") -> Any:
-    """A key with no value counts as absent, except in a filter, where it asks for blank cells."""
+    """The content without known keys that have no value. In `where`, no value asks for blank cells."""
     if not isinstance(content, Mapping):
         return content
     if parent == "where":
@@ -55,4 +56,5 @@ def _without_blanks(content: Any, parent: str = "") -> Any:
 
 @cache
 def _known_keys() -> set[str]:
+    """The keys of all parts of task.yaml."""
     return {key for model in SpecModel.__subclasses__() for key in model.model_fields}

@@ -33,19 +33,22 @@ def _valid_name(name: str) -> str:
 
 
 def package_path(path: str) -> str:
-    """The path in its one spelling, if it stays inside the package on every system."""
+    """The path with forward slashes. Refuses one that leaves the package or fails on some system."""
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
-    unsafe = any(
-        part.endswith((".", " ")) or _WINDOWS_DEVICE.fullmatch(part) or len(part.encode()) > 255
-        for part in (parts if path.isprintable() else [".."])
-    )
-    if unsafe or not parts or path.startswith(("/", "\\", "~")) or re.search(r'[<>:"|?*]', path):
+    is_relative = bool(parts) and not path.startswith(("/", "\\", "~"))
+    has_plain_characters = path.isprintable() and not re.search(r'[<>:"|?*]', path)
+    if not (is_relative and has_plain_characters and all(map(_is_portable_name, parts))):
         raise refuse(
             "bad-path",
             Message("“%(path)s” is not a plain path inside the package.", path=excerpt(path)),
             Message("Give the path from the folder of task.yaml, such as data/train.csv."),
         )
     return "/".join(parts)
+
+
+def _is_portable_name(name: str) -> bool:
+    """Whether every system takes this as the name of a file. “..” fails, as it ends with a dot."""
+    return not name.endswith((".", " ")) and not _WINDOWS_DEVICE.fullmatch(name) and len(name.encode()) <= 255
 
 
 def _valid_zone(name: str) -> str:

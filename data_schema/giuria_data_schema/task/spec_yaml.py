@@ -20,7 +20,10 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 
 
 def load_yaml(text: str, source: str) -> tuple[Any, Lines]:
-    """Mappings, lists and text, with the line of each key. `no` stays `no`, and `12:00` stays `12:00`."""
+    """Returns the content as dicts, lists and text, and the line of each key by its path.
+
+    No value is converted: `no` stays “no”, and `12:00` stays “12:00”. `source` names the file in a Refusal.
+    """
     too_large = Problem(
         "too-large",
         Message(
@@ -87,6 +90,7 @@ def dump_yaml(content: Mapping[str, Any]) -> str:
 
 
 def validation_problems(error: ValidationError, lines: Lines, keys: Collection[str]) -> list[Problem]:
+    """Pydantic's first errors as problems with their lines. `keys` are suggested for a misspelt one."""
     problems = []
     for flaw in error.errors(include_url=False)[:30]:
         path = tuple(str(part) for part in flaw["loc"] if part != "[key]")
