@@ -20,3 +20,11 @@ def test_a_long_column_factorises_in_order_of_appearance(values):
     distinct, codes = Column.of(cells).factorised()
     assert distinct == list(dict.fromkeys(cells))
     assert [distinct[code] for code in codes] == cells
+
+
+@pytest.mark.parametrize("classes", [2, 256, 257, 1000])
+def test_narrow_codes_hold_every_class_that_comes_late(classes):
+    cells = ["1", "0"] * 40_000 + list(map(str, range(classes)))
+    distinct, codes = Column.of(cells).factorised(narrow=True)
+    assert [distinct[code] for code in codes] == cells and len(distinct) == classes
+    assert codes.itemsize == (1 if classes <= 256 else 4)

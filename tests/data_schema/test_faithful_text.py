@@ -5,8 +5,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from giuria_data_schema.limits import DEFAULT_LIMITS
 from giuria_data_schema.tables.reading import read_table
+from giuria_data_schema.tables.text import text_blocks
 
 NESTED = [
     {"start": 2, "end": 7.5, "tags": ["città", "2"], "more": {"ok": True, "none": None, "empty": {}}},
@@ -30,6 +34,19 @@ def test_each_encoding_gives_the_same_text_in_pieces_of_any_size(tiny_pieces, en
     texts = [f"“Perché” è 5 € più… {n}" for n in range(60)]
     data = ("id,text\r\n" + "".join(f"{n},{text}\r\n" for n, text in enumerate(texts))).encode(encoding)
     assert read_table(data).column("text") == texts
+
+
+@given(
+    st.lists(st.sampled_from([b"a", b"\x81", b"\x93", b"\xe9", b"\xff", "è".encode(), "😀".encode()])),
+    st.integers(1, 9),
+)
+def test_valid_and_invalid_bytes_may_alternate_across_pieces(characters, size):
+    windows = {b"\x81": "\x81", b"\x93": "“", b"\xe9": "é", b"\xff": "ÿ"}
+    characters = [part for character in characters for part in (b"-", character)]
+    data = b"text" + b"".join(characters)
+    pieces = [data[low : low + size] for low in range(0, len(data), size)]
+    text = b"".join(text_blocks(pieces, None, DEFAULT_LIMITS)).decode()
+    assert text == "text" + "".join(windows.get(part) or part.decode() for part in characters) + "\n"
 
 
 def test_files_joined_from_two_encodings_keep_both():

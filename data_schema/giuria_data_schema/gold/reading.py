@@ -44,7 +44,7 @@ def read_gold(
     table = found.table
     reading = Reading.of(table, 0, 1)
     rows = rows_where(table, where) if where else None
-    spellings, places = table.columns[1].factorised()
+    spellings, places = table.columns[1].factorised(narrow=True)
     labels = factorised_classes(
         table, table.header[1], spellings, places, rows=rows, as_classes=as_classes, otherwise=AS_CLASSES
     )
@@ -60,7 +60,8 @@ def read_gold(
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     slices = {column: table.column(column) for column in columns}
     other_ids = {column: table.column(column) for column in found.other_ids}
-    return Gold(items, codes, np.ones(len(items), bool), slices, reading, other_ids)
+    all_scored = np.broadcast_to(True, len(items))  # Stored once, not once an item.
+    return Gold(items, codes, all_scored, slices, reading, other_ids)
 
 
 def _with_id_advice(problem: Problem, taken: str, others: Sequence[str]) -> Problem:

@@ -72,7 +72,7 @@ class LabelKind(Kind):
 def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """For each cell the index of its label, or BLANK, or UNDECLARED."""
     if isinstance(cells, Column) and len(cells.data) < 3 * len(cells):  # Labels such as 0 and 1.
-        spellings, places = cells.factorised()
+        spellings, places = cells.factorised(narrow=True)
         return label_codes(spellings, labels)[places]
     match = label_matcher(labels)
 

@@ -117,26 +117,39 @@ class Column(Sequence[str]):
             return self
         return Column.of([cell.strip(BLANKS) for cell in self])
 
-    def factorised(self) -> tuple[list[str], np.ndarray]:
-        """The distinct cells in order of appearance, and for each row its place among them."""
-        if len(self) > _CELLS_AT_ONCE and self.starts[-1] <= 3 * len(self) and self.lengths().max() <= 2:
-            return self._factorised_pairs()
-        places: dict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(places.__getitem__, self), np.int32, len(self))
-        return list(places), codes
+    def factorised(self, *, narrow: bool = False) -> tuple[list[str], np.ndarray]:
+        """The distinct cells in order of appearance, and for each row the index of its cell among them.
 
-    def _factorised_pairs(self) -> tuple[list[str], np.ndarray]:
-        """Labels such as 0 and 1 fit in two bytes, which index a table without a Python object for each."""
-        distinct: list[str] = []
-        table, codes = np.full(1 << 16, -1, np.int32), np.empty(len(self), np.int32)
+        The indices are int32. With `narrow` they are uint8 where that is enough, so unfit for arithmetic.
+        """
+        indices: dict[str, int] = defaultdict(count().__next__)
+        codes = np.empty(len(self), np.uint8 if narrow else np.int32)
+        index_of_pair = np.full(1 << 16, -1, np.int32) if len(self) > _CELLS_AT_ONCE else None
+        # In chunks: temporary arrays as long as the column would set the peak memory of scoring.
         for low in range(0, len(self), _CELLS_AT_ONCE):
-            pairs = self._windows("<u2")[self.starts[:-1][low : low + _CELLS_AT_ONCE]]
-            pairs[pairs & 0xFF == 0] = 0  # An empty cell's second byte belongs to the next.
-            for pair in dict.fromkeys(pairs[table[pairs] < 0].tolist()):
-                table[pair] = len(distinct)
-                distinct.append(pair.to_bytes(2, "little").rstrip(END).decode())
-            codes[low : low + len(pairs)] = table[pairs]
-        return distinct, codes
+            high = min(low + _CELLS_AT_ONCE, len(self))
+            if index_of_pair is not None and (pairs := self._byte_pairs(low, high)) is not None:
+                for pair in dict.fromkeys(pairs[index_of_pair[pairs] < 0].tolist()):
+                    index_of_pair[pair] = indices[pair.to_bytes(2, "little").rstrip(END).decode()]
+                chunk = index_of_pair[pairs]
+            else:
+                chunk = np.fromiter(map(indices.__getitem__, self[low:high]), np.int32, high - low)
+            if len(indices) > 256:
+                codes = codes.astype(np.int32, copy=False)
+            codes[low:high] = chunk
+        return list(indices), codes
+
+    def _byte_pairs(self, low: int, high: int) -> np.ndarray | None:
+        """Each cell of these rows as one uint16, or None if a cell has more than two bytes.
+
+        Labels such as 0 and 1 can then index an array, without a Python object for each row.
+        """
+        starts = self.starts[low : high + 1]
+        if np.diff(starts).max() > 2 + len(END):
+            return None
+        pairs = self._windows("<u2")[starts[:-1]]
+        pairs[pairs & 0xFF == 0] = 0  # An empty cell's second byte belongs to the next.
+        return pairs
 
 
 class ColumnBuilder:

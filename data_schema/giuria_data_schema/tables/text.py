@@ -8,13 +8,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from ..errors import Message, Refusal, refuse
 from ..limits import Limits, cell_too_large
 
 _PARQUET = b"PAR1\x15"
 _CELLS_IN_LONGEST_LINE = 16
 _STRAY_BYTES = "giuria-windows-1252"
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+_WINDOWS_1252 = np.array([ord(bytes([byte]).decode("cp1252", "ignore") or chr(byte)) for byte in range(256)])
+"""The code point of each byte. The five bytes that Windows-1252 leaves undefined keep their own."""
 _CONTROLS = bytes([*range(9), *range(14, 26)])
 _OTHER_FORMATS = (
     (rb"(?i:\s*<(!doctype html|html|head|body|!--|script|meta|table|div))", Message("a web page")),
@@ -33,8 +36,17 @@ _OTHER_FORMATS = (
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """The character of the byte at which decoding failed, and the position at which it goes on."""
-    return _WINDOWS_1252[error.object[error.start]], error.start + 1
+    """A codec error handler: the text from the invalid byte on, and the position at which decoding resumes.
+
+    It takes all the rest of the input at once, because one call for each invalid byte would cost seconds.
+    """
+    resume = error.start + 1
+    rest, used = codecs.utf_8_decode(error.object[resume:], "surrogateescape", False)
+    # surrogateescape writes the invalid byte b as the code point 0xDC00 + b.
+    points = np.array([chr(0xDC00 + error.object[error.start]) + rest]).view(np.uint32)
+    escaped = points >> 8 == 0xDC
+    points[escaped] = _WINDOWS_1252[points[escaped] & 0xFF]
+    return points.astype("<u4", copy=False).tobytes().decode("utf-32-le"), resume + used
 
 
 codecs.register_error(_STRAY_BYTES, _as_windows_1252)
