@@ -18,21 +18,29 @@ _ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
 
 
 def id_problems(table: Table, index: IdIndex) -> list[Problem]:
-    """What keeps the indexed column of the table from naming each of its rows."""
+    """The problems of the table's ids, which `index` holds: no rows, or damaged, empty or repeated ids."""
     ids = index.ids
     if not len(ids):
         return [no_rows()]
-    if b"+" in ids.data and re.search(rb"(?<![^\0])%s\0" % EXPONENT_ID.encode(), ids.data):
-        rows = np.flatnonzero([re.fullmatch(EXPONENT_ID, cell) is not None for cell in ids])
-        return [damaged_ids(table, ids, rows)]
-    long = [id for id in ids[:100] if len(id) > 16]
-    if len(long) > 2 and all(map(_ROUNDED_ID.fullmatch, long)):
-        return [damaged_ids(table, ids, np.flatnonzero(ids.lengths() > 16))]
-    problems = empty_ids(table, np.flatnonzero(ids.first_bytes() == 0))
+    if len(damaged := _rows_stored_as_numbers(ids)):
+        return [damaged_ids(table, ids, damaged)]
+    empty = ids.first_bytes() == 0
+    problems = empty_ids(table, np.flatnonzero(empty))
     repeated = index.repeated_rows()
-    if len(repeated := repeated[ids.first_bytes()[repeated] != 0] if len(repeated) else repeated):
+    repeated = repeated[~empty[repeated]]
+    if len(repeated):
         problems.append(repeated_ids(table, ids, repeated, index.find(ids.take(repeated[:SHOWN]))))
     return problems
+
+
+def _rows_stored_as_numbers(ids: Column) -> np.ndarray:
+    """The rows whose id has an exponent, or has been rounded to the 15 digits of a spreadsheet."""
+    if b"+" in ids.data and re.search(rb"(?<![^\0])%s\0" % EXPONENT_ID.encode(), ids.data):
+        return np.flatnonzero([re.fullmatch(EXPONENT_ID, cell) is not None for cell in ids])
+    long_ids = [id for id in ids[:100] if len(id) > 16]
+    if len(long_ids) > 2 and all(map(_ROUNDED_ID.fullmatch, long_ids)):
+        return np.flatnonzero(ids.lengths() > 16)
+    return np.empty(0, np.intp)
 
 
 def no_rows() -> Problem:
@@ -56,7 +64,7 @@ def damaged_ids(table: Table, ids: Column, rows: np.ndarray) -> Problem:
 
 
 def repeated_ids(table: Table, ids: Column, repeats: np.ndarray, originals: np.ndarray) -> Problem:
-    """`originals` are the earlier rows of the first few `repeats`."""
+    """The problem of the rows `repeats`. `originals` are the earlier rows of the first few of them."""
     cause = Message("An id is repeated (extra rows: %(count)s).", count=len(repeats))
     problem = table.problem("repeated-id", cause, Message("Keep one row for each id."), repeats[:SHOWN], ids)
     lines = sorted({*map(table.line, originals), *problem.lines})

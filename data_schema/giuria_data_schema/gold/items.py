@@ -21,6 +21,7 @@ class Items:
     ids: Sequence[str]
     id_column: str
     label: str
+    """The name of the column that holds the answers."""
     kind: Kind
     other_labels: tuple[str, ...] = ()
     """Names under which a run's column is not to be taken for `label`."""
@@ -51,6 +52,8 @@ class Gold:
     scored: np.ndarray = field(repr=False)
     """A mask of the items that count. The answers of the others mean nothing."""
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    """Other columns of the gold file, by which the items can be sliced."""
     reading: Reading | None = None
+    """How the gold file was read."""
     other_ids: Mapping[str, Column] = field(default_factory=dict, repr=False)
     """Other columns of the file by which a run may name the items."""

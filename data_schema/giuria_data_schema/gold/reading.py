@@ -1,4 +1,4 @@
-"""Items, which a run must cover, and gold, which says what is right for each."""
+"""Reads a gold file that comes without a task."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ import numpy as np
 from ..errors import Message, Problem, Refusal, excerpt, quoted
 from ..kinds import LabelKind
 from ..kinds.classes import factorised_classes
-from ..kinds.label import label_codes
 from ..limits import DEFAULT_LIMITS, Limits
 from ..option_names import Option
 from ..tables.provenance import Reading
@@ -35,28 +34,38 @@ def read_gold(
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Gold:
-    """Gold without a task: its labels are those of the whole file, before `where` picks its rows.
+    """The items and answers of a gold file. Its classes are those of the whole file.
 
-    Values that are probably no class are refused, unless `as_classes` is set.
+    `id` and `label` name those columns, which are otherwise found. `where` keeps the rows in which each
+    column has the given value. `columns` are kept in `Gold.columns`, for slices. Values that are probably no
+    class are refused, unless `as_classes` is set.
     """
     where = where or {}
     found = read_gold_table(source, id=id, label=label, columns=[*where, *columns], name=name, limits=limits)
     table = found.table
     reading = Reading.of(table, 0, 1)
     rows = rows_where(table, where) if where else None
-    spellings, places = table.columns[1].factorised(narrow=True)
+    spellings, spelling_codes = table.columns[1].factorised(narrow=True)
     labels = factorised_classes(
-        table, table.header[1], spellings, places, rows=rows, as_classes=as_classes, otherwise=AS_CLASSES
+        table,
+        table.header[1],
+        spellings,
+        spelling_codes,
+        rows=rows,
+        as_classes=as_classes,
+        otherwise=AS_CLASSES,
     )
-    codes = label_codes(spellings, labels)[places]
+    kind = LabelKind(labels)
+    codes = kind.answers(spellings)[0][spelling_codes]
     if rows is not None:
         table, codes = table.take(rows), codes[rows]
-    kind = LabelKind(labels)
-    items = Items(table.columns[0], table.header[0], table.header[1], kind, found.others)
+    items = Items(table.columns[0], table.header[0], table.header[1], kind, found.other_columns)
     problems = id_problems(table, items.index) + kind.problems(table, table.columns[1], codes)
     if problems:
-        if not id and found.others:
-            problems = [_with_id_advice(problem, table.header[0], found.others) for problem in problems]
+        if not id and found.other_columns:
+            problems = [
+                _with_id_advice(problem, table.header[0], found.other_columns) for problem in problems
+            ]
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     slices = {column: table.column(column) for column in columns}
     other_ids = {column: table.column(column) for column in found.other_ids}

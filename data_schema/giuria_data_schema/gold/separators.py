@@ -14,26 +14,30 @@ _DIAGNOSED_ROWS = 100_000
 
 
 def separator_problems(table: Table) -> list[Problem]:
-    """The rows that lie whole in one cell, because they use another separator than the file."""
-    filled = sum(column.first_bytes() != 0 for column in table.columns)
+    """The problem of the rows that were read as one cell because of their separator, if there are any."""
     if len(table.columns) < 2 or not table.layout.format.endswith("separated"):
         return []
-    lone = table.take(rows := np.flatnonzero(filled == 1)[:_DIAGNOSED_ROWS])
+    filled_cells = sum(column.first_bytes() != 0 for column in table.columns)
+    rows = np.flatnonzero(filled_cells == 1)[:_DIAGNOSED_ROWS]
     values = {label_key(cell) for column in table.columns for cell in set(column[:1000])} - {""}
 
-    def is_row(text: str) -> bool:
-        parts = re.split(r"[\s,;|]+", text[:200] + text[200:][-200:])
-        ends_in_value = len(parts) > 1 and label_key(parts[-1]) in values
-        return ends_in_value or (
-            len(parts) == len(table.columns) and re.search(r"[\t,;|]|  ", text) is not None
-        )
+    def is_whole_row(text: str) -> bool:
+        parts = split_at_any_separator(text[:200] + text[200:][-200:])
+        if len(parts) > 1 and label_key(parts[-1]) in values:
+            return True
+        return len(parts) == len(table.columns) and re.search(r"[\t,;|]|  ", text) is not None
 
-    rows = rows[np.array([is_row("".join(row)) for row in lone.rows()], bool)]
+    rows = rows[np.array([is_whole_row("".join(row)) for row in table.take(rows).rows()], bool)]
     if not len(rows):
         return []
     shown = table.take(rows[:SHOWN])
     examples = tuple(excerpt("".join(row)) for row in shown.rows())
     return [mixed_separators(len(rows), tuple(shown.lines.tolist()), examples)]
+
+
+def split_at_any_separator(line: str) -> list[str]:
+    """The line cut at every separator that a table may have."""
+    return re.split(r"[\s,;|]+", line)
 
 
 def mixed_separators(count: int, lines: tuple[int, ...], examples: tuple[str, ...]) -> Problem:

@@ -28,6 +28,14 @@ class Kind(ABC):
         """A sentence that tells a participant what a cell may hold."""
 
     @abstractmethod
+    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
+        """The answers in the cells, and a mask of the cells that hold one. The other answers mean nothing."""
+
+    def is_answer(self, cells: Sequence[str]) -> np.ndarray:
+        """A mask of the cells that hold a valid answer."""
+        return self.answers(cells)[1]
+
+    @abstractmethod
     def parse(
         self, table: Table, cells: Column, required: np.ndarray | None = None
     ) -> tuple[Answers, list[Problem]]:

@@ -1,4 +1,7 @@
-"""The kind `label`: an answer is one of the declared values, held as its index among them."""
+"""The kind `label`: an answer is one of the declared values, held as its index among them.
+
+The table writer is imported only for a cell that it may have guarded, to keep start-up short.
+"""
 
 import re
 import zlib
@@ -20,10 +23,16 @@ _STORED_TYPE = "<i2"
 
 
 class LabelKind(Kind):
+    """Answers are an integer array of shape (items,), with indices into `values`."""
+
     name = "label"
 
     def describe(self) -> Message:
         return Message("The allowed labels are %(labels)s.", labels=quoted(self.values))
+
+    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
+        codes = label_codes(cells, self.values)
+        return codes, codes >= 0
 
     def parse(
         self, table: Table, cells: Column, required: np.ndarray | None = None
@@ -72,17 +81,19 @@ class LabelKind(Kind):
 def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
     """For each cell the index of its label, or BLANK, or UNDECLARED."""
     if isinstance(cells, Column) and len(cells.data) < 3 * len(cells):  # Labels such as 0 and 1.
-        spellings, places = cells.factorised(narrow=True)
-        return label_codes(spellings, labels)[places]
+        spellings, codes = cells.factorised(narrow=True)
+        return label_codes(spellings, labels)[codes]
     match = label_matcher(labels)
 
     @lru_cache(maxsize=4 * MOST_LABELS)
     def code(cell: str) -> int:
+        if not cell:
+            return BLANK
         index = match(cell)
-        if index is None and cell[:1] == "'":
+        if index is None and cell.startswith("'"):
             from ..tables.writing import unguarded_text
 
             index = match(unguarded_text(cell))
-        return BLANK if not cell else UNDECLARED if index is None else index
+        return UNDECLARED if index is None else index
 
     return np.fromiter(map(code, cells), np.int8 if len(labels) < 128 else np.int16, len(cells))

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 # A whole number as float columns, Italian spreadsheets and numpy.savetxt write it. 01 is not 1.
-_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?(?:e[+-]?0+)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?(?:e[+-]?0+)?", re.ASCII)
 _LIST_OF_ONE = re.compile(r"""\[\s*(?:"([^"\\]+)"|'([^'\\]+)'|(-?[\d.]+|true|false|True|False))\s*\]""")
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
 """The keys of a missing value, as R, pandas and spreadsheets write it. A declared label wins over them."""
@@ -20,19 +20,23 @@ def bare_label(cell: str) -> str:
 
 
 def label_key(cell: str) -> str:
-    """What all the spellings of one label have in common."""
+    """The form in which labels are compared: letter case and Unicode form do not matter, and 1.0 is 1."""
     key = unicodedata.normalize("NFKC", bare_label(cell)).strip().casefold()
-    whole = _WHOLE.fullmatch(key)
-    return key if not whole else "0" if whole[1] == "-0" else whole[1]
+    if number := _WHOLE_NUMBER.fullmatch(key):
+        return "0" if number[1] == "-0" else number[1]
+    return key
 
 
 def label_matcher(values: Sequence[str]) -> Callable[[str], int | None]:
-    """`match_label` for many cells."""
+    """A function from a trimmed cell to the index of its label in `values`, or None.
+
+    An exact spelling wins. Another matches only if a single value has its `label_key`.
+    """
     exact = {value: index for index, value in enumerate(values)}
-    loose: dict[str, int | None] = {}
+    by_key: dict[str, int | None] = {}
     for value, index in exact.items():
-        loose[label_key(value)] = None if label_key(value) in loose else index
-    return lambda cell: exact[cell] if cell in exact else loose.get(label_key(cell))
+        by_key[label_key(value)] = None if label_key(value) in by_key else index
+    return lambda cell: exact[cell] if cell in exact else by_key.get(label_key(cell))
 
 
 def match_label(cell: str, values: Sequence[str]) -> int | None:

@@ -1,4 +1,7 @@
-"""Aligns a run to the items: finds its column of ids, and the item that each row names."""
+"""Aligns a run to the items: finds its column of ids, and the item that each row names.
+
+The table writer is imported only for ids that it may have guarded, to keep start-up short.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,9 @@ import numpy as np
 
 from ..errors import Message, Refusal, excerpt, quoted, refuse
 from ..gold.items import Items
-from ..kinds.spelling import match_label
 from ..tables.cells import Column
 from ..tables.column_names import is_unnamed
+from ..tables.headless import run_lacks_header
 from ..tables.table import Table
 
 _SAMPLE_ROWS = 200
@@ -20,13 +23,13 @@ _FEW_COLUMNS = 8
 
 @dataclass(frozen=True)
 class Alignment:
-    """A run's rows, set against the items."""
+    """Which item each row of a run names."""
 
     table: Table
     """The run, with its first row restored if it has no header."""
     id_place: int
-    positions: np.ndarray
-    """For each row the position of its item, or -1."""
+    item_indices: np.ndarray
+    """For each row the index of its item, or -1."""
     covered: np.ndarray
     """For each item whether some row names it."""
 
@@ -37,70 +40,96 @@ class Alignment:
     def overlap(self) -> float:
         """The share of all ids, the run's and the items', that both have: 1 only for a perfect match."""
         shared = int(np.count_nonzero(self.covered))
-        return shared / max(len(self.positions) + len(self.covered) - shared, 1)
+        return shared / max(len(self.item_indices) + len(self.covered) - shared, 1)
 
 
 def align(table: Table, items: Items) -> Alignment:
-    place = table.place(items.id_column)
-    if place is None:
-        if _header_is_data(table, items):
+    """Matches the run's rows to the items. Refuses it only if several columns could hold the ids."""
+    if table.place(items.id_column) is None:
+        has_label_column = table.layout.header_guessed and table.place(items.label) is not None
+        if not has_label_column and run_lacks_header(table, items.index, items.kind.is_answer):
             table = _restore_first_row(table, items)
-        elif len(table.header) > 2 and is_unnamed(table.header[0]) and holds_row_numbers(table.columns[0]):
-            without_index = table.select(range(1, len(table.header)))
-            table = without_index if _by_content(without_index, items).overlap() > 0.5 else table
-        place = table.place(items.id_column)
-    found = _by_content(table, items) if place is None else _at(table, place, items)
-    if found.overlap() < 1 and np.any(found.ids.first_bytes() == ord("'")):
-        found = _unguarded(found, items)
-        table = found.table
-    # A row that is commented out, where no id starts with #.
-    if found.overlap() < 1 and found.id_place == 0 and not np.any(items.index.ids.first_bytes() == ord("#")):
-        kept = found.ids.first_bytes() != ord("#")
-        if not kept.all() and kept.any():
-            return Alignment(table.take(kept), 0, found.positions[kept], found.covered)
-    return found
+        else:
+            table = _without_frame_index(table, items)
+    place = table.place(items.id_column)
+    run = _align_by_content(table, items) if place is None else _align_by_column(table, place, items)
+    if run.overlap() < 1 and np.any(run.ids.first_bytes() == ord("'")):
+        run = _without_formula_guards(run, items)
+    return _without_commented_rows(run, items) if run.overlap() < 1 else run
 
 
-def _unguarded(run: Alignment, items: Items) -> Alignment:
+def _without_frame_index(table: Table, items: Items) -> Table:
+    """The table without a first column of row numbers, if another column holds the ids."""
+    if len(table.header) > 2 and is_unnamed(table.header[0]) and holds_row_numbers(table.columns[0]):
+        rest = table.select(range(1, len(table.header)))
+        if _align_by_content(rest, items).overlap() > 0.5:
+            return rest
+    return table
+
+
+def _without_commented_rows(run: Alignment, items: Items) -> Alignment:
+    """The run without the rows that start with #, provided that no item's id does."""
+    if run.id_place != 0 or np.any(items.index.ids.first_bytes() == ord("#")):
+        return run
+    kept = run.ids.first_bytes() != ord("#")
+    if kept.all() or not kept.any():
+        return run
+    return Alignment(run.table.take(kept), 0, run.item_indices[kept], run.covered)
+
+
+def _without_formula_guards(run: Alignment, items: Items) -> Alignment:
     """The run without the apostrophes that guard its unknown ids from being taken for formulas."""
     from ..tables.writing import unguarded_text
 
-    known = (run.positions >= 0).tolist()
+    known = (run.item_indices >= 0).tolist()
     ids = (id if is_known else unguarded_text(id) for id, is_known in zip(run.ids, known, strict=True))
     columns = list(run.table.columns)
     columns[run.id_place] = Column.of(ids)
-    return _at(replace(run.table, columns=tuple(columns)), run.id_place, items)
+    return _align_by_column(replace(run.table, columns=tuple(columns)), run.id_place, items)
 
 
-def _at(table: Table, place: int, items: Items) -> Alignment:
-    positions = items.index.find(table.columns[place])
-    covered = np.zeros(len(items) + 1, bool)
-    covered[positions] = True
-    return Alignment(table, place, positions, covered[:-1])
+def _align_by_column(table: Table, place: int, items: Items) -> Alignment:
+    item_indices = items.index.find(table.columns[place])
+    covered = np.zeros(len(items) + 1, bool)  # The extra entry takes the rows that name no item.
+    covered[item_indices] = True
+    return Alignment(table, place, item_indices, covered[:-1])
 
 
-def _by_content(table: Table, items: Items) -> Alignment:
-    label = table.place(items.label)
-    places = [place for place in range(len(table.header)) if place != label] or [0]
-    if len(places) > _FEW_COLUMNS:  # Looking up every cell of a wide table would take long.
-        step = len(table) // _SAMPLE_ROWS + 1
-        sample = table.take(np.arange(0, len(table), step))
-        hits = items.index.find(Column.of(chain.from_iterable(sample.columns))).reshape(len(table.header), -1)
-        likely = sorted(places, key=lambda place: -len(np.unique(hits[place][hits[place] >= 0])))
-        places = sorted(likely[:_FEW_COLUMNS])
-    best = _at(table, places[0], items)
+def _align_by_content(table: Table, items: Items) -> Alignment:
+    """The alignment by the column that matches the items' ids best."""
+    places = _candidate_id_columns(table, items)
+    best = _align_by_column(table, places[0], items)
     overlaps = {places[0]: best.overlap()}
     for place in places[1:]:
-        found = _at(table, place, items)
-        overlaps[place] = found.overlap()
-        best = found if overlaps[place] > overlaps[best.id_place] else best
+        run = _align_by_column(table, place, items)
+        overlaps[place] = run.overlap()
+        best = run if overlaps[place] > overlaps[best.id_place] else best
     # Small numbers are both ids and labels, so a rival must match nearly as well as the best.
-    rivals = [place for place, overlap in overlaps.items() if overlap > 0.75 * max(overlaps.values()) > 0.3]
-    if len(rivals) > 1:
+    threshold = 0.75 * max(overlaps.values())
+    rivals = [place for place, overlap in overlaps.items() if overlap > threshold]
+    if len(rivals) > 1 and threshold > 0.3:
         raise _ambiguous_ids(table, rivals, items)
-    if not best.overlap():
-        return _at(table, max(places, key=lambda place: len(set(table.columns[place][:100]))), items)
+    if not best.overlap():  # The refusal should quote the column that looks most like ids.
+        most_varied = max(places, key=lambda place: len(set(table.columns[place][:100])))
+        return _align_by_column(table, most_varied, items)
     return best
+
+
+def _candidate_id_columns(table: Table, items: Items) -> list[int]:
+    """The positions of the columns but the label's; in a wide table, of the few that match a sample best."""
+    label = table.place(items.label)
+    places = [place for place in range(len(table.header)) if place != label] or [0]
+    if len(places) <= _FEW_COLUMNS:
+        return places
+    sample = table.take(sample_rows(len(table)))
+    hits = items.index.find(Column.of(chain.from_iterable(sample.columns))).reshape(len(table.header), -1)
+    places.sort(key=lambda place: -len(np.unique(hits[place][hits[place] >= 0])))
+    return sorted(places[:_FEW_COLUMNS])
+
+
+def sample_rows(rows: int) -> np.ndarray:
+    """The indices of a few evenly spaced rows, out of that many."""
+    return np.arange(0, rows, rows // _SAMPLE_ROWS + 1)
 
 
 def _ambiguous_ids(table: Table, places: list[int], items: Items) -> Refusal:
@@ -113,23 +142,8 @@ def _ambiguous_ids(table: Table, places: list[int], items: Items) -> Refusal:
     )
 
 
-def _header_is_data(table: Table, items: Items) -> bool:
-    cells = table.layout.header
-    if not table.layout.comments or table.place(items.label) is not None:
-        return False
-    # pandas numbers the columns that have no name. That is a row only if the run would be short without it.
-    if [cell for cell in cells if cell] == [str(number) for number in range(sum(map(bool, cells)))]:
-        return len(table) < len(items) and bool(np.any(items.index.find(Column.of(cells)) >= 0))
-    if np.any(items.index.find(Column.of(cells)) >= 0):
-        return True
-    labelled = [match_label(cell, items.labels) is not None for cell in cells]
-    numbered = [
-        any(map(str.isdigit, cell)) and not label for cell, label in zip(cells, labelled, strict=True)
-    ]
-    return (any(labelled) and any(numbered)) or cells[0].isdigit()
-
-
 def _restore_first_row(table: Table, items: Items) -> Table:
+    """The table of a run without a header, with the task's names for its columns where they fit."""
     declared, width = items.run_columns, len(table.header)
     # Two columns are an id and a label, unless the task says which label comes second.
     labelled = {items.label, *items.other_labels}.intersection(declared[:2])

@@ -1,4 +1,4 @@
-"""Which column of a run holds the ids, and which the labels."""
+"""Which column of a run holds its labels."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from itertools import islice
 import numpy as np
 
 from ..errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
-from ..gold.columns import no_header
 from ..gold.items import Items
-from ..kinds.label import label_codes
+from ..kinds import Kind
+from ..tables.cells import Column
 from ..tables.column_names import is_unnamed, name_key, require_column
+from ..tables.headless import no_header
 from ..tables.table import Table
-from .alignment import Alignment, holds_row_numbers
+from .alignment import Alignment, holds_row_numbers, sample_rows
 
 # What a column's name may say that it holds. Few runs need these, so they are not compiled at start-up.
 _PREDICTION = r"(^|_)(y_?hat|y?preds?|predict(ed|ions?)?|guess|predizione|predett[ao]|previsione)\d*(_|$)"
@@ -24,23 +25,29 @@ _DETAIL = (
     r"|^(fold|seed|epoch|p_?\d+)$|pred\w*_scores?$"
 )
 _RUN_NUMBER = r"run|run_id|run_number|version|attempt"
-_SAMPLE_ROWS = 200
 
 
 def label_place(run: Alignment, items: Items) -> int | None:
-    """The column of the run's labels; None if the rows of a run without a header end before it."""
+    """The position of the run's labels; None if the rows of a run without a header end before it."""
     table = run.table
     if table.run_label:
         return require_column(table.header, table.run_label, table.name)
     place = table.place(items.label)
     if place is not None and place != run.id_place:
         extra = (other for other in range(len(table.header)) if other not in (run.id_place, place))
-        if rivals := list(islice((other for other in extra if _is_rival(table, other, place, items)), SHOWN)):
-            raise _ambiguous_prediction(table, place, rivals)
+        rivals = (other for other in extra if _may_be_prediction(table, other, place, items))
+        if shown := list(islice(rivals, SHOWN)):
+            raise _ambiguous_prediction(table, place, shown)
         return place
-    if not table.layout.line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
+    has_header_line = bool(table.layout.line)
+    if not has_header_line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
         return None
-    others = [place for place in range(len(table.header)) if place != run.id_place]
+    return _only_other_column(table, run.id_place, items)
+
+
+def _only_other_column(table: Table, id_place: int, items: Items) -> int:
+    """The position of the one column beside the ids and any row numbers. Refuses none, or several."""
+    others = [place for place in range(len(table.header)) if place != id_place]
     if len(others) > 1 and others[0] == 0 and is_unnamed(table.header[0]) and table.layout.line:
         others = others[1:] if holds_row_numbers(table.columns[0]) else others
     names = quoted(table.header[place] for place in others)
@@ -60,32 +67,39 @@ def label_place(run: Alignment, items: Items) -> int | None:
     return others[0]
 
 
-def _is_rival(table: Table, place: int, named: int, items: Items) -> bool:
-    """Whether another column may be the prediction, and the one `named` like the label a copy of the gold.
+def _may_be_prediction(table: Table, place: int, named: int, items: Items) -> bool:
+    """Whether the column at `place` may be the prediction, and the one `named` like the label a copy of gold.
 
     Only the run decides, never the gold: a run that is refused for being right would give the gold away.
     """
     written = table.header[place]
-    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written))
+    name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written))  # yPred is y_pred.
     cells, labels = table.columns[place], table.columns[named]
     if cells.is_blank() or re.search(_DETAIL, name):
         return False
-    predicted = re.search(_PREDICTION, name) and not re.search(_PREDICTION, name_key(items.label))
-    known = map(name_key, (*items.other_labels, *items.given_columns, *items.run_columns))
-    if not predicted and (re.search(_GOLD, name) or name_key(written) in known):
+    named_prediction = re.search(_PREDICTION, name) and not re.search(_PREDICTION, name_key(items.label))
+    task_columns = map(name_key, (*items.other_labels, *items.given_columns, *items.run_columns))
+    if not named_prediction and (re.search(_GOLD, name) or name_key(written) in task_columns):
         return False
-    rows = np.arange(0, len(cells), len(cells) // _SAMPLE_ROWS + 1)
-    sample = cells.take(rows)[:]
-    if 2 * np.count_nonzero(label_codes(sample, items.labels) >= 0) > len(sample):
+    sample = cells.take(sample_rows(len(cells)))[:]
+    if 2 * np.count_nonzero(items.kind.is_answer(sample)) > len(sample):
         row_numbers = place == 0 and is_unnamed(written) and holds_row_numbers(cells)
-        if row_numbers or (re.fullmatch(_RUN_NUMBER, name) and len(set(sample)) == 1):
-            return False
-        return not np.array_equal(label_codes(cells, items.labels), label_codes(labels, items.labels))
+        run_number = re.fullmatch(_RUN_NUMBER, name) and len(set(sample)) == 1
+        return not (row_numbers or run_number or _same_answers(cells, labels, items.kind))
     # Predictions in another spelling, such as LABEL_1 or True, unless they only spell out the labels.
-    few = 1 < len(set(sample)) <= len(items.labels)
-    if not (predicted or (few and (re.search(_OUTPUT, name) or sample[0].startswith("LABEL_")))):
-        return False
-    return not len(set(cells)) == len(set(labels)) == len(set(zip(cells, labels, strict=True)))
+    few_values = 1 < len(set(sample)) <= len(items.labels)
+    like_output = few_values and (re.search(_OUTPUT, name) or sample[0].startswith("LABEL_"))
+    return bool(named_prediction or like_output) and not _map_one_to_one(cells, labels)
+
+
+def _same_answers(cells: Column, others: Column, kind: Kind) -> bool:
+    """Whether the same rows of two columns hold valid answers, and those are equal."""
+    (answers, valid), (other_answers, other_valid) = kind.answers(cells), kind.answers(others)
+    return np.array_equal(valid, other_valid) and np.array_equal(answers[valid], other_answers[valid])
+
+
+def _map_one_to_one(cells: Column, others: Column) -> bool:
+    return len(set(cells)) == len(set(others)) == len(set(zip(cells, others, strict=True)))
 
 
 def _ambiguous_prediction(table: Table, named: int, rivals: list[int]) -> Refusal:

@@ -36,24 +36,32 @@ def run_files(
     """The files among (path, content) pairs and inside their zips. The limits hold for all together."""
     items = [task.items(track, split) for track, split, _ in task.spec.splits()]
     limits = run_limits(limits, sum(len(data) for _, data in sent), items)
-    found: list[tuple[str, str, bytes]] = []
-    total = 0
+    found = _unpack_all(sent, limits)
+    total_bytes = sum(len(file.data) for file in found)
+    base_names = Counter(PurePosixPath(file.name).name for file in found)
+    inner_paths = Counter(file.name for file in found)
+    files = []
+    for file in found:
+        name = PurePosixPath(file.name).name
+        if base_names[name] > 1:
+            name = file.name if inner_paths[file.name] == 1 else file.path
+        share = max(1 / len(found), len(file.data) / max(total_bytes, 1))
+        own_limits = replace(limits, unpacked_bytes=round(limits.unpacked_bytes * share))
+        files.append(replace(file, name=name[-_LONGEST_NAME:], limits=own_limits))
+    return files
+
+
+def _unpack_all(sent: Sequence[tuple[str, bytes]], limits: Limits) -> list[RunFile]:
+    """The files that were sent, with each zip replaced by its files, named by their paths inside it."""
+    found: list[RunFile] = []
+    total_bytes = 0
     for path, data in sent:
         for inner, content in unpack(data, path, limits):
-            found.append((inner or path, f"{path}/{inner}" if inner else path, content))
-            total += len(content)
-        if total > limits.unpacked_bytes:
+            found.append(RunFile(inner or path, f"{path}/{inner}" if inner else path, content, limits))
+            total_bytes += len(content)
+        if total_bytes > limits.unpacked_bytes:
             raise too_large(limits.unpacked_bytes, path)
         if len(found) > limits.archive_files:
             cause = Message("There are more files than the limit of %(limit)s.", limit=limits.archive_files)
             raise TooLarge(Problem("too-many-files", cause))
-    bases = Counter(PurePosixPath(short).name for short, _, _ in found)
-    shorts = Counter(short for short, _, _ in found)
-    files = []
-    for short, path, content in found:
-        base = PurePosixPath(short).name
-        name = base if bases[base] == 1 else short if shorts[short] == 1 else path
-        share = max(1 / len(found), len(content) / max(total, 1))
-        own_limits = replace(limits, unpacked_bytes=round(limits.unpacked_bytes * share))
-        files.append(RunFile(name[-_LONGEST_NAME:], path, content, own_limits))
-    return files
+    return found

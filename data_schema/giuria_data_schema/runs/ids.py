@@ -13,22 +13,27 @@ from ..gold.items import Items
 from ..tables.table import Table
 from .alignment import Alignment
 
-_DIAGNOSED = 100_000
+_DIAGNOSED_ROWS = 100_000
 _AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
 
 
 def alignment_problems(run: Alignment, items: Items) -> list[Problem]:
+    """The problems of a run that does not name each item exactly once."""
     table, ids = run.table, run.ids
     missing = np.flatnonzero(~run.covered)
     blank = ids.first_bytes() == 0
-    unknown = np.flatnonzero((run.positions < 0) & ~blank)
+    unknown = np.flatnonzero((run.item_indices < 0) & ~blank)
     problems = empty_ids(table, np.flatnonzero(blank))
-    damaged = _damaged(ids.take(unknown[:_DIAGNOSED]), items.index.ids.take(missing[:_DIAGNOSED]))
+    damaged = _damaged_mask(
+        ids.take(unknown[:_DIAGNOSED_ROWS]), items.index.ids.take(missing[:_DIAGNOSED_ROWS])
+    )
     if damaged.any():
         # Past the rows that were examined, the damage is taken to go on.
-        spoiled = np.pad(damaged, (0, len(unknown) - len(damaged)), constant_values=damaged.all())
-        problems.append(damaged_ids(table, ids, unknown[spoiled]))
-        unknown, missing = unknown[~spoiled], missing[: 0 if len(missing) <= spoiled.sum() else None]
+        damaged = np.pad(damaged, (0, len(unknown) - len(damaged)), constant_values=damaged.all())
+        problems.append(damaged_ids(table, ids, unknown[damaged]))
+        unknown = unknown[~damaged]
+        if len(missing) <= damaged.sum():  # The damage explains every missing item.
+            missing = missing[:0]
     elif not run.covered.any():
         cause = Message(
             "No id matches: the run has ids such as “%(found)s”, and the items such as “%(wanted)s”.",
@@ -42,24 +47,34 @@ def alignment_problems(run: Alignment, items: Items) -> list[Problem]:
         problems.append(
             table.problem("unknown-id", cause, Message("Correct or remove these rows."), unknown, ids)
         )
-    known = np.flatnonzero(run.positions >= 0)
-    if len(known) > np.count_nonzero(run.covered):
-        first_rows = np.empty(len(items), np.intp)
-        first_rows[run.positions[known[::-1]]] = known[::-1]
-        repeats = known[first_rows[run.positions[known]] != known]
-        problems.append(repeated_ids(table, ids, repeats, first_rows[run.positions[repeats[:SHOWN]]]))
-    if len(missing):
-        cause = Message("Items have no row (%(count)s of %(total)s).", count=len(missing), total=len(items))
-        examples = tuple(map(excerpt, items.index.ids.take(missing[:SHOWN])))
-        problems.append(
-            Problem("missing-id", cause, Message("Add one row for each item."), len(missing), (), examples)
-        )
-        problems += _swallowed_rows(table, items.index.ids.take(missing[:SHOWN]))
-    return problems
+    return problems + _repeated_items(run) + _missing_items(table, items, missing)
 
 
-def _swallowed_rows(table: Table, missing: Sequence[str]) -> list[Problem]:
-    """Whether a missing item's row lies inside another row's cell, between two stray quotes."""
+def _repeated_items(run: Alignment) -> list[Problem]:
+    """The problem of the rows whose item an earlier row names too, if there are any."""
+    known = np.flatnonzero(run.item_indices >= 0)
+    if len(known) == np.count_nonzero(run.covered):
+        return []
+    first_row_of_item = np.empty(len(run.covered), np.intp)
+    first_row_of_item[run.item_indices[known[::-1]]] = known[::-1]  # The last assignment wins.
+    repeats = known[first_row_of_item[run.item_indices[known]] != known]
+    originals = first_row_of_item[run.item_indices[repeats[:SHOWN]]]
+    return [repeated_ids(run.table, run.ids, repeats, originals)]
+
+
+def _missing_items(table: Table, items: Items, missing: np.ndarray) -> list[Problem]:
+    """The problem of the items at the indices `missing`, and its cause if that is an open quote."""
+    if not len(missing):
+        return []
+    shown = items.index.ids.take(missing[:SHOWN])
+    cause = Message("Items have no row (%(count)s of %(total)s).", count=len(missing), total=len(items))
+    fix = Message("Add one row for each item.")
+    problem = Problem("missing-id", cause, fix, len(missing), examples=tuple(map(excerpt, shown)))
+    return [problem, *_open_quote(table, shown)]
+
+
+def _open_quote(table: Table, missing: Sequence[str]) -> list[Problem]:
+    """The problem of a cell that holds the row of one of the `missing` ids, between two stray quotes."""
     line_start = re.compile(rb"\n(?:%s)[,;|\t ]" % b"|".join(re.escape(id.encode()) for id in missing))
     for column in table.columns:
         if found := line_start.search(column.data):
@@ -70,19 +85,19 @@ def _swallowed_rows(table: Table, missing: Sequence[str]) -> list[Problem]:
     return []
 
 
-def _damaged(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
-    """Which unknown ids look like a missing id that was rounded, or lost its zeros, as a number."""
+def _damaged_mask(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
+    """A mask of the unknown ids that look like a missing id that was rounded, or lost its zeros."""
     numbers = [id for id in missing if id.isascii() and id.isdigit() and len(id) < 300]
     stripped = {id.lstrip("0") or "0" for id in numbers}
     floats = {float(id) for id in numbers if len(id) > 15}
     rounded = {f"{number:.14e}" for number in floats}
-    cut = {id[:15].ljust(len(id), "0") for id in numbers}
+    truncated = {id[:15].ljust(len(id), "0") for id in numbers}
 
     def is_damaged(id: str) -> bool:
         if id.isascii() and id.isdigit():
             return (
                 id in stripped
-                or id in cut
+                or id in truncated
                 or float(id) in floats
                 or (id[-1] == "0" and f"{float(id):.14e}" in rounded)
             )

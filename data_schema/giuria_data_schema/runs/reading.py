@@ -16,6 +16,7 @@ from ..errors import Message, Problem, Refusal, TooLarge, refuse
 from ..gold.ids import no_rows
 from ..gold.items import Items
 from ..gold.separators import separator_problems
+from ..kinds import Answers
 from ..limits import DEFAULT_LIMITS, MB, Limits, size_text
 from ..tables.cells import Column
 from ..tables.provenance import Reading
@@ -45,39 +46,44 @@ def read_run_table(
     candidates: Collection[Items] = (),
     label: str | None = None,
 ) -> Table:
-    """The run as a table, to be tried against several Items. Naming them bounds what is read.
+    """The run as a table, not yet checked. `candidates` are the items it may be for, and bound its size.
 
     `label` names the run's column of labels, which is otherwise found from the items.
     """
-    if not candidates:
+    if candidates:
+        table = _read_bounded(source, name, limits, candidates)
+    else:
         table = read_table(source, name=name, limits=limits, lenient=True)
-        return replace(table, run_label=label) if label else table
+    return replace(table, run_label=label) if label else table
+
+
+def _read_bounded(source: Source, name: str | None, limits: Limits, candidates: Collection[Items]) -> Table:
+    """The table, refused as soon as it is far larger than the candidates' items could need."""
     expected = {column for items in candidates for column in (items.id_column, items.label)}
     most_items = max(map(len, candidates))
-    own = run_limits(limits, _size(source, limits), candidates)
+    tighter = run_limits(limits, _sent_bytes(source, limits), candidates)
     try:
-        table = read_table(
+        return read_table(
             source,
             name=name,
-            limits=own,
+            limits=tighter,
             expected=expected,
             most_rows=2 * most_items + _SPARE_ROWS,
             lenient=True,
         )
     except TooLarge as refusal:
-        if own == limits or refusal.problems[0].code != "too-large":
+        if tighter == limits or refusal.problems[0].code != "too-large":
             raise
         cause = Message(
             "The file holds far more rows or cells than %(count)s items need (limit: %(limit)s unpacked).",
             count=most_items,
-            limit=size_text(own.unpacked_bytes),
+            limit=size_text(tighter.unpacked_bytes),
         )
         fix = Message("Keep one row for each item, with only its id and label.")
         raise TooLarge(Problem("too-many-rows", cause, fix), source=refusal.source) from None
-    return replace(table, run_label=label) if label else table
 
 
-def _size(source: Source, limits: Limits) -> int:
+def _sent_bytes(source: Source, limits: Limits) -> int:
     """The bytes of a file. A pipe or a data frame has no size, and counts as the largest allowed."""
     if isinstance(source, bytes | bytearray):
         return len(source)
@@ -88,8 +94,11 @@ def _size(source: Source, limits: Limits) -> int:
 
 def read_run(
     source: Source, items: Items, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
-) -> np.ndarray:
-    """For each item, the index in `items.labels` of the run's label. A Refusal lists all its problems."""
+) -> Answers:
+    """The run's answers in the items' order: for labels, their indices in `items.labels`.
+
+    A Refusal lists all the problems of a run that is not valid.
+    """
     table = read_run_table(source, name=name, limits=limits, candidates=[items])
     return run_answers(align(table, items), items)[0]
 
@@ -103,8 +112,8 @@ def run_reading(table: Table, items: Items) -> Reading:
     return Reading.of(table, place, label_place(unmatched, items) or 0)
 
 
-def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
-    """What `read_run` returns, for a run that is already aligned, and how its file was read."""
+def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
+    """The answers of an aligned run in the items' order, and how its file was read. Refuses a faulty run."""
     table = run.table
     if not len(table):
         raise Refusal(no_rows(), source=table.name)
@@ -127,5 +136,5 @@ def run_answers(run: Alignment, items: Items) -> tuple[np.ndarray, Reading]:
     if problems or place is None:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     ordered = np.empty_like(answers)
-    ordered[run.positions] = answers
+    ordered[run.item_indices] = answers
     return ordered, Reading.of(table, run.id_place, place)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from ..errors import Message, Refusal, quoted, refuse
 from .alignment import align
 from .splits import matching
-from .track_names import Naming, tracks_named
+from .track_names import NamedTracks, tracks_named
 
 if TYPE_CHECKING:
     from ..tables.table import Table
@@ -67,24 +67,27 @@ def route(
     `path` is the file's name with its folders and archive. `read` takes a track's name and raises a Refusal
     if the run is not valid there. The ids are compared only with those of `splits`.
     """
-    file = _RunFile(table, task, splits, read, tracks_named(path, task.spec))
-    found = _route_chosen(file, choice) if choice.tracks else _route_unchosen(file)
-    if file.naming.tracks and not found.question:
-        note = Message("The file's name points to %(names)s.", names=file.titles(file.naming.tracks))
-        found.notes = {track: note for track in found.valid if track not in file.naming.tracks}
+    router = _Router(table, task, splits, read, tracks_named(path, task.spec))
+    found = _route_chosen(router, choice) if choice.tracks else _route_unchosen(router)
+    if router.in_path.tracks and not found.question:
+        note = Message("The file's name points to %(names)s.", names=router.titles(router.in_path.tracks))
+        found.notes = {track: note for track in found.valid if track not in router.in_path.tracks}
     return found
 
 
 @dataclass
-class _RunFile(Generic[T]):
+class _Router(Generic[T]):
+    """One run file, with what is known of it for each track. It is read at most once for a track."""
+
     table: Table
     task: TaskPackage
     splits: Collection[str]
     read: Callable[[str], T]
-    naming: Naming
+    in_path: NamedTracks
     _results: dict[str, T | Refusal] = field(default_factory=dict)
 
     def in_order(self, tracks: Collection[str]) -> list[str]:
+        """The tracks in the task's order."""
         return [track for track in self.task.spec.tracks if track in tracks]
 
     def titles(self, tracks: Collection[str]) -> str:
@@ -97,8 +100,10 @@ class _RunFile(Generic[T]):
         """Those of the tracks whose ids match best. Where none does, one track, whose refusal will say so."""
         if len(tracks) == 1:
             return list(tracks)
-        places = [(track, split) for track in tracks for split in self._splits_of(track)]
-        best = matching(self.table, {place: self.task.items(*place) for place in places}) or places[:1]
+        track_splits = [(track, split) for track in tracks for split in self._splits_of(track)]
+        best = (
+            matching(self.table, {pair: self.task.items(*pair) for pair in track_splits}) or track_splits[:1]
+        )
         return list(dict.fromkeys(track for track, _ in best)) or [tracks[0]]
 
     def _splits_of(self, track: str) -> list[str]:
@@ -115,6 +120,7 @@ class _RunFile(Generic[T]):
         return len(set(map(self.label, tracks))) == len(tracks) and all(map(self.has_column, tracks))
 
     def result(self, track: str) -> T | Refusal:
+        """The run as read for the track, or its refusal."""
         if track not in self._results:
             try:
                 self._results[track] = self.read(track)
@@ -130,6 +136,7 @@ class _RunFile(Generic[T]):
         return [track for track in tracks if not _is_blank(self.result(track))] or list(tracks)
 
     def enter(self, tracks: Sequence[str]) -> Route[T]:
+        """The route into these tracks, skipping those whose label column is blank."""
         filled = self.filled(tracks)
         return Route({track: self.result(track) if track in filled else None for track in tracks})
 
@@ -149,63 +156,65 @@ def _is_blank(result: object) -> bool:
     return isinstance(result, Refusal) and all(problem.code == "blank-labels" for problem in result.problems)
 
 
-def _unclear() -> Message:
+def _unclear_name() -> Message:
     return Message("The file's name does not say clearly which track it is for.")
 
 
-def _route_unchosen(file: _RunFile[T]) -> Route[T]:
-    tracks, naming = list(file.task.spec.tracks), file.naming
-    by_ids = file.by_ids(tracks)
-    with_column = list(filter(file.has_column, by_ids))
+def _route_unchosen(router: _Router[T]) -> Route[T]:
+    """The route of a file for which no track was chosen: narrowed by its ids, its columns, then its name."""
+    tracks, in_path = list(router.task.spec.tracks), router.in_path
+    by_ids = router.by_ids(tracks)
+    with_column = list(filter(router.has_column, by_ids))
     fitting = with_column or by_ids
-    named = [track for track in fitting if track in naming.tracks]
+    named = [track for track in fitting if track in in_path.tracks]
     # A column is better evidence than a name, which may be the team's: hs_lab_run_1.csv with `id,irony`.
-    if not named and any(not with_column or file.has_column(track) for track in naming.tracks):
+    if not named and any(not with_column or router.has_column(track) for track in in_path.tracks):
         cause = Message(
             "The file's name points to %(names)s, but its ids belong elsewhere.",
-            names=file.titles(naming.tracks),
+            names=router.titles(in_path.tracks),
         )
-        return file.ask(fitting, cause)
+        return router.ask(fitting, cause)
     picked = named or fitting
-    filled = file.filled(picked)
-    if rivals := _hinted_rivals(file, filled, fitting):
-        return file.ask([*filled, *rivals], _unclear())
-    if len(filled) == 1 or (file.has_column_for_each(filled) and (naming.consistent or not named)):
-        return file.enter(picked)
-    return file.ask(filled, _unclear())
+    filled = router.filled(picked)
+    if rivals := _hinted_rivals(router, filled, fitting):
+        return router.ask([*filled, *rivals], _unclear_name())
+    if len(filled) == 1 or (router.has_column_for_each(filled) and (in_path.consistent or not named)):
+        return router.enter(picked)
+    return router.ask(filled, _unclear_name())
 
 
-def _route_chosen(file: _RunFile[T], choice: Choice) -> Route[T]:
-    chosen, naming = list(dict.fromkeys(choice.tracks)), file.naming
+def _route_chosen(router: _Router[T], choice: Choice) -> Route[T]:
+    """The route of a file into the chosen tracks, or a question if its name points to others."""
+    chosen, in_path = list(dict.fromkeys(choice.tracks)), router.in_path
     if choice.confirmed:
-        return file.enter(chosen)
+        return router.enter(chosen)
     if choice.several_files:
-        chosen = file.by_ids(chosen)
-        chosen = list(filter(file.has_column, chosen)) or chosen
-        chosen = [track for track in chosen if track in naming.tracks] or chosen
-    if not (valid := file.valid(chosen)):
-        return file.enter(chosen)
-    rivals = _hinted_rivals(file, valid, file.task.spec.tracks)
-    if not naming.tracks.issuperset(valid):
-        rivals += file.valid(file.in_order(naming.tracks))
-    candidates = file.in_order({*valid, *rivals})
-    if rivals and not file.has_column_for_each(candidates):
+        chosen = router.by_ids(chosen)
+        chosen = list(filter(router.has_column, chosen)) or chosen
+        chosen = [track for track in chosen if track in in_path.tracks] or chosen
+    if not (valid := router.valid(chosen)):
+        return router.enter(chosen)
+    rivals = _hinted_rivals(router, valid, router.task.spec.tracks)
+    if not in_path.tracks.issuperset(valid):
+        rivals += router.valid(router.in_order(in_path.tracks))
+    candidates = router.in_order({*valid, *rivals})
+    if rivals and not router.has_column_for_each(candidates):
         cause = Message(
             "The file's name points to %(names)s, but you chose %(chosen)s.",
-            names=file.titles(rivals),
-            chosen=file.titles(valid),
+            names=router.titles(rivals),
+            chosen=router.titles(valid),
         )
-        return file.ask(candidates, cause)
-    if choice.several_files and len(valid) > 1 and not file.has_column_for_each(valid):
-        return file.ask(valid, _unclear())
-    return file.enter(chosen)
+        return router.ask(candidates, cause)
+    if choice.several_files and len(valid) > 1 and not router.has_column_for_each(valid):
+        return router.ask(valid, _unclear_name())
+    return router.enter(chosen)
 
 
-def _hinted_rivals(file: _RunFile[T], tracks: Collection[str], among: Iterable[str]) -> list[str]:
+def _hinted_rivals(router: _Router[T], tracks: Collection[str], among: Iterable[str]) -> list[str]:
     """Other tracks that the file is valid for and that a fragment of its name points to.
 
     A fragment never sends a file to a track. It only raises a doubt about another.
     """
-    if file.naming.hinted.intersection(tracks):
+    if router.in_path.hinted.intersection(tracks):
         return []
-    return file.valid(track for track in among if track in file.naming.hinted)
+    return router.valid(track for track in among if track in router.in_path.hinted)

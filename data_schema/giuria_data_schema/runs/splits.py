@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
-
 from ..errors import Message, Refusal, quoted, refuse
 from ..gold.items import Items
+from ..kinds import Answers
 from ..limits import DEFAULT_LIMITS, Limits
 from ..tables.reading import Source
 from ..tables.table import Table
@@ -23,7 +22,7 @@ K = TypeVar("K")
 
 def matching(table: Table, candidates: Mapping[K, Items]) -> list[K]:
     """The candidates whose ids the run matches best; none if it shares no id with any."""
-    return list(_best(_alignments(table, candidates)))
+    return list(_best_matches(_align_each(table, candidates)))
 
 
 def read_task_run(
@@ -35,41 +34,44 @@ def read_task_run(
     others: Sequence[tuple[str, str]] = (),
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
-) -> tuple[str, np.ndarray]:
-    """The one of `splits` that the run's ids pick, and its codes.
+) -> tuple[str, Answers]:
+    """The one of `splits` that the run's ids pick, and the run's answers.
 
     If the ids match one of the (track, split) in `others` better, the refusal says so.
     """
-    own = {split: task.items(track, split) for split in splits}
-    if not own:
+    items_of_split = {split: task.items(track, split) for split in splits}
+    if not items_of_split:
         raise refuse("no-split", Message("The track has no split that takes runs."), source=name)
-    table = read_run_table(source, name=name, limits=limits, candidates=own.values())
-    sized = {split: items for split, items in own.items() if 0 <= len(items) - len(table) <= 1}
-    best = _best(_alignments(table, sized))
-    if _overlap(best) < 1:
-        best = _best(_alignments(table, own))
-        elsewhere = _best(_alignments(table, {other: task.items(*other) for other in others}))
-        if _overlap(elsewhere) > max(_overlap(best), 0.5):
+    table = read_run_table(source, name=name, limits=limits, candidates=items_of_split.values())
+    # Splits of the run's size are tried first. A run without a header seems one row short.
+    same_size = {split: items for split, items in items_of_split.items() if 0 <= len(items) - len(table) <= 1}
+    best = _best_matches(_align_each(table, same_size))
+    if _best_overlap(best) < 1:
+        best = _best_matches(_align_each(table, items_of_split))
+        elsewhere = _best_matches(_align_each(table, {other: task.items(*other) for other in others}))
+        if _best_overlap(elsewhere) > max(_best_overlap(best), 0.5):
             raise _other_track(task, list(elsewhere), table)
-    if len(best) > 1 and _overlap(best) == 1:
+    if len(best) > 1 and _best_overlap(best) == 1:
         cause = Message("The ids fit more than one split: %(names)s.", names=quoted(best))
         raise refuse(
             "ambiguous-split", cause, Message("Say which phase or split the run is for."), source=table.name
         )
     split = next(iter(best), splits[0])
-    return split, run_answers(best[split] if best else align(table, own[split]), own[split])[0]
+    return split, run_answers(
+        best[split] if best else align(table, items_of_split[split]), items_of_split[split]
+    )[0]
 
 
-def _alignments(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:
+def _align_each(table: Table, candidates: Mapping[K, Items]) -> dict[K, Alignment]:
     return {key: align(table, items) for key, items in candidates.items()}
 
 
-def _overlap(alignments: Mapping[K, Alignment]) -> float:
+def _best_overlap(alignments: Mapping[K, Alignment]) -> float:
     return max((run.overlap() for run in alignments.values()), default=0)
 
 
-def _best(alignments: Mapping[K, Alignment]) -> dict[K, Alignment]:
-    top = _overlap(alignments)
+def _best_matches(alignments: Mapping[K, Alignment]) -> dict[K, Alignment]:
+    top = _best_overlap(alignments)
     return {key: run for key, run in alignments.items() if top and run.overlap() == top}
 
 

@@ -23,7 +23,9 @@ _SHORTEST_FRAGMENT = 5
 
 
 @dataclass(frozen=True)
-class Naming:
+class NamedTracks:
+    """The tracks that a file's path points to."""
+
     tracks: frozenset[str] = frozenset()
     """The tracks that the path names. Empty if it names none."""
     consistent: bool = True
@@ -32,7 +34,7 @@ class Naming:
     """Tracks of whose name the path has only a fragment, such as `context` for `contextual`."""
 
 
-def tracks_named(path: str, spec: TaskSpec) -> Naming:
+def tracks_named(path: str, spec: TaskSpec) -> NamedTracks:
     """Looks in each part of a path for tracks' names and titles, and for subtasks such as `taskA`."""
     spellings = _spellings(tuple((name, track.title) for name, track in spec.tracks.items()))
     parts, hinted = [], set[str]()
@@ -43,23 +45,27 @@ def tracks_named(path: str, spec: TaskSpec) -> Naming:
             tracks for (low, _), tracks in spans.items() if not low or words[low - 1] not in _NEGATIONS
         ]
         if affirmed:
-            parts.append(_combined(affirmed))
-        used = {at for span in spans for at in range(*span)}
-        loose = [word for at, word in enumerate(words) if at not in used and len(word) >= _SHORTEST_FRAGMENT]
-        hinted.update(track for track in spec.tracks if any(word in track.lower() for word in loose))
+            parts.append(_intersect(affirmed))
+        used = {index for span in spans for index in range(*span)}
+        fragments = [
+            word for index, word in enumerate(words) if index not in used and len(word) >= _SHORTEST_FRAGMENT
+        ]
+        hinted.update(track for track in spec.tracks if any(word in track.lower() for word in fragments))
     if not parts:
-        return Naming(hinted=frozenset(hinted))
-    whole = _combined([part.tracks for part in parts])
+        return NamedTracks(hinted=frozenset(hinted))
+    whole = _intersect([part.tracks for part in parts])
     consistent = whole.consistent and any(part.consistent for part in parts)
-    return Naming(whole.tracks, consistent, frozenset(hinted))
+    return NamedTracks(whole.tracks, consistent, frozenset(hinted))
 
 
-def _combined(mentions: Sequence[frozenset[str]]) -> Naming:
+def _intersect(mentions: Sequence[frozenset[str]]) -> NamedTracks:
+    """The tracks that fit every mention; failing that, all that are mentioned, marked as inconsistent."""
     common = frozenset.intersection(*mentions)
-    return Naming(common or frozenset.union(*mentions), consistent=bool(common))
+    return NamedTracks(common or frozenset.union(*mentions), consistent=bool(common))
 
 
 def _words(text: str) -> list[str]:
+    """The words and numbers of a name, in lower case and without accents: `TaskB_run1` has four."""
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return [word.lower() for word in _WORD.findall(unaccented)]
 
@@ -99,12 +105,12 @@ def _longest_spans(
     }
 
 
-def _letter_is_name(words: Sequence[str], at: int) -> bool:
+def _letter_is_name(words: Sequence[str], index: int) -> bool:
     """A lone letter names a track in team_b_run_1, but not in a_good_model, run_b or team_1_c."""
 
     def numbers_a_run(word: str) -> bool:
         return word == "run" or word.isdigit()
 
-    if at + 1 < len(words):
-        return numbers_a_run(words[at + 1])
-    return at == 0 or not numbers_a_run(words[at - 1])
+    if index + 1 < len(words):
+        return numbers_a_run(words[index + 1])
+    return index == 0 or not numbers_a_run(words[index - 1])

@@ -1,4 +1,4 @@
-"""Column names: which spellings are the same name, and which cells look like names."""
+"""Column names: which spellings are the same name, and whether a cell looks like a name or like data."""
 
 from __future__ import annotations
 
@@ -15,15 +15,16 @@ _FAMILIAR = re.compile(
     re.IGNORECASE,
 )
 _UNNAMED = re.compile(r"column \d+|Unnamed: \d+")
-ID_NAME = re.compile(r"(?i:(?:[\w .-]{0,40}[ _.-])?(?:id|uid|guid|uuid)|id[_.-]\w+|item)|\w+[a-z]I[Dd]")
+_ID_NAME = re.compile(r"(?i:(?:[\w .-]{0,40}[ _.-])?(?:id|uid|guid|uuid)|id[_.-]\w+|item)|\w+[a-z]I[Dd]")
 
 
 def is_unnamed(column: str) -> bool:
+    """Whether the name was made up, by this reader or by pandas, for a column that had none."""
     return _UNNAMED.fullmatch(column) is not None
 
 
 def name_key(name: str) -> str:
-    """What the spellings of one column name have in common."""
+    """The form in which names are compared: letter case, spaces, -, _ and a leading # do not matter."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip(BLANKS).lstrip("#").casefold())
 
 
@@ -33,11 +34,13 @@ def is_familiar_name(cell: str) -> bool:
 
 
 def is_familiar_header(cells: Sequence[str]) -> bool:
+    """Whether every cell could be a name, and at least one is a usual name for a column."""
     names = [cell.strip(BLANKS + '#"') for cell in cells]
     return all(map(_WORDS.fullmatch, names)) and any(map(is_familiar_name, names))
 
 
 def find_column(header: Sequence[str], name: str, source: str | None) -> int | None:
+    """The position of the column of that name, or None. A name that two columns have is refused."""
     key = name_key(name)
     places = [place for place, written in enumerate(header) if name_key(written) == key]
     if len(places) > 1:
@@ -47,6 +50,7 @@ def find_column(header: Sequence[str], name: str, source: str | None) -> int | N
 
 
 def require_column(header: Sequence[str], name: str, source: str | None) -> int:
+    """The position of the column of that name. Refuses a missing one, naming the file `source`."""
     place = find_column(header, name, source)
     if place is None:
         raise refuse(
@@ -56,3 +60,17 @@ def require_column(header: Sequence[str], name: str, source: str | None) -> int:
             source=source,
         )
     return place
+
+
+def is_id_name(cell: str) -> bool:
+    """Whether the cell is a usual name for a column of ids, such as `tweet_id` or `postId`."""
+    return _ID_NAME.fullmatch(cell) is not None
+
+
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def are_sentences(cells: Sequence[str]) -> bool:
+    """Whether most of the cells have several words."""
+    return 2 * sum(" " in cell for cell in cells) > len(cells)

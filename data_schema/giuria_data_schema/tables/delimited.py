@@ -18,7 +18,7 @@ import numpy as np
 from ..limits import Limits, cell_too_large
 from .cells import END, PADDING, Column, Grid
 from .column_names import is_familiar_header
-from .header import SPACE_SEPARATED
+from .layout import SPACE_SEPARATED
 
 # UTF-8 never holds these bytes.
 _ROW_END, _GAP = b"\xff", b"\xfe"

@@ -31,7 +31,8 @@ from ..limits import (
 from . import delimited
 from .cells import Column, Grid
 from .files import Workbook, open_content
-from .header import Layout, body_rows, find_layout
+from .header import find_layout
+from .layout import Layout, body_rows
 from .table import Table, column_names, concat, to_line_offsets
 from .text import text_blocks
 

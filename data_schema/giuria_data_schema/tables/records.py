@@ -14,7 +14,7 @@ from ..errors import Message, Problem, Refusal, excerpt
 from ..limits import MB, MOST_COLUMNS, Limits, too_large
 from .cells import Column, Grid
 from .column_names import is_familiar_header
-from .header import Layout
+from .layout import Layout
 from .spreadsheet_cells import cell_text
 from .text import not_a_table
 

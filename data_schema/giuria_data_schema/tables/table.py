@@ -16,7 +16,7 @@ from ..limits import (
 )
 from .cells import BLANKS, Column, ColumnBuilder
 from .column_names import find_column, name_key, require_column
-from .header import Layout
+from .layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
