@@ -11,6 +11,8 @@ from ..logs import log_error
 from ..users.models import User
 from .models import Entry, Incident
 
+_ADD_ENTRY = insert(Entry)
+
 
 def record(
     task_id: int | None, actor: User | None, action: str, *, person: User | None = None, **details: object
@@ -24,7 +26,7 @@ def record(
         "details": details,
     }
     with transaction():
-        db.session.connection().execute(insert(Entry), entry)
+        db.session.connection().execute(_ADD_ENTRY, entry)
 
 
 def record_incident(error: BaseException, *, task_id: int | None, user_id: int | None, place: str) -> str:

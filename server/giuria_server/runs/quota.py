@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from giuria_data_schema.errors import Message
 
@@ -18,6 +18,7 @@ from .models import Run
 
 _SPENT = select(Run.track, Run.phase, Run.submitted_at).where(Run.team_id == bindparam("team"), ~Run.refunded)
 _SPENT_IN = _SPENT.where(Run.track == bindparam("track"), Run.phase == bindparam("phase"))
+_SPENT_COUNT = _SPENT_IN.with_only_columns(func.count())
 
 
 @dataclass(frozen=True)
@@ -80,21 +81,28 @@ def quotas(task: Task, team_id: int, at: datetime) -> dict[tuple[str, str], Quot
     }
 
 
-def _quota_in(task: Task, team_id: int, track: str, phase: str, at: datetime) -> Quota:
+def _exhausted_quota(task: Task, team_id: int, track: str, phase: str, at: datetime) -> Quota | None:
+    """The team's quota if it has no slot left at that time, else None."""
     rules = task.spec.phases[phase]
-    if rules.total_quota is None and rules.daily_quota is None:
-        return Quota(None, None, None)
-    rows = db.session.connection().execute(_SPENT_IN, {"team": team_id, "track": track, "phase": phase})
-    return _quota(task, team_id, track, phase, [row.submitted_at for row in rows], at)
+    limits = [limit for limit in (rules.total_quota, rules.daily_quota) if limit is not None]
+    if not limits:
+        return None
+    connection, board = db.session.connection(), {"team": team_id, "track": track, "phase": phase}
+    # A team that has sent fewer runs in all than either limit has a slot, whatever their days.
+    if connection.execute(_SPENT_COUNT, board).scalar_one() < min(limits):
+        return None
+    sent_at = [row.submitted_at for row in connection.execute(_SPENT_IN, board)]
+    quota = _quota(task, team_id, track, phase, sent_at, at)
+    return quota if quota.left == 0 else None
 
 
 def has_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> bool:
-    return _quota_in(task, team_id, track, phase, at).left != 0
+    return _exhausted_quota(task, team_id, track, phase, at) is None
 
 
 def require_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> None:
-    rules, quota = task.spec.phases[phase], _quota_in(task, team_id, track, phase, at)
-    if quota.left != 0:
+    rules, quota = task.spec.phases[phase], _exhausted_quota(task, team_id, track, phase, at)
+    if quota is None:
         return
     if quota.next_slot:
         raise Conflict(

@@ -51,22 +51,19 @@ class FileRecord(TypedDict):
     verdicts: list[VerdictRecord]
 
 
-def save(
-    sender: Entrant, ticked: Sequence[str], verdicts: Sequence[Verdict], after: UploadReceipt | None
-) -> str:
-    """Stores the verdicts with what the form held, and returns the receipt's key.
-
-    `after` is the receipt on which these files were waiting, if any.
-    """
+def prepare(sender: Entrant, ticked: Sequence[str], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    """The columns of a new UploadReceipt. Files that must wait for the team's choice are staged."""
     files = [_file_record(upload, list(group)) for upload, group in groupby(verdicts, lambda one: one.upload)]
     form = {"tracks": list(ticked), "phase": sender.phase or "", **asdict(sender.declaration)}
-    key = new_run_key()
-    row = {"key": key, "team_id": sender.team.id, "sent_at": now(), "form": form, "files": files}
+    return {"key": new_run_key(), "team_id": sender.team.id, "sent_at": now(), "form": form, "files": files}
+
+
+def save(row: Mapping[str, Any], after: UploadReceipt | None) -> None:
+    """Store a prepared receipt. `after` is the receipt on which its files were waiting, if any."""
     with transaction():
         db.session.connection().execute(_ADD, row)
         if after:
-            after.followed_by = key
-    return key
+            after.followed_by = row["key"]
 
 
 def _file_record(upload: Upload, verdicts: Sequence[Verdict]) -> FileRecord:

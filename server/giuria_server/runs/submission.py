@@ -32,6 +32,9 @@ from .quota import has_slot, require_slot
 from .scoring import measure
 from .visibility import shows_score
 
+# Statements are built once, since building them costs more than running them.
+_ADD_PREDICTIONS = insert(Predictions)
+_ADD_SCORE = insert(Score)
 _SAME_BYTES = (
     select(Run)
     .where(
@@ -244,6 +247,6 @@ def store_run(
     db.session.add(run)
     db.session.flush()
     write = db.session.connection().execute
-    write(insert(Predictions), {"run_id": run.id, "codes": task.spec.kind_of(track).to_bytes(answers)})
-    write(insert(Score), {"run_id": run.id, "gold_version": task.gold_version, **score})
+    write(_ADD_PREDICTIONS, {"run_id": run.id, "codes": task.spec.kind_of(track).to_bytes(answers)})
+    write(_ADD_SCORE, {"run_id": run.id, "gold_version": task.gold_version, **score})
     return run

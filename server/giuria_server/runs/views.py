@@ -14,12 +14,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from giuria_data_schema.errors import Refusal
 
-from ..database import now
+from ..database import now, transaction
 from ..logs import log_error
 from ..storage import StorageError, files
 from ..tasks import schedule
 from ..tasks.task import Task
 from ..teams.membership import team_of
+from ..web import repeats
 from ..web.access import Who, allow, current_team, current_user
 from ..web.forms import (
     answer_with,
@@ -100,8 +101,14 @@ def _receipt_url(
     verdicts: Sequence[batch.Verdict],
     after: UploadReceipt | None = None,
 ) -> str:
+    """Store the verdicts as a receipt, and return the address to redirect to."""
     try:
-        return url_for(".receipt", key=receipts.save(sender, ticked, verdicts, after))
+        row = receipts.prepare(sender, ticked, verdicts)
+        url = url_for(".receipt", key=row["key"])
+        with transaction():
+            receipts.save(row, after)
+            repeats.store_redirect(url)
+        return url
     except (SQLAlchemyError, StorageError) as error:
         if not any(verdict.outcome == "accepted" for verdict in verdicts):
             raise

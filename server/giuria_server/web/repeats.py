@@ -13,6 +13,7 @@ import secrets
 import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -42,6 +43,19 @@ class SentForm(Base):
     sent_at: Mapped[datetime] = mapped_column(default=now)
     answer: Mapped[bytes | None]
     """The redirect and the session that came with it, encrypted. None while the view is running."""
+
+
+# Statements are built once, since building them costs more than running them.
+_THIS_FORM = SentForm.key == sa.bindparam("form")
+_FIND_ANSWER = sa.select(SentForm.answer).where(_THIS_FORM)
+_STORE_ANSWER = sa.update(SentForm).where(_THIS_FORM)
+_FORGET = sa.delete(SentForm).where(_THIS_FORM)
+
+
+@cache
+def _claim_statement(_dialect: str) -> sa.Executable:
+    """Inserts a form's row and returns its key, or returns nothing if the row is already there."""
+    return upsert(SentForm).on_conflict_do_nothing().returning(SentForm.key)
 
 
 @dataclass(frozen=True)
@@ -80,8 +94,7 @@ def claim() -> Response | None:
     sent = _this_request()
     while sent:
         with transaction():
-            first = upsert(SentForm).values(key=sent.key).on_conflict_do_nothing().returning(SentForm.key)
-            if db.session.scalar(first):
+            if db.session.connection().scalar(_claim_statement(db.engine.name), {"key": sent.key}):
                 g.sent_form = sent
                 return None
         if answer := _await_answer(sent):
@@ -98,7 +111,7 @@ def earlier_answer() -> Response | None:
 def _await_answer(sent: _Request) -> Response | None:
     """Waits while the first sending is still being handled. None if there was none, or it was refused."""
     for _ in range(int(LONGEST_WAIT_SECONDS / _POLL_SECONDS) + 1):
-        row = db.session.execute(sa.select(SentForm.answer).filter_by(key=sent.key)).first()
+        row = db.session.connection().execute(_FIND_ANSWER, {"form": sent.key}).first()
         release_connection()
         if row is None:
             return None
@@ -121,18 +134,30 @@ def _repeat(sent: _Request, answer: bytes) -> Response:
     return redirect(location)
 
 
+def store_redirect(location: str) -> None:
+    """Store the redirect that answers this form, with the session as it is now.
+
+    This happens after every view. A view that calls it inside its own last transaction saves a commit, and
+    must then leave the session as it is.
+    """
+    if sent := g.get("sent_form"):
+        answer = sent.cipher.encrypt(json.dumps([location, sent.session_before, _session_text()]).encode())
+        with transaction():
+            db.session.connection().execute(_STORE_ANSWER, {"form": sent.key, "answer": answer})
+        g.stored_redirect = location
+
+
 def _record_answer(response: Response) -> Response:
-    sent = g.pop("sent_form", None)
-    if sent is None:
+    """Store the view's redirect, or forget a form that was refused."""
+    if "sent_form" not in g or (response.location and response.location == g.get("stored_redirect")):
         return response
-    change: sa.Executable = sa.delete(SentForm).filter_by(key=sent.key)
-    if response.location:
-        answer = json.dumps([response.location, sent.session_before, _session_text()]).encode()
-        change = sa.update(SentForm).filter_by(key=sent.key).values(answer=sent.cipher.encrypt(answer))
     try:
         db.session.rollback()
-        with transaction():
-            db.session.execute(change)
+        if response.location:
+            store_redirect(response.location)
+        else:
+            with transaction():
+                db.session.connection().execute(_FORGET, {"form": g.sent_form.key})
     except sa.exc.SQLAlchemyError as error:
         log_error("form answer not stored", error)  # The view's own answer is still right.
     return response
