@@ -8,7 +8,7 @@ compare("gold.csv", ["a.csv", "b.csv"]).save("ranking.pdf")
 
 from typing import TYPE_CHECKING, Any
 
-from giuria_scorer.version import __version__ as __version__
+from giuria_scorer.version import __version__
 
 if TYPE_CHECKING:
     from giuria_scorer.api import compare, results_table, score, validate

@@ -10,8 +10,10 @@ from giuria_data_schema.terminal import format_option
 from giuria_scorer.commands.judgment_options import judgment_options, print_notes
 from giuria_scorer.commands.options import FILE, protect_inputs
 from giuria_scorer.judgments.adjudication import adjudication_sheet, read_decisions
-from giuria_scorer.judgments.gold import Decisions, build_gold, check_decisions
-from giuria_scorer.judgments.reading import Judgments, read_judgments
+from giuria_scorer.judgments.built_gold import Decisions
+from giuria_scorer.judgments.gold import build_gold, check_decisions
+from giuria_scorer.judgments.model import Judgments
+from giuria_scorer.judgments.reading import read_judgments
 from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
 
 
@@ -76,7 +78,7 @@ def gold(
         keep_questions=not drop_test_questions,
     )
     if sheet.exists():
-        _protect(sheet, judgments, result.decisions)
+        _protect_decisions(sheet, judgments, result.decisions)
     out.write_bytes(result.to_csv().encode())
     if result.disputes or sheet.exists():
         sheet.write_bytes(adjudication_sheet(result).encode())
@@ -90,8 +92,8 @@ def gold(
         )
 
 
-def _protect(sheet: Path, judgments: Judgments, taken: Decisions) -> None:
-    """Adjudication is slow work: never write over a decision that this run did not read."""
+def _protect_decisions(sheet: Path, judgments: Judgments, taken: Decisions) -> None:
+    """Refuses to overwrite a sheet that holds decisions which were not read this time."""
     if check_decisions(judgments, read_decisions(sheet)).keys() - taken.keys():
         raise refuse(
             "unread-decisions",

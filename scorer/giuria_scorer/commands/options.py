@@ -44,6 +44,8 @@ def _outputs(ctx: click.Context, param: click.Parameter, paths: Sequence[Path]) 
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """One decorator that applies these options, in this order in the help."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -53,6 +55,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def file_option(*names: str, help: str) -> Callable[[Command], Command]:
+    """A repeatable option for an output file, whose extension must name a format."""
     path = click.Path(dir_okay=False, path_type=Path)
     return click.option(*names, type=path, multiple=True, callback=_outputs, help=help)
 
@@ -101,7 +104,7 @@ report_format = format_option(*FORMATS.values())
 
 
 def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, list[Any]]:
-    """Part the arguments into the gold, which a task replaces, and the runs. `-` is standard input."""
+    """Split the arguments into the gold, which is None with a task, and the runs. `-` is standard input."""
     if files.count("-") > 1:
         raise click.UsageError("Standard input can be only one of the files.")
     sources = [sys.stdin.buffer.read() if file == "-" else Path(file) for file in files]
@@ -119,7 +122,7 @@ def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, l
 def protect_inputs(
     files: Sequence[str | Path | None], outputs: Sequence[Path | None], *, task: str | Path | None = None
 ) -> None:
-    """Each output must be a file of its own: no other output, no input, and no file of the task."""
+    """A usage error if an output is also another output, an input or a file of the task."""
     paths = [path for path in outputs if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise click.UsageError("Two outputs have the same name.")
@@ -138,7 +141,7 @@ def protect_inputs(
 
 
 def deliver(report: Report, output_format: str, paths: Sequence[Path]) -> None:
-    """Files first: a reader that closes the pipe early must not cost them."""
+    """Save the report to each path and then print it, so that a pipe that closes early loses no file."""
     for path in paths:
         report.save(path)
     click.echo(report.render(output_format), nl=False)

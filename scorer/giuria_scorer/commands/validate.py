@@ -77,6 +77,7 @@ def _route(
 
 
 def _verdict(name: str, routed: Route[RoutedRun] | Refusal) -> dict[str, Any]:
+    """One run's entry in the JSON: where it is valid, and its problems."""
     found = Route[RoutedRun]({"": routed}) if isinstance(routed, Refusal) else routed
     refusals = [result for result in found.results.values() if isinstance(result, Refusal)]
     problems = dict.fromkeys(problem for refusal in refusals for problem in refusal.problems)
@@ -95,6 +96,7 @@ def _verdict(name: str, routed: Route[RoutedRun] | Refusal) -> dict[str, Any]:
 
 
 def _line(verdict: dict[str, Any], settling_option: str) -> str:
+    """The text for a valid run: its tracks, notes and open choice."""
     places = (f"track {e['track']}, split {e['split']} ({e['items']:,} items)" for e in verdict["entries"])
     lines = [f"{verdict['file']}: valid for {'; '.join(places)}", *verdict["notes"]]
     if verdict["undecided"]:

@@ -13,12 +13,12 @@ def loose_name(name: str) -> str:
 
 
 def find_name(wanted: Iterable[str], names: Iterable[str]) -> str | None:
-    """The one of `names` that is spelled like the first of `wanted` to have a match."""
+    """The first of `wanted` that is among `names`, in the spelling of `names`; None if there is none."""
     by_key = {loose_name(name): name for name in reversed(list(names))}
     return next((by_key[key] for key in map(loose_name, wanted) if key in by_key), None)
 
 
 def named_column(table: Table, name: str) -> str:
-    """The header's spelling of a column that must be there."""
+    """The header's spelling of a column. Refuses the table if it lacks the column."""
     table.column(name)
     return table.find(name) or name

@@ -16,7 +16,7 @@ LONGEST_LABEL = 60
 
 @dataclass(frozen=True)
 class Layer:
-    """`codes` holds an index into `values` for each row, or -1 where the row has no label."""
+    """One question's labels. `codes` [row] holds an index into `values`, or -1 where the row has no label."""
 
     name: str
     values: tuple[str, ...]
@@ -33,7 +33,10 @@ def encode_layer(
     ordered: bool = False,
     skipped: Callable[[str], bool] = lambda cell: False,
 ) -> Layer:
-    """Without `declared` labels, a layer has those in its cells. Undeclared `skipped` cells have no label."""
+    """The cells as a layer. Its labels are the `declared` ones, or else those that the cells hold.
+
+    Refuses any other cell unless it is missing or `skipped`. `line` turns a row into its line in the file.
+    """
     spellings = Counter(cells)
     values = tuple(declared) or _labels_seen(spellings)
     if len(values) > MOST_LABELS:
@@ -63,6 +66,7 @@ def encode_layer(
 
 
 def _labels_seen(spellings: Counter[str]) -> tuple[str, ...]:
+    """The distinct labels, each in its most common spelling, with words first and then numbers in order."""
     chosen: dict[str, str] = {}
     for cell in sorted(spellings, key=lambda cell: (-spellings[cell], cell)):
         key = label_key(cell)

@@ -35,11 +35,12 @@ class RunName(NamedTuple):
 
 
 def stem(path: Path) -> str:
+    """The file's name without its extension, and without `.gz` or `.zip`."""
     return EXTENSIONS.sub("", path.name, count=1)
 
 
 def run_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's stem. Files that share one keep as much of their extension and folders as parts them."""
+    """A distinct name for each file: its stem, with as much of its extension and folders as is needed."""
 
     def spellings(path: Path) -> list[str]:
         folders = path.absolute().parent.parts[1:]

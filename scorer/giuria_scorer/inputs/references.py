@@ -1,4 +1,7 @@
-"""What runs are scored against: a gold file, or the gold of whichever track of a task they are for."""
+"""What runs are scored against: a gold file, or the gold of whichever track of a task they are for.
+
+The modules for tasks load pydantic, so they are imported only when a task is given.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, order=True)
 class TestSet:
-    """One test set with its gold. Targets sort in their task's order."""
+    """One split of one track, with its gold. Test sets sort in their task's order."""
 
     position: int
     track: str
@@ -39,7 +42,7 @@ class TestSet:
 
 
 class AlignedRun(NamedTuple):
-    """A run's answers in the order of a target's items, and how the gold and the run were read."""
+    """A run's answers in the order of a test set's items, and how the gold and the run were read."""
 
     answers: Answers
     gold: Reading | None
@@ -47,6 +50,8 @@ class AlignedRun(NamedTuple):
 
 
 class GoldFile:
+    """One gold file, as the only test set."""
+
     tracks: Sequence[str] = ()
 
     def __init__(
@@ -71,7 +76,7 @@ class GoldFile:
         self._unfiltered = cache(unfiltered) if where else None
 
     def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
-        """Under a filter, a run may cover either the rows that it keeps or the whole gold."""
+        """The run aligned to the gold. With `where`, it may cover either the rows kept or the whole gold."""
         gold = self.test_set.gold
         try:
             return {self.test_set: self._aligned(run, name, gold)}
@@ -112,10 +117,13 @@ def _under_other_ids(gold: Gold) -> list[Items]:
 
 
 def _faults(refusal: Refusal) -> float:
+    """How many faults a refusal counts; infinite for a file that is too large."""
     return np.inf if isinstance(refusal, TooLarge) else sum(problem.count for problem in refusal.problems)
 
 
 class TaskGold:
+    """A task's test sets. Each one's gold is read when a run first needs it."""
+
     def __init__(
         self,
         task: TaskPackage,

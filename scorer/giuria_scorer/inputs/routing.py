@@ -68,7 +68,7 @@ def routed_runs(
     *,
     name: str | None = None,
 ) -> list[RoutedRun]:
-    """Every track that the run enters, or among which its team would have to choose."""
+    """The run for each track that it enters, or among which its team would have to choose."""
     found = route_run(run, task, Choice([track] if track else [], confirmed=True), split, name=name)
     for result in found.results.values():
         if isinstance(result, Refusal):
@@ -78,7 +78,7 @@ def routed_runs(
 
 
 def require_decided(entries: list[RoutedRun], source: str | None, *, one: bool) -> None:
-    """A file enters several tracks only with a column of its own for each, and never if `one` is asked."""
+    """Refuses a run that fits several tracks, unless it has a column for each and `one` is false."""
     if len(entries) == 1 or not (one or entries[0].undecided):
         return
     raise refuse(

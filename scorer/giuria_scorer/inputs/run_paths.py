@@ -7,7 +7,7 @@ from giuria_scorer.inputs.naming import files_in
 
 
 def sent_path(file: Path) -> str:
-    """The file's name, with its folder if the path is relative. An absolute path says more of the machine."""
+    """The path by which a file is routed: its name, and its folder too if the path is relative."""
     return file.name if file.is_absolute() else Path(*file.parts[-2:]).as_posix()
 
 

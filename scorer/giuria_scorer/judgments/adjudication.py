@@ -4,8 +4,8 @@ from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.tables.reading import Source, read_table
 from giuria_data_schema.tables.writing import csv_text, unguarded_text
 from giuria_scorer.inputs.problems import problem_on_lines
+from giuria_scorer.judgments.built_gold import BuiltGold, Decisions
 from giuria_scorer.judgments.columns.items import item_column
-from giuria_scorer.judgments.gold import BuiltGold, Decisions
 
 
 def adjudication_sheet(gold: BuiltGold) -> str:

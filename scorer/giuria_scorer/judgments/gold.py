@@ -1,18 +1,16 @@
 """Gold by majority. What the votes cannot settle is listed for a person to decide."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal
 
 import numpy as np
 
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.kinds.spelling import match_label
-from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.constraints import broken_constraints
-from giuria_scorer.judgments.layouts.raw import ColumnRoles
-from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
+from giuria_scorer.judgments.built_gold import BuiltGold, Decisions, Dispute, DisputeKind
+from giuria_scorer.judgments.model import Judgments
+from giuria_scorer.judgments.off_topic import OFF_TOPIC
 from giuria_scorer.judgments.reliability import (
     DEFAULT_THRESHOLD,
     Questions,
@@ -20,111 +18,8 @@ from giuria_scorer.judgments.reliability import (
     measure_reliability,
     own_questions,
 )
-from giuria_scorer.reports.report import Records, Report
-from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
 
-Decisions = Mapping[tuple[str, str], str]
-"""(item, layer) -> label. The layer `off_topic` takes `no` or `yes`, and `yes` leaves any item out."""
-DisputeKind = Literal["tie", "constraint", "unjudged"]
 TOPIC_LABELS = ("no", "yes")
-DISPUTES_SHOWN = 20
-
-
-@dataclass(frozen=True)
-class Dispute:
-    """One layer of one item that needs a decision. `votes` has every label that the decision may take."""
-
-    item: str
-    layer: str
-    kind: DisputeKind
-    reason: Message
-    votes: Mapping[str, int]
-
-    @property
-    def tally(self) -> str:
-        return ", ".join(f"{label} × {count}" for label, count in self.votes.items() if count)
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"reason": str(self.reason), "votes": dict(self.votes)}
-
-
-@dataclass(frozen=True)
-class BuiltGold(Report):
-    """`labels` holds the settled items alone, each with a label for each of `layers`."""
-
-    item_column: str
-    layers: tuple[str, ...]
-    labels: Mapping[str, tuple[str, ...]]
-    disputes: tuple[Dispute, ...]
-    off_topic: tuple[str, ...]
-    annotators: tuple[Reliability, ...]
-    decisions: Decisions
-    notes: tuple[Message, ...]
-    read: ColumnRoles
-
-    @property
-    def unsettled(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(dispute.item for dispute in self.disputes))
-
-    def to_csv(self) -> str:
-        rows = ((item, *labels) for item, labels in self.labels.items())
-        return csv_text((self.item_column, *self.layers), rows)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "layers": list(self.layers),
-            "items": len(self.labels),
-            "unsettled": len(self.unsettled),
-            "off_topic": list(self.off_topic),
-            "decisions": len(self.decisions),
-            "dropped_annotators": [annotator.name for annotator in self.annotators if not annotator.kept],
-            "annotators": [annotator.to_dict() for annotator in self.annotators],
-            "disputes": [dispute.to_dict() for dispute in self.disputes],
-            "read": self.read.to_dict(),
-            "notes": [str(note) for note in self.notes],
-        }
-
-    def footer(self) -> list[str]:
-        return self.read.lines()
-
-    def records(self) -> Records:
-        return ("item", "layer", "reason", "votes"), [
-            (dispute.item, dispute.layer, str(dispute.reason), dispute.tally) for dispute in self.disputes
-        ]
-
-    def tables(self) -> list[ResultTable]:
-        counts = [f"{len(items):,}" for items in (self.labels, self.off_topic, self.unsettled)]
-        tables = [
-            ResultTable(
-                [ResultColumn("In the gold"), ResultColumn("Off topic"), ResultColumn("To adjudicate")],
-                [[counts]],
-            )
-        ]
-        if any(one.answered for one in self.annotators):
-            rows = [
-                [
-                    one.name,
-                    f"{one.correct} of {one.answered}",
-                    MISSING if one.accuracy is None else f"{one.accuracy:.1%}",
-                    "kept" if one.kept else "dropped",
-                ]
-                for one in self.annotators
-            ]
-            columns = [
-                ResultColumn("Annotator", False),
-                ResultColumn("Right"),
-                ResultColumn("Share"),
-                ResultColumn("Verdict", False),
-            ]
-            tables.append(ResultTable(columns, [rows], "Test questions."))
-        if self.disputes:
-            header, disputes = self.records()
-            first = list(disputes)[:DISPUTES_SHOWN]
-            caption = f"To adjudicate: {len(first)} of {len(self.disputes):,} disputes."
-            tables.append(
-                ResultTable([ResultColumn(name.title(), False) for name in header], [first], caption)
-            )
-        return tables
 
 
 def build_gold(
@@ -149,14 +44,18 @@ def build_gold(
     topic_votes = np.bincount(topic_cells, minlength=2 * len(judgments.items)).reshape(-1, 2).tolist()
     layers = tuple(judgments.layers)
     votes = [judgments.votes(layer, trusted & ~judgments.off_topic) for layer in judgments.layers.values()]
-    winners = [_winners(layer.values, v) for layer, v in zip(judgments.layers.values(), votes, strict=True)]
+    majorities = [
+        _majority_labels(layer.values, v) for layer, v in zip(judgments.layers.values(), votes, strict=True)
+    ]
     known = _known_answers(judgments, questions) | decided
     skipped = questions.answers if questions and not keep_questions else {}
-    review = cache(lambda row, unjudged: _review(judgments, dict(zip(layers, row, strict=True)), unjudged))
-    silent = np.column_stack([layer_votes.sum(axis=1) == 0 for layer_votes in votes]).tolist()
+    complete_and_check = cache(
+        lambda row, unjudged: _complete_and_check(judgments, dict(zip(layers, row, strict=True)), unjudged)
+    )
+    has_no_votes = np.column_stack([layer_votes.sum(axis=1) == 0 for layer_votes in votes]).tolist()
 
     labels, disputes, off_topic = {}, [], []
-    for index, (item, *voted) in enumerate(zip(judgments.items, *winners, strict=True)):
+    for index, (item, *voted) in enumerate(zip(judgments.items, *majorities, strict=True)):
         if not item or item in skipped:
             continue
         on, off = topic_votes[index]
@@ -168,7 +67,7 @@ def build_gold(
             disputes.append(Dispute(item, OFF_TOPIC, "tie", reason, {"no": on, "yes": off}))
         else:
             row = tuple(known.get((item, layer), label) for layer, label in zip(layers, voted, strict=True))
-            row, doubts = review(row, tuple(silent[index]))
+            row, doubts = complete_and_check(row, tuple(has_no_votes[index]))
             if not doubts:
                 labels[item] = row
             for layer, kind, reason in doubts:
@@ -177,18 +76,6 @@ def build_gold(
                 choices = {label: n for label, n in tally.items() if not judgments.means_off_topic(label)}
                 disputes.append(Dispute(item, layer, kind, reason, choices))
 
-    notes = list(judgments.notes)
-    if questions and questions.column:
-        note = Message(
-            "The test questions of “%(layer)s” have their answers in “%(column)s”.",
-            layer=excerpt(questions.layer),
-            column=excerpt(questions.column),
-        )
-        notes.append(note)
-    if untested := [each.name for each in annotators if questions and each.judgments and not each.answered]:
-        notes.append(Message("Kept, but answered no test question: %(names)s.", names=quoted(untested)))
-    if questions and (unasked := sorted(questions.answers.keys() - set(judgments.items))):
-        notes.append(Message("Test questions that nobody judged: %(items)s.", items=quoted(unasked)))
     listed = tuple(annotator for annotator in annotators if annotator.judgments and not judgments.anonymous)
     return BuiltGold(
         judgments.item_column,
@@ -198,9 +85,28 @@ def build_gold(
         tuple(off_topic),
         listed,
         decided,
-        tuple(notes),
+        (*judgments.notes, *(_question_notes(judgments, questions, annotators) if questions else ())),
         judgments.read_as,
     )
+
+
+def _question_notes(
+    judgments: Judgments, questions: Questions, annotators: Sequence[Reliability]
+) -> list[Message]:
+    """Where the test questions' answers came from, who answered none, and which nobody answered."""
+    notes = []
+    if questions.column:
+        note = Message(
+            "The test questions of “%(layer)s” have their answers in “%(column)s”.",
+            layer=excerpt(questions.layer),
+            column=excerpt(questions.column),
+        )
+        notes.append(note)
+    if untested := [each.name for each in annotators if each.judgments and not each.answered]:
+        notes.append(Message("Kept, but answered no test question: %(names)s.", names=quoted(untested)))
+    if unasked := sorted(questions.answers.keys() - set(judgments.items)):
+        notes.append(Message("Test questions that nobody judged: %(items)s.", items=quoted(unasked)))
+    return notes
 
 
 def check_decisions(judgments: Judgments, decisions: Decisions) -> dict[tuple[str, str], str]:
@@ -237,8 +143,8 @@ def check_decisions(judgments: Judgments, decisions: Decisions) -> dict[tuple[st
     return checked
 
 
-def _winners(values: tuple[str, ...], votes: np.ndarray) -> list[str]:
-    """Each item's most voted label, or "" where no single label leads."""
+def _majority_labels(values: tuple[str, ...], votes: np.ndarray) -> list[str]:
+    """Each item's most voted label, from vote counts [item, label], or "" where no single label leads."""
     most = votes.max(axis=1, initial=0, keepdims=True)
     leading = (votes == most) & (most > 0)
     codes = np.where(leading.sum(axis=1) == 1, leading @ np.arange(len(values)), -1)
@@ -246,19 +152,23 @@ def _winners(values: tuple[str, ...], votes: np.ndarray) -> list[str]:
 
 
 def _known_answers(judgments: Judgments, questions: Questions | None) -> dict[tuple[str, str], str]:
+    """The test questions' right answers, in the form of decisions: (item, layer) -> label."""
     known = {}
     for item, answer in questions.answers.items() if questions else ():
-        aside = judgments.means_off_topic(answer)
-        known[item, OFF_TOPIC] = TOPIC_LABELS[aside]
-        if questions and not aside:
+        is_off_topic = judgments.means_off_topic(answer)
+        known[item, OFF_TOPIC] = TOPIC_LABELS[is_off_topic]
+        if questions and not is_off_topic:
             known[item, questions.layer] = answer
     return known
 
 
-def _review(
+def _complete_and_check(
     judgments: Judgments, row: dict[str, str], unjudged: tuple[bool, ...]
 ) -> tuple[tuple[str, ...], list[tuple[str, DisputeKind, Message]]]:
-    """The row with its implied labels filled in, and the layers that are in doubt."""
+    """An item's labels with those that the scheme implies filled in, and the layers that are in dispute.
+
+    `row` has a label, or "", for each layer, and `unjudged` says which layers got no vote.
+    """
     scheme = judgments.scheme
     doubts: list[tuple[str, DisputeKind, Message]] = []
     for (name, layer), no_votes in zip(judgments.layers.items(), unjudged, strict=True):

@@ -13,7 +13,7 @@ from giuria_data_schema.tables.reading import Source, read_table
 from giuria_scorer.inputs.column_names import find_name
 from giuria_scorer.judgments.columns.items import item_column
 from giuria_scorer.judgments.columns.profile import titled_columns
-from giuria_scorer.judgments.reading import Judgments
+from giuria_scorer.judgments.model import Judgments
 
 DEFAULT_THRESHOLD = 0.65
 
@@ -30,7 +30,7 @@ class Questions:
 
 @dataclass(frozen=True)
 class Reliability:
-    """An annotator who answered no test question has no `accuracy`, and is kept."""
+    """One annotator's results on the test questions. One who answered none has no `accuracy`, and is kept."""
 
     name: str
     judgments: int
@@ -46,7 +46,10 @@ class Reliability:
 def read_questions(
     source: Source, judgments: Judgments, *, layer: str | None = None, name: str | None = None
 ) -> Questions:
-    """A table of items and their right labels. Without `layer`, the first layer that it has a column for."""
+    """Test questions from a table of items and their right labels.
+
+    Without `layer`, they test the first layer for which the table has a column.
+    """
     table = read_table(source, name=name)
     if judgments.anonymous:
         cause = Message("The judgments do not say who gave which vote, so no annotator can be tested.")
@@ -112,17 +115,19 @@ def own_questions(judgments: Judgments, layer: str | None = None) -> Questions |
 def measure_reliability(
     judgments: Judgments, questions: Questions | None, threshold: float = DEFAULT_THRESHOLD
 ) -> tuple[Reliability, ...]:
-    """One result for each of `judgments.annotators`. Those exactly at the threshold are kept."""
+    """One result for each of `judgments.annotators`. Those who get at least the share `threshold` right are
+    kept.
+    """
     answered = correct = np.zeros(len(judgments.item), bool)
     if questions:
         layer = judgments.layer(questions.layer)
-        aside = len(layer.values)
+        off_topic_code = len(layer.values)
         code_of = {
-            answer: aside if judgments.means_off_topic(answer) else layer.values.index(answer)
+            answer: off_topic_code if judgments.means_off_topic(answer) else layer.values.index(answer)
             for answer in set(questions.answers.values())
         }
         right = np.array([code_of.get(questions.answers.get(item, ""), -1) for item in judgments.items])
-        expected, given = right[judgments.item], np.where(judgments.off_topic, aside, layer.codes)
+        expected, given = right[judgments.item], np.where(judgments.off_topic, off_topic_code, layer.codes)
         answered = (expected >= 0) & (given >= 0)
         correct = answered & (expected == given)
     counts = [

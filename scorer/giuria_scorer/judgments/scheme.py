@@ -1,4 +1,4 @@
-"""Label layers: which labels a layer has, and each cell as an index into them."""
+"""Annotation schemes: the labels and constraints that a template or a task package declares."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 if TYPE_CHECKING:
     from giuria_data_schema.task.spec import LabelSpec
 
-    Scheme = Mapping[str, LabelSpec]
+Scheme = Mapping[str, "LabelSpec"]
+"""Each layer's declared labels, order and constraints, by the layer's name."""
 
 
 def read_scheme(source: str) -> Scheme:

@@ -26,6 +26,10 @@ SOFTWARE = f"giuria {__version__}, NumPy {np.__version__}"
 
 
 class RunRecord(BaseModel):
+    """One run as published. `path` is its file in the pack, and `filename` is the name that it was sent
+    under.
+    """
+
     id: str
     team: str
     name: str
@@ -48,6 +52,8 @@ class RunRecord(BaseModel):
 
 
 class TrackRecord(BaseModel):
+    """One track as published, with the hashes of its gold."""
+
     title: str
     metric: str
     split: str
@@ -74,6 +80,7 @@ class TrackRecord(BaseModel):
         ]
 
     def table(self, comparison: Comparison | None) -> ResultTable:
+        """The ranking as a table, with the tests of `comparison` where they cover a run."""
         tested = len(comparison.runs) if comparison else 0
         note = f"The tests and rank ranges cover only the best {tested} runs." * (0 < tested < len(self.runs))
         insiders = {run.name for run in self.runs if run.insider}
@@ -86,7 +93,7 @@ class TrackRecord(BaseModel):
         return ranking_table(runs, self.metric, self.items, RESAMPLES, note, self.title)
 
     def results(self) -> TrackResults:
-        """Each team's runs are numbered in the order that they came."""
+        """The track's part of the results table. Each team's runs are numbered in order of upload."""
         sent, runs = Counter[tuple[str, bool]](), []
         # Among runs sent together, "Team (2)" comes before "Team (10)".
         for run in sorted(self.runs, key=lambda run: (run.submitted_at, len(run.name), run.name)):
@@ -97,10 +104,12 @@ class TrackRecord(BaseModel):
         return TrackResults(self.title, self.metric, tuple(runs))
 
     def ordered(self) -> list[RunRecord]:
+        """The ranked runs, best first, and then the unranked ones."""
         sort_key = declared_metric(self.metric).sort_key
         return sorted(self.runs, key=lambda run: (run.rank is None, -sort_key(run.score), run.name))
 
     def ranking(self, comparison: Comparison | None) -> Records:
+        """The header and rows of ranking.csv."""
         header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256 insider"
         tested = {run.name for run in comparison.runs} if comparison else set()
         rows = [
@@ -149,6 +158,7 @@ def sha256(data: bytes) -> str:
 
 
 def labels_sha256(gold: Gold) -> str:
+    """A hash of the scored ids and their labels, which depends on neither row order nor file format."""
     ids, cells = compress(gold.items.ids, gold.scored), gold.items.kind.cells(gold.answers[gold.scored])
     scored = sorted(zip(map(str, ids), cells, strict=True))
     return sha256(json.dumps(scored).encode())

@@ -28,7 +28,7 @@ def not_a_pack(path: Path, cause: object) -> Refusal:
 
 @contextmanager
 def opened_pack(path: Path) -> Iterator[dict[str, Path]]:
-    """The pack's files by their paths in it. Whatever a manifest says, nothing else can be reached."""
+    """The pack's files by their paths inside it. Only these are opened, whatever the manifest names."""
     with TemporaryDirectory() as scratch:
         if not path.is_dir():
             _unpack(path, Path(scratch))
@@ -56,6 +56,7 @@ def _unpack(path: Path, folder: Path) -> None:
 
 
 def hash_disagreements(files: dict[str, Path]) -> Iterator[str]:
+    """A sentence for each file that is missing, unlisted or changed, according to SHA256SUMS."""
     lines = files[CHECKSUMS].read_text(encoding="utf-8").splitlines()
     listed = {path: digest for digest, _, path in (line.partition("  ") for line in lines if line)}
     for path in sorted((listed.keys() | files.keys()) - {CHECKSUMS}):
@@ -79,7 +80,10 @@ class GoldFiles:
         self._hashes = {file: sha256(file.read_bytes()) for file in files}
 
     def task(self, spec: TaskSpec, name: str, track: TrackRecord, items: Path) -> TaskPackage:
-        """The track as published, on the file with its labels, or else on any that labels its items."""
+        """The task with this track's gold set to the file that has the published labels.
+
+        Failing that, any file that labels the track's items is used. `items` is the pack's file of their ids.
+        """
 
         def scored_on(file: Path) -> TaskPackage:
             places = {"items.csv": items, file_name: file}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from giuria_data_schema.errors import Refusal, excerpt
 from giuria_data_schema.kinds import Answers
@@ -43,6 +44,8 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Recomputation(Report):
+    """The recomputed rankings. `disagreements` fail the check, and `notes` do not."""
+
     manifest: Manifest
     """As recomputed, not as published."""
     comparisons: Mapping[str, Comparison]
@@ -75,14 +78,14 @@ def recompute(
 ) -> Recomputation:
     """Check a pack's hashes, rescore its runs and repeat its tests, on a task package or gold files."""
     with opened_pack(Path(pack)) as files:
-        published, spec, comparisons, disagreements = _contents(Path(pack), files)
+        published, spec, comparisons, disagreements = _read_pack(Path(pack), files)
         candidates = GoldFiles([Path(path) for path in gold])
         manifest, repeated, resampled = published.model_copy(deep=True), {}, []
         for name, track in manifest.tracks.items():
             if not track.runs:
                 continue
             task = candidates.task(spec, name, track, files[track_path(name, "items.csv")])
-            answers, flaws = _rescore(task, name, track, files, progress)
+            answers, faults = _rescore(task, name, track, files, progress)
             if (comparison := comparisons.get(name)) and all(run.name in answers for run in comparison.runs):
                 repeated[name] = compare_answers(
                     task.gold(name, track.split),
@@ -95,9 +98,9 @@ def recompute(
                 )
                 resampled += [f"{name}: {text}" for text in _changed_tests(comparison, repeated[name])]
             elif comparison:
-                flaws.append("The pairwise tests name runs that could not be rescored.")
-            flaws += _changed(published.tracks[name], track, "score", "rank")
-            disagreements += [f"{name}: {flaw}" for flaw in flaws]
+                faults.append("The pairwise tests name runs that could not be rescored.")
+            faults += _changed(published.tracks[name], track, "score", "rank")
+            disagreements += [f"{name}: {fault}" for fault in faults]
             resampled += [f"{name}: {text}" for text in _changed(published.tracks[name], track, "interval")]
 
         tables = list(_changed_tables(published, comparisons, files))
@@ -110,22 +113,21 @@ def recompute(
             "They differ most with rare classes. Of the pack's tables, only the hashes are checked."
         )
     # Another version may draw other resamples from the same seed, or lay a table out differently.
-    soft = [*resampled, *tables]
+    version_dependent = [*resampled, *tables]
     if published.software == SOFTWARE:
-        disagreements += soft
-    elif soft:
+        disagreements += version_dependent
+    elif version_dependent:
         notes += [
             f"The pack was made by {published.software}, and this is {SOFTWARE}. That may explain:",
-            *soft,
+            *version_dependent,
         ]
     return Recomputation(manifest, repeated, tuple(disagreements), tuple(notes))
 
 
-def _contents(
+def _read_pack(
     pack: Path, files: dict[str, Path]
 ) -> tuple[Manifest, TaskSpec, dict[str, Comparison], list[str]]:
-    from pydantic import TypeAdapter, ValidationError
-
+    """The manifest, the task's spec, the comparisons by track, and the hashes that disagree."""
     try:
         manifest = Manifest.model_validate_json(files[MANIFEST].read_bytes())
         spec = parse_spec(files[SPEC].read_text(encoding="utf-8"))
@@ -152,15 +154,20 @@ def _contents(
 def _rescore(
     task: TaskPackage, name: str, track: TrackRecord, files: dict[str, Path], progress: Progress | None
 ) -> tuple[dict[str, Answers], list[str]]:
-    """Put each run's own score, interval and rank in the track, and drop those that cannot be scored."""
-    gold, answers, flaws = task.gold(name, track.split), {}, []
+    """Rescore and rerank the track's runs in place, and drop those that cannot be read.
+
+    Returns each run's answers by name, and a sentence for each fault found.
+    """
+    gold, answers, faults = task.gold(name, track.split), {}, []
     metric = find_metric(track.metric, gold.items.kind)
     if labels_sha256(gold) != track.labels_sha256:
-        flaws.append(f"The gold's labels are not those published. That file had SHA-256 {track.gold_sha256}.")
+        faults.append(
+            f"The gold's labels are not those published. That file had SHA-256 {track.gold_sha256}."
+        )
     for done, run in enumerate(track.runs, 1):
         data = files[run.path].read_bytes() if run.path in files else b""
         if sha256(data) != run.sha256:
-            flaws.append(f"{excerpt(run.name)} does not have the hash of the run that was submitted.")
+            faults.append(f"{excerpt(run.name)} does not have the hash of the run that was submitted.")
         try:
             # The run was accepted, so its column with the label's name is the one that was scored.
             table = read_table(
@@ -169,7 +176,7 @@ def _rescore(
             table = replace(table, run_label=table.find(gold.items.label))
             _, answers[run.name] = read_task_run(table, task, name, [track.split], name=run.path)
         except Refusal as refusal:
-            flaws.append(str(refusal))
+            faults.append(str(refusal))
             continue
         tally = tally_run(gold, answers[run.name])
         run.score, run.interval = tally.score(metric), interval(tally, metric)
@@ -179,7 +186,7 @@ def _rescore(
     ranked = [run for run in track.runs if run.rank is not None]
     for run, rank in zip(ranked, ranks([run.score for run in ranked], metric), strict=True):
         run.rank = rank
-    return answers, flaws
+    return answers, faults
 
 
 def _same(published: Any, recomputed: Any) -> bool:
@@ -189,6 +196,7 @@ def _same(published: Any, recomputed: Any) -> bool:
 
 
 def _changed(published: TrackRecord, recomputed: TrackRecord, *figures: str) -> Iterator[str]:
+    """A sentence for each run whose `figures`, such as its score, are not as published."""
     before = {run.name: run for run in published.runs}
     for run in recomputed.runs:
         for figure in figures:
@@ -197,6 +205,8 @@ def _changed(published: TrackRecord, recomputed: TrackRecord, *figures: str) -> 
 
 
 def _changed_tests(published: Comparison, recomputed: Comparison) -> Iterator[str]:
+    """One sentence if any figure of the comparison is not as published."""
+
     def figures(comparison: Comparison) -> dict[Any, list[float]]:
         runs = {
             run.name: [run.score, *run.interval, *(run.rank_interval or (0, 0)), run.ties_best]
@@ -214,6 +224,7 @@ def _changed_tests(published: Comparison, recomputed: Comparison) -> Iterator[st
 def _changed_tables(
     manifest: Manifest, comparisons: Mapping[str, Comparison], files: dict[str, Path]
 ) -> Iterator[str]:
+    """A sentence for each of the pack's tables that differs from what its manifest gives."""
     for path, text in manifest.tables(comparisons):
         if path in files and files[path].read_bytes() != text.encode(errors="replace"):
             yield f"{path} does not say what {MANIFEST} says."

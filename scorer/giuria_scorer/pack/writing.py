@@ -59,6 +59,8 @@ or its gold files:
 
 @dataclass(frozen=True)
 class PackRun:
+    """A counted run, with its file and its published figures."""
+
     id: str
     track: str
     team: str
@@ -94,7 +96,10 @@ def write_pack(
     teams: Sequence[PackTeam],
     comparisons: Mapping[str, Comparison],
 ) -> None:
-    """Write a publication's pack. `task` has that publication's gold; `runs` is read once, as it comes."""
+    """Write a publication's pack as a zip. `task` has that publication's gold.
+
+    `runs` is iterated once, so that the runs' files need not all be in memory.
+    """
     split = task.spec.phases[phase].split
     tracks = {
         name: _track(task, name, split) for name, spec in task.spec.tracks.items() if split in spec.splits
@@ -140,6 +145,7 @@ def _portable(filename: str) -> str:
 
 
 def _track(task: TaskPackage, track: str, split: str) -> TrackRecord:
+    """The track's record, as yet without runs."""
     spec = task.spec.tracks[track]
     items, file_hash, labels_hash = len(task.items(track, split)), "", ""
     # A track that nobody entered may never have been given its gold.
@@ -161,9 +167,10 @@ def _track(task: TaskPackage, track: str, split: str) -> TrackRecord:
 def _track_files(
     task: TaskPackage, name: str, track: TrackRecord, comparison: Comparison | None, best: PackRun | None
 ) -> Iterator[tuple[str, str | bytes]]:
+    """The name and content of a track's items, comparison and figures."""
     if not track.runs:
         return
-    # Every row, since a gold file that several splits share may be parted by these ids alone.
+    # Every row, since a gold file that several splits share may be divided by these ids alone.
     split = task.split(name, track.split)
     items = task.table(split.items)
     columns = list(dict.fromkeys([task.spec.columns.id, *split.where]))
@@ -186,6 +193,7 @@ def _track_files(
 def _overall_files(
     task: TaskPackage, manifest: Manifest, teams: Sequence[PackTeam]
 ) -> Iterator[tuple[str, str | bytes]]:
+    """The name and content of the files about teams, runs, the task and the pack itself."""
     yield "teams.csv", records_csv((("team", "affiliation", "description"), map(astuple, teams)))
     columns = [ResultColumn("Team", numeric=False), ResultColumn("Affiliation", numeric=False)]
     rows = [[team.name, team.affiliation] for team in teams]

@@ -16,6 +16,8 @@ PAGE_ROWS = 45
 
 @dataclass(frozen=True)
 class ResultColumn:
+    """A column's heading. A numeric column is aligned to the right."""
+
     title: str
     numeric: bool = True
     group: str = ""
@@ -57,6 +59,7 @@ class ResultTable:
 
 
 def decimal(value: float | None, digits: int = 4) -> str:
+    """The value at `digits` decimals, or a dash for None."""
     return MISSING if value is None else f"{value:z.{digits}f}"
 
 
@@ -66,6 +69,7 @@ def one_line(text: str) -> str:
 
 
 def _cells(row: Row) -> list[Cell]:
+    """A row's cells, each followed by an empty cell for every further column that it spans."""
     cells = []
     for value in row:
         cell = Cell(value) if isinstance(value, str) else value
@@ -77,6 +81,7 @@ def _cells(row: Row) -> list[Cell]:
 
 
 def _width(text: str) -> int:
+    """The text's width in a terminal's columns."""
     if text.isascii():
         return len(text)
     return sum(
@@ -86,7 +91,7 @@ def _width(text: str) -> int:
 
 
 def _ruled(text: str, room: int) -> str:
-    """Text that spans columns, between rules if there is room for them."""
+    """The text centred between rules in `room` columns, or aligned to the right if rules do not fit."""
     spare = room - _width(text)
     if text and spare > 3:
         return f"{'─' * (spare // 2 - 1)} {text} {'─' * (spare - spare // 2 - 1)}"
@@ -94,6 +99,7 @@ def _ruled(text: str, room: int) -> str:
 
 
 def as_text(table: ResultTable) -> str:
+    """The table in aligned plain text."""
     sections = table.cells()
     marked = {at for rows in sections for row in rows for at, cell in enumerate(row) if cell.mark}
 
@@ -136,6 +142,8 @@ def escape_markdown(text: str) -> str:
 
 
 def as_markdown(table: ResultTable) -> str:
+    """The table in GitHub's Markdown."""
+
     def text(at: int, cell: Cell) -> str:
         body = cell.text
         if cell.span > 1:
@@ -205,4 +213,5 @@ def as_latex(table: ResultTable) -> str:
 
 
 def interval_text(interval: Sequence[float], digits: int = 4) -> str:
+    """An interval as `[low, high]`."""
     return f"[{decimal(interval[0], digits)}, {decimal(interval[1], digits)}]"

@@ -13,7 +13,8 @@ from giuria_data_schema.tables.cells import Column
 from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.tables.table import Table
 from giuria_scorer.judgments.gold import TOPIC_LABELS, check_decisions
-from giuria_scorer.judgments.reading import OFF_TOPIC, Judgments
+from giuria_scorer.judgments.model import Judgments
+from giuria_scorer.judgments.off_topic import OFF_TOPIC
 
 from ..audit.log import record
 from ..database import db

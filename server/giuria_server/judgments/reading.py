@@ -10,7 +10,9 @@ from giuria_data_schema.option_names import options_as_fields
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.spec import LabelSpec
 from giuria_data_schema.task.spec_file import parse_spec
-from giuria_scorer.judgments.reading import Judgments, Repeated, read_judgments
+from giuria_scorer.judgments.merging import Repeated
+from giuria_scorer.judgments.model import Judgments
+from giuria_scorer.judgments.reading import read_judgments
 from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
 from giuria_scorer.judgments.sources.files import read_files
 from giuria_scorer.judgments.sources.nested import with_columns

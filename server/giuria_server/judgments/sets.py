@@ -9,9 +9,10 @@ from functools import cached_property
 from sqlalchemy import Select, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_scorer.judgments.gold import BuiltGold, Decisions, build_gold, check_decisions
+from giuria_scorer.judgments.built_gold import BuiltGold, Decisions
+from giuria_scorer.judgments.gold import build_gold, check_decisions
 from giuria_scorer.judgments.layers.summary import LayerSummary, summarise_layers
-from giuria_scorer.judgments.reading import Judgments
+from giuria_scorer.judgments.model import Judgments
 from giuria_scorer.judgments.reliability import Questions
 
 from ..audit.log import record

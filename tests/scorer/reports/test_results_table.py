@@ -10,7 +10,7 @@ import pytest
 from giuria_data_schema.task.loading import load_task
 from giuria_scorer import results_table
 from giuria_scorer.pack.writing import PackRun, write_pack
-from tests.scorer.synthetic_runs import hs_labels, labels_csv, write_task
+from tests.scorer.synthetic_runs import giuria, giuria_json, hs_labels, labels_csv, write_task
 
 
 def filled_cells(text):
@@ -77,3 +77,28 @@ def test_a_pack_marks_insiders_and_reads_no_number_from_a_teams_name(task):
         )
         assert "Hosts" in first
         assert "had access to the gold" in note
+
+
+def test_the_table_says_how_each_tracks_files_were_read(tmp_path):
+    task, runs = write_task(tmp_path / "task"), tmp_path / "runs"
+    runs.mkdir()
+    (runs / "Alfa_textual.csv").write_text(labels_csv(hs_labels(3), "p", "hs"))
+    (runs / "Beta_textual.tsv").write_text(labels_csv(hs_labels(5), "p", "guess").replace(",", "\t"))
+    (runs / "Beta_religious.csv").write_text(labels_csv(hs_labels(9), "r", "answer"))
+    read = giuria_json("table", "--task", task, runs)["read"]
+    columns = {
+        track: {name: run["label_column"] for name, run in files["runs"].items()}
+        for track, files in read.items()
+    }
+    assert columns == {
+        "textual": {"Alfa_textual": "hs", "Beta_textual": "guess"},
+        "religious": {"Beta_religious": "answer"},
+    }
+    lines = giuria("table", "--task", task, runs).stdout.splitlines()
+    assert [line.partition(" read as: ")[0] for line in lines[-5:]] == [
+        *("textual: Gold", "textual: Run Alfa_textual", "textual: Run Beta_textual"),
+        *("religious: Gold", "religious: Run"),
+    ]
+    one_track = ["--task", task, runs / "Alfa_textual.csv", runs / "Beta_textual.tsv"]
+    compared = giuria("compare", *one_track, "--resamples", 20).stdout.splitlines()
+    assert giuria("table", *one_track).stdout.splitlines()[-3:] == compared[-4:-1]

@@ -1,8 +1,10 @@
 """Agreement coefficients as functions of how often each pattern of judgments occurs.
 
-Items that got the same votes are one pattern, and `weights` [samples, patterns] says how often each occurs.
-One row of weights gives the estimate, and resampled rows give a bootstrap over items whose cost does not
-depend on their number. An undefined coefficient is NaN.
+Items that got the same votes are one pattern, and `weights` [sample, pattern] says how often each occurs. One
+row of weights gives the estimate, and resampled rows give a bootstrap over items whose cost does not depend
+on their number. Every coefficient is an array [sample], with NaN where it is undefined. In the helpers,
+`totals` [sample, label] counts judgments, and `differences` [sample] is the sum of the coincidence matrix off
+its diagonal.
 """
 
 from collections.abc import Callable, Mapping
@@ -84,17 +86,20 @@ def estimate(
 
 
 def _summarise(value: float, samples: np.ndarray) -> Estimate:
+    """The value with the percentile interval of the resamples on which it is defined."""
     if np.isnan(value):
         return Estimate()
     samples = samples[~np.isnan(samples)]
     return Estimate(float(value), percentile_interval(samples) if len(samples) else None)
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.full(len(above), np.nan), where=below > 1e-9)
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """The quotient, or NaN where the denominator is 0."""
+    return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator > 1e-9)
 
 
 def _unequal_pairs(totals: np.ndarray) -> np.ndarray:
+    """How many ordered pairs of all judgments have different labels: the disagreement expected by chance."""
     return (totals * (totals.sum(axis=1, keepdims=True) - totals)).sum(axis=1)
 
 
@@ -107,10 +112,11 @@ def _nominal_alpha(differences: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 
 def _midranks(totals: np.ndarray) -> np.ndarray:
-    """Krippendorff's ordinal distance is the squared difference of these ranks, whose mean is 0."""
+    """Each label's centred mid-rank [sample, label]. The ordinal distance is their squared difference."""
     return totals.cumsum(axis=1) - totals / 2 - totals.sum(axis=1, keepdims=True) / 2
 
 
 def _ordinal_alpha(spread: np.ndarray, totals: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Ordinal α, where `spread` [sample] sums the squared rank differences of the judgments within items."""
     judgments = totals.sum(axis=1)
     return 1 - _ratio(spread * (judgments - 1), 2 * judgments * (totals * ranks**2).sum(axis=1))

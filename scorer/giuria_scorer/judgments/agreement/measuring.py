@@ -1,4 +1,4 @@
-"""How far annotators agree, for each layer and each annotator."""
+"""Measuring how far annotators agree, for each layer, annotator and pair of annotators."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,7 +21,7 @@ from giuria_scorer.judgments.agreement.results import (
     LayerAgreement,
     PairAgreement,
 )
-from giuria_scorer.judgments.reading import Judgments
+from giuria_scorer.judgments.model import Judgments
 from giuria_scorer.stats.bootstrap import group_rows
 
 # A crowd has too many pairs to list, and each shares too few items to mean much.
@@ -61,6 +61,7 @@ def measure_agreement(
 def _measure_layer(
     judgments: Judgments, layer: Layer, resamples: int, seed: int, step: Callable[[], None]
 ) -> LayerAgreement:
+    """The agreement on one layer. `step` is called after each annotator."""
     given = layer.codes >= 0
     item, annotator, label = judgments.item[given], judgments.annotator[given], layer.codes[given]
     votes = judgments.votes(layer)
@@ -109,6 +110,7 @@ def _measure_layer(
 
 
 def _groups(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each distinct code with the indices at which it stands."""
     order = np.argsort(codes, kind="stable")
     present, starts = np.unique(codes[order], return_index=True)
     return zip(present.tolist(), np.split(order, starts)[1:], strict=True)
@@ -117,7 +119,11 @@ def _groups(codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
 def _alpha_replacing(
     panel: np.ndarray, counts: np.ndarray, old: np.ndarray, new: np.ndarray, ordered: bool
 ) -> float | None:
-    """α once the items with votes `old` have `new` instead. Negative weights spare a recount of all items."""
+    """α after the items with the votes `old` [item, label] get the votes `new` instead.
+
+    `panel` and `counts` are the layer's patterns of votes and their numbers of items. The old patterns are
+    taken out by negative weights, which spares a recount of all items.
+    """
     (old, lost), (new, gained) = group_rows(old), group_rows(new[new.sum(axis=1) > 1])
     coefficients = partial(panel_coefficients, np.vstack([panel, old, new]), ordered=ordered)
     return estimate(coefficients, np.concatenate([counts, -lost, gained]), 0, 0)["krippendorff_alpha"].value

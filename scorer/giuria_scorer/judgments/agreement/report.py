@@ -25,6 +25,8 @@ COEFFICIENTS = {
 
 @dataclass(frozen=True)
 class Agreement(Report):
+    """The agreement on every layer, with the settings of its intervals."""
+
     layers: tuple[LayerAgreement, ...]
     resamples: int
     seed: int
@@ -106,6 +108,7 @@ class Agreement(Report):
 
 
 def _cells(estimates: Mapping[str, Estimate]) -> list[str]:
+    """A table's cells for the observed agreement and for each coefficient with its interval."""
     observed = estimates["observed_agreement"].value
     cells = [MISSING if observed is None else f"{observed:.1%}"]
     for each in map(estimates.__getitem__, COEFFICIENTS):

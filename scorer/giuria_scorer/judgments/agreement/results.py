@@ -26,6 +26,8 @@ class AnnotatorAgreement:
 
 @dataclass(frozen=True)
 class PairAgreement:
+    """The annotators `a` and `b` on the `items` that both judged."""
+
     a: str
     b: str
     items: int
@@ -37,6 +39,8 @@ class PairAgreement:
 
 @dataclass(frozen=True)
 class LayerAgreement:
+    """One layer's coefficients by name in `estimates`, and those of its annotators and their pairs."""
+
     name: str
     labels: tuple[str, ...]
     ordered: bool
@@ -60,5 +64,6 @@ class LayerAgreement:
 
 
 def estimates_dict(estimates: Mapping[str, Estimate]) -> dict[str, Any]:
+    """Each coefficient's value by name, and all their intervals under `intervals`."""
     intervals = {name: each.interval and list(each.interval) for name, each in estimates.items()}
     return {name: each.value for name, each in estimates.items()} | {"intervals": intervals}

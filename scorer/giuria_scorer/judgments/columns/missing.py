@@ -95,6 +95,7 @@ def check_doubtful_marks(
 
 
 def _is_doubtful(key: str, others: set[str]) -> bool:
+    """Whether a label looks like a mark for a missing judgment, beside the layer's `others`."""
     if loose_name(key) in _DOUBTFUL_WORDS:
         return True
     if is_missing_sign(key):
@@ -116,6 +117,7 @@ def _is_doubtful(key: str, others: set[str]) -> bool:
 
 
 def _whole(key: str) -> int | None:
+    """The key as an integer, or None."""
     return int(key) if key.removeprefix("-").isdecimal() and len(key) < 10 else None
 
 

@@ -1,4 +1,4 @@
-"""What a column is likely to hold, by its name and by its cells."""
+"""What a column is likely to hold, by its name."""
 
 import re
 from collections.abc import Sequence

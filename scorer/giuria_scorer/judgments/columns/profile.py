@@ -15,6 +15,7 @@ _SAMPLE = 1000
 
 
 def titled_columns(table: Table) -> list[str]:
+    """The columns that have a name in the file."""
     written = zip(table.header, table.layout.header, strict=True)
     return [column for column, title in written if title.strip() and not title.startswith("Unnamed:")]
 
@@ -27,7 +28,7 @@ class TableProfile:
     _distinct: dict[str, tuple[list[str], np.ndarray]] = field(default_factory=dict)
 
     def distinct(self, name: str) -> tuple[list[str], np.ndarray]:
-        """The column's distinct cells, and for each row its place among them."""
+        """The column's distinct cells, and each row's index among them [row]."""
         if name not in self._distinct:
             cells, codes = self._column(name).factorised()
             self._distinct[name] = cells, codes.astype(np.int64)
@@ -43,6 +44,7 @@ class TableProfile:
         return np.array(cells, object)[codes].tolist()
 
     def filled(self, name: str) -> np.ndarray:
+        """A mask [row] of the column's cells that are not blank."""
         cells, codes = self.distinct(name)
         return codes != (cells.index("") if "" in cells else -1)
 

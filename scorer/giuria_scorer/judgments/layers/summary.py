@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.tables.reading import Source, read_table
+from giuria_data_schema.tables.table import Table
 from giuria_scorer.inputs.column_names import find_name, named_column
 from giuria_scorer.inputs.label_layers import encode_layer
 from giuria_scorer.judgments.columns.items import item_column
 from giuria_scorer.judgments.columns.missing import missing_marks
-from giuria_scorer.judgments.columns.names import annotator_column
-from giuria_scorer.judgments.columns.profile import titled_columns
+from giuria_scorer.judgments.columns.names import annotator_column, is_bookkeeping
+from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns
 from giuria_scorer.judgments.layers.counting import (
     Overlap,
     cross_layers,
     label_counts,
     label_shares,
 )
-from giuria_scorer.judgments.layouts.detection import label_columns
-from giuria_scorer.judgments.layouts.raw import ColumnRoles
+from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER, ColumnRoles
+from giuria_scorer.judgments.scheme import Scheme
 from giuria_scorer.reports.report import Records, Report
 from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
-
-if TYPE_CHECKING:
-    from giuria_scorer.judgments.scheme import Scheme
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,11 @@ class LayerSummary(Report):
 def summarise_layers(
     source: Source, *, name: str | None = None, layers: Sequence[str] = (), scheme: Scheme | None = None
 ) -> LayerSummary:
-    """Summarise a table with one row an item and one column a layer."""
+    """Count the labels of a table with one row an item and one column a layer, and how they co-occur.
+
+    `layers` names the columns to read, and `scheme` declares their labels. `name` is the file's name in
+    messages.
+    """
     table = read_table(source, name=name)
     scheme = scheme or {}
     item = item_column(table)
@@ -114,7 +116,7 @@ def summarise_layers(
         )
         raise refuse("not-gold", cause, Message("Build the gold from them first."), source=table.name)
     candidates = [column for column in titled_columns(table) if column != item or not has_ids]
-    columns = [named_column(table, layer) for layer in layers] or label_columns(table, candidates, scheme)
+    columns = [named_column(table, layer) for layer in layers] or _label_columns(table, candidates, scheme)
     if not columns:
         raise refuse(
             "no-labels",
@@ -138,3 +140,13 @@ def summarise_layers(
     read_as = ColumnRoles("labels", item if has_ids else None, None, tuple(columns), unused, file=table.name)
     counts = {layer.name: label_counts(layer) for layer in coded}
     return LayerSummary(len(table), counts, tuple(overlaps), crossed, read_as)
+
+
+def _label_columns(table: Table, candidates: Sequence[str], known: Collection[str]) -> list[str]:
+    """The candidates that are `known` layers; failing that `label`; failing that all that hold labels."""
+    if found := [column for column in candidates if find_name(known, [column])]:
+        return found
+    if single := find_name([SINGLE_LAYER], candidates):
+        return [single]
+    profile = TableProfile(table)
+    return [column for column in candidates if not is_bookkeeping(column) and profile.holds_labels(column)]

@@ -17,15 +17,16 @@ from giuria_scorer.judgments.columns.profile import TableProfile
 MOST_VOTES = 5_000_000
 _FEWEST_ROWS = 4
 _ROWS_FOR_PART = 30
-"""On fewer rows, some of the annotators may run against each other by chance."""
+"""On fewer rows, some annotators' columns may be negatively correlated by chance."""
 _MOST_COLUMNS = 40
 _AFFIX = re.compile(r"^(n|num|votes?|count|label)[_ .:]|[_ .:](n|votes?|count)$", re.IGNORECASE)
 
 
 def count_columns(profile: TableProfile, candidates: Sequence[str]) -> list[str]:
-    """The columns that count votes, if they add up to one number or to another column on every row.
+    """The neighbouring columns that count votes: on every row they add up to one number or to another column.
 
-    Refuses numbers that rise and fall against each other as counts do, but have no such total.
+    Returns an empty list if there are none. Refuses columns that are negatively correlated, as counts are,
+    but have no such total.
     """
     numbers = {
         column: values
@@ -37,10 +38,10 @@ def count_columns(profile: TableProfile, candidates: Sequence[str]) -> list[str]
     if len(profile.table) < _FEWEST_ROWS or len(names) > _MOST_COLUMNS:
         return []
     spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
-    runs = [names[low:high] for low, high in spans if high - low > 1]
+    neighbours = [names[low:high] for low, high in spans if high - low > 1]
     doubtful: list[str] = []
-    for run in runs:
-        counts = np.column_stack([numbers[column] for column in run])
+    for columns in neighbours:
+        counts = np.column_stack([numbers[column] for column in columns])
         judged = counts.any(axis=1)
         if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(counts)):
             continue
@@ -49,26 +50,35 @@ def count_columns(profile: TableProfile, candidates: Sequence[str]) -> list[str]
         # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
         if total.var() >= counts.var(axis=0).sum():
             continue
-        if len(run) > 2 and (2 * counts == total[:, None]).all(axis=0).any():  # One is the others' total.
+        if len(columns) > 2 and (2 * counts == total[:, None]).all(axis=0).any():  # One is the others' total.
             continue
-        totals = [values[judged] for column, values in numbers.items() if column not in run]
-        stated = any(np.array_equal(total, values) for values in totals)
-        constant = bool(np.ptp(total) < 0.02)
-        whole = (counts == counts.round()).all() and counts.max() > 1
+        totals = [values[judged] for column, values in numbers.items() if column not in columns]
+        has_total_column = any(np.array_equal(total, values) for values in totals)
+        has_constant_total = bool(np.ptp(total) < 0.02)
+        are_integers = (counts == counts.round()).all() and counts.max() > 1
         # A total of 100 may be per cent, and on a few rows two annotators of many may add up by accident.
-        telling = total[0] != 100 and (run == names or len(total) >= _ROWS_FOR_PART)
-        if whole and counts.min() == 0 and (stated or (constant and telling)):
-            return run
-        complete = all(profile.filled(column)[judged].all() for column in run)
-        # A 99 that marks one annotator's missing judgments runs against the other columns too.
-        marked = counts.max() > 4 * counts[counts < counts.max()].max(initial=0)
-        opposed = whole and not marked and counts.min() == 0 and total.var() < 0.7 * counts.var(axis=0).sum()
+        convincing = total[0] != 100 and (columns == names or len(total) >= _ROWS_FOR_PART)
+        if are_integers and counts.min() == 0 and (has_total_column or (has_constant_total and convincing)):
+            return columns
+        complete = all(profile.filled(column)[judged].all() for column in columns)
+        # A 99 that marks one annotator's missing judgments also lowers the variance of the total.
+        has_sentinel = counts.max() > 4 * counts[counts < counts.max()].max(initial=0)
+        opposed = (
+            are_integers
+            and not has_sentinel
+            and counts.min() == 0
+            and total.var() < 0.7 * counts.var(axis=0).sum()
+        )
         if (
             complete
             and len(total) > _FEWEST_ROWS
-            and (constant or stated or (opposed and (run == names or len(total) >= _ROWS_FOR_PART)))
+            and (
+                has_constant_total
+                or has_total_column
+                or (opposed and (columns == names or len(total) >= _ROWS_FOR_PART))
+            )
         ):
-            doubtful = doubtful or run
+            doubtful = doubtful or columns
     if doubtful:
         cause = Message(
             "The columns %(names)s look like counts or shares of votes, and not like annotators' labels.",
@@ -122,6 +132,7 @@ def _numbers(profile: TableProfile, column: str) -> np.ndarray | None:
 
 
 def _number(cell: str) -> float:
+    """The cell as a non-negative number: 0 if it is missing, and NaN if it is no such number."""
     key = label_key(cell).replace(",", ".")
     if key in MISSING or is_missing_sign(key):
         return 0

@@ -24,6 +24,8 @@ _WHOLE_ITEM_ANSWERS = ("choices", "rating", "taxonomy", "number")
 
 @dataclass(frozen=True)
 class Export:
+    """A tool's export as a table with one row a judgment, and the names of its item and annotator columns."""
+
     tool: str
     table: Table
     item: str
@@ -46,6 +48,7 @@ def find_export(table: Table, choices: NamedColumns) -> Export | None:
 
 
 def _is_true(table: Table, name: str) -> np.ndarray:
+    """A mask [row] of the column's true cells; all false if the table lacks the column."""
     if name not in table.header:
         return np.zeros(len(table), bool)
     cells, codes = table.column(name).factorised()
@@ -107,6 +110,7 @@ def _crowdflower_header(header: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _mechanical_turk(table: Table, choices: NamedColumns) -> Export | None:
+    """The batch results of Mechanical Turk, without rejected assignments."""
     answers = tuple(name for name in table.header if name.startswith("Answer."))
     if not answers or not {"HITId", "WorkerId"} <= set(table.header):
         return None

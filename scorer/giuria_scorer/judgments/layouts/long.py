@@ -1,4 +1,4 @@
-"""Tables with one row a judgment: which columns are the annotator and the layers."""
+"""Tables with one row a judgment: which columns are the layers, and what label each cell holds."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,11 @@ _ITEMS_TO_DOUBT = 30
 def layer_columns(
     profile: TableProfile, candidates: Sequence[str], item: str, who: str, choices: NamedColumns
 ) -> list[str]:
-    """The scheme's layers; failing that `label`; failing that all columns of the annotators' labels."""
+    """The candidates that are layers: the scheme's; failing that `label`; failing that all that hold
+    judgments.
+
+    `item` and `who` are the columns of the items and the annotators.
+    """
     if known := [column for column in candidates if find_name(choices.known, [column])]:
         return known
     single = find_name([SINGLE_LAYER], candidates)
@@ -69,7 +73,7 @@ def answer_columns(profile: TableProfile, answers: Sequence[str], choices: Named
 
 
 def _single_choice(profile: TableProfile, columns: list[str]) -> list[str]:
-    """The columns without those of tick boxes, unless there are no others."""
+    """The columns that have one label in a cell, or all of them if none has."""
     return [column for column in columns if _rows_with_several(profile, column).mean() < 0.02] or columns
 
 
@@ -95,17 +99,19 @@ def _holds_labels(profile: TableProfile, column: str) -> bool:
 
 
 def _rows_with_several(profile: TableProfile, column: str) -> np.ndarray:
+    """A mask [row] of the column's cells that hold more than one label."""
     cells, codes = profile.distinct(column)
     return np.array([len(_labels_in(cell)) > 1 for cell in cells])[codes]
 
 
 def _labels_in(cell: str) -> list[str]:
-    """Tools write a choice as `x`, `["x"]`, `{"choices": ["x"]}`, `[{"rating": 4}]` or one on each line."""
+    """The labels in a cell: `x`, `["x"]`, `{"choices": ["x"]}`, `[{"rating": 4}]` or one on each line."""
     nested = parse_nested(cell)
     return cell.splitlines() if nested is None else _leaves(nested)
 
 
 def _leaves(value: Any) -> list[str]:
+    """All the scalars in nested lists and objects, as text."""
     if isinstance(value, dict):
         return _leaves(list(value.values()))
     if isinstance(value, list):

@@ -108,7 +108,10 @@ def check_no_lists(profile: TableProfile, columns: Sequence[str]) -> None:
 def unpack_votes(
     profile: TableProfile, packed: PackedColumns, layers: Sequence[str]
 ) -> tuple[np.ndarray, Table, bool]:
-    """Each vote's row; a table of the votes, with the column `WHO`; and whether that only numbers them."""
+    """Each vote's row [vote], a table with a row a vote, and whether the votes are anonymous.
+
+    The table's column `WHO` has the annotators, or each vote's place in its cell if they are anonymous.
+    """
     table = profile.table
     people = _all_votes(profile, packed.people) if packed.people else None
     rows: list[int] = []
@@ -155,7 +158,7 @@ def keyed_numbers(profile: TableProfile, column: str) -> Table | None:
 
 
 def _one_record_a_person(rows: Sequence[int], records: Sequence[Vote]) -> tuple[list[int], list[Vote]]:
-    """Joins the layers. A second vote on one layer stays a record of its own."""
+    """Merge an annotator's votes on a row's several layers. A second vote on one layer stays apart."""
     joined: dict[tuple[int, str], list[Vote]] = {}
     for row, record in zip(rows, records, strict=True):
         own = joined.setdefault((row, as_cell(record[WHO])), [])
@@ -167,11 +170,12 @@ def _one_record_a_person(rows: Sequence[int], records: Sequence[Vote]) -> tuple[
 
 
 def _is_generic(column: str) -> bool:
+    """Whether the name says only that these are votes, and not on which layer."""
     return bool(_VOTES.fullmatch(words_of(column))) or names_annotators(column) or column == "labels"
 
 
 def _about_people(column: str) -> bool:
-    """Such as `gender_annotators`."""
+    """Whether the name is that of a fact about the annotators, such as `gender_annotators`."""
     return names_annotators(column) and not _VOTES.fullmatch(words_of(column))
 
 
@@ -185,6 +189,7 @@ def _sample(profile: TableProfile, column: str) -> list[list[Vote]]:
 
 
 def _all_votes(profile: TableProfile, column: str) -> list[list[Vote]]:
+    """The votes of every row."""
     cells, codes = profile.distinct(column)
     separator = _separator(cells)
     votes = [_votes(cell, separator) for cell in cells]
@@ -192,7 +197,7 @@ def _all_votes(profile: TableProfile, column: str) -> list[list[Vote]]:
 
 
 def _separator(cells: Sequence[str]) -> str:
-    """Labels may hold commas and spaces, so those part votes only if nothing else does."""
+    """The character between votes. Labels may hold commas and spaces, so those are tried last."""
     plain = [cell for cell in cells if cell[:1] not in "[{"]
     if found := next((mark for mark in "|;," if any(mark in cell for cell in plain)), None):
         return found
@@ -200,7 +205,7 @@ def _separator(cells: Sequence[str]) -> str:
 
 
 def _votes(cell: str, separator: str) -> list[Vote]:
-    """The key of a label that has no field name is the empty string."""
+    """The votes in one cell. A label without a field name has the empty string as its key."""
     nested = parse_nested(cell)
     if isinstance(nested, dict):
         if find_name(_PEOPLE, nested) and all(isinstance(field, list) for field in nested.values()):
@@ -235,6 +240,7 @@ def _who_key(keys: tuple[str, ...]) -> str | None:
 
 
 def _are_labels(sample: Sequence[Sequence[Vote]]) -> bool:
+    """Whether the sampled votes are few and short enough to be labels."""
     labels = [as_cell(vote[""]) for votes in sample for vote in votes if "" in vote]
     distinct = set(labels)
     few = len(distinct) <= min(MOST_LABELS, max(12, len(labels) // 3))
@@ -242,7 +248,10 @@ def _are_labels(sample: Sequence[Sequence[Vote]]) -> bool:
 
 
 def _repeats_labels(sample: Sequence[Sequence[Vote]]) -> bool:
-    """One judgment's labels never repeat. Two numbers with a comma may be one decimal number."""
+    """Whether some cell repeats a label or names annotators, as one judgment's labels never do.
+
+    Two numbers with a comma do not count, since they may be one decimal number.
+    """
     named = any(WHO in vote and "" not in vote for votes in sample for vote in votes)
     cells = [[label_key(as_cell(vote.get(""))) for vote in votes] for votes in sample]
     cells = [[label for label in labels if label] for labels in cells]

@@ -1,4 +1,4 @@
-"""The judgments of a table before their labels are read, and the account of how they were found."""
+"""The judgments of a table before their labels are encoded, and the columns that they came from."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -77,7 +77,9 @@ class ColumnRoles:
 
 @dataclass(frozen=True)
 class RawJudgments:
-    """One entry for each judgment or empty cell. `lines` says where in the file each entry is."""
+    """One entry for each judgment or empty cell, as text. Every sequence is [entry], and `lines` has their
+    lines.
+    """
 
     read_as: ColumnRoles
     items: Sequence[str]

@@ -34,24 +34,26 @@ def annotator_grid(
     profile: TableProfile, candidates: Sequence[str], named: Sequence[str], choices: NamedColumns
 ) -> AnnotatorGrid:
     """Each annotator's columns: the `named` ones, or those of the candidates that the content confirms."""
-    # A column such as off_topic, with no annotator in its name, speaks for all of them.
-    common = [column for column in candidates if find_name(choices.extra, [column])]
-    columns = named or _plausible(profile, [column for column in candidates if column not in common])
-    beside = _by_layer(columns, choices.extra)
-    taken = {column for own in beside.values() for column in own.values()}
+    # A column such as off_topic, with no annotator in its name, applies to all of them.
+    for_all = [column for column in candidates if find_name(choices.extra, [column])]
+    columns = named or _plausible_annotators(
+        profile, [column for column in candidates if column not in for_all]
+    )
+    extra_columns = _by_layer(columns, choices.extra)
+    taken = {column for own in extra_columns.values() for column in own.values()}
     columns = [column for column in columns if column not in taken]
     grid = _by_layer(columns, [*choices.layers, *choices.known]) or _by_layer(columns, _guess_layers(columns))
     if not grid:
-        columns = columns if named else _confirmed(profile, columns)
+        columns = columns if named else _confirmed_annotators(profile, columns)
         grid = {column: {next(iter(choices.layers), SINGLE_LAYER): column} for column in columns}
     return {
-        name: grid.get(name, {}) | beside.get(name, {}) | {column: column for column in common}
-        for name in grid | beside
+        name: grid.get(name, {}) | extra_columns.get(name, {}) | {column: column for column in for_all}
+        for name in grid | extra_columns
     }
 
 
-def _plausible(profile: TableProfile, columns: Sequence[str]) -> list[str]:
-    """With many labels and few items, a column of judgments is known by the labels that it shares."""
+def _plausible_annotators(profile: TableProfile, columns: Sequence[str]) -> list[str]:
+    """The columns that may be annotators: they hold few labels, or mostly labels that other columns use."""
     used = {c: profile.labels(c) for c in columns if not is_bookkeeping(c) and profile.is_short(c)}
     users = Counter(label for own in used.values() for label in own)
     found = [
@@ -61,26 +63,28 @@ def _plausible(profile: TableProfile, columns: Sequence[str]) -> list[str]:
     ]
     people = [column for column in found if not describes_item(column)]
     numbers = [loose_name(column).removeprefix(SINGLE_LAYER) for column in people]
-    # `label` is an annotator's if it is alone, or the first before `label2`. Otherwise it is their verdict.
+    # `label` is an annotator's if it is alone, or the first before `label2`. Otherwise it is the aggregate.
     if len(people) < 2 or ("2" in numbers and "1" not in numbers):
         return [column for column in found if column in people or find_name([SINGLE_LAYER], [column])]
     return people
 
 
-def _confirmed(profile: TableProfile, columns: Sequence[str]) -> list[str]:
-    """The columns without one that is the others' majority. Refuses those that may not be annotators."""
+def _confirmed_annotators(profile: TableProfile, columns: Sequence[str]) -> list[str]:
+    """The columns, less any that is the others' majority. Refuses one that may not be an annotator."""
     if len(columns) < 2:
         return list(columns)
     labels = {column: profile.labels(column) for column in columns}
     codes = _common_codes(profile, labels)
-    series = _series(columns)
+    series = _numbered_series(columns)
     outside = [column for column in columns if column not in series] if series else []
-    majority = [c for c in outside if len(series) > 2 and _follows(codes[c], [codes[s] for s in series])[0]]
+    majority = [
+        c for c in outside if len(series) > 2 and _follows_majority(codes[c], [codes[s] for s in series])[0]
+    ]
     columns = [column for column in columns if column not in majority]
-    strangers = _strangers({column: labels[column] for column in columns}, codes, series)
-    if strangers and (len(profile.table) >= _ROWS_TO_DOUBT or outside):
+    outliers = _with_other_labels({column: labels[column] for column in columns}, codes, series)
+    if outliers and (len(profile.table) >= _ROWS_TO_DOUBT or outside):
         raise _not_annotators(
-            Message("These columns do not use the others' labels: %(names)s.", names=quoted(strangers))
+            Message("These columns do not use the others' labels: %(names)s.", names=quoted(outliers))
         )
     if outside := [column for column in outside if column not in majority]:
         cause = Message(
@@ -130,7 +134,7 @@ def _common_codes(profile: TableProfile, labels: dict[str, set[str]]) -> dict[st
     return coded
 
 
-def _series(columns: Sequence[str]) -> list[str]:
+def _numbered_series(columns: Sequence[str]) -> list[str]:
     """The columns with numbered names, such as `ann1` and `ann2`, if there are several."""
     stems = {column: re.sub(r"\d+|(?<=^label)$", "#", loose_name(column)) for column in columns}
     uses = Counter(stem for stem in stems.values() if "#" in stem)
@@ -139,7 +143,9 @@ def _series(columns: Sequence[str]) -> list[str]:
     return people or series
 
 
-def _strangers(labels: dict[str, set[str]], codes: dict[str, np.ndarray], series: Sequence[str]) -> list[str]:
+def _with_other_labels(
+    labels: dict[str, set[str]], codes: dict[str, np.ndarray], series: Sequence[str]
+) -> list[str]:
     """The columns that share no label with the largest group, or that are mostly labels of their own."""
     if all(len(own) == 1 for own in labels.values()):
         return []  # No column varies, so none stands out.
@@ -161,7 +167,7 @@ def _strangers(labels: dict[str, set[str]], codes: dict[str, np.ndarray], series
     return [c for c in labels if c not in series and (c not in main or (len(main) > 2 and mostly_own(c)))]
 
 
-def _follows(own: np.ndarray, others: Sequence[np.ndarray]) -> tuple[bool, int]:
+def _follows_majority(own: np.ndarray, others: Sequence[np.ndarray]) -> tuple[bool, int]:
     """Whether `own` is the others' majority wherever there is one, and on how many rows they are split."""
     votes = np.column_stack(others)
     given = (votes >= 0).sum(axis=1)
@@ -172,7 +178,10 @@ def _follows(own: np.ndarray, others: Sequence[np.ndarray]) -> tuple[bool, int]:
 
 
 def _check_agreement(codes: dict[str, np.ndarray]) -> None:
-    """Metadata can use the same 0 and 1 as the annotators, but it agrees with them only by chance."""
+    """Refuses a column that agrees with the others only by chance, or that is always their majority.
+
+    Metadata can use the same 0 and 1 as the annotators. `codes` has each column's labels [row].
+    """
     kappas = {
         (a, b): kappa for a, b in combinations(codes, 2) if (kappa := _kappa(codes[a], codes[b])) is not None
     }
@@ -184,7 +193,7 @@ def _check_agreement(codes: dict[str, np.ndarray]) -> None:
                 names=quoted(unrelated),
             )
             raise _not_annotators(cause)
-    found = {c: _follows(codes[c], [codes[other] for other in codes if other != c]) for c in codes}
+    found = {c: _follows_majority(codes[c], [codes[other] for other in codes if other != c]) for c in codes}
     majority = [column for column, (follows, _) in found.items() if follows]
     if len(majority) == 1 and found[majority[0]][1] >= _ROWS_TO_COMPARE // 2:
         raise _not_annotators(
@@ -203,11 +212,12 @@ def _kappa(a: np.ndarray, b: np.ndarray) -> float | None:
 
 
 def _by_layer(columns: Sequence[str], layers: Collection[str]) -> AnnotatorGrid:
+    """The grid of the columns whose names join one of `layers` and an annotator, as `hs_anna` does."""
     grid: AnnotatorGrid = {}
     for column in columns:
         splits = [(column[: cut.start()], column[cut.end() :]) for cut in re.finditer(_SEPARATORS, column)]
-        readings = [(a, find_name([b], layers)) for split in splits for a, b in (split, split[::-1])]
-        for name, layer in sorted(readings, key=lambda reading: len(reading[0])):
+        candidates = [(a, find_name([b], layers)) for split in splits for a, b in (split, split[::-1])]
+        for name, layer in sorted(candidates, key=lambda candidate: len(candidate[0])):
             if layer:
                 grid.setdefault(name, {})[layer] = column
                 break
@@ -215,7 +225,9 @@ def _by_layer(columns: Sequence[str], layers: Collection[str]) -> AnnotatorGrid:
 
 
 def _guess_layers(columns: Sequence[str]) -> list[str]:
-    """The layers, if the headers cross two names or more with two or more others."""
+    """The layers, if the headers combine several layers with several annotators. Refuses if either could be
+    which.
+    """
     for pattern in (f"(.+){_SEPARATORS}(.+)", f"(.+?){_SEPARATORS}(.+)"):
         halves = [found.groups() for column in columns if (found := re.fullmatch(pattern, column))]
         sides = [list(dict.fromkeys(side)) for side in zip(*halves, strict=True)]

@@ -35,6 +35,7 @@ def read_files(source: Sources, name: str | None, limits: Limits) -> Table:
 
 
 def _one_or_zipped(source: Path | bytes, name: str | None, limits: Limits) -> Table:
+    """The table of one file, or the joined tables of a zip of several."""
     try:
         return read_table(source, name=name, limits=limits)
     except Refusal as refusal:
@@ -51,6 +52,7 @@ def _one_or_zipped(source: Path | bytes, name: str | None, limits: Limits) -> Ta
 
 
 def _joined(parts: Sequence[tuple[str, Path | bytes]], name: str, limits: Limits) -> Table:
+    """One table from (path, content) pairs, with each row's file in `FILE_COLUMN`."""
     stems = [PurePath(path).stem for path, _ in parts]
     people = stems if len(set(stems)) == len(stems) else [path for path, _ in parts]
     # doccano writes an empty file for a member who judged nothing.

@@ -35,6 +35,7 @@ def parse_nested(cell: str) -> list[Any] | dict[str, Any] | None:
 
 
 def as_cell(value: Any) -> str:
+    """A parsed JSON value as a cell's text."""
     if isinstance(value, str):
         return value.strip()
     return "" if value is None else json.dumps(value, ensure_ascii=False)
