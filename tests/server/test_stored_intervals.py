@@ -6,11 +6,12 @@ import zipfile
 
 import pytest
 
+from giuria_scorer import compare
 from giuria_scorer.pack.recomputation import recompute
-from giuria_scorer.stats.intervals import interval
 
+from .binary_task import G, R, Z
 from .fixtures.make_site import FOLDER
-from .harness import Person
+from .harness import Person, run_file
 from .test_backup import expected, succeeds
 
 KEPT = FOLDER / "site_0001.zip"
@@ -26,7 +27,8 @@ def test_a_live_board_gets_new_intervals(organiser):
     text = expected(KEPT)["seen"]["rankings"]["tracks/a/leaderboard?format=csv&phase=practice"]
     [was] = [row for row in csv.DictReader(io.StringIO(text)) if row["score"].startswith("0.777")]
     [now] = [row for row in organiser.board(phase="practice") if row["run"] == was["run"]]
-    assert now["interval"] == pytest.approx(interval([[4, 0], [1, 1]], "01"))
+    offline = compare(run_file(G), [run_file(R), run_file(Z)]).runs[0]
+    assert now["interval"] == pytest.approx(offline.interval)
     assert now["interval"][0] != pytest.approx(float(was["interval_low"]))
 
 
