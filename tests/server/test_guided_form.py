@@ -95,3 +95,9 @@ def test_a_correction_with_a_doubtful_label_is_refused_until_its_item_is_left_ou
     assert page.html.select_one("[name=exclude]").text.split() == [IDS[2]]
     organiser.finish()
     assert organiser.ranking() == [(1, "Ada", 1.0)]
+
+
+def test_the_form_prefers_a_body_to_a_tweet_that_may_be_an_id(site):
+    page = columns_page(site.admin(), posts(90).replace(b"id,text", b"tweet,body", 1))
+    chosen = [page.html.select_one(f"[name={role}_column] [selected]")["value"] for role in ("id", "text")]
+    assert chosen == ["tweet", "body"]

@@ -22,6 +22,7 @@ from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.package import TaskPackage
+from giuria_scorer.inputs.column_names import find_name
 
 from ..settings import settings
 from ..storage import staged
@@ -30,7 +31,7 @@ from ..web.forms import Checkboxes, line, options, saved
 _MOST_COLUMNS = 100
 _USUAL_NAMES = {
     "id_column": ("id", "anonymized_tweet_id", "tweet_id", "item"),
-    "text_column": ("text", "anonymized_text", "tweet", "testo"),
+    "text_column": ("text", "anonymized_text", "full_text", "testo", "body", "content", "tweet"),
     "label_column": ("label", "hs", "class", "gold"),
 }
 
@@ -124,7 +125,7 @@ def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
         ("text_column", test, next(iter(only_in_test), test[min(1, len(test) - 1)])),
         ("label_column", gold, gold[-1]),
     ):
-        usual = next((name for name in header if name.lower() in _USUAL_NAMES[field]), None)
+        usual = find_name(_USUAL_NAMES[field], header)
         form[field].choices = options(header)
         form[field].data = form[field].data or usual or fallback
         certain |= {usual} & {form[field].data}

@@ -188,3 +188,15 @@ def test_the_keywords_are_not_overwritten(tmp_path, model):
     arguments = ["label", model, posts, "--keywords", keywords, "--out", keywords]
     assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 2
     assert keywords.read_text() == "target,keyword\na,zorghi\n"
+
+
+@pytest.mark.parametrize("post", ["13574447934047068{}", "t3_exo{}n", "https://example.org/status/{}"])
+def test_a_column_of_ids_is_never_taken_for_the_texts(model, tmp_path, post):
+    posts, out = tmp_path / "posts.csv", tmp_path / "out.csv"
+    rows = [(post.format(n), text) for n, text in enumerate(TEXTS[:4])]
+    posts.write_text(csv_text(["tweet", "body"], rows))
+    label_posts(model, posts, out)
+    assert read_table(out).to_dict()["label"] == ["1", "0", "1", "0"]
+    posts.write_text(csv_text(["tweet", "frase"], rows))
+    with pytest.raises(Refusal, match="--text"):
+        label_posts(model, posts, out)
