@@ -136,6 +136,14 @@ LAYOUTS = {
     "judgment ids": long("id,msg,worker,tone", lambda k, n, item, who, label: (k, item, who, label)),
     "two ids": long("id,post_id,rater,label", lambda k, n, item, who, label: (k, item, who, label)),
     "only a text": long("id,text,rater,label", lambda k, n, item, who, label: (k, f"a {n}", who, label)),
+    "comments": long(
+        "annotation_id,coder,comment,tone", lambda k, n, item, who, label: (k, who, f"a {n}", label)
+    ),
+    "links": long("id,url,rater,tone", lambda k, n, i, who, label: (k, f"https://x.test/{n}", who, label)),
+    "names beside labels": wide(
+        "id,annotator_1,tone_1,annotator_2,tone_2,annotator_3,tone_3",
+        lambda n, item, v: (item, *(cell for k in range(3) for cell in (PEOPLE[(n + k) % 3], WORDS[v[k]]))),
+    ),
     "topic first": long("topic,msg,coder,tone", lambda k, n, item, who, label: (n // 9, item, who, label)),
     "thread id first": long(
         "thread_id,reply_id,coder,tone", lambda k, n, i, who, label: (n // 9, i, who, label)

@@ -9,7 +9,13 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, quoted, refuse
 from giuria_data_schema.option_names import Option
 from giuria_data_schema.tables.table import Table
 from giuria_scorer.inputs.column_names import find_name, loose_name, named_column
-from giuria_scorer.judgments.columns.names import ITEM_NAMES, TEXT_NAMES, is_bookkeeping, is_id_name
+from giuria_scorer.judgments.columns.names import (
+    ITEM_NAMES,
+    TEXT_NAMES,
+    is_bookkeeping,
+    is_id_name,
+    may_identify_item,
+)
 from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns, varies
 
 _USUAL_NAMES = [loose_name(name) for name in ITEM_NAMES]
@@ -61,7 +67,7 @@ def shared_item_column(
     if named_as_item and varies(people, profile.distinct(ids[0])[1]):
         return ids[0]
     texts = [column for column in candidates if find_name(TEXT_NAMES, [column])]
-    others = [column for column in candidates if column not in ids and not is_bookkeeping(column)]
+    others = [column for column in candidates if column not in ids and may_identify_item(column)]
 
     def fitting(columns: Sequence[str]) -> list[_ItemFit]:
         fits = (_measure_fit(profile, column, people, layers) for column in columns)

@@ -30,6 +30,7 @@ _BOOKKEEPING = re.compile(
     r"|secs?|ms|confidence|trust|gold|majority|final|attempt|round|version|order|position|page|session)"
     r"|(gold|golden|majority|final) .*"
 )
+_POST_OR_LINK = re.compile(r"(.* )?(comment|commento|url)")
 _ID = re.compile(r"(.* )?(\w?|uu|doc|msg|hit|task|pair|sent)id|id .*|id(tweet|twitter|post)")
 _ABOUT_ITEM = re.compile(
     r"(.* )?(lang|language|lingua|domain|dataset|year|length|count|total|sum|mean|average|avg|median|std"
@@ -51,6 +52,11 @@ def words_of(name: str) -> str:
 def is_bookkeeping(name: str) -> bool:
     """Whether the name is that of a text, an id, a time, a note or a gold label, and so of no judgment."""
     return loose_name(name) in _NEVER_LABELS or bool(_BOOKKEEPING.fullmatch(words_of(name)))
+
+
+def may_identify_item(name: str) -> bool:
+    """Whether a column that is not named like an id may hold the items. A `comment` is a note or the post."""
+    return bool(_POST_OR_LINK.fullmatch(words_of(name))) or not is_bookkeeping(name)
 
 
 def describes_item(name: str) -> bool:

@@ -15,6 +15,7 @@ from giuria_scorer.judgments.columns.names import (
     describes_item,
     is_bookkeeping,
     names_a_question,
+    names_annotators,
     numbered_annotator,
     words_of,
 )
@@ -42,7 +43,7 @@ def annotator_grid(
     extra_columns = _by_layer(columns, choices.extra)
     taken = {column for own in extra_columns.values() for column in own.values()}
     columns = [column for column in columns if column not in taken]
-    grid = _by_layer(columns, [*choices.layers, *choices.known]) or _by_layer(columns, _guess_layers(columns))
+    grid = _by_layer(columns, [*choices.layers, *choices.known]) or _by_guessed_layer(profile, columns)
     if not grid:
         columns = columns if named else _confirmed_annotators(profile, columns)
         grid = {column: {next(iter(choices.layers), SINGLE_LAYER): column} for column in columns}
@@ -222,6 +223,20 @@ def _by_layer(columns: Sequence[str], layers: Collection[str]) -> AnnotatorGrid:
                 grid.setdefault(name, {})[layer] = column
                 break
     return grid
+
+
+def _by_guessed_layer(profile: TableProfile, columns: Sequence[str]) -> AnnotatorGrid:
+    """The columns by the layers that the header suggests, less one such as `annotator_1` beside `label_1`."""
+    layers = _guess_layers(columns)
+
+    def holds_names(layer: str) -> bool:
+        """Labels agree on some rows, while nobody is two of an item's annotators."""
+        cells = [profile.table.column(own[layer]) for own in _by_layer(columns, [layer]).values()]
+        rows = ([cell for cell in row if cell] for row in zip(*cells, strict=True))
+        return all(len(set(row)) == len(row) for row in rows)
+
+    judged = [layer for layer in layers if not (names_annotators(layer) and holds_names(layer))]
+    return _by_layer(columns, judged or layers)
 
 
 def _guess_layers(columns: Sequence[str]) -> list[str]:
