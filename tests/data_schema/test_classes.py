@@ -49,6 +49,8 @@ def test_a_stray_value_is_refused_with_its_line_unless_it_is_declared_a_class(co
         [*BINARY, "2"],
         [*BINARY, "-1"],
         [*BINARY, "7"],
+        ["NHS"] * 400 + ["HS"] * 4,
+        ["amoral"] * 400 + ["moral"] * 4,
         [*WORDS, "maybe"],
         [*WORDS, "none"],
         [*SENTIMENT, "mixed"],
@@ -137,3 +139,8 @@ def test_a_stray_value_in_rows_that_are_not_scored_is_only_left_out():
     gold = b"id,label,part\na,0,dev\nb,1,dev\nc,?,test\nd,2,test\n"
     assert read_gold(gold, where={"part": "dev"}).items.labels == ("0", "1", "2")
     assert refusal(read_gold, gold, where={"part": "test"}).problems[0].lines == (4,)
+
+
+def test_percentages_with_decimals_are_real_numbers():
+    [problem] = refusal(read_gold, gold_of([f"{n / 8}%" for n in range(1, 40, 2)])).problems
+    assert "real number" in problem.render()

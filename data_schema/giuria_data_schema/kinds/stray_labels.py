@@ -61,7 +61,7 @@ def find_lists(counts: Counts) -> list[str]:
 
 def find_real_numbers(counts: Counts) -> list[str]:
     """Fractions among numbers. Among mostly words, such as 1.2 beside 1.2a, they are codes."""
-    reals = [key for key in counts if key[-1].isdigit() and re.fullmatch(REAL_NUMBER, key)]
+    reals = [key for key in counts if re.fullmatch(f"{REAL_NUMBER} ?%?", key)]
     words = counts.keys() - reals - MISSING
     words = {key for key in words if not is_integer(key) and any(map(str.isalnum, key))}
     return reals if 20 * sum(counts[key] for key in words) <= sum(counts.values()) else []
@@ -110,7 +110,9 @@ def find_typos(counts: Counts) -> list[str]:
     rare = _rare_values(counts)
     variants = _punctuation_variants(counts, rare)
     common = [key for key in counts if key not in rare]
-    if len(rare) > 20 or len(common) > 200:
+    # A gold of one class is less likely than a rare second one, such as HS beside NHS.
+    second_class = len(counts) == 2 and min(counts.values()) > 1
+    if second_class or len(rare) > 20 or len(common) > 200:
         return variants
     few_classes = len(common) <= _FEW_CLASSES
 
