@@ -56,7 +56,9 @@ def test_a_report_on_training_data_has_the_tracks_context_and_is_served_in_a_san
         files={"data/context.csv": who, "data/edges.csv": EDGES},
         launch=False,
     )
-    waiting = organiser.open("console/corpus/new/task").press("Make the report", title="<b>Mine")
+    waiting = organiser.open("console/corpus/new/task").press(
+        "Make the report", title="<b>Mine", positive="1"
+    )
     assert waiting.html.select_one("#reports[data-live]")
     assert organiser.open("console/corpus/1").status == 404
     site.work()
@@ -67,8 +69,8 @@ def test_a_report_on_training_data_has_the_tracks_context_and_is_served_in_a_san
 
     report = figures(organiser)
     assert {word["word"]: word["positive_share"] for word in report["words"]} == {
-        "esempio": 0.5,
-        "numero": 0.5,
+        "esempio": 7 / 20,
+        "numero": 7 / 20,
     }
     assert (report["author_count"], len(report["graph"]["communities"]), report["authors"]) == (12, 1, None)
     shown, saved = (organiser.client.get(f"/tasks/six/console/corpus/1{end}") for end in ("", "/report.html"))
@@ -83,7 +85,8 @@ def test_a_report_on_training_data_has_the_tracks_context_and_is_served_in_a_san
 def test_a_report_on_a_split_uses_the_gold_in_force(site):
     organiser = site.host()
     organiser.correct("112100", exclude="t83").press("Apply and rescore every run")
-    assert "5 posts gold-labelled reveals gold" in make(organiser, "task", part="a/test", target="topic").text
+    listed = make(organiser, "task", part="a/test", target="topic", positive="1,2")
+    assert "5 posts gold-labelled reveals gold" in listed.text
     assert figures(organiser)["positive"] == 3
 
 
@@ -238,7 +241,7 @@ def test_nothing_of_reports_or_judgments_reaches_a_participant(site, clock):
     before = seen()
     votes = attached(b"item,anna,bruno\nt83,1,1\nt37,1,0\n")
     organiser.open("console/judgments").press("Read the judgments", file=votes)
-    make(organiser, "task", part="a/test")
+    make(organiser, "task", part="a/test", positive="1")
     assert figures(organiser)["positive"] == 2
     assert seen() == before
 
