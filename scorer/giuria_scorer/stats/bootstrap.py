@@ -108,7 +108,7 @@ def _poisson_weights(
         tables, starts, end = [], np.empty(len(sizes), np.intp), 0
         for size, members_of_size in zip(distinct.tolist(), members, strict=True):
             length = max(count, len(members_of_size), _TABLE_LENGTH // 10)
-            table = rng.permutation(_poisson_quantiles(size, length)).astype(dtype)
+            table: np.ndarray = rng.permutation(_poisson_quantiles(size, length)).astype(dtype)
             starts[members_of_size] = end + rng.choice(length, len(members_of_size), replace=False)
             tables += [table, table[:count]]  # Reading wraps around.
             end += length + count
