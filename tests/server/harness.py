@@ -50,14 +50,14 @@ class _Compiled(dict):
 COMPILED_TEMPLATES = MemcachedBytecodeCache(_Compiled())
 
 
-def score_of(run, gold=G):
+def score_of(run, gold=G, average="weighted"):
     """scikit-learn's score of a run, to the six decimals of `Person.ranking`."""
-    return round(f1_score(list(gold), list(run), average="weighted"), 6)
+    return round(f1_score(list(gold), list(run), average=average), 6)
 
 
-def printed_score(run, gold=G):
+def printed_score(run, gold=G, average="weighted"):
     """The score as a page shows it."""
-    return f"{score_of(run, gold):.4f}"
+    return f"{score_of(run, gold, average):.4f}"
 
 
 def run_file(labels, ids=IDS, header="id,label"):

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from .harness import IDS, S, attached
+from .harness import IDS, G, S, attached
 from .test_edit_consequences import package
 
 
@@ -85,14 +85,14 @@ def test_a_doubtful_label_can_be_declared_a_class(site):
 def test_a_correction_with_a_doubtful_label_is_refused_until_its_item_is_left_out(site, odd):
     organiser = site.host()
     site.team("Ada").send(S)
-    refused = organiser.correct(["1", "1", odd, "0", "0", "0"])
-    assert (refused.status, "Line 4" in refused.text, "gold.csv is kept" in refused.text) == (422, True, True)
+    refused = organiser.correct([*G[:3], odd, *G[4:]])
+    assert (refused.status, "Line 5" in refused.text, "gold.csv is kept" in refused.text) == (422, True, True)
 
     refused.press("Preview the correction", drop_doubtful="y")
     site.work()
     organiser.open("console/gold/proposal").press("Apply and rescore every run")
     page = organiser.open("console/gold?path=gold/test.csv")
-    assert page.html.select_one("[name=exclude]").text.split() == [IDS[2]]
+    assert page.html.select_one("[name=exclude]").text.split() == [IDS[3]]
     organiser.finish()
     assert organiser.ranking() == [(1, "Ada", 1.0)]
 

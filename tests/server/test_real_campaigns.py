@@ -94,7 +94,14 @@ def test_every_sample_run_gets_the_scorers_verdict(site, shared):
     ).encode()
     site.host(
         columns={"id": ids[0]},
-        tracks={"a": track(train=[], splits={"test": {"items": "data/test.csv", "gold": "gold/test.csv"}})},
+        labels={"label": {"values": [0, 1]}},
+        tracks={
+            "a": track(
+                metric="macro_f1",
+                train=[],
+                splits={"test": {"items": "data/test.csv", "gold": "gold/test.csv"}},
+            )
+        },
         phases={"evaluation": {"split": "test", "scores": "live", "runs": "unlimited"}},
         files={"data/test.csv": items, "gold/test.csv": gold},
     )

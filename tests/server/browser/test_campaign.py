@@ -50,12 +50,14 @@ def test_from_sign_up_to_leaderboard(site, serve, window):
     organiser.follow("Console", "1 team is waiting for approval.").press("Approve")
     aquila.follow("Submit").press("Submit", {"Run files": file("short.csv", run_file(R[:5], IDS[:5]))})
     aquila.sees("Refused", IDS[5], "No run was spent.")
-    aquila.press("Submit", {"Run files": file("r.csv", run_file(R))}).sees("Accepted", printed_score(R))
+    aquila.press("Submit", {"Run files": file("r.csv", run_file(R))}).sees(
+        "Accepted", printed_score(R, average="macro")
+    )
     aquila.follow("Submit").press("Check without submitting", {"Run files": file("s.csv", run_file(S))})
     aquila.sees("It has not been submitted yet.").press("Submit to the ticked tracks").follow("See the board")
     assert [row[:3] for row in aquila.rows()] == [
-        ["1", "Aquila", printed_score(S)],
-        ["2", "Aquila", printed_score(R)],
+        ["1", "Aquila", printed_score(S, average="macro")],
+        ["2", "Aquila", printed_score(R, average="macro")],
     ]
 
 

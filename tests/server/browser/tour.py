@@ -222,7 +222,7 @@ def _workshop(site):
     for _set in range(2):
         organiser.open("console/judgments").press("Read the judgments", file=attached(votes, "votes.csv"))
     choose(organiser.open("console/judgments/2/items"), "label", "0")
-    organiser.open("console/corpus/new/task").press("Make the report", title="Training data")
+    organiser.open("console/corpus/new/task").press("Make the report", title="Training data", positive="1")
     organiser.open("console/corpus/new/table").press(
         "Make the report", posts=attached(run_file(IDS, header="id,text"))
     )
