@@ -13,7 +13,7 @@ from giuria_server.accounts import service as accounts
 from giuria_server.audit.models import Entry
 from giuria_server.database import Base, db, now, transaction
 from giuria_server.runs.models import Predictions, Run, Score
-from giuria_server.runs.scoring import measure
+from giuria_server.runs.scoring import score_columns
 from giuria_server.storage import files
 from giuria_server.tasks.task import Task
 from giuria_server.teams.models import Membership, Team
@@ -51,7 +51,7 @@ def fill(folder: Path, size: Size, splits: dict[str, hosting.Split]) -> Task:
             codes = split.guess(0.05 + number / 100)
             stored, score = (
                 files().put(split.table(label=codes)),
-                measure(task.package, "a", phase, codes),
+                score_columns(task.package, "a", phase, codes),
             )
             systems[phase, number] = (
                 stored,

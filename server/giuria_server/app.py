@@ -81,6 +81,7 @@ def _secret(settings: Settings) -> str:
 
 
 def create_app(settings: Settings) -> Flask:
+    """The Flask application. The database's tables are not touched."""
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     app = APIFlask(
         "giuria_server",

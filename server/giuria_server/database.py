@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 import sqlalchemy as sa
 from flask import Flask, current_app, g
 from flask_sqlalchemy_lite import SQLAlchemy
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase
 
 from .settings import Settings
@@ -28,6 +29,7 @@ _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_coun
 
 
 def now() -> datetime:
+    """The present time, in UTC."""
     return datetime.now(UTC)
 
 
@@ -74,10 +76,10 @@ class Base(DeclarativeBase):
 
 def init_app(app: Flask, settings: Settings) -> None:
     url = settings.database
-    sqlite = url.get_backend_name() == "sqlite"
+    is_sqlite = url.get_backend_name() == "sqlite"
     # Bound values can be gold or password hashes, so errors must not repeat them.
     options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": _WAIT_SECONDS}
-    if sqlite:
+    if is_sqlite:
         options |= {"connect_args": {"timeout": _WAIT_SECONDS}, "pool_size": 16, "max_overflow": -1}
         _create_sqlite(Path(url.database or ""))
     else:
@@ -91,9 +93,9 @@ def init_app(app: Flask, settings: Settings) -> None:
         end for end in app.teardown_appcontext_funcs if not iscoroutinefunction(end)
     ]
     # SQLite makes a waiting writer sleep and poll; queueing this process's threads is fairer and quicker.
-    app.extensions["giuria.writer"] = threading.Lock() if sqlite else nullcontext()
+    app.extensions["giuria.writer"] = threading.Lock() if is_sqlite else nullcontext()
     with app.app_context():
-        sa.event.listen(db.engine, "connect", _prepare_sqlite if sqlite else _prepare_postgresql)
+        sa.event.listen(db.engine, "connect", _prepare_sqlite if is_sqlite else _prepare_postgresql)
 
 
 def _create_sqlite(path: Path) -> None:
@@ -128,7 +130,7 @@ def _prepare_postgresql(connection: Any, _record: object) -> None:
 
 @contextmanager
 def transaction() -> Iterator[None]:
-    """Commit everything done inside, or nothing. A nested block belongs to the outermost one."""
+    """Commit everything done inside the block, or nothing. A nested block joins the outermost one."""
     if g.get("in_transaction"):
         yield
         return
@@ -151,6 +153,4 @@ def release_connection() -> None:
 
 def upsert(model: type[Base]) -> Any:
     """An INSERT that accepts `on_conflict_do_*` on the database in use."""
-    from sqlalchemy.dialects import postgresql, sqlite
-
     return (sqlite if db.engine.name == "sqlite" else postgresql).insert(model)

@@ -21,6 +21,7 @@ from .runs import baselines
 from .runs.declarations import Declaration
 from .runs.submission import Upload, submit
 from .tasks.task import Task, task_by_id
+from .teams.membership import require_team
 from .users.models import User
 from .users.service import find_user
 
@@ -37,7 +38,7 @@ _TEAMS = {
 
 
 @dataclass(frozen=True)
-class _Systems:
+class _DemoRuns:
     """All the demo's tracks have the same training posts, so a text model is trained once for all."""
 
     package: TaskPackage
@@ -69,7 +70,7 @@ def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
     accounts.make_admin(organiser)
     task = drafts.create(package, organiser)
     drafts.launch(task, organiser, drafts.launchable(package))
-    task, systems = task_by_id(task.id), _Systems(package, {}, {})
+    task, systems = task_by_id(task.id), _DemoRuns(package, {}, {})
 
     def register(address: str, name: str) -> User:
         user = accounts.create_user(address, f"Member of {name}", proven=True)
@@ -80,7 +81,8 @@ def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
     members = {name: register(f"{name.lower()}@example.org", name) for name in _TEAMS}
     boards = [(track, phase) for phase in task.phases for track in task.tracks_in(phase)]
     for done, (track, phase) in enumerate(boards):
-        split, fitting = task.spec.phases[phase].split, fitting_baselines(package, track)
+        split = task.spec.phases[phase].split
+        fitting = fitting_baselines(package, track)
         for name in (name for name in _OFFICIAL_BASELINES if name in fitting):
             upload = Upload(f"{name}.csv", systems.run(name, track, split))
             baselines.add(task, organiser, track, name, upload, BASELINES[name].summary)
@@ -89,7 +91,7 @@ def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
                 submit(
                     task,
                     members[team],
-                    teams.require_team(task, members[team]),
+                    require_team(task, members[team]),
                     track,
                     Upload(f"{team}_{track}_run_{number}.csv", systems.run(name, track, split)),
                     declaration=_declaration(name),

@@ -6,6 +6,8 @@ from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge
 
 
 class Rejection(Refusal):
+    """A refusal with an HTTP status. `retry_at` is when the same request could succeed."""
+
     status = 400
 
     def __init__(
@@ -43,7 +45,7 @@ class Unavailable(Rejection):
 
 
 class Fault(Exception):
-    """Our own failure. Its cause may quote gold, so it must never be shown as a refusal."""
+    """A failure of the site itself. Its cause may quote gold, so it is never shown to the caller."""
 
 
 class SetupError(Exception):
@@ -51,6 +53,7 @@ class SetupError(Exception):
 
 
 def status_of(refusal: Refusal) -> int:
+    """The HTTP status with which the refusal is answered."""
     if isinstance(refusal, Rejection):
         return refusal.status
     return 413 if isinstance(refusal, TooLarge) else 422

@@ -20,6 +20,7 @@ log = structlog.get_logger()
 
 
 def _kind_and_place(error: BaseException) -> dict[str, object]:
+    """The error's class and its last eight stack frames, as fields of a log line."""
     cause = error.__cause__ or error
     frames = [
         f"{Path(f.filename).name}:{f.lineno} {f.name}" for f in traceback.extract_tb(cause.__traceback__)
@@ -32,8 +33,8 @@ def log_error(event: str, error: BaseException, **fields: object) -> None:
     log.error(event, **_kind_and_place(error), **fields)
 
 
-class _Libraries(logging.Handler):
-    """Says which library spoke, and where. What it said can quote a path, a header or a label."""
+class _LibraryHandler(logging.Handler):
+    """Logs which library wrote a record, and where. The text is left out, since it can quote a label."""
 
     def emit(self, record: logging.LogRecord) -> None:
         fields: dict[str, object] = {"place": f"{record.filename}:{record.lineno} {record.funcName}"}
@@ -47,5 +48,5 @@ class _Libraries(logging.Handler):
 
 def capture_libraries() -> None:
     """Send what other packages log or warn of through our log. For the site's long-running processes."""
-    logging.basicConfig(handlers=[_Libraries(logging.WARNING)], force=True)
+    logging.basicConfig(handlers=[_LibraryHandler(logging.WARNING)], force=True)
     logging.captureWarnings(True)

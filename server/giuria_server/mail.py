@@ -25,6 +25,7 @@ def enabled() -> bool:
 
 
 def send(users: Iterable[User], subject: Message, body: Message, *, task_id: int | None = None) -> None:
+    """Queue a mail to each user, in that user's language. Does nothing if mail is not set up."""
     if not enabled():
         return
     for user in users:
@@ -33,7 +34,7 @@ def send(users: Iterable[User], subject: Message, body: Message, *, task_id: int
         enqueue("mail", payload, task_id=task_id)
 
 
-def _addressed(address: str, subject: str) -> EmailMessage:
+def _new_message(address: str, subject: str) -> EmailMessage:
     """A message with its To and Subject exactly as given.
 
     Assigning a header would decode any `=?utf-8?q?…?=` in a user's text, and that can spell a line break.
@@ -45,11 +46,12 @@ def _addressed(address: str, subject: str) -> EmailMessage:
 
 # smtplib directly, because Flask-Mail neither verifies the server's certificate nor sets a timeout.
 def deliver(job: Job, _progress: Progress) -> None:
+    """The job that sends one queued mail."""
     config, user = settings(), db.session.get_one(User, job.payload["user"])
     release_connection()
     if not (user.email and config.smtp_host and config.mail_from):
         return
-    message = _addressed(user.email, job.payload["subject"])
+    message = _new_message(user.email, job.payload["subject"])
     message["From"] = config.mail_from
     message["Date"] = formatdate()
     message["Message-ID"] = make_msgid(domain=parseaddr(config.mail_from)[1].rpartition("@")[2])

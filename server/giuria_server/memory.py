@@ -1,4 +1,4 @@
-"""What one process remembers between requests.
+"""A cache that one process keeps between requests.
 
 Each value is stored with the version of the database state that it was built from, and every request reads
 that version first. So nothing is ever cleared by hand, and no process serves what another has outdated.
@@ -25,14 +25,17 @@ def init_app(app: Flask) -> None:
 
 
 def remember(key: Hashable, version: Hashable, build: Callable[[], T]) -> T:
-    """Threads that miss the same value together wait for the first, so a crowd costs one build."""
-    cache, lock, turns = current_app.extensions["giuria.memory"]
+    """The value cached under `key` if it has this `version`, else what `build` returns, which is cached.
+
+    Threads that miss the same value together wait for the first one, so it is built once.
+    """
+    cache, lock, build_locks = current_app.extensions["giuria.memory"]
     with lock:
         found = cache.get(key)
         if found is not None and found[0] == version:
             return found[1]
-        turn = turns.setdefault((key, version), threading.RLock())
-    mine = turn.acquire(timeout=_LONGEST_WAIT)
+        build_lock = build_locks.setdefault((key, version), threading.RLock())
+    acquired = build_lock.acquire(timeout=_LONGEST_WAIT)
     try:
         with lock:
             found = cache.get(key)
@@ -42,5 +45,5 @@ def remember(key: Hashable, version: Hashable, build: Callable[[], T]) -> T:
                 cache[key] = found
         return found[1]
     finally:
-        if mine:
-            turn.release()
+        if acquired:
+            build_lock.release()

@@ -57,7 +57,8 @@ def _start() -> None:
 
 
 def _finish(response: Response) -> Response:
-    seconds, endpoint = time.perf_counter() - g.started, request.endpoint or "none"
+    seconds = time.perf_counter() - g.started
+    endpoint = request.endpoint or "none"
     if settings().metrics_token:
         _REQUESTS.labels(endpoint, response.status_code).inc()
         _SECONDS.labels(endpoint).observe(seconds)
@@ -96,7 +97,8 @@ class _Jobs:
 @blueprint.get("/metrics")
 @allow(Who.ANYONE)
 def metrics() -> Response:
-    token, given = settings().metrics_token, request.headers.get("Authorization", "")
+    token = settings().metrics_token
+    given = request.headers.get("Authorization", "")
     if not token or not hmac.compare_digest(given.encode(), f"Bearer {token.get_secret_value()}".encode()):
         raise NotFound
     registry = CollectorRegistry()

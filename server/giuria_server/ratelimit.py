@@ -25,9 +25,10 @@ class RateWindow(Base):
 
 
 @cache
-def _counting(_database: str) -> sa.Executable:
-    """Count a hit, in a new window if the last one is over. Building it costs more than running it."""
-    start, over = upsert(RateWindow), RateWindow.ends_at <= sa.bindparam("now")
+def _count_statement(_database: str) -> sa.Executable:
+    """The statement that counts an attempt, in a new window if the last one is over."""
+    start = upsert(RateWindow)
+    over = RateWindow.ends_at <= sa.bindparam("now")
     hits = sa.case((over, 1), else_=RateWindow.hits + 1)
     ends_at = sa.case((over, start.excluded.ends_at), else_=RateWindow.ends_at)
     counted = start.on_conflict_do_update(index_elements=["key"], set_={"hits": hits, "ends_at": ends_at})
@@ -36,6 +37,8 @@ def _counting(_database: str) -> sa.Executable:
 
 @dataclass(frozen=True)
 class Rate:
+    """At most `most` attempts in each `period`, counted for each caller."""
+
     name: str
     most: int
     period: timedelta
@@ -46,12 +49,13 @@ class Rate:
         return hmac.new(secret, ascii((self.name, *who)).encode(), "sha256").hexdigest()[:32]
 
     def spend(self, *who: object) -> None:
+        """Count one attempt by the caller that `who` identifies. Raises Throttled if it is over the limit."""
         if not settings().rate_limits:
             return
         moment = now()
         given = {"key": self._key(who), "hits": 1, "ends_at": moment + self.period, "now": moment}
         with transaction():
-            hits, ends_at = db.session.connection().execute(_counting(db.engine.name), given).one()
+            hits, ends_at = db.session.connection().execute(_count_statement(db.engine.name), given).one()
         if hits > self.most:
             wait = int((ends_at - moment).total_seconds()) + 1
             raise Throttled(
@@ -62,6 +66,7 @@ class Rate:
             )
 
     def forget(self, *who: object) -> None:
+        """Reset the caller's count."""
         with transaction():
             db.session.execute(sa.delete(RateWindow).where(RateWindow.key == self._key(who)))
 

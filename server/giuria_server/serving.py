@@ -1,4 +1,7 @@
-"""gunicorn, with a job worker beside it."""
+"""gunicorn, with a job worker beside it.
+
+The classes here extend parts of gunicorn that are not a stable API, so pyproject.toml bounds its version.
+"""
 
 import logging
 import os

@@ -16,6 +16,7 @@ def _serializer(purpose: str) -> URLSafeTimedSerializer:
 
 
 def sign(purpose: str, value: Any) -> str:
+    """A URL-safe token that holds the JSON value. It is signed, but not encrypted."""
     return _serializer(purpose).dumps(value)
 
 
@@ -24,6 +25,7 @@ def expired() -> Forbidden:
 
 
 def unsign(purpose: str, token: str, valid_for: timedelta = timedelta(days=1)) -> Any:
+    """The value in a token that was signed for this purpose. Raises Forbidden if it is forged or too old."""
     try:
         return _serializer(purpose).loads(token, max_age=int(valid_for.total_seconds()))
     except BadData:

@@ -1,4 +1,4 @@
-"""Runs jobs. Each is held on a short lease, so a killed worker's job soon passes to another."""
+"""Runs jobs. Each is held on a short lease, so a killed worker's job soon passes to another worker."""
 
 import threading
 import time
@@ -34,27 +34,30 @@ _SWEEP_SECONDS = 3600
 _LONGEST_OUTAGE = timedelta(hours=6)
 """For a job older than this, an unreachable store counts as a failure: its file may be gone for good."""
 
-_held: dict[int, int] = {}
+_running_jobs: dict[int, int] = {}
 """The jobs that this process is running, with their attempts."""
 
 
-def _change(job_id: int, attempts: int, /, **values: Any) -> bool:
+def _update_job(job_id: int, attempts: int, /, **values: Any) -> bool:
     """Change an unfinished job, unless another worker has taken it over since."""
-    mine = (Job.id == job_id, Job.attempts == attempts, Job.state.in_(("queued", "running")))
+    still_held = (Job.id == job_id, Job.attempts == attempts, Job.state.in_(("queued", "running")))
     with transaction():
-        return db.session.scalar(update(Job).where(*mine).values(values).returning(Job.id)) is not None
+        return db.session.scalar(update(Job).where(*still_held).values(values).returning(Job.id)) is not None
 
 
-def _hand_back(job_id: int, attempts: int, wait: timedelta) -> None:
+def _requeue(job_id: int, attempts: int, wait: timedelta) -> None:
     """Queue a job again without using up an attempt, since it did not fail by its own fault."""
-    _change(job_id, attempts, state="queued", attempts=attempts - 1, due_at=now() + wait)
+    _update_job(job_id, attempts, state="queued", attempts=attempts - 1, due_at=now() + wait)
 
 
 def _claim(lane: Lane | None) -> Job | None:
+    """Take the lease on the oldest job that is due in the lane (in any, if None). None if there is none."""
     kinds = [kind for kind, handler in HANDLERS.items() if lane in (None, handler.lane)]
     due = select(Job).where(Job.state.in_(("queued", "running")), Job.due_at <= now(), Job.kind.in_(kinds))
     for job in db.session.scalars(due.order_by(Job.due_at, Job.id).limit(5)).all():
-        if _change(job.id, job.attempts, state="running", attempts=job.attempts + 1, due_at=now() + LEASE):
+        if _update_job(
+            job.id, job.attempts, state="running", attempts=job.attempts + 1, due_at=now() + LEASE
+        ):
             return job
     return None
 
@@ -68,24 +71,24 @@ def _lease(app: Flask, job_id: int, attempts: int) -> Iterator[Progress]:
         nonlocal share
         share = done / max(total, 1)
 
-    def beat() -> None:
+    def renew() -> None:
         while not finished.wait(_HEARTBEAT_SECONDS):
-            with _surviving(app):
-                _change(job_id, attempts, due_at=now() + LEASE, progress=share)
+            with _logging_errors(app):
+                _update_job(job_id, attempts, due_at=now() + LEASE, progress=share)
 
-    heart = threading.Thread(target=beat, daemon=True)
-    heart.start()
-    _held[job_id] = attempts
+    heartbeat = threading.Thread(target=renew, daemon=True)
+    heartbeat.start()
+    _running_jobs[job_id] = attempts
     try:
         yield report
     finally:
-        _held.pop(job_id, None)
+        _running_jobs.pop(job_id, None)
         finished.set()
-        heart.join()
+        heartbeat.join()
 
 
 @contextmanager
-def _surviving(app: Flask) -> Iterator[None]:
+def _logging_errors(app: Flask) -> Iterator[None]:
     """An application context whose errors, such as a database restart, do not end the worker."""
     try:
         with app.app_context():
@@ -104,7 +107,9 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
     handler = HANDLERS[kind]
     ended: dict[str, Any] = {"payload": {}} if handler.confidential else {}
     if attempts > handler.attempts:
-        _change(job_id, attempts, state="failed", error="The worker was stopped at every attempt.", **ended)
+        _update_job(
+            job_id, attempts, state="failed", error="The worker was stopped at every attempt.", **ended
+        )
         return True
     try:
         with _lease(app, job_id, attempts) as progress:
@@ -114,23 +119,25 @@ def run_next(app: Flask, lane: Lane | None = None) -> bool:
         log_error("job", error, kind=kind, job=job_id)
         outage = isinstance(error, StorageError | OperationalError) and not isinstance(error, LostFile)
         if outage and now() - created < _LONGEST_OUTAGE:
-            _hand_back(job_id, attempts, timedelta(seconds=5))
+            _requeue(job_id, attempts, timedelta(seconds=5))
         elif isinstance(error, Refusal):
-            _change(job_id, attempts, state="failed", error=str(error), **ended)
+            _update_job(job_id, attempts, state="failed", error=str(error), **ended)
         elif attempts < handler.attempts:
-            _change(job_id, attempts, state="queued", due_at=now() + timedelta(seconds=4**attempts))
+            _update_job(job_id, attempts, state="queued", due_at=now() + timedelta(seconds=4**attempts))
         else:
             reference = record_incident(error, task_id=task_id, user_id=None, place=f"job {kind}")
-            _change(job_id, attempts, state="failed", error=f"{type(error).__name__} ({reference})", **ended)
+            _update_job(
+                job_id, attempts, state="failed", error=f"{type(error).__name__} ({reference})", **ended
+            )
     else:
         log.info("job", kind=kind, job=job_id)
-        _change(job_id, attempts, state="done", progress=1.0, result=result or {}, error="", **ended)
+        _update_job(job_id, attempts, state="done", progress=1.0, result=result or {}, error="", **ended)
     return True
 
 
 def _serve_lane(app: Flask, lane: Lane, keep_going: Callable[[], bool]) -> None:
     while keep_going():
-        with _surviving(app):
+        with _logging_errors(app):
             if run_next(app, lane):
                 continue
         time.sleep(_POLL_SECONDS)
@@ -147,15 +154,16 @@ def sweep() -> None:
 
 
 def work(app: Flask, keep_going: Callable[[], bool]) -> None:
+    """Run jobs, in one thread for each lane, and sweep every hour, until `keep_going` returns False."""
     for lane in get_args(Lane):
         threading.Thread(target=_serve_lane, args=(app, lane, keep_going), daemon=True).start()
     next_sweep = time.monotonic()
     while keep_going():
         if time.monotonic() >= next_sweep:
             next_sweep += _SWEEP_SECONDS
-            with _surviving(app):
+            with _logging_errors(app):
                 sweep()
         time.sleep(0.5)
-    with _surviving(app):
-        for job_id, attempts in _held.copy().items():
-            _hand_back(job_id, attempts, timedelta())
+    with _logging_errors(app):
+        for job_id, attempts in _running_jobs.copy().items():
+            _requeue(job_id, attempts, timedelta())

@@ -98,7 +98,7 @@ def test_a_stopping_worker_hands_its_job_back(site, queue):
     assert (job().state, job().attempts) == ("queued", 0)
     assert job().due_at <= now()
     finish.set()
-    eventually(lambda: not worker._held)
+    eventually(lambda: not worker._running_jobs)
     assert job().state == "queued"
 
 

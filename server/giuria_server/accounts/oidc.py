@@ -29,7 +29,7 @@ blueprint = Blueprint("oidc", __name__, url_prefix="/oidc")
 def init_app(app: Flask, config: Settings) -> None:
     if not config.oidc_issuer:
         return
-    from authlib.integrations.flask_client import OAuth
+    from authlib.integrations.flask_client import OAuth  # Slow to import, and most sites do without.
 
     app.extensions["giuria.oidc"] = OAuth(app).register(
         "provider",
@@ -105,7 +105,8 @@ def _account_for(claims: Mapping[str, Any], signed_in: User | None) -> User:
 def _account_by_address(claims: Mapping[str, Any]) -> User:
     if not claims.get("email"):
         raise Forbidden("oidc-no-email", Message("The provider did not share your email address."))
-    user, verified = find_user(claims["email"]), claims.get("email_verified") is True
+    user = find_user(claims["email"])
+    verified = claims.get("email_verified") is True
     if user is None:
         name = str(claims.get("name", ""))[:200]
         return service.create_user(claims["email"], name, language=language(), proven=verified)

@@ -10,7 +10,7 @@ from wtforms.validators import InputRequired, Length
 
 from .. import mail, ratelimit
 from ..errors import Forbidden, NotFound
-from ..registration.oversight import may_vouch_for
+from ..registration.oversight import may_make_password_link
 from ..users import links, sessions, tokens
 from ..users.models import User
 from ..users.service import normal_email
@@ -126,13 +126,13 @@ def forgot_password() -> ResponseReturnValue:
 def _read_link(token: str) -> tuple[User, bool] | None:
     """The link's account and whether an organiser made the link. None if it no longer works."""
     try:
-        user, vouching_task = links.read(token)
+        user, issuing_task = links.read(token)
     except Forbidden:
         return None
     # The account may have joined another task since the organiser made the link.
-    if vouching_task is not None and not may_vouch_for(vouching_task, user):
+    if issuing_task is not None and not may_make_password_link(issuing_task, user):
         return None
-    return user, vouching_task is not None
+    return user, issuing_task is not None
 
 
 def _offer_new_link() -> ResponseReturnValue:

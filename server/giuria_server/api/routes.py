@@ -57,7 +57,8 @@ def _complete(spec: Any) -> Any:
 
 def _describe_files(spec: Any) -> None:
     """Add what APIFlask's decorators cannot say: multipart bodies, and replies with two forms."""
-    file, declared = {"type": "string", "format": "binary"}, RunDeclaration.model_json_schema()["properties"]
+    file = {"type": "string", "format": "binary"}
+    declared = RunDeclaration.model_json_schema()["properties"]
 
     def operation(path: str, method: str) -> Any:
         return spec["paths"][f"/api/v1/tasks/{{slug}}{path}"][method]
@@ -66,7 +67,8 @@ def _describe_files(spec: Any) -> None:
         schema = {"type": "object", "required": ["file"], "properties": fields | declared}
         return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
 
-    one, several = operation("/tracks/{track}/runs", "post"), operation("/runs", "post")
+    one = operation("/tracks/{track}/runs", "post")
+    several = operation("/runs", "post")
     one["requestBody"] = multipart(file=file)
     several["requestBody"] = multipart(
         file={"type": "array", "items": file, "minItems": 1},

@@ -27,7 +27,7 @@ from .replies import binary, reply, task_blueprint
 blueprint = task_blueprint("runs")
 
 
-def _info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
+def _run_info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
     run, score = item.run, item.score
     return schemas.RunInfo(
         id=run.key,
@@ -50,18 +50,18 @@ def _info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
 
 
 def _run_reply(task: Task, run: Run) -> Response:
-    return reply(_info(shown(task, [run])[0]))
+    return reply(_run_info(shown(task, [run])[0]))
 
 
-def _sent(
+def _read_request(
     task: Task, options: schemas.SendingOptions, *, fields: Sequence[str] = ()
-) -> tuple[batch.Entrant, list[tuple[str, bytes]]]:
+) -> tuple[batch.Sender, list[tuple[str, bytes]]]:
     """The sender and the files of an upload. `fields` are those that it may have beside the declaration."""
     if "file" not in request.files:
         fix = Message("Send it as the multipart field “file”, as in curl -F file=@run.csv.")
         raise refuse("no-file", Message("The request has no file."), fix)
     declaration = _declaration(fields)
-    sender = batch.entrant(
+    sender = batch.admit_sender(
         task, current_user(), current_team(), phase=options.phase or None, declaration=declaration
     )
     return sender, [run_file(upload) for upload in request.files.getlist("file")]
@@ -83,7 +83,8 @@ def _declaration(other_fields: Sequence[str]) -> Declaration:
         return Declaration(**dict(schemas.RunDeclaration.model_validate(request.form.to_dict())))
     except ValidationError as error:
         causes = (
-            Message("%(key)s: %(cause)s", key=flaw["loc"][0], cause=flaw["msg"]) for flaw in error.errors()
+            Message("%(key)s: %(cause)s", key=detail["loc"][0], cause=detail["msg"])
+            for detail in error.errors()
         )
         raise Refusal(*(Problem("invalid-request", cause) for cause in causes)) from None
 
@@ -98,7 +99,7 @@ def send_run(task: Task, track: str, options: schemas.SendingOptions) -> Respons
     The same bytes again answer 200 with the first run and cost nothing. A dry run answers 200 too.
     """
     task.require(track=track, phase=options.phase or None)
-    sender, sent = _sent(task, options)
+    sender, sent = _read_request(task, options)
     if len(sent) > 1:
         raise refuse(
             "several-files", Message("This call takes one file."), Message("Send several with POST /runs.")
@@ -112,10 +113,10 @@ def send_run(task: Task, track: str, options: schemas.SendingOptions) -> Respons
     receipt = sender.enter(found.valid[track], dry_run=options.dry_run)
     notes = batch.Verdict(upload, track, receipt, note=found.notes.get(track)).notes
     if receipt.run is None:
-        said = list(map(str, notes))
-        return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase, notes=said))
+        texts = list(map(str, notes))
+        return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase, notes=texts))
     [item] = shown(receipt.task, [receipt.run])
-    return reply(_info(item, notes), 201 if receipt.outcome == "accepted" else 200)
+    return reply(_run_info(item, notes), 201 if receipt.outcome == "accepted" else 200)
 
 
 @blueprint.post("/runs")
@@ -128,8 +129,9 @@ def send_runs(task: Task, options: schemas.BatchOptions) -> Response:
     Without `track`, each file's ids, columns, name and folders decide. A file whose track is in doubt is
     `undecided`, and costs nothing.
     """
-    sender, sent = _sent(task, options, fields=["track"])
-    uploads, tracks = batch.unpack_all(task, sent), request.form.getlist("track")
+    sender, sent = _read_request(task, options, fields=["track"])
+    uploads = batch.unpack_all(task, sent)
+    tracks = request.form.getlist("track")
     verdicts = batch.enter_all(sender, uploads, tracks, dry_run=options.dry_run, confirmed=options.confirm)
     runs = batch.shown_runs(verdicts)
     described = [
@@ -138,7 +140,7 @@ def send_runs(task: Task, options: schemas.BatchOptions) -> Response:
             "track": verdict.track,
             "phase": verdict.receipt and verdict.receipt.phase,
             "outcome": verdict.outcome,
-            "run": verdict.receipt and verdict.receipt.run and _info(runs[verdict.receipt.run.key]),
+            "run": verdict.receipt and verdict.receipt.run and _run_info(runs[verdict.receipt.run.key]),
             "problem": verdict.failure and document(verdict.failure),
             "candidates": verdict.candidates,
             "notes": list(map(str, verdict.notes)),
@@ -155,7 +157,7 @@ def list_runs(task: Task) -> Response:
     """The caller's team's runs, oldest first."""
     team = team_of(task, current_user())
     runs = db.session.scalars(team_runs(team)).all() if team else []
-    return reply(schemas.Runs(runs=[_info(item) for item in shown(task, runs[::-1])]))
+    return reply(schemas.Runs(runs=[_run_info(item) for item in shown(task, runs[::-1])]))
 
 
 @blueprint.get("/runs/<key>")

@@ -21,7 +21,9 @@ blueprint = task_blueprint("tasks")
 
 
 def phase_info(task: Task, phase: str) -> schemas.PhaseInfo:
-    rules, facts, allowed = task.spec.phases[phase], task.phases[phase], visibility(task, phase)
+    rules = task.spec.phases[phase]
+    facts = task.phases[phase]
+    allowed = visibility(task, phase)
     state = {
         "name": phase,
         "tracks": task.tracks_in(phase),

@@ -1,4 +1,4 @@
-"""The page on which an edit says what it would do, and waits for a yes."""
+"""The page that lists what an edit would do, and asks the organiser to confirm it."""
 
 import json
 from dataclasses import asdict, replace
@@ -14,20 +14,20 @@ from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.console import console_blueprint
 from ..web.forms import reported, submitted
-from .revising import Clashing, Edit, Unconfirmed, plan, revise
+from .revising import ConflictingEdit, Edit, Unconfirmed, plan, revise
 
 blueprint = console_blueprint("confirming")
 
 
-def save_or_ask(task: Task, edit: Edit, *, raise_clashes: bool = False) -> ResponseReturnValue:
+def save_or_ask(task: Task, edit: Edit, *, raise_conflicts: bool = False) -> ResponseReturnValue:
     """Save the edit and go back to the task's contents, or set it aside and go to its confirmation.
 
-    A form that can show a clash beside what was typed asks for `raise_clashes`.
+    A form that can show a conflict beside what was typed asks for `raise_conflicts`.
     """
     try:
         revise(task, current_user(), edit)
     except Unconfirmed as unconfirmed:
-        if raise_clashes and isinstance(unconfirmed, Clashing):
+        if raise_conflicts and isinstance(unconfirmed, ConflictingEdit):
             raise
         # The ticket lasts a day, and staged files two.
         ticket = signing.sign(f"edit-{task.id}", staged().put(json.dumps(asdict(edit)).encode()))

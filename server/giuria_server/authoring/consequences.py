@@ -13,11 +13,11 @@ from ..tasks import schedule
 from ..tasks.task import Task
 from ..teams.membership import terms_digest
 from .handouts import NEVER, row_times, split_times, text_paths
-from .safeguards import Entered, rescored_boards
+from .safeguards import RunCounts, rescored_boards
 
 
 def consequences(
-    before: Task, after: Task, entered: Entered, at: datetime, typed: Collection[str] = ()
+    before: Task, after: Task, entered: RunCounts, at: datetime, typed: Collection[str] = ()
 ) -> list[Message]:
     """Everything that going from `before` to `after` at the time `at` discloses, replaces or drops.
 
@@ -86,12 +86,12 @@ def _replaced_files(before: Task, after: Task, typed: Collection[str]) -> Iterat
         if old is None or new is None:
             continue
         if lost := [name for name in old.header if not new.find(name)]:
-            yield Message("%(path)s loses the columns %(names)s.", path=path, names=_all(lost))
+            yield Message("%(path)s loses the columns %(names)s.", path=path, names=_quote_all(lost))
         if gained := [name for name in new.header if not old.find(name)]:
-            yield Message("%(path)s gains the columns %(names)s.", path=path, names=_all(gained))
+            yield Message("%(path)s gains the columns %(names)s.", path=path, names=_quote_all(gained))
 
 
-def _all(names: Collection[str]) -> str:
+def _quote_all(names: Collection[str]) -> str:
     return quoted(names, len(names))
 
 
@@ -107,7 +107,7 @@ def _removed_parts(before: Task, after: Task) -> Iterator[Message]:
             yield Message("The track “%(track)s” loses its split “%(split)s”.", track=title, split=split)
 
 
-def _dropped_baselines(before: Task, after: Task, entered: Entered) -> Iterator[Message]:
+def _dropped_baselines(before: Task, after: Task, entered: RunCounts) -> Iterator[Message]:
     for track, phase in rescored_boards(before, after, entered):
         yield Message(
             "The baselines of “%(track)s” in “%(phase)s” are dropped.",
@@ -116,12 +116,13 @@ def _dropped_baselines(before: Task, after: Task, entered: Entered) -> Iterator[
         )
 
 
-def _live(task: Task, phase: str) -> Message:
+def _live_scores_notice(task: Task, phase: str) -> Message:
     return Message("The scores of “%(phase)s” are public as they come in.", phase=task.phase_title(phase))
 
 
 def _new_phase(after: Task, phase: str, at: datetime) -> Iterator[Message]:
-    rules, when = after.spec.phases[phase], _when(after, after.phases[phase].opens, at)
+    rules = after.spec.phases[phase]
+    when = _when(after, after.phases[phase].opens, at)
     yield Message(
         "The new phase “%(phase)s” opens %(when)s, on the items of “%(split)s”.",
         phase=after.phase_title(phase),
@@ -129,11 +130,13 @@ def _new_phase(after: Task, phase: str, at: datetime) -> Iterator[Message]:
         split=rules.split,
     )
     if rules.scores == "live":
-        yield _live(after, phase)
+        yield _live_scores_notice(after, phase)
 
 
 def _changed_phase(before: Task, after: Task, phase: str, at: datetime) -> Iterator[Message]:
-    was, rules, title = before.spec.phases[phase], after.spec.phases[phase], after.phase_title(phase)
+    was = before.spec.phases[phase]
+    rules = after.spec.phases[phase]
+    title = after.phase_title(phase)
     old, new = before.phases[phase], after.phases[phase]
     if rules.split != was.split:
         yield Message(
@@ -149,19 +152,20 @@ def _changed_phase(before: Task, after: Task, phase: str, at: datetime) -> Itera
             when=_when(after, new.opens, at),
             before=_when(before, old.opens, at),
         )
-    states = schedule.status(before, phase, at), schedule.status(after, phase, at)
-    if states[0] == "open" != states[1]:
+    old_status = schedule.status(before, phase, at)
+    new_status = schedule.status(after, phase, at)
+    if old_status == "open" and new_status != "open":
         yield Message("“%(phase)s” stops taking runs at once.", phase=title)
-    elif states[0] != "closed" and new.closes and (old.closes is None or new.closes < old.closes):
+    elif old_status != "closed" and new.closes and (old.closes is None or new.closes < old.closes):
         when = _when(after, new.closes, at)
         yield Message("“%(phase)s” closes sooner than teams were told: %(when)s.", phase=title, when=when)
     if (was.scores, rules.scores) == ("hidden", "live"):
-        yield _live(after, phase)
+        yield _live_scores_notice(after, phase)
     if was.official and not rules.official:
         yield Message("“%(phase)s” is no longer official.", phase=title)
 
 
-def _changed_ranking(before: Task, after: Task, phase: str, entered: Entered) -> Iterator[Message]:
+def _changed_ranking(before: Task, after: Task, phase: str, entered: RunCounts) -> Iterator[Message]:
     has_runs = any(runs for (_, name), runs in entered.items() if name == phase)
     if has_runs and before.spec.phases[phase].counts != after.spec.phases[phase].counts:
         title = after.phase_title(phase)
@@ -184,7 +188,7 @@ def _changed_splits(before: Task, after: Task) -> Iterator[Message]:
         if shown and split in released:
             yield Message(
                 "Participants get the columns %(names)s of the released gold of “%(split)s” at once.",
-                names=_all(shown),
+                names=_quote_all(shown),
                 split=split,
             )
 
@@ -192,14 +196,14 @@ def _changed_splits(before: Task, after: Task) -> Iterator[Message]:
 def _changed_downloads(before: Task, after: Task, at: datetime) -> Iterator[Message]:
     """Rows that go out sooner or for the first time, and rows that are taken back."""
 
-    def basis(task: Task) -> object:
+    def download_inputs(task: Task) -> object:
         tracks = task.spec.tracks.values()
         data = [(track.train, track.context, track.splits) for track in tracks]
         tables = {path: task.files[path] for path in task.spec.public_paths() - texts}
         return data, tables, task.spec.columns, split_times(task.spec, at)
 
     texts = text_paths(before.spec) | text_paths(after.spec)
-    if basis(before) == basis(after):
+    if download_inputs(before) == download_inputs(after):
         return
     old: dict[str, np.ndarray] = {}
     with suppress(Refusal):  # The edit may be what repairs a file.
@@ -215,9 +219,10 @@ def _changed_downloads(before: Task, after: Task, at: datetime) -> Iterator[Mess
                 path=path,
                 when=_when(after, datetime.fromtimestamp(time, UTC), at),
                 count=int(count),
-                names=_all(after.package.table(path).header),
+                names=_quote_all(after.package.table(path).header),
             )
-        if count := int(np.sum((was < times) & ((was == at.timestamp()) | (times == NEVER)))):
+        postponed, already_out = was < times, was == at.timestamp()
+        if count := int(np.sum(postponed & (already_out | (times == NEVER)))):
             yield Message(
                 "Rows of %(path)s are taken out of the participants' download (rows: %(count)s).",
                 path=path,

@@ -46,13 +46,14 @@ def _to_check(task: Task) -> ResponseReturnValue:
 @blueprint.route("/new", methods=["GET", "POST"])
 @allow(Who.CREATOR, body="package")
 def new() -> ResponseReturnValue:
-    package, files = PackageForm(prefix="package"), guided.FilesForm(prefix="files")
+    package = PackageForm(prefix="package")
+    files = guided.FilesForm(prefix="files")
     if submitted(package):
         with reported(package), saved(package.data["file"]) as path:
             return _to_check(drafts.create(load_task(path, settings().package_limits), current_user()))
     if submitted(files):
         with reported(files):
-            ticket = signing.sign(f"new-task-{current_user().id}", guided.hold(files))
+            ticket = signing.sign(f"new-task-{current_user().id}", guided.stage_files(files))
             return redirect(url_for(".columns", ticket=ticket))
     return render_template("authoring/new.html", package=package, guided=files)
 
@@ -60,11 +61,11 @@ def new() -> ResponseReturnValue:
 @blueprint.route("/new/<ticket>", methods=["GET", "POST"])
 @allow(Who.CREATOR)
 def columns(ticket: str) -> ResponseReturnValue:
-    held = signing.unsign(f"new-task-{current_user().id}", ticket, timedelta(days=1))
-    form = guided.columns_form(held)
+    staged_tables = signing.unsign(f"new-task-{current_user().id}", ticket, timedelta(days=1))
+    form = guided.columns_form(staged_tables)
     if submitted(form):
         with reported(form), tempfile.TemporaryDirectory() as folder:
-            package, dropped = guided.build(Path(folder, "task"), held, form)
+            package, dropped = guided.build(Path(folder, "task"), staged_tables, form)
             task = drafts.create(package, current_user())
             if dropped:
                 flash(_("Rows with a doubtful label were left out (rows: %(count)s).", count=dropped))

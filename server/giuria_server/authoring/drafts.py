@@ -1,4 +1,4 @@
-"""A task's life up to its launch."""
+"""Creating, launching and deleting a draft of a task."""
 
 from collections.abc import Collection
 
@@ -59,7 +59,7 @@ def create(package: TaskPackage, organiser: User | None) -> Task:
     return task_by_id(row.id)
 
 
-def scheduled(spec: TaskSpec, sharing: Sharing, running: Task | None = None) -> TaskSpec:
+def as_hosted(spec: TaskSpec, sharing: Sharing, running: Task | None = None) -> TaskSpec:
     """The spec as it will be hosted.
 
     A live phase on a hidden phase's items runs only once that one's results are out, so it is unofficial.
@@ -71,7 +71,8 @@ def scheduled(spec: TaskSpec, sharing: Sharing, running: Task | None = None) -> 
         scores = {name: phase.scores for name, phase in spec.phases.items()}
         return {(one, other) for one, other in pairs if (scores[one], scores[other]) == ("live", "hidden")}
 
-    content, standing = spec.to_dict(), shadowed(running.spec, running.sharing) if running else set()
+    content = spec.to_dict()
+    standing = shadowed(running.spec, running.sharing) if running else set()
     for live, hidden in shadowed(spec, sharing):
         if not (running and (live, hidden) in standing and running.spec.phases[live].official):
             content["phases"][live]["official"] = False
@@ -89,7 +90,7 @@ def require_unchanged(seen: str, current: Task) -> None:
 
 
 def launchable(package: TaskPackage) -> list[Finding]:
-    """The warnings of a package that has no errors."""
+    """Check the package for a launch. Returns its warnings, and raises a Refusal with its errors."""
     found = check_task(package)
     refuse_errors(found)
     return found
@@ -107,7 +108,7 @@ def launch_acknowledged(task: Task, actor: User, acknowledged: Collection[str]) 
 def launch(task: Task, actor: User | None, warnings: Collection[Finding]) -> None:
     """Open a checked task to everyone."""
     pairs = find_sharing(task.package)
-    spec = scheduled(task.spec, pairs)
+    spec = as_hosted(task.spec, pairs)
     with reconfiguring(task) as current:
         require_unchanged(task.content_key, current)
         if not current.launched:

@@ -15,18 +15,18 @@ from giuria_scorer.metrics import metric_names, metric_title
 
 from ..errors import Conflict, NotFound
 from ..storage import staged
-from ..tasks.history import as_it_was, replaced_files
+from ..tasks.history import earlier_version, replaced_files
 from ..tasks.task import Task
 from ..web.access import Who, allow
 from ..web.console import console_blueprint
-from ..web.forms import answer_with, options, reported, submitted, track_options
+from ..web.forms import answer_with, comma_separated, options, reported, submitted, track_options
 from ..web.uploads import kept_upload
 from . import forms
 from .confirming import save_or_ask
 from .consequences import removal
 from .drafts import changed_meanwhile
 from .guided import zones
-from .revising import Clashing, Edit, Notice
+from .revising import ConflictingEdit, Edit, Notice
 
 blueprint = console_blueprint("editing")
 
@@ -35,15 +35,15 @@ Change = Callable[[Spec, dict[str, Any]], Mapping[str, str] | None]
 """Changes the spec by the form's data, and returns the hashes of any files that it staged, by path."""
 
 
-def _as_seen(task: Task) -> Task:
+def _as_opened(task: Task) -> Task:
     """The task as it was when the form was opened. A form's names and numbers refer to that."""
-    return as_it_was(task, request.form.get("seen") or task.content_key) or task
+    return earlier_version(task, request.form.get("seen") or task.content_key) or task
 
 
 def _edit(
     task: Task, form: forms.EditForm, heading: str, what: str, change: Change, **context: Any
 ) -> ResponseReturnValue:
-    seen, claimed = _as_seen(task), form.seen.data
+    seen, claimed = _as_opened(task), form.seen.data
     form.seen.data = seen.content_key
     if submitted(form):
         with reported(form):
@@ -51,18 +51,19 @@ def _edit(
                 raise changed_meanwhile()
             spec = seen.spec.to_dict()
             given = {name: value for name, value in form.data.items() if name not in ("csrf_token", "seen")}
-            added, typed = change(spec, given) or {}, not isinstance(form, forms.FileForm)
+            added = change(spec, given) or {}
+            typed = not isinstance(form, forms.FileForm)
             agreed = request.form.getlist("agreed")
             edit = Edit(seen.content_key, spec, what, added, list(added.values()), typed, agreed)
             try:
-                return save_or_ask(task, edit, raise_clashes=True)
-            except Clashing as clash:
-                context["clashes"] = clash.notices
-                answer_with(clash.status)
+                return save_or_ask(task, edit, raise_conflicts=True)
+            except ConflictingEdit as conflict:
+                context["conflicts"] = conflict.notices
+                answer_with(conflict.status)
     return render_template("authoring/form.html", task=task, form=form, heading=heading, **context)
 
 
-def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any]) -> dict[str, Any]:
+def _entry_to_edit(entries: dict[str, Any], existing: str | None, given: dict[str, Any]) -> dict[str, Any]:
     """The entry that the form edits, made if it is new."""
     name = existing or given.pop("name")
     if existing is None and name in entries:
@@ -72,7 +73,7 @@ def _place(entries: dict[str, Any], existing: str | None, given: dict[str, Any])
 
 def _stage_text(task: Task, path: str | None, body: str) -> tuple[str, dict[str, str]]:
     """The text's path, and its staged file if the form changed it."""
-    if path and _as_seen(task).package.text(path).strip() == body:
+    if path and _as_opened(task).package.text(path).strip() == body:
         return path, {}
     path = path or next(path for n in count(1) if (path := f"pages/page-{n}.md") not in task.files)
     return path, {path: staged().put(f"{body}\n".encode())}
@@ -88,7 +89,7 @@ def contents(task: Task) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def general(task: Task) -> ResponseReturnValue:
     form = forms.SettingsForm(obj=task.spec)
-    form.timezone.choices = options(zones(_as_seen(task).spec.timezone))
+    form.timezone.choices = options(zones(_as_opened(task).spec.timezone))
     return _edit(task, form, _("Settings"), "settings", lambda spec, given: spec.update(given))
 
 
@@ -108,7 +109,7 @@ def terms(task: Task) -> ResponseReturnValue:
 @blueprint.route("/edit/pages/<id:number>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def page(task: Task, number: int | None = None) -> ResponseReturnValue:
-    seen = _as_seen(task)
+    seen = _as_opened(task)
     title, path = (None, None) if number is None else seen.page(number)
 
     def change(spec: Spec, given: dict[str, Any]) -> Mapping[str, str]:
@@ -123,11 +124,11 @@ def page(task: Task, number: int | None = None) -> ResponseReturnValue:
         return added
 
     form = forms.PageForm(title=title, body=path and seen.package.text(path))
-    remover = title and url_for(".remove", kind="pages", name=title)
-    return _edit(task, form, title or _("New page"), "page", change, removal=remover)
+    removal_url = title and url_for(".remove", kind="pages", name=title)
+    return _edit(task, form, title or _("New page"), "page", change, removal=removal_url)
 
 
-def _tables(task: Task) -> list[str]:
+def _table_paths(task: Task) -> list[str]:
     return sorted(path for path in task.files if not path.endswith(".md"))
 
 
@@ -135,12 +136,12 @@ def _tables(task: Task) -> list[str]:
 @blueprint.route("/edit/tracks/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def track(task: Task, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(task)
+    seen = _as_opened(task)
     seen.require(track=name)
     tracks, labels = seen.spec.tracks, seen.spec.labels
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
-        entry = _place(spec["tracks"], name, given)
+        entry = _entry_to_edit(spec["tracks"], name, given)
         if name is None:
             model = seen.spec.to_dict()["tracks"][given.pop("like")]
             entry.update({key: model[key] for key in ("train", "context", "splits") if key in model})
@@ -154,18 +155,20 @@ def track(task: Task, name: str | None = None) -> ResponseReturnValue:
     form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
     if name:
         del form.name, form.like
-        form.train.choices = options(path for path in _tables(seen) if path not in seen.spec.gold_paths())
+        form.train.choices = options(
+            path for path in _table_paths(seen) if path not in seen.spec.gold_paths()
+        )
     else:
         del form.train
         form.like.choices = track_options(seen)
-    remover = name and url_for(".remove", kind="tracks", name=name)
+    removal_url = name and url_for(".remove", kind="tracks", name=name)
     return _edit(
         task,
         form,
         tracks[name].title if name else _("New track"),
         f"track {name or ''}",
         change,
-        removal=remover,
+        removal=removal_url,
     )
 
 
@@ -173,44 +176,45 @@ def track(task: Task, name: str | None = None) -> ResponseReturnValue:
 @blueprint.route("/edit/tracks/<track>/splits/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def split(task: Task, track: str, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(task)
+    seen = _as_opened(task)
     seen.require(track=track)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
-        conditions = [part.partition("=") for part in _listed(given["where"])]
+        conditions = [part.partition("=") for part in comma_separated(given["where"])]
         if not all(sign for _column, sign, _value in conditions):
             raise refuse("bad-filter", Message("Write the row filter as column=value."))
         where = {column.strip(): value.strip() for column, _sign, value in conditions}
-        _place(spec["tracks"][track]["splits"], name, given).update(
-            given, where=where, slices=_listed(given["slices"])
+        _entry_to_edit(spec["tracks"][track]["splits"], name, given).update(
+            given, where=where, slices=comma_separated(given["slices"])
         )
 
     form = forms.SplitForm()
     if name:
-        now = seen.package.split(track, name)
-        where = ", ".join(f"{column}={value}" for column, value in now.where.items())
+        current = seen.package.split(track, name)
+        where = ", ".join(f"{column}={value}" for column, value in current.where.items())
         form = forms.SplitForm(
-            data={"items": now.items, "gold": now.gold, "where": where, "slices": ", ".join(now.slices)}
+            data={
+                "items": current.items,
+                "gold": current.gold,
+                "where": where,
+                "slices": ", ".join(current.slices),
+            }
         )
         del form.name
-    form.items.choices = form.gold.choices = options(_tables(seen))
+    form.items.choices = form.gold.choices = options(_table_paths(seen))
     heading = f"{seen.spec.tracks[track].title}: {name or _('New split')}"
     return _edit(task, form, heading, f"split {track} {name or ''}", change)
-
-
-def _listed(typed: str) -> list[str]:
-    return [part.strip() for part in typed.split(",") if part.strip()]
 
 
 @blueprint.route("/edit/phases", methods=["GET", "POST"])
 @blueprint.route("/edit/phases/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
 def phase(task: Task, name: str | None = None) -> ResponseReturnValue:
-    seen = _as_seen(task)
+    seen = _as_opened(task)
     seen.require(phase=name)
 
     def change(spec: Spec, given: dict[str, Any]) -> None:
-        _place(spec.setdefault("phases", {}), name, given).update(given)
+        _entry_to_edit(spec.setdefault("phases", {}), name, given).update(given)
 
     rules = dict(seen.spec.phases[name]) if name else {}
     form = forms.PhaseForm(data=rules | {key: str(rules.get(key) or "") for key in ("runs", "runs_per_day")})
@@ -246,7 +250,8 @@ def file(task: Task) -> ResponseReturnValue:
 @blueprint.post("/edit/files/restore")
 @allow(Who.ORGANISER)
 def restore(task: Task) -> ResponseReturnValue:
-    path, digest = request.args.get("path", ""), request.args.get("sha256", "")
+    path = request.args.get("path", "")
+    digest = request.args.get("sha256", "")
     versions = {*task.files.items(), *((old.path, old.digest) for old in replaced_files(task))}
     if (path, digest) not in versions:
         raise NotFound

@@ -36,7 +36,7 @@ _USUAL_NAMES = {
 }
 
 
-class HeldFile(TypedDict):
+class StagedTable(TypedDict):
     """An upload that waits among the staged files for the form's second step."""
 
     file: str
@@ -99,9 +99,9 @@ class ColumnsForm(FlaskForm):
     )
 
 
-def hold(form: FilesForm) -> dict[str, HeldFile]:
+def stage_files(form: FilesForm) -> dict[str, StagedTable]:
     """Stage the form's files, and return each by its role."""
-    held, limits = {}, settings().package_limits
+    staged_tables, limits = {}, settings().package_limits
     for role in ("train", "test", "gold"):
         if upload := form.data[role]:
             with saved(upload) as path:
@@ -110,13 +110,17 @@ def hold(form: FilesForm) -> dict[str, HeldFile]:
                     header = gold_columns(path, name=name, limits=limits)
                 else:
                     header = read_table(path, name=name, limits=limits).header
-                held[role] = HeldFile(file=staged().put(path), name=name, header=list(header[:_MOST_COLUMNS]))
-    return held
+                staged_tables[role] = StagedTable(
+                    file=staged().put(path), name=name, header=list(header[:_MOST_COLUMNS])
+                )
+    return staged_tables
 
 
-def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
+def columns_form(staged_tables: Mapping[str, StagedTable]) -> ColumnsForm:
     """The second step, with the files' columns to choose from, and the likeliest ones selected."""
-    form, test, gold = ColumnsForm(), held["test"]["header"], held["gold"]["header"]
+    form = ColumnsForm()
+    test = staged_tables["test"]["header"]
+    gold = staged_tables["gold"]["header"]
     form.timezone.choices = options(zones())
     only_in_test = [name for name in test if name not in gold]
     certain = set()
@@ -129,7 +133,7 @@ def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
         form[field].choices = options(header)
         form[field].data = form[field].data or usual or fallback
         certain |= {usual} & {form[field].data}
-    offered = [*test, *(held["train"]["header"] if "train" in held else ())]
+    offered = [*test, *(staged_tables["train"]["header"] if "train" in staged_tables else ())]
     form.keep.choices = options(
         name for name in offered if name not in certain or name in (form.keep.data or ())
     )
@@ -138,20 +142,23 @@ def columns_form(held: Mapping[str, HeldFile]) -> ColumnsForm:
     return form
 
 
-def build(folder: Path, held: Mapping[str, HeldFile], form: ColumnsForm) -> tuple[TaskPackage, int]:
+def build(
+    folder: Path, staged_tables: Mapping[str, StagedTable], form: ColumnsForm
+) -> tuple[TaskPackage, int]:
     """The package that the form describes, and the number of rows that were left out for their labels."""
     given: dict[str, Any] = {name: value for name, value in form.data.items() if name != "csrf_token"}
-    doubtful, share, limits = (
-        given.pop("doubtful"),
-        (given.pop("practice") or 0) / 100,
-        settings().package_limits,
-    )
+    doubtful = given.pop("doubtful")
+    share = (given.pop("practice") or 0) / 100
+    limits = settings().package_limits
     id, text, label = names = [given[field] for field in _USUAL_NAMES]
     tables = {
         role: read_table(staged().path(file["file"]), name=file["name"], limits=limits, expected=names)
-        for role, file in held.items()
+        for role, file in staged_tables.items()
     }
-    train, test, gold, dropped = tables.get("train"), tables["test"], tables["gold"], 0
+    train = tables.get("train")
+    test = tables["test"]
+    gold = tables["gold"]
+    dropped = 0
     if doubtful == "drop":
         read = read_source_files(train, test, gold, id, text, label, limits)
         train, test, gold = _without_doubtful(read)
@@ -173,11 +180,11 @@ def build(folder: Path, held: Mapping[str, HeldFile], form: ColumnsForm) -> tupl
 def _without_doubtful(read: SourceFiles) -> tuple[Table | None, Table, Table]:
     """The training data, the items and the gold, less the rows whose label is empty or probably no class."""
 
-    def sound(table: Table) -> np.ndarray:
+    def has_valid_label(table: Table) -> np.ndarray:
         classes = column_classes(table, read.label_column, rows=np.array([], int))
         return label_codes(table.column(read.label_column), classes) >= 0
 
-    kept = sound(read.gold)
+    kept = has_valid_label(read.gold)
     left_out = IdIndex(read.gold.take(~kept).column(read.id_column))
     items = read.items.take(left_out.find(read.items.column(read.id_column)) < 0)
-    return read.training and read.training.take(sound(read.training)), items, read.gold.take(kept)
+    return read.training and read.training.take(has_valid_label(read.training)), items, read.gold.take(kept)

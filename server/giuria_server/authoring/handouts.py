@@ -17,6 +17,8 @@ NEVER = np.inf
 
 
 class Handout(NamedTuple):
+    """The files that participants get at one time."""
+
     when: datetime | None
     """None is at once."""
     files: list[ParticipantFile]

@@ -14,7 +14,7 @@ from ..tasks.history import save_content
 from ..tasks.task import Task, content_key, find_task, reconfiguring, task_by_id
 from ..users.models import User
 from . import drafts
-from .safeguards import entered_boards
+from .safeguards import runs_by_board
 
 _CHANGES = ("task.edited", "gold.proposed")
 
@@ -75,4 +75,4 @@ def _is_as_loaded(draft: Task) -> bool:
         Entry.task_id == draft.id, Entry.action.in_(("task.loaded", *_CHANGES))
     )
     last = db.session.scalar(entries.order_by(Entry.id.desc()).limit(1))
-    return last == "task.loaded" and not entered_boards(draft)
+    return last == "task.loaded" and not runs_by_board(draft)

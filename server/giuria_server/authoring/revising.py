@@ -1,4 +1,4 @@
-"""Editing a task. Every edit passes here, so none can change a score, leak gold or act unannounced."""
+"""Editing a task. Every edit passes here, so none can change a score, leak gold or skip its confirmation."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -22,21 +22,27 @@ from ..runs.models import Run
 from ..storage import files, staged
 from ..tasks import schedule
 from ..tasks.checking import findings, new_findings, refuse_errors
-from ..tasks.history import as_it_was, save_content
+from ..tasks.history import earlier_version, save_content
 from ..tasks.task import Task, find_sharing, locked, mark_phase, reconfiguring, stored_package, task_by_id
 from ..users.models import User
 from .consequences import consequences
-from .drafts import changed_meanwhile, scheduled
+from .drafts import as_hosted, changed_meanwhile
 from .handouts import split_times, text_paths
-from .merging import Clash, merge
-from .safeguards import entered_boards, keep_gold_private, keep_task, rescored_boards, scored_data
+from .merging import MergeConflict, merge
+from .safeguards import (
+    refuse_contradictions,
+    refuse_exposed_gold,
+    rescored_boards,
+    runs_by_board,
+    scored_data,
+)
 
 _ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A change that an organiser asks for. It holds only what JSON can, so that it can wait for a yes."""
+    """A change that an organiser asks for. It holds only JSON values, so it can be stored until confirmed."""
 
     seen: str
     """The content key of the task that the organiser started from."""
@@ -73,28 +79,30 @@ class Unconfirmed(Conflict):
         self.notices, self.warnings = notices, warnings
 
 
-class Clashing(Unconfirmed):
+class ConflictingEdit(Unconfirmed):
     """The edit would overwrite what another edit changed since the organiser started."""
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The task as an edit would leave it, and the new warnings that the organiser has accepted."""
+
     after: Task
     warnings: Sequence[Finding] = ()
 
 
 def plan(task: Task, edit: Edit) -> Plan:
-    """The task as the edit would leave it. Raises Unconfirmed, or a Refusal if no yes would allow it."""
-    after = _edited(task, edit)
+    """The task as the edit would leave it. Raises Unconfirmed, or a Refusal if the edit is never allowed."""
+    after = _merged(task, edit)
     if after.content_key == task.content_key:
         return Plan(after)
-    keep_gold_private(task, after)
+    refuse_exposed_gold(task, after)
     warnings: list[Finding] = []
     if task.launched:
-        warnings = _checked(task, after)
-        after = _hosted(task, after)
-    entered, at = entered_boards(task), now().replace(microsecond=0)
-    keep_task(task, after, entered)
+        warnings = _new_warnings(task, after)
+        after = _with_sharing(task, after)
+    entered, at = runs_by_board(task), now().replace(microsecond=0)
+    refuse_contradictions(task, after, entered)
     typed = edit.added if edit.typed else ()
     notices = [Notice(message) for message in consequences(task, after, entered, at, typed)]
     if {*(one.key for one in notices), *(one.key for one in warnings)} - set(edit.agreed):
@@ -119,26 +127,26 @@ def revise(task: Task, actor: User, edit: Edit) -> None:
     raise changed_meanwhile()
 
 
-def _edited(task: Task, edit: Edit) -> Task:
+def _merged(task: Task, edit: Edit) -> Task:
     """The task with the edit merged into its present content."""
 
     def content(one: Task) -> dict[str, Any]:
         return {"spec": one.spec.model_dump(), "files": one.files}
 
-    base = as_it_was(task, edit.seen)
+    base = earlier_version(task, edit.seen)
     if base is None:
         raise changed_meanwhile()
     # Files that nothing names yet stay, so that one can be uploaded before the track that will use it.
     mine = {"spec": parse_spec(edit.spec).model_dump(), "files": {**base.files, **edit.added}}
-    merged, clashes = merge(content(base), mine, content(task))
+    merged, conflicts = merge(content(base), mine, content(task))
     for title, path in base.spec.pages.items():
         # The other edit removed a page whose text this one changes.
         if edit.typed and path in edit.added and path not in merged["spec"]["pages"].values():
             merged["spec"]["pages"][title] = path
-            clashes.append(Clash(("spec", "pages", title), None))
-    notices = [_clash_notice(task, clash) for clash in clashes]
+            conflicts.append(MergeConflict(("spec", "pages", title), None))
+    notices = [_conflict_notice(task, conflict) for conflict in conflicts]
     if any(notice.key not in edit.agreed for notice in notices):
-        raise Clashing(notices)
+        raise ConflictingEdit(notices)
     spec, stored = parse_spec(merged["spec"]), merged["files"]
     if spec.slug != task.slug:
         raise refuse("slug-fixed", Message("The short name is part of the task's address and cannot change."))
@@ -148,20 +156,20 @@ def _edited(task: Task, edit: Edit) -> Task:
     return task.with_content(stored_package(spec, stored, edit.waiting).caching_tables(), stored, [])
 
 
-def _clash_notice(task: Task, clash: Clash) -> Notice:
-    kind, place = clash.place[0], ".".join(clash.place[1:])
-    if clash.theirs is None:
+def _conflict_notice(task: Task, conflict: MergeConflict) -> Notice:
+    kind, place = conflict.place[0], ".".join(conflict.place[1:])
+    if conflict.theirs is None:
         return Notice(Message("%(place)s was removed or emptied since you opened the form.", place=place))
     if kind == "spec":
-        value = dump_yaml(clash.theirs) if isinstance(clash.theirs, dict) else str(clash.theirs)
+        value = dump_yaml(conflict.theirs) if isinstance(conflict.theirs, dict) else str(conflict.theirs)
     elif place in text_paths(task.spec):
         value = task.package.text(place)
     else:
-        value = f"SHA-256 {clash.theirs}"
+        value = f"SHA-256 {conflict.theirs}"
     return Notice(Message("%(place)s was changed since you opened the form. It is now:", place=place), value)
 
 
-def _checked(before: Task, after: Task) -> list[Finding]:
+def _new_warnings(before: Task, after: Task) -> list[Finding]:
     """The warnings that the edit brings in. Refuses one that brings in an error.
 
     An error that the task already has does not block it: it was launched under a milder check.
@@ -170,7 +178,7 @@ def _checked(before: Task, after: Task) -> list[Finding]:
     old, new = split_times(before.spec, at), split_times(after.spec, at)
     sooner = {split for split in new if split not in old or new[split] < old[split]}
     # Moving a deadline must be quick on any task, so data that has not changed is not checked again.
-    if not sooner and _checked_data(before) == _checked_data(after):
+    if not sooner and _check_inputs(before) == _check_inputs(after):
         known, found = (
             schedule_findings(one.package, before.published, before.sharing) for one in (before, after)
         )
@@ -187,27 +195,27 @@ def _checked(before: Task, after: Task) -> list[Finding]:
     return found + [fault for fault in faults if (fault.source, True) in items]
 
 
-def _checked_data(task: Task) -> object:
-    """All that the check reads, apart from what `schedule_findings` does."""
+def _check_inputs(task: Task) -> object:
+    """Everything that the task check reads, apart from the schedule, to compare."""
     spec = task.spec
     stored = {path: task.files[path] for path in spec.paths()}
     together = {phase.split: spec.splits_out_during(phase.split) for phase in spec.phases.values()}
     return scored_data(task), text_paths(spec), stored, together
 
 
-def _hosted(before: Task, after: Task) -> Task:
+def _with_sharing(before: Task, after: Task) -> Task:
     """`after` with the pairs of phases that share items, and the rules that follow from them."""
     same_items = scored_data(before) == scored_data(after)
     sharing = before.sharing if same_items else find_sharing(after.package)
-    spec, package = scheduled(after.spec, sharing, before), after.package
+    spec, package = as_hosted(after.spec, sharing, before), after.package
     if spec != after.spec:
         package = TaskPackage(spec, package.locate, package.limits).caching_tables()
     return before.with_content(package, after.files, sharing)
 
 
 def _save(current: Task, actor: User, planned: Plan, what: str) -> None:
-    after, entered = planned.after, entered_boards(current)
-    keep_task(current, after, entered)  # A run may have come in since the plan was made.
+    after, entered = planned.after, runs_by_board(current)
+    refuse_contradictions(current, after, entered)  # A run may have come in since the plan was made.
     for track, phase in rescored_boards(current, after, entered):
         db.session.execute(delete(Run).filter_by(task_id=current.id, track=track, phase=phase))
     save_content(current, after.spec, after.files, after.sharing)

@@ -1,4 +1,4 @@
-"""What no edit may do, whoever agrees to it: change a stored score, or give away gold."""
+"""Edits that are refused even if confirmed: those that change a stored score, or give away gold."""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -16,34 +16,38 @@ from ..runs.models import Run
 from ..tasks.gold_versions import proposal
 from ..tasks.task import Task
 
-Board = tuple[str, str]
+BoardKey = tuple[str, str]
 """A track and a phase."""
-Entered = Mapping[Board, int]
+RunCounts = Mapping[BoardKey, int]
 """The number of teams' runs on each board that has any run. A board with baselines alone has 0."""
 
 
-def entered_boards(task: Task) -> Entered:
+def runs_by_board(task: Task) -> RunCounts:
     boards = select(Run.track, Run.phase, func.count(Run.team_id)).filter_by(task_id=task.id)
     rows = db.session.execute(boards.group_by(Run.track, Run.phase))
     return {(track, phase): runs for track, phase, runs in rows}
 
 
 def scored_data(task: Task) -> object:
-    """All that the task's scores depend on. While it stays equal, no table needs to be read again."""
+    """Everything that the task's scores depend on, to compare. While it is equal, no table need be read."""
     spec = task.spec
     phases = {name: (phase.split, phase.scores) for name, phase in spec.phases.items()}
     paths = {path for _, _, split in spec.splits() for path in (split.items, split.gold) if path}
     return (spec.columns, spec.labels, spec.tracks, phases, {path: task.files[path] for path in paths})
 
 
-def rescored_boards(before: Task, after: Task, boards: Iterable[Board]) -> list[Board]:
+def rescored_boards(before: Task, after: Task, boards: Iterable[BoardKey]) -> list[BoardKey]:
     """Those of the boards whose stored scores would no longer be right, or would be shown to others."""
     if scored_data(before) == scored_data(after):
         return []
-    return [one for one in sorted(boards) if _basis(before.package, *one) != _basis(after.package, *one)]
+    return [
+        one
+        for one in sorted(boards)
+        if _score_inputs(before.package, *one) != _score_inputs(after.package, *one)
+    ]
 
 
-def _basis(package: TaskPackage, track: str, phase: str) -> object:
+def _score_inputs(package: TaskPackage, track: str, phase: str) -> object:
     """Everything on which a board's scores, and who has seen them, depend."""
     spec = package.spec
     try:
@@ -62,7 +66,7 @@ def _basis(package: TaskPackage, track: str, phase: str) -> object:
     )
 
 
-def keep_gold_private(before: Task, after: Task) -> None:
+def refuse_exposed_gold(before: Task, after: Task) -> None:
     """Refuse gold at any path that participants get, in a draft too."""
     gold = {after.files[path] for path in after.spec.gold_paths()}
     if before.launched:  # A file that has been gold cannot be handed out by renaming its role.
@@ -114,28 +118,32 @@ def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool
 
 
 def _other_texts(package: TaskPackage, one: str, other: str) -> bool:
-    tables, text = (package.table(one), package.table(other)), package.spec.columns.text
+    """Whether both files have texts, and fewer than half of the first one's are in the second."""
+    tables = (package.table(one), package.table(other))
+    text = package.spec.columns.text
     if not all(table.find(text) for table in tables):
         return False
     return 2 * len(set(tables[0].column(text)) & set(tables[1].column(text))) < len(tables[0])
 
 
-def keep_task(before: Task, after: Task, entered: Entered) -> None:
+def refuse_contradictions(before: Task, after: Task, entered: RunCounts) -> None:
     """Refuse an edit that contradicts the runs, results and disclosures that the task already has."""
     if proposal(before) and rescored_boards(before, after, _boards(before, before.phases)):
         raise Conflict("pending-correction", Message("Apply or discard the proposed gold correction first."))
     disclosed = [phase for phase, facts in before.phases.items() if facts.disclosed]
-    _keep_scores(before, after, {*_boards(before, disclosed), *(one for one in entered if entered[one])})
+    _refuse_changed_scores(
+        before, after, {*_boards(before, disclosed), *(one for one in entered if entered[one])}
+    )
     for phase in disclosed:
-        _keep_results(before, after, phase)
-    _keep_secrets(before, after, {phase for _, phase in entered})
+        _refuse_changed_results(before, after, phase)
+    _refuse_disclosed_items(before, after, {phase for _, phase in entered})
 
 
-def _boards(task: Task, phases: Iterable[str]) -> list[Board]:
+def _boards(task: Task, phases: Iterable[str]) -> list[BoardKey]:
     return [(track, phase) for phase in phases for track in task.tracks_in(phase)]
 
 
-def _keep_scores(before: Task, after: Task, fixed: Collection[Board]) -> None:
+def _refuse_changed_scores(before: Task, after: Task, fixed: Collection[BoardKey]) -> None:
     for track, phase in rescored_boards(before, after, fixed):
         raise Conflict(
             "has-runs",
@@ -149,9 +157,11 @@ def _keep_scores(before: Task, after: Task, fixed: Collection[Board]) -> None:
         )
 
 
-def _keep_results(before: Task, after: Task, phase: str) -> None:
-    """A track added to a disclosed phase would have its scores, or even its gold, disclosed unasked."""
-    was, rules, title = before.spec.phases[phase], after.spec.phases[phase], before.phase_title(phase)
+def _refuse_changed_results(before: Task, after: Task, phase: str) -> None:
+    """Refuse other tracks, rules or dates for a disclosed phase. A new track would be disclosed unasked."""
+    was = before.spec.phases[phase]
+    rules = after.spec.phases[phase]
+    title = before.phase_title(phase)
     same_rules = (rules.official, rules.counts) == (was.official, was.counts)
     if set(after.tracks_in(phase)) != set(before.tracks_in(phase)) or not same_rules:
         cause = Message("The results of “%(phase)s” are out, so its tracks and rules are fixed.", phase=title)
@@ -161,15 +171,21 @@ def _keep_results(before: Task, after: Task, phase: str) -> None:
         raise Conflict("results-out", cause, Message("Add an unofficial phase for later runs."))
 
 
-def _keep_secrets(before: Task, after: Task, entered: set[str]) -> None:
+def _refuse_disclosed_items(before: Task, after: Task, entered: set[str]) -> None:
     """Refuse to make a phase official on items whose gold is out or, if it is blind, whose scores are."""
     live = {phase for phase, rules in after.spec.phases.items() if rules.scores == "live"}
     gold_out = {phase for phase, facts in before.phases.items() if facts.released}
     scores_out = {phase for phase, facts in before.phases.items() if facts.disclosed} | (live & entered)
     for known, phase in (order for pair in after.sharing for order in (pair, pair[::-1])):
         was, rules = before.spec.phases.get(phase), after.spec.phases[phase]
-        stood = was and was.official and was.scores == rules.scores and known in before.phases[phase].sharers
-        if rules.official and not stood and known in (gold_out if phase in live else scores_out):
+        is_unchanged = (
+            was is not None
+            and was.official
+            and was.scores == rules.scores
+            and known in before.phases[phase].shares_items_with
+        )
+        disclosing = gold_out if phase in live else scores_out
+        if rules.official and not is_unchanged and known in disclosing:
             cause = Message(
                 "“%(phase)s” would be official on items that “%(known)s” has disclosed.",
                 phase=phase,

@@ -55,7 +55,7 @@ def site_tables(connection: sa.Connection, revision: str) -> list[sa.Table]:
 
 
 def encode(value: object) -> str:
-    """What JSON has no type for, as text."""
+    """Bytes as Base64 and a time as ISO 8601, for JSON."""
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if isinstance(value, datetime):
@@ -64,6 +64,7 @@ def encode(value: object) -> str:
 
 
 def decoders(table: sa.Table) -> dict[str, Callable[[str], Any]]:
+    """For each column that `encode` turns into text, the function that turns it back."""
     kinds = {sa.LargeBinary: base64.b64decode, sa.DateTime: datetime.fromisoformat}
     return {
         column.name: decode  # type: ignore[misc]
@@ -80,7 +81,7 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Results in order. Each file waits on the network or on a disk flush, so several go at once."""
+    """The results of `work` on each item, in order. Several run at once, since each waits on I/O."""
     with ThreadPoolExecutor(_THREADS) as pool:
         for batch in batches(items, 8 * _THREADS):
             yield from pool.map(work, batch)

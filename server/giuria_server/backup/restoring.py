@@ -65,7 +65,7 @@ def open_backup(source: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def restore(zip_: zipfile.ZipFile, manifest: Manifest, progress: Progress) -> None:
-    """Files first, and then all rows in one transaction: if it is interrupted, run it again."""
+    """Restore the files, and then all rows in one transaction. If it is interrupted, it can be run again."""
     done = 0
 
     def advance(steps: int) -> None:
@@ -74,11 +74,11 @@ def restore(zip_: zipfile.ZipFile, manifest: Manifest, progress: Progress) -> No
         progress(done, manifest.steps)
 
     with db.engine.connect() as connection:
-        _empty_tables(connection)
+        _require_empty_tables(connection)
     _restore_files(zip_, manifest.files, advance)
     with changing_tables() as connection:
         # A site that was only started has the newest tables, and the rows need those of their own day.
-        for table in reversed(_empty_tables(connection)):
+        for table in reversed(_require_empty_tables(connection)):
             table.drop(connection)
         connection.exec_driver_sql("DROP TABLE IF EXISTS alembic_version")
         migrate(connection, manifest.revision)
@@ -92,7 +92,8 @@ def restore(zip_: zipfile.ZipFile, manifest: Manifest, progress: Progress) -> No
             connection.exec_driver_sql("ANALYZE")  # Or the first boards are planned for empty tables.
 
 
-def _empty_tables(connection: sa.Connection) -> list[sa.Table]:
+def _require_empty_tables(connection: sa.Connection) -> list[sa.Table]:
+    """The site's tables. Raises SetupError if any of them has data."""
     revision = revision_of(connection)
     tables = site_tables(connection, revision) if revision else []
     # Failed sign-ins to a site without accounts are not data.

@@ -40,21 +40,21 @@ def save(target: Path, progress: Progress, *, skip_missing: bool = False) -> tup
             tables = {table.name: table for table in site_tables(connection, revision)}
             # A file is stored before its row and outlives it by a day, so a later listing has them all.
             stored = sorted(referenced_digests(connection, tables.values()).intersection(files().digests()))
-            needed = _needed(connection, tables)
-            _require_all(needed - set(stored), skip_missing)
+            needed = _irreplaceable_files(connection, tables)
+            _refuse_lost_files(needed - set(stored), skip_missing)
             counts = (connection.scalar(sa.select(sa.func.count()).select_from(t)) for t in tables.values())
             total = len(stored) + sum(count or 0 for count in counts)
             saved = {name: _save_table(connection, table, zip_, advance) for name, table in tables.items()}
-        whole = _save_files(stored, zip_, advance)
-        lost = needed - set(whole)
-        _require_all(lost, skip_missing)
+        intact = _save_files(stored, zip_, advance)
+        lost = needed - set(intact)
+        _refuse_lost_files(lost, skip_missing)
         manifest = Manifest(
             format="giuria-backup-1",
             giuria=version("giuria"),
             created_at=created,
             revision=revision,
             tables=saved,
-            files=whole,
+            files=intact,
         )
         zip_.writestr(MANIFEST, manifest.model_dump_json(indent=1))
     return manifest, sorted(lost)
@@ -72,7 +72,7 @@ def _require_replaceable(target: Path) -> None:
 
 @contextmanager
 def _snapshot() -> Iterator[sa.Connection]:
-    """A connection that sees one moment, and makes no writer wait."""
+    """A connection that sees the database as of one moment, and makes no writer wait."""
     with db.engine.connect() as connection:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")
@@ -81,7 +81,7 @@ def _snapshot() -> Iterator[sa.Connection]:
         yield connection
 
 
-def _needed(connection: sa.Connection, tables: dict[str, sa.Table]) -> set[str]:
+def _irreplaceable_files(connection: sa.Connection, tables: dict[str, sa.Table]) -> set[str]:
     """The files that people sent or that were published, and so cannot be made again."""
 
     def values(table: str, column: str) -> Iterable[Any]:
@@ -98,7 +98,7 @@ def _needed(connection: sa.Connection, tables: dict[str, sa.Table]) -> set[str]:
     return needed - {None}
 
 
-def _require_all(lost: set[str], skip_missing: bool) -> None:
+def _refuse_lost_files(lost: set[str], skip_missing: bool) -> None:
     if lost and not skip_missing:
         raise SetupError(
             f"Files of runs or tasks are missing from the storage, or damaged: {len(lost):,}, such as "
@@ -106,18 +106,20 @@ def _require_all(lost: set[str], skip_missing: bool) -> None:
         )
 
 
-def _member(zip_: zipfile.ZipFile, name: str, packed: bool) -> IO[bytes]:
-    """Compressing again what is already packed would take most of a large backup's time."""
-    return zip_.open(zipfile.ZipInfo(name) if packed else name, "w", force_zip64=True)
+def _member(zip_: zipfile.ZipFile, name: str, is_compressed: bool) -> IO[bytes]:
+    """Open a new member of the zip. Compressed content is stored as it is, which saves most of the time."""
+    return zip_.open(zipfile.ZipInfo(name) if is_compressed else name, "w", force_zip64=True)
 
 
 def _save_table(
     connection: sa.Connection, table: sa.Table, zip_: zipfile.ZipFile, advance: Callable[[int], None]
 ) -> SavedTable:
-    digest, count, line = hashlib.sha256(), 0, json.JSONEncoder(default=encode, separators=(",", ":")).encode
+    digest = hashlib.sha256()
+    count = 0
+    line = json.JSONEncoder(default=encode, separators=(",", ":")).encode
     rows = connection.execute(table.select().order_by(*table.primary_key).execution_options(yield_per=500))
-    packed = any(isinstance(column.type, sa.LargeBinary) for column in table.columns)
-    with _member(zip_, f"tables/{table.name}.jsonl", packed) as out:
+    is_compressed = any(isinstance(column.type, sa.LargeBinary) for column in table.columns)
+    with _member(zip_, f"tables/{table.name}.jsonl", is_compressed) as out:
         for batch in rows.partitions():
             lines = "".join(f"{line(tuple(row))}\n" for row in batch).encode()
             out.write(lines)
@@ -131,6 +133,7 @@ def _save_table(
 
 
 def _last_id(connection: sa.Connection, table: sa.Table) -> int | None:
+    """The highest id that the table has ever given out. None if it has no ids."""
     if "id" not in table.columns:
         return None
     counter = "SELECT seq FROM sqlite_sequence WHERE name = :table"
@@ -141,8 +144,8 @@ def _last_id(connection: sa.Connection, table: sa.Table) -> int | None:
 
 
 def _save_files(stored: list[str], zip_: zipfile.ZipFile, advance: Callable[[int], None]) -> list[str]:
-    """Copy the files whose bytes still have their hash, and name them."""
-    store, whole = files(), []
+    """Copy the files whose bytes still have their hash, and return those hashes."""
+    store, intact = files(), []
 
     def fetch(digest: str) -> tuple[str, IO[bytes] | None]:
         try:
@@ -152,10 +155,10 @@ def _save_files(stored: list[str], zip_: zipfile.ZipFile, advance: Callable[[int
 
     for digest, stream in in_threads(fetch, stored):
         if stream:
-            packed = zipfile.is_zipfile(stream)
+            is_compressed = zipfile.is_zipfile(stream)
             stream.seek(0)
-            with stream, _member(zip_, f"files/{digest}", packed) as out:
+            with stream, _member(zip_, f"files/{digest}", is_compressed) as out:
                 shutil.copyfileobj(stream, out)
-            whole.append(digest)
+            intact.append(digest)
         advance(1)
-    return whole
+    return intact

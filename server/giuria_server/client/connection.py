@@ -25,13 +25,15 @@ _RETRY = Retry(
 
 
 class Refused(click.ClickException):
+    """A problem document that the site answered with."""
+
     def __init__(self, problem: dict[str, Any]) -> None:
         super().__init__(printable(problem["detail"]))
         self.codes = [item["code"] for item in problem.get("problems", ())]
 
 
 def printable(text: str) -> str:
-    """Other people's words, without what would steer a terminal."""
+    """The text with spaces in place of control characters, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
@@ -45,6 +47,7 @@ class Connection:
     token: str | None = None
 
     def call(self, method: str, *path: str, **options: Any) -> requests.Response:
+        """Call the API at the path with these parts. Raises Refused, or a ClickException if it fails."""
         address = "/".join([self.url, "api/v1", *(quote(part, safe="") for part in path)])
         with requests.Session() as session:
             session.mount(self.url, HTTPAdapter(max_retries=_RETRY))

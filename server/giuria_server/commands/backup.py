@@ -13,7 +13,7 @@ from ..errors import SetupError
 from .site import home_option, read_settings, site_at
 
 
-def _tell(done: str, file: Path, manifest: Manifest, output_format: str) -> None:
+def _mail_team(done: str, file: Path, manifest: Manifest, output_format: str) -> None:
     tables = {"accounts": "account", "tasks": "task", "runs": "run"}
     counts = {what: manifest.tables[name].rows for what, name in tables.items()}
     counts["files"] = len(manifest.files)
@@ -46,7 +46,7 @@ def backup(file: Path, home: Path, skip_missing: bool, output_format: str) -> No
         manifest, lost = saving.save(file, progress, skip_missing=skip_missing)
     for digest in lost:
         click.echo(f"Warning: the file {digest} is lost or damaged, and is not in the backup.", err=True)
-    _tell("Saved", file, manifest, output_format)
+    _mail_team("Saved", file, manifest, output_format)
 
 
 @click.command()
@@ -64,4 +64,4 @@ def restore(file: Path, home: Path, output_format: str) -> None:
             restoring.restore(archive, manifest, progress)
     except SetupError as error:
         raise click.ClickException(str(error)) from None
-    _tell("Restored", file, manifest, output_format)
+    _mail_team("Restored", file, manifest, output_format)

@@ -40,9 +40,11 @@ def read_settings(home: Path) -> Settings:
     try:
         return Settings(home=home)  # type: ignore[call-arg]
     except ValidationError as error:
-        names = ("".join(f"{variable(str(name))}: " for name in flaw["loc"][:1]) for flaw in error.errors())
-        causes = (flaw["msg"].removeprefix("Value error, ") for flaw in error.errors())
-        raise click.ClickException("\n".join(map(str.__add__, names, causes))) from None
+        lines = []
+        for detail in error.errors():
+            name = f"{variable(str(detail['loc'][0]))}: " if detail["loc"] else ""
+            lines.append(name + detail["msg"].removeprefix("Value error, "))
+        raise click.ClickException("\n".join(lines)) from None
 
 
 def _require_extra(what: str, module: str, extra: str) -> None:

@@ -1,4 +1,4 @@
-"""Making a report. Only the job imports this, for it loads the learning stack."""
+"""Building a report. Only the job imports this, when it runs, since it loads the learning stack."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -51,7 +51,7 @@ def explore(
         labelled = read_table(file, name=recipe.uploads["posts"][0][1], limits=package.limits)
         exact = (list(map(unguarded_text, row)) for row in labelled.rows())
         keep(file.read_bytes(), json_lines_text(list(map(unguarded_text, labelled.header)), exact).encode())
-        progress = _stretch(progress, 80, 100)
+        progress = _progress_between(progress, 80, 100)
         corpus = read_corpus(labelled, **{**recipe.columns, "label": "label"})
     elif "posts" in recipe.uploads:
         corpus = read_corpus(recipe.tables("posts")[0], **recipe.columns)
@@ -70,7 +70,7 @@ def explore(
     )
 
 
-def _stretch(progress: Progress, start: int, end: int) -> Progress:
+def _progress_between(progress: Progress, start: int, end: int) -> Progress:
     """The progress of one step, which goes from `start` to `end` per cent of the whole."""
     return lambda done, total: progress(start + (end - start) * done // total if total else start, 100)
 
@@ -83,7 +83,8 @@ def _track_corpus(recipe: Recipe, package: TaskPackage, folder: Path) -> tuple[C
 
 def _training_on_split(package: TaskPackage, track: str, split: str, file: Path) -> TaskPackage:
     """The package as if the split's scored items, with their gold columns, were the track's training data."""
-    items, gold = package.item_table(track, split), package.gold_table(track, split)
+    items = package.item_table(track, split)
+    gold = package.gold_table(track, split)
     # Where both files have a column, such as a label left blank for participants, the gold's counts.
     columns = {name: cells for name, cells in items.to_dict().items() if not gold.find(name)} | gold.to_dict()
     rows = zip(zip(*columns.values(), strict=True), package.gold(track, split).scored, strict=True)
@@ -96,6 +97,7 @@ def _training_on_split(package: TaskPackage, track: str, split: str, file: Path)
 
 
 def _label(recipe: Recipe, package: TaskPackage, folder: Path, progress: Progress) -> Path:
+    """Train the recipe's baseline and label the uploaded posts with it. Returns the CSV file, in `folder`."""
     [table] = recipe.tables("posts")
     text = need_column(table, "text", recipe.columns.get("text"))
     for role in ("time", "author"):
@@ -108,12 +110,18 @@ def _label(recipe: Recipe, package: TaskPackage, folder: Path, progress: Progres
     del table
     split = next(iter(package.track(recipe.track).splits))
     trained = train_baseline(
-        recipe.baseline, package, recipe.track, split, progress=_stretch(progress, 0, 40)
+        recipe.baseline, package, recipe.track, split, progress=_progress_between(progress, 0, 40)
     )
     # A model that fits itself to the posts at hand must not keep its fit to the track's items.
     save_model(trained.model.adapt(sample) if hasattr(trained.model, "adapt") else trained.model, model)
     # One process, so that the site keeps its other cores.
     label_posts(
-        model, posts, out, text=text, keywords=keywords, workers=1, progress=_stretch(progress, 40, 80)
+        model,
+        posts,
+        out,
+        text=text,
+        keywords=keywords,
+        workers=1,
+        progress=_progress_between(progress, 40, 80),
     )
     return out

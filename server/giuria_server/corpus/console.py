@@ -13,7 +13,7 @@ from ..web.console import console_blueprint
 from ..web.forms import reported, submitted
 from ..web.headers import download
 from ..web.paging import page_of
-from . import service as reports
+from . import service
 from .forms import report_form
 from .models import CorpusReport
 
@@ -29,13 +29,13 @@ _REPORT_POLICY = (
 @blueprint.get("/corpus")
 @allow(Who.ORGANISER)
 def index(task: Task) -> ResponseReturnValue:
-    page = page_of(reports.of_task(task))
+    page = page_of(service.of_task(task))
     return render_template(
         "corpus/index.html",
         task=task,
         page=page,
-        failed_recipe=reports.failed_recipe,
-        private_notes=reports.private_notes,
+        failed_recipe=service.failed_recipe,
+        private_notes=service.private_notes,
     )
 
 
@@ -48,19 +48,19 @@ def new(task: Task, source: str) -> ResponseReturnValue:
 @blueprint.route("/corpus/<id:report_id>/again", methods=["GET", "POST"])
 @allow(Who.ORGANISER, body="package")
 def again(task: Task, report_id: int) -> ResponseReturnValue:
-    report = reports.find(task, report_id)
-    earlier = reports.failed_recipe(report)
+    report = service.find(task, report_id)
+    earlier = service.failed_recipe(report)
     if earlier is None:
         raise NotFound
     return _ask(task, earlier.source, report)
 
 
 def _ask(task: Task, source: str, failed: CorpusReport | None = None) -> ResponseReturnValue:
-    form = report_form(source, reports.failed_recipe(failed) if failed else None)
+    form = report_form(source, service.failed_recipe(failed) if failed else None)
     possible = form.offer(task)
     if submitted(form):
         with reported(form):
-            reports.create(task, current_user(), form.recipe(), failed)
+            service.create(task, current_user(), form.recipe(), failed)
             return redirect(url_for(".index"))
     return render_template(
         "corpus/new.html", task=task, form=form, source=source, possible=possible, failed=failed
@@ -70,14 +70,14 @@ def _ask(task: Task, source: str, failed: CorpusReport | None = None) -> Respons
 @blueprint.get("/corpus/<id:report_id>")
 @allow(Who.ORGANISER)
 def view(task: Task, report_id: int) -> ResponseReturnValue:
-    page = reports.html(reports.find(task, report_id))
+    page = service.html(service.find(task, report_id))
     return Response(page, mimetype="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @blueprint.get("/corpus/<id:report_id>/report.html")
 @allow(Who.ORGANISER)
 def report_file(task: Task, report_id: int) -> ResponseReturnValue:
-    page = reports.html(reports.find(task, report_id))
+    page = service.html(service.find(task, report_id))
     record(task.id, current_user(), "corpus.downloaded", report=report_id)
     return download(page, f"{task.slug}_report_{report_id}.html")
 
@@ -86,7 +86,7 @@ def report_file(task: Task, report_id: int) -> ResponseReturnValue:
 @blueprint.get("/corpus/<id:report_id>/labelled.jsonl", defaults={"extension": "jsonl"})
 @allow(Who.ORGANISER)
 def labelled_file(task: Task, report_id: int, extension: str) -> ResponseReturnValue:
-    report = reports.find(task, report_id)
+    report = service.find(task, report_id)
     digest = report.labelled if extension == "csv" else report.labelled_exact
     if digest is None:
         raise NotFound
@@ -97,6 +97,6 @@ def labelled_file(task: Task, report_id: int, extension: str) -> ResponseReturnV
 @blueprint.post("/corpus/<id:report_id>/delete")
 @allow(Who.ORGANISER)
 def delete(task: Task, report_id: int) -> ResponseReturnValue:
-    reports.delete(reports.find(task, report_id), current_user())
+    service.delete(service.find(task, report_id), current_user())
     flash(_("The report is deleted."))
     return redirect(url_for(".index"))

@@ -17,8 +17,8 @@ from giuria_baselines.requirements import fitting_baselines
 
 from ..storage import staged
 from ..tasks.task import Task
-from ..web.forms import line, listed, options, saved
-from .recipe import Recipe, Upload
+from ..web.forms import comma_separated, line, options, saved
+from .recipe import Recipe, StagedFile
 
 _UPLOADS = ("posts", "keywords", "edges", "boundaries", "reference", "lexicon")
 _COLUMNS = ("text", "label", "positive_name", "time", "author", "target", "dates", "model_labelled")
@@ -88,7 +88,7 @@ class ReportForm(FlaskForm):
         """Stages the uploads."""
         given, origin = self.data, self.origin()
         columns = {name: given.get(name) for name in _COLUMNS}
-        columns |= {name: listed(given[name]) for name in ("positive", "places")}
+        columns |= {name: comma_separated(given[name]) for name in ("positive", "places")}
         sent = {role: held for role in _UPLOADS if (held := _staged(given.get(role)))}
         return Recipe(
             **origin | {"title": given["title"] or origin["title"][:200]},
@@ -100,8 +100,8 @@ class ReportForm(FlaskForm):
         )
 
 
-def _staged(sent: FileStorage | list[FileStorage] | None) -> list[Upload]:
-    held: list[Upload] = []
+def _staged(sent: FileStorage | list[FileStorage] | None) -> list[StagedFile]:
+    held: list[StagedFile] = []
     for upload in filter(None, sent if isinstance(sent, list) else [sent]):
         with saved(upload) as path:
             held.append((staged().put(path), (upload.filename or "")[-200:]))

@@ -31,6 +31,7 @@ _FIELDS = {
 
 
 def build_report(job: Job, progress: Progress) -> None:
+    """Build the report from the job's recipe and store it, unless it was deleted meanwhile."""
     from .build import explore
 
     mine = CorpusReport.id == job.payload["report"]

@@ -10,13 +10,16 @@ from giuria_data_schema.tables.table import Table
 from ..settings import settings
 from ..storage import staged
 
-Upload = Sequence[str]
+StagedFile = Sequence[str]
 """A staged file's hash and its name."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The posts are uploaded, or else the track's: those of `split`, or without one its training data."""
+    """The inputs and options of a report.
+
+    The posts are uploaded, or else the track's: those of `split`, or without one its training data.
+    """
 
     title: str
     own_title: bool = False
@@ -25,7 +28,7 @@ class Recipe:
     split: str = ""
     baseline: str = ""
     """Trained on the track, it labels the uploaded posts."""
-    uploads: Mapping[str, Sequence[Upload]] = field(default_factory=dict)
+    uploads: Mapping[str, Sequence[StagedFile]] = field(default_factory=dict)
     """By role: posts, keywords, edges, boundaries, reference and lexicon."""
     columns: Mapping[str, Any] = field(default_factory=dict)
     """Options of `read_corpus`."""
@@ -37,11 +40,13 @@ class Recipe:
         return "baseline" if self.baseline else "table" if "posts" in self.uploads else "task"
 
     def tables(self, role: str) -> list[Table]:
-        limits, expected = settings().package_limits, ("text", "label", "lemma", "source", "word")
+        limits = settings().package_limits
+        expected = ("text", "label", "lemma", "source", "word")
         return [
             read_table(staged().path(digest), name=name, limits=limits, expected=expected)
             for digest, name in self.uploads.get(role, ())
         ]
 
     def single(self, role: str, read: Callable[[Table], Any]) -> Any:
+        """What `read` makes of the role's first uploaded table. None if there is none."""
         return next(map(read, self.tables(role)), None)

@@ -1,4 +1,4 @@
-"""Keeping corpus reports, and the job that makes them."""
+"""Requesting, reading and deleting corpus reports."""
 
 import gzip
 from dataclasses import asdict

@@ -12,14 +12,14 @@ from wtforms import BooleanField, HiddenField
 
 from ..errors import NotFound
 from ..results.standings import standings
-from ..tasks import gold_versions as versions
+from ..tasks import gold_versions
 from ..tasks.task import Task
 from ..web.access import Who, allow, current_user
 from ..web.console import console_blueprint
 from ..web.forms import line, reported, submitted, text
 from ..web.headers import download
 from ..web.uploads import kept_upload
-from . import service as correction
+from . import service
 
 blueprint = console_blueprint("gold_console")
 
@@ -46,11 +46,11 @@ class CorrectionForm(FlaskForm):
 def gold(task: Task) -> ResponseReturnValue:
     paths = sorted(task.spec.gold_paths())
     path = request.args.get("path") or next(iter(paths), "")
-    form = CorrectionForm(exclude="\n".join(correction.excluded_ids(task, path)))
+    form = CorrectionForm(exclude="\n".join(service.excluded_ids(task, path)))
     if submitted(form):
         with reported(form):
             given, upload = form.data, kept_upload(form)
-            correction.propose(
+            service.propose(
                 task,
                 current_user(),
                 path,
@@ -66,26 +66,26 @@ def gold(task: Task) -> ResponseReturnValue:
         form=form,
         paths=paths,
         path=path,
-        versions=versions.applied(task),
-        proposal=versions.proposal(task),
+        versions=gold_versions.applied(task),
+        proposal=gold_versions.proposal(task),
     )
 
 
 @blueprint.get("/gold/proposal")
 @allow(Who.ORGANISER)
 def proposal(task: Task) -> ResponseReturnValue:
-    version = versions.proposal(task)
+    version = gold_versions.proposal(task)
     if version is None:
         return redirect(url_for(".gold"))
-    job = correction.preparation(task, version)
-    shifts = correction.preview(task, version.id) if job and job.state == "done" else None
+    job = service.rescoring_job(task, version)
+    shifts = service.preview(task, version.id) if job and job.state == "done" else None
     return render_template("gold/proposal.html", task=task, version=version, job=job, shifts=shifts)
 
 
 @blueprint.post("/gold/proposal/<id:version_id>/apply")
 @allow(Who.ORGANISER)
 def apply(task: Task, version_id: int) -> ResponseReturnValue:
-    number = correction.apply(task, current_user(), version_id)
+    number = service.apply(task, current_user(), version_id)
     flash(_("Version %(number)s of the gold is in force, and every run is rescored.", number=number))
     if task.published:
         flash(_("Published rankings stay as they are until you publish them again."))
@@ -95,17 +95,17 @@ def apply(task: Task, version_id: int) -> ResponseReturnValue:
 @blueprint.post("/gold/proposal/discard")
 @allow(Who.ORGANISER)
 def discard(task: Task) -> ResponseReturnValue:
-    correction.discard(task, current_user())
+    service.discard(task, current_user())
     return redirect(url_for(".gold"))
 
 
 @blueprint.get("/gold/versions/<id:number>")
 @allow(Who.ORGANISER)
 def version(task: Task, number: int) -> ResponseReturnValue:
-    found = next((one for one in versions.applied(task) if one.number == number), None)
+    found = next((one for one in gold_versions.applied(task) if one.number == number), None)
     if found is None:
         raise NotFound
-    package = versions.package_at(task, found.id)
+    package = gold_versions.package_at(task, found.id)
     if path := request.args.get("path"):
         if path not in package.spec.gold_paths():
             raise NotFound

@@ -9,6 +9,7 @@ from .service import checked_package, rescore
 
 
 def rescore_proposal(job: Job, progress: Progress) -> None:
+    """Score every run on the proposed gold, unless the proposal was discarded or replaced meanwhile."""
     task = task_by_id(job.task)
     version = proposal(task)
     if version and version.id == job.payload["version"]:

@@ -20,9 +20,9 @@ from ..database import db, transaction, upsert
 from ..errors import Conflict, NotFound
 from ..jobs.models import Job
 from ..jobs.queue import enqueue, latest
-from ..results.standings import Row, standings
+from ..results.standings import BoardRow, standings
 from ..runs.models import Predictions, Run, Score
-from ..runs.scoring import measure
+from ..runs.scoring import score_columns
 from ..storage import files, staged
 from ..tasks.checking import findings, new_findings, refuse_errors
 from ..tasks.gold_versions import proposal
@@ -32,24 +32,25 @@ from ..tasks.task import Task, change_task, find_sharing, locked, reconfiguring,
 from ..tasks.visibility import visibility
 from ..users.models import User
 
-_BATCH = 200
+_RUNS_PER_BATCH = 200
 
 
 @dataclass(frozen=True)
-class Shift:
+class BoardChange:
     """How one board would change."""
 
     track: str
     phase: str
     relabelled: int
     excluded: int
-    rows: list[tuple[Row | None, Row]]
+    rows: list[tuple[BoardRow | None, BoardRow]]
     """Each row that would stand, with the one that stood for the same run or, failing that, team."""
 
 
-def _corrected(
+def _corrected_package(
     task: Task, change: Mapping[str, Any], waiting: Collection[str]
 ) -> tuple[TaskPackage, dict[str, str]]:
+    """Like `checked_package`, without the checks."""
     spec, excluded = task.spec.to_dict(), set(change["exclude"])
     for track, split in _splits_of(task, change["path"]):
         ids = task.package.items(track, split).ids if excluded else ()
@@ -80,12 +81,13 @@ def excluded_ids(task: Task, path: str) -> list[str]:
 def checked_package(
     task: Task, change: Mapping[str, Any], waiting: Collection[str] = ()
 ) -> tuple[TaskPackage, dict[str, str]]:
+    """The package after a GoldVersion's `change`, and its files' hashes. Refuses a change that is invalid."""
     path, splits = change["path"], _splits_of(task, change["path"])
     if not splits:
         raise NotFound(Message("The task has no such gold file."))
     if any(task.files.get(public) == change["file"] for public in task.spec.public_paths()):
         raise Refusal(gold_exposed(path))
-    package, stored = _corrected(task, change, waiting)
+    package, stored = _corrected_package(task, change, waiting)
     known = {id for track, split in splits for id in package.split(track, split).exclude}
     if unknown := [id for id in change["exclude"] if id not in known]:
         raise refuse(
@@ -123,7 +125,7 @@ def propose(
     waiting = [] if gold is None else [staged().put(gold)]
     change = {"path": path, "file": next(iter(waiting), task.files.get(path)), "exclude": list(exclude)}
     if drop_doubtful:
-        doubtful = _unlabelled_ids(task, _corrected(task, change, waiting)[0], path)
+        doubtful = _unlabelled_ids(task, _corrected_package(task, change, waiting)[0], path)
         exclude = change["exclude"] = list(dict.fromkeys([*exclude, *doubtful]))
     corrected = task.with_content(*checked_package(task, change, waiting), task.sharing)
     # A task that was launched under a milder check can still be corrected.
@@ -160,26 +162,29 @@ def discard(task: Task, actor: User) -> None:
 
 
 def _unscored(task: Task, version: int, *columns: Any) -> Select:
+    """A query for these columns of the task's runs that have no score on the version."""
     scored = exists().where(Score.run_id == Run.id, Score.gold_version == version).correlate(Run)
     return select(*columns).select_from(Run).where(Run.task_id == task.id, ~scored)
 
 
 def rescore(task: Task, version: GoldVersion, package: TaskPackage, progress: Progress) -> None:
     """Give a score on the version to every run that lacks one. Runs on other gold files keep theirs."""
-    version_id, boards = version.id, _boards_of(task, version.change["path"])
-    total, done = db.session.scalar(_unscored(task, version_id, func.count())) or 0, 0
+    version_id = version.id
+    boards = _boards_of(task, version.change["path"])
+    total = db.session.scalar(_unscored(task, version_id, func.count())) or 0
+    done = 0
     for track, phase in boards:
         waiting = _unscored(task, version_id, Run.id).where(Run.track == track, Run.phase == phase)
         ids = db.session.scalars(waiting).all()
-        for start in range(0, len(ids), _BATCH):
+        for start in range(0, len(ids), _RUNS_PER_BATCH):
             stored = select(Predictions.run_id, Predictions.codes).where(
-                Predictions.run_id.in_(ids[start : start + _BATCH])
+                Predictions.run_id.in_(ids[start : start + _RUNS_PER_BATCH])
             )
             scores = [
                 {
                     "run_id": run_id,
                     "gold_version": version_id,
-                    **measure(package, track, phase, package.spec.kind_of(track).from_bytes(codes)),
+                    **score_columns(package, track, phase, package.spec.kind_of(track).from_bytes(codes)),
                 }
                 for run_id, codes in db.session.execute(stored).all()
             ]
@@ -195,24 +200,26 @@ def rescore(task: Task, version: GoldVersion, package: TaskPackage, progress: Pr
         db.session.execute(copy.on_conflict_do_nothing())
 
 
-def preparation(task: Task, version: GoldVersion) -> Job | None:
+def rescoring_job(task: Task, version: GoldVersion) -> Job | None:
     return latest(task.id, "rescore", str(version.id))
 
 
-def _ready(task: Task, version_id: int) -> GoldVersion:
+def _rescored_proposal(task: Task, version_id: int) -> GoldVersion:
+    """The proposal, if it still has this id and its job is done. Otherwise raises Conflict."""
     version = proposal(task)
     if version is None or version.id != version_id:
         raise Conflict(
             "other-proposal", Message("This correction was applied, discarded or replaced meanwhile.")
         )
-    job = preparation(task, version)
+    job = rescoring_job(task, version)
     if job is None or job.state != "done":
         raise Conflict("rescoring", Message("The runs are still being rescored."))
     return version
 
 
-def preview(task: Task, version_id: int) -> list[Shift]:
-    version = _ready(task, version_id)
+def preview(task: Task, version_id: int) -> list[BoardChange]:
+    """How each board that uses the corrected file would change."""
+    version = _rescored_proposal(task, version_id)
     package, _ = checked_package(task, version.change)
     rescore(task, version, package, lambda _done, _total: None)
     shifts = []
@@ -220,18 +227,19 @@ def preview(task: Task, version_id: int) -> list[Shift]:
         split = task.spec.phases[phase].split
         old, new = task.package.gold(track, split), package.gold(track, split)
         before = standings(task, track, phase, task.gold_version)
-        by_run, by_team = {row["run"]: row for row in before}, {row["team"]: row for row in before}
+        by_run = {row["run"]: row for row in before}
+        by_team = {row["team"]: row for row in before}
         after = standings(task, track, phase, version.id)
         rows = [(by_run.get(row["run"]) or by_team.get(row["team"]), row) for row in after]
         relabelled = int(((old.answers != new.answers) & old.scored & new.scored).sum())
-        shifts.append(Shift(track, phase, relabelled, int((~new.scored).sum()), rows))
+        shifts.append(BoardChange(track, phase, relabelled, int((~new.scored).sum()), rows))
     return shifts
 
 
 def apply(task: Task, actor: User, version_id: int) -> int:
     """Put the proposal in force, for every board at once, and return its number."""
     with reconfiguring(task) as task:
-        version = _ready(task, version_id)
+        version = _rescored_proposal(task, version_id)
         package, stored = checked_package(task, version.change)
         rescore(task, version, package, lambda _done, _total: None)
         replaced = db.session.get_one(GoldVersion, task.gold_version)
@@ -243,12 +251,9 @@ def apply(task: Task, actor: User, version_id: int) -> int:
         change_task(task, gold_version=version.id)
         record(task.id, actor, "gold.corrected", version=number, reason=version.reason)
         # A hidden or frozen score does not move, and a blind phase must not even hint at its gold.
-        visibilities = {
-            phase: visibility(task, phase) for _, phase in _boards_of(task, version.change["path"])
-        }
-        for phase in (
-            phase for phase, seen in visibilities.items() if seen.own_scores and not seen.publication
-        ):
-            title = Message("%(phase)s: the gold was corrected", phase=task.phase_title(phase))
-            announce(task, actor, title, Message("Every run has been scored again."))
+        for phase in dict.fromkeys(phase for _, phase in _boards_of(task, version.change["path"])):
+            allowed = visibility(task, phase)
+            if allowed.own_scores and not allowed.publication:
+                title = Message("%(phase)s: the gold was corrected", phase=task.phase_title(phase))
+                announce(task, actor, title, Message("Every run has been scored again."))
     return number

@@ -32,6 +32,7 @@ class Handler:
 
 
 def enqueue(kind: str, payload: dict[str, Any], *, task_id: int | None = None, subject: str = "") -> Job:
+    """Add a job in the present transaction. `kind` is a key of `job_handlers.HANDLERS`."""
     job = Job(kind=kind, payload=payload, task_id=task_id, subject=subject)
     with transaction():
         db.session.add(job)
@@ -39,6 +40,7 @@ def enqueue(kind: str, payload: dict[str, Any], *, task_id: int | None = None, s
 
 
 def latest(task_id: int, kind: str, subject: str = "") -> Job | None:
+    """The task's newest job of this kind and subject, in any state."""
     found = select(Job).filter_by(task_id=task_id, kind=kind, subject=subject).order_by(Job.id.desc())
     return db.session.scalar(found.limit(1))
 

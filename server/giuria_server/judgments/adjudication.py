@@ -1,4 +1,4 @@
-"""Settling items one by one."""
+"""Adjudication: deciding, item by item, the labels that the votes leave open."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -24,14 +24,14 @@ from ..tasks.task import Task
 from ..users.models import User
 from . import sets
 from .models import Decision, JudgmentSet
-from .sets import Outcome
+from .sets import JudgedGold
 
 _PAGE_KEYS = "bkost"
 """Back, keep as on topic, off topic, skip and text."""
 
 
 @dataclass(frozen=True)
-class Question:
+class LayerChoice:
     """One layer of one item. `doubt` says why it needs a decision, if it does."""
 
     layer: str
@@ -43,30 +43,33 @@ class Question:
     """Its label in the gold, once the whole item is settled."""
 
 
-def item_at(outcome: Outcome, number: int) -> str:
-    """Addresses name an item by its place in the file, because its id may be any text."""
+def item_at(outcome: JudgedGold, number: int) -> str:
+    """The id of the item at this place in the file, counted from 1. Addresses use places, not ids."""
     items = outcome.judgments.items
     if not 1 <= number <= len(items) or not items[number - 1]:
         raise NotFound
     return items[number - 1]
 
 
-def number_of(outcome: Outcome, item: str) -> int:
+def number_of(outcome: JudgedGold, item: str) -> int:
+    """The item's place in the file, counted from 1."""
     if item not in outcome.judgments.items:
         raise NotFound(Message("Nobody judged an item “%(item)s”.", item=excerpt(item)))
     return outcome.judgments.items.index(item) + 1
 
 
-def next_unsettled(outcome: Outcome, start: int = 1) -> int | None:
+def next_unsettled(outcome: JudgedGold, start: int = 1) -> int | None:
     """The first unsettled item from that place on, going round to the beginning."""
     unsettled = set(outcome.gold.unsettled)
     numbers = [number for number, item in enumerate(outcome.judgments.items, 1) if item in unsettled]
     return next((number for number in numbers if number >= start), numbers[0] if numbers else None)
 
 
-def questions_on(outcome: Outcome, number: int) -> list[Question]:
+def questions_on(outcome: JudgedGold, number: int) -> list[LayerChoice]:
     """Each layer of the item, and last whether it is off topic. Those in doubt come first."""
-    judgments, gold, item = outcome.judgments, outcome.gold, item_at(outcome, number)
+    judgments = outcome.judgments
+    gold = outcome.gold
+    item = item_at(outcome, number)
     kept = {annotator.name for annotator in gold.annotators if annotator.kept}
     entries = {
         name: entry
@@ -89,7 +92,7 @@ def questions_on(outcome: Outcome, number: int) -> list[Question]:
     if not doubts:
         labels[OFF_TOPIC] = TOPIC_LABELS[item not in gold.labels]
     questions = [
-        Question(layer, votes, doubts.get(layer), gold.decisions.get((item, layer)), labels.get(layer))
+        LayerChoice(layer, votes, doubts.get(layer), gold.decisions.get((item, layer)), labels.get(layer))
         for layer, votes in voters.items()
     ]
     return sorted(questions, key=lambda question: question.doubt is None)
@@ -155,7 +158,7 @@ def decisions_of(found: JudgmentSet) -> Select:
     return select(Decision).filter_by(set_id=found.id).order_by(Decision.at.desc(), Decision.id.desc())
 
 
-def texts_of(task: Task, outcome: Outcome, item: str) -> dict[str, str]:
+def texts_of(task: Task, outcome: JudgedGold, item: str) -> dict[str, str]:
     """Each text that has this id, with the file that holds it. Two files may use one id for two posts."""
     reading, wanted = outcome.reading, Column.of([item])
     sources = [
@@ -189,7 +192,7 @@ def _task_texts(task: Task) -> Iterator[Texts]:
             yield _indexed(table, columns.id, columns.text)
 
 
-def _own_texts(outcome: Outcome) -> list[Texts]:
+def _own_texts(outcome: JudgedGold) -> list[Texts]:
     """Annotation sheets and exports often carry the text beside the judgments."""
     ids, texts = map(Column.of, outcome.judgments.texts)
     return [(outcome.reading.name, IdIndex(ids), texts)] if len(ids) else []

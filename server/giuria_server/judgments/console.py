@@ -13,9 +13,9 @@ from giuria_scorer.reports.tables import decimal
 
 from ..audit.log import record
 from ..errors import Conflict, NotFound
-from ..gold import service as correction
+from ..gold import service as gold_service
 from ..storage import files
-from ..tasks import gold_versions as versions
+from ..tasks import gold_versions
 from ..tasks.task import Task, task_by_id
 from ..web.access import Who, allow, current_user
 from ..web.console import console_blueprint
@@ -33,7 +33,7 @@ def _render(template: str, task: Task, found: JudgmentSet, **more: object) -> st
     return render_template(f"judgments/{template}.html", task=task, found=found, outcome=outcome, **more)
 
 
-def _outcome(found: JudgmentSet) -> sets.Outcome:
+def _outcome(found: JudgmentSet) -> sets.JudgedGold:
     """A file that an earlier version of Giuria took may be refused now. Its settings page says why."""
     try:
         return sets.outcome(found)
@@ -42,11 +42,11 @@ def _outcome(found: JudgmentSet) -> sets.Outcome:
 
 
 @contextmanager
-def _telling_of_proposal(found: JudgmentSet) -> Iterator[None]:
+def _flashing_discarded_proposal(found: JudgmentSet) -> Iterator[None]:
     """Says so if the block discards the gold proposal that was made from the set."""
     task, proposed = task_by_id(found.task_id), sets.is_proposed(found)
     yield
-    if proposed and not versions.proposal(task):
+    if proposed and not gold_versions.proposal(task):
         flash(_("The proposed gold version had the earlier labels, so it is discarded."))
 
 
@@ -94,7 +94,7 @@ def change(task: Task, set_id: int) -> ResponseReturnValue:
     found = sets.find(task, set_id)
     form = forms.settings_form(found.settings)
     if submitted(form):
-        with reported(form), _telling_of_proposal(found):
+        with reported(form), _flashing_discarded_proposal(found):
             sets.revise(found, current_user(), form.reading(task, found.settings))
             return redirect(url_for(".summary", set_id=set_id))
     outcome = None
@@ -107,7 +107,7 @@ def change(task: Task, set_id: int) -> ResponseReturnValue:
 @allow(Who.ORGANISER)
 def delete(task: Task, set_id: int) -> ResponseReturnValue:
     found = sets.find(task, set_id)
-    with _telling_of_proposal(found):
+    with _flashing_discarded_proposal(found):
         sets.delete(found, current_user())
     flash(_("The judgments and their decisions are deleted."))
     return redirect(url_for(".index"))
@@ -143,7 +143,7 @@ def item(task: Task, set_id: int, number: int) -> ResponseReturnValue:
         try:
             if given["file"] != outcome.reading.file or given.get("item", id) != id:
                 raise adjudication.changed_meanwhile()
-            with _telling_of_proposal(found):
+            with _flashing_discarded_proposal(found):
                 adjudication.decide(found, current_user(), id, given["layer"], label, was=given["was"])
         except Conflict as refusal:
             outcome, conflict = _outcome(found), refusal
@@ -208,6 +208,6 @@ def version(task: Task, set_id: int) -> ResponseReturnValue:
         form=form,
         paths=paths,
         path=path,
-        proposal=versions.proposal(task),
-        excluded=[id for id in correction.excluded_ids(task, path) if id in outcome.gold.labels],
+        proposal=gold_versions.proposal(task),
+        excluded=[id for id in gold_service.excluded_ids(task, path) if id in outcome.gold.labels],
     )

@@ -13,8 +13,8 @@ from giuria_data_schema.kinds.spelling import label_key
 
 from ..storage import files
 from ..tasks.task import Task
-from ..web.forms import line, listed, options, run_file
-from .reading import Reading, scheme_labels
+from ..web.forms import comma_separated, line, options, run_file
+from .reading import ReadingOptions, scheme_labels
 
 _LISTS = ("annotators", "layers", "counts", "order", "values", "missing")
 _PLAIN = (
@@ -51,7 +51,7 @@ class SettingsForm(FlaskForm):
     threshold = FloatField(
         _l("Drop annotators who get less than this right, in per cent"),
         [NumberRange(0, 100)],
-        default=Reading.threshold,
+        default=ReadingOptions.threshold,
         widget=NumberInput(step="any"),
     )
     test_layer = line(
@@ -105,13 +105,13 @@ class SettingsForm(FlaskForm):
     settled = BooleanField(_l("The file has no annotators: one row an item, one column a layer"))
 
     def validate_order(self, field: StringField) -> None:
-        labels = listed(field.data or "")
+        labels = comma_separated(field.data or "")
         if labels and len(set(map(label_key, labels))) < max(2, len(labels)):
             raise ValidationError(_("Give two labels or more, each once."))
 
     validate_values = validate_order
 
-    def reading(self, task: Task, earlier: Mapping[str, Any] = {}) -> Reading:
+    def reading(self, task: Task, earlier: Mapping[str, Any] = {}) -> ReadingOptions:
         """Stores the uploads. A file that was not sent stays as it is in the `earlier` settings."""
         given, values = self.data, dict(earlier)
         if given.get("no_questions"):
@@ -120,9 +120,11 @@ class SettingsForm(FlaskForm):
             if given[field]:
                 values[name], content = run_file(given[field])
                 values[field] = files().put(content)
-        values |= {name: given[name] for name in _PLAIN} | {name: listed(given[name]) for name in _LISTS}
+        values |= {name: given[name] for name in _PLAIN} | {
+            name: comma_separated(given[name]) for name in _LISTS
+        }
         values["labels"] = scheme_labels(task, given["scheme"])
-        return Reading(**values)
+        return ReadingOptions(**values)
 
 
 class UploadForm(SettingsForm):
@@ -138,7 +140,7 @@ class UploadForm(SettingsForm):
 
 
 def settings_form(stored: Mapping[str, Any]) -> SettingsForm:
-    stored = vars(Reading(**stored))
+    stored = vars(ReadingOptions(**stored))
     shown = {name: stored[name] for name in _PLAIN} | {name: ", ".join(stored[name]) for name in _LISTS}
     form = SettingsForm(data=shown)
     if not stored["questions"]:

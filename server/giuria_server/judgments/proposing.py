@@ -15,17 +15,17 @@ from giuria_scorer.inputs.column_names import find_name
 
 from ..database import db
 from ..errors import Conflict, NotFound
-from ..gold import service as correction
+from ..gold import service as gold_service
 from ..tasks.models import GoldVersion
 from ..tasks.task import Task
 from ..users.models import User
 from .models import JudgmentSet
-from .sets import PROPOSED_FROM, Outcome
+from .sets import PROPOSED_FROM, JudgedGold
 
 _BINARY = {"no": "0", "yes": "1", "0": "no", "1": "yes"}
 
 
-def likeliest_file(task: Task, outcome: Outcome) -> str:
+def likeliest_file(task: Task, outcome: JudgedGold) -> str:
     """The gold file that scores most of the judged items, if the task has any."""
 
     def shared(path: str) -> int:
@@ -42,7 +42,7 @@ def _scored_ids(task: Task, path: str) -> set[str]:
     return {id for split in splits for id in task.package.items(*split).ids}
 
 
-def suggested_layers(task: Task, outcome: Outcome, path: str) -> dict[str, str]:
+def suggested_layers(task: Task, outcome: JudgedGold, path: str) -> dict[str, str]:
     """The gold file's label columns, each with the layer that seems meant for it, or with nothing."""
     if path not in task.spec.gold_paths():
         raise NotFound(Message("The task has no such gold file."))
@@ -56,7 +56,7 @@ def suggested_layers(task: Task, outcome: Outcome, path: str) -> dict[str, str]:
 def propose(
     task: Task,
     actor: User,
-    outcome: Outcome,
+    outcome: JudgedGold,
     path: str,
     layers: Mapping[str, str],
     *,
@@ -75,7 +75,7 @@ def propose(
         raise refuse("no-layer", Message("No column takes a layer."), Message("Choose at least one."))
     table = task.package.table(path)
     ids = table.column(spec.columns.id)[:]
-    _require_fit(outcome, ids, path, ignore_others)
+    _require_matching_ids(outcome, ids, path, ignore_others)
     cells = {name: table.column(name)[:] for name in spec.labels if table.find(name)}
     rows = [row for row, id in enumerate(ids) if id in gold.labels]
     changed = set()
@@ -92,30 +92,34 @@ def propose(
         spec.labels, {ids[row]: {n: cells[n][row] for n in cells} for row in sorted(changed)}
     )
     scored = _scored_ids(task, path)
-    exclude = [*correction.excluded_ids(task, path), *(id for id in gold.off_topic if id in scored)]
+    exclude = [*gold_service.excluded_ids(task, path), *(id for id in gold.off_topic if id in scored)]
     separator = "\t" if path.lower().endswith(".tsv") else ","
     content = csv_text(table.header, table.rows(), separator=separator).encode() if changed else None
-    correction.propose(
+    gold_service.propose(
         task,
         actor,
         path,
         reason=reason,
         gold=content,
         exclude=list(dict.fromkeys(exclude)),
-        on_proposed=partial(_tie_to_set, outcome),
+        on_proposed=partial(_link_to_set, outcome),
     )
 
 
-def _tie_to_set(outcome: Outcome, version: GoldVersion) -> None:
-    """From here on, any change to the set discards the proposal. One that came before refuses it."""
+def _link_to_set(outcome: JudgedGold, version: GoldVersion) -> None:
+    """Note the set in the proposal, so that a later change to the set discards it.
+
+    Refuses if the set has already changed since `outcome` was built.
+    """
     if db.session.scalar(select(JudgmentSet.revision).filter_by(id=outcome.set_id)) != outcome.revision:
         cause = Message("The judgments or their decisions changed while the version was being made.")
         raise Conflict("changed-meanwhile", cause, Message("Send the form again."))
     version.change = {**version.change, PROPOSED_FROM: outcome.set_id}
 
 
-def _require_fit(outcome: Outcome, ids: Sequence[str], path: str, ignore_others: bool) -> None:
-    judged, uses = [*outcome.gold.labels, *outcome.gold.off_topic], Counter(ids)
+def _require_matching_ids(outcome: JudgedGold, ids: Sequence[str], path: str, ignore_others: bool) -> None:
+    judged = [*outcome.gold.labels, *outcome.gold.off_topic]
+    uses = Counter(ids)
     if not any(map(uses.__contains__, judged)):
         cause = Message(
             "No judged item is in this file. Their ids are like %(judged)s, and its ids like %(ids)s.",

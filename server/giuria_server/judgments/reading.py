@@ -38,7 +38,9 @@ FIELD_LABELS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingOptions:
+    """A set's files, by their stored hashes, and the options with which they are read."""
+
     file: str
     name: str
     scheme: str = ""

@@ -1,4 +1,4 @@
-"""Sets of judgments: keeping them, the gold that they give, and the job that measures their agreement."""
+"""Sets of judgments: storing them, and building the gold that they give."""
 
 import json
 from collections.abc import Iterator
@@ -18,24 +18,24 @@ from giuria_scorer.judgments.reliability import Questions
 from ..audit.log import record
 from ..database import db, transaction
 from ..errors import NotFound
-from ..gold import service as correction
+from ..gold import service as gold_service
 from ..jobs.queue import enqueue
 from ..memory import remember
-from ..tasks import gold_versions as versions
+from ..tasks import gold_versions
 from ..tasks.ownership import row_of_task
 from ..tasks.task import Task, locked, task_by_id
 from ..users.models import User, new_key
 from .models import Decision, JudgmentSet
-from .reading import Reading
+from .reading import ReadingOptions
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What a set's votes and decisions give, as of one revision."""
+class JudgedGold:
+    """The gold that a set's votes and decisions give, as of one revision of the set."""
 
     set_id: int
     revision: str
-    reading: Reading
+    reading: ReadingOptions
     judgments: Judgments
     questions: Questions | None
     gold: BuiltGold
@@ -63,11 +63,12 @@ def find(task: Task, set_id: int) -> JudgmentSet:
     return row_of_task(task.id, JudgmentSet, set_id)
 
 
-def outcome(found: JudgmentSet) -> Outcome:
+def outcome(found: JudgmentSet) -> JudgedGold:
+    """The gold that the set gives now. It is cached until the set changes."""
     revision = found.revision
 
-    def build() -> Outcome:
-        reading = Reading(**found.settings)
+    def build() -> JudgedGold:
+        reading = ReadingOptions(**found.settings)
         judgments, questions = remember(("judgments", found.id), repr(reading), reading.read)
         decisions = _decisions(found)
         unfit = _unfit_decisions(judgments, decisions)
@@ -75,13 +76,16 @@ def outcome(found: JudgmentSet) -> Outcome:
         gold = build_gold(
             judgments, questions=questions, threshold=reading.threshold / 100, decisions=fitting
         )
-        return Outcome(found.id, revision, reading, judgments, questions, gold, unfit)
+        return JudgedGold(found.id, revision, reading, judgments, questions, gold, unfit)
 
     return remember(("judged gold", found.id), revision, build)
 
 
 def _unfit_decisions(judgments: Judgments, decisions: Decisions) -> Decisions:
-    """An earlier version of Giuria may have read the same file with other items or labels."""
+    """The decisions on items or labels that the judgments lack.
+
+    An earlier version of Giuria may have read the same file with other items or labels.
+    """
     items, fits = set(judgments.items) if decisions else set(), {}
     for (item, layer), label in decisions.items():
         if item in items and (layer, label) not in fits:
@@ -121,26 +125,26 @@ def mark_changed(found: JudgmentSet, actor: User) -> None:
     """Within `locked_set`: outdates the set's outcome, and discards a gold proposal made from it."""
     found.revision = new_key()
     if is_proposed(found):
-        correction.discard(task_by_id(found.task_id), actor)
+        gold_service.discard(task_by_id(found.task_id), actor)
 
 
 def is_proposed(found: JudgmentSet) -> bool:
     """Whether the task's gold proposal has this set's labels."""
-    proposal = versions.proposal(task_by_id(found.task_id))
+    proposal = gold_versions.proposal(task_by_id(found.task_id))
     return proposal is not None and proposal.change.get(PROPOSED_FROM) == found.id
 
 
-def create(task: Task, actor: User, reading: Reading) -> JudgmentSet:
+def create(task: Task, actor: User, reading: ReadingOptions) -> JudgmentSet:
     reading.read()
     found = JudgmentSet(task_id=task.id, settings=asdict(reading))
     with transaction():
         db.session.add(found)
         db.session.flush()
-        _start(found, actor, reading, "judgments.added")
+        _queue_agreement(found, actor, reading, "judgments.added")
     return found
 
 
-def revise(found: JudgmentSet, actor: User, reading: Reading) -> None:
+def revise(found: JudgmentSet, actor: User, reading: ReadingOptions) -> None:
     """Read other files, or the same ones in another way. The decisions stay, so they must still fit."""
     judgments, _ = reading.read()
     try:
@@ -152,25 +156,27 @@ def revise(found: JudgmentSet, actor: User, reading: Reading) -> None:
         try:
             fitting = check_decisions(judgments, decisions)
         except Refusal as refusal:
-            raise _unfit(refusal.problems[0].cause) from None
+            raise _decisions_refusal(refusal.problems[0].cause) from None
         if fitting != decisions:
-            raise _unfit(Message("Layers or labels that were decided are now spelled in another way."))
-        if _as_json(reading) != _as_json(Reading(**found.settings)):
+            raise _decisions_refusal(
+                Message("Layers or labels that were decided are now spelled in another way.")
+            )
+        if _as_json(reading) != _as_json(ReadingOptions(**found.settings)):
             mark_changed(found, actor)
         found.settings, found.agreement = asdict(reading), {}
-        _start(found, actor, reading, "judgments.changed")
+        _queue_agreement(found, actor, reading, "judgments.changed")
 
 
-def _as_json(reading: Reading) -> str:
+def _as_json(reading: ReadingOptions) -> str:
     return json.dumps(asdict(reading), sort_keys=True)
 
 
-def _unfit(cause: Message) -> Refusal:
+def _decisions_refusal(cause: Message) -> Refusal:
     fix = Message("Take back the decisions that no longer fit, or add the file as a new set.")
     return refuse("decisions-unfit", cause, fix)
 
 
-def _start(found: JudgmentSet, actor: User, reading: Reading, action: str) -> None:
+def _queue_agreement(found: JudgmentSet, actor: User, reading: ReadingOptions, action: str) -> None:
     _forget_failure(found)
     found.job = None if reading.settled else enqueue("agreement", {"set": found.id}, task_id=found.task_id)
     record(
@@ -187,7 +193,7 @@ def _start(found: JudgmentSet, actor: User, reading: Reading, action: str) -> No
 
 
 def _forget_failure(found: JudgmentSet) -> None:
-    """Or the console's front page would go on offering to try it again."""
+    """Delete the set's failed job, so that the console stops offering to run it again."""
     if found.job and found.job.state == "failed":
         db.session.delete(found.job)
 

@@ -56,6 +56,7 @@ def changing_tables() -> Iterator[sa.Connection]:
 
 
 def migrate(connection: sa.Connection, revision: str = "head") -> None:
+    # Alembic is slow to import, and a site whose tables are up to date never needs it.
     from alembic import command
     from alembic.config import Config
 

@@ -77,8 +77,10 @@ def invite(task: Task, actor: User, address: str) -> str:
 
 
 def read_invitation(token: str, user: User) -> tuple[Task, User]:
+    """The invitation's task and the organiser who sent it. Refuses if it is expired or someone else's."""
     task_id, inviter_id, address, sent = signing.unsign("organiser", token, _INVITATION_LIFE)
-    task, role = task_by_id(task_id), db.session.get(Organiser, (task_id, user.id))
+    task = task_by_id(task_id)
+    role = db.session.get(Organiser, (task_id, user.id))
     removed_since = role and role.removed_at and role.removed_at > datetime.fromisoformat(sent)
     if inviter_id not in task.organisers or removed_since:
         raise signing.expired()

@@ -57,11 +57,9 @@ def teams(task: Task) -> ResponseReturnValue:
 def team(task: Task, team_id: int) -> ResponseReturnValue:
     found, actor = get_team(task, team_id), current_user()
     people = members(found)
-    grant, free, disqualify = (
-        GrantForm(prefix="grant"),
-        FreeForm(prefix="free"),
-        ReasonForm(prefix="disqualify"),
-    )
+    grant = GrantForm(prefix="grant")
+    free = FreeForm(prefix="free")
+    disqualify = ReasonForm(prefix="disqualify")
     grant.phase.choices = phase_options(task, reversed(list(task.phases)))
     grant.track.choices = options({"": _("Every track")}) + track_options(task)
     free.person.choices = options(
@@ -126,6 +124,6 @@ def readmit(task: Task, user_id: int) -> ResponseReturnValue:
 @blueprint.post("/people/<id:user_id>/password-link")
 @allow(Who.ORGANISER)
 def password_link(task: Task, user_id: int) -> ResponseReturnValue:
-    member, path = oversight.vouch(task, current_user(), user_id)
+    member, path = oversight.new_password_link(task, current_user(), user_id)
     page = url_for(".team", team_id=member.team_id)
     return handover.redirect_with(page, person=member.user.email, link=site_url() + path)

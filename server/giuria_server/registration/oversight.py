@@ -22,7 +22,7 @@ from ..users import links
 from ..users.models import PendingRole, User, new_key
 
 
-def _tell(task: Task, team: Team, news: Message) -> None:
+def _mail_team(task: Task, team: Team, news: Message) -> None:
     link = f"{settings().address()}/tasks/{task.slug}/team"
     mail.send(
         [member.user for member in members(team) if member.left_at is None],
@@ -34,12 +34,13 @@ def _tell(task: Task, team: Team, news: Message) -> None:
 
 def decide(task: Task, actor: User, team_id: int, *, approved: bool) -> Team:
     with locked(task):
-        team, status = get_team(task, team_id), "approved" if approved else "rejected"
+        team = get_team(task, team_id)
+        status = "approved" if approved else "rejected"
         if team.status != status:
             team.status = status
             record(task.id, actor, f"team.{status}", team=team.name)
             refused = Message("The organisers have not admitted your team.")
-            _tell(task, team, Message("Your team is approved.") if approved else refused)
+            _mail_team(task, team, Message("Your team is approved.") if approved else refused)
     return team
 
 
@@ -50,10 +51,10 @@ def disqualify(task: Task, actor: User, team_id: int, reason: str | None) -> Non
         team.disqualified = reason
         if reason is None:
             record(task.id, actor, "team.reinstated", team=team.name)
-            _tell(task, team, Message("Your team is no longer disqualified."))
+            _mail_team(task, team, Message("Your team is no longer disqualified."))
         else:
             record(task.id, actor, "team.disqualified", team=team.name, reason=reason)
-            _tell(task, team, Message("Your team is disqualified: %(reason)s", reason=reason))
+            _mail_team(task, team, Message("Your team is disqualified: %(reason)s", reason=reason))
 
 
 def grant(
@@ -67,6 +68,7 @@ def grant(
     extra_runs: int = 0,
     until: str = "",
 ) -> None:
+    """Give a team extra runs, or a late slot `until` a time, in one track or with no `track` in all."""
     end = parse_moment(until, task.spec.timezone, end_of_day=True) if until else None
     if not extra_runs and end is None:
         raise refuse("empty-grant", Message("Give a number of extra runs, the end of a late slot, or both."))
@@ -81,7 +83,7 @@ def grant(
         terms = {"phase": phase, "track": track, "extra_runs": extra_runs, "reason": reason}
         db.session.add(Grant(task_id=task.id, team_id=team.id, until=end, **terms))
         record(task.id, actor, "grant.given", person=None, team=team.name, until=until, **terms)
-        _tell(
+        _mail_team(
             task,
             team,
             Message("The organisers have made an exception for your team: %(reason)s", reason=reason),
@@ -109,7 +111,7 @@ def _membership(task: Task, user_id: int) -> Membership:
 
 
 def free_member(task: Task, actor: User, user_id: int, reason: str) -> None:
-    """Take a person out of their team and let them join another."""
+    """Take a person out of their team, let them join another, and log it."""
     with locked(task):
         membership = _membership(task, user_id)
         team = get_team(task, membership.team_id)
@@ -127,8 +129,11 @@ def readmit(task: Task, actor: User, user_id: int) -> Team:
     return team
 
 
-def may_vouch_for(task_id: int, person: User) -> bool:
-    """Whether the account has no part outside this task. A password link opens everything that it has."""
+def may_make_password_link(task_id: int, person: User) -> bool:
+    """Whether the task's organisers may make a password link for the account.
+
+    They may only if it has no part outside the task, since a link opens everything that the account has.
+    """
     tasks = db.session.scalars(select(Membership.task_id).filter_by(user_id=person.id)).all()
     organised = db.session.scalar(select(Organiser.task_id).filter_by(user_id=person.id).limit(1))
     named = db.session.scalar(select(PendingRole.id).filter_by(user_id=person.id).limit(1))
@@ -136,11 +141,11 @@ def may_vouch_for(task_id: int, person: User) -> bool:
     return list(tasks) == [task_id] and not has_role and bool(person.email)
 
 
-def vouch(task: Task, actor: User, user_id: int) -> tuple[Membership, str]:
-    """A participant's membership and the path of their new password link, for when no mail arrives."""
+def new_password_link(task: Task, actor: User, user_id: int) -> tuple[Membership, str]:
+    """Make a password link for a participant whom no mail reaches. Returns their membership and its path."""
     membership = _membership(task, user_id)
     person = membership.user
-    if not may_vouch_for(task.id, person):
+    if not may_make_password_link(task.id, person):
         cause = Message("This account also has a part in other tasks, or organises one.")
         raise Forbidden(
             "not-yours", cause, Message("An administrator of the site can make its password link.")

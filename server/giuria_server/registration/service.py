@@ -40,6 +40,7 @@ def accept_terms(task: Task, user: User) -> None:
 
 
 def _enrol(task: Task, user: User, team: Team, accepts_terms: bool) -> None:
+    """Make the user a member of the team, and record that they accept the terms."""
     if not accepts_terms:
         raise refuse("terms", Message("You must accept the task's terms to take part."))
     earlier = db.session.get(Membership, (task.id, user.id), populate_existing=True)
@@ -118,6 +119,7 @@ def renew_invitation(task: Task, user: User) -> None:
 
 
 def leave(task: Task, user: User) -> None:
+    """Take the user out of their team. A team that has no run is deleted with its last member."""
     with reconfiguring(task):
         team = require_team(task, user)
         membership = db.session.get_one(Membership, (task.id, user.id))

@@ -1,4 +1,4 @@
-"""What a team can learn about one of its runs: classes, slices, errors, and a test against another run."""
+"""What a team can learn of a run once the gold is out: its errors, and a test against another run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from ..tasks.gold_versions import package_at
 from ..tasks.task import Task
 from ..tasks.visibility import visibility
 from .boards import board
-from .standings import Row
+from .standings import BoardRow
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Mistake:
     predicted: str
 
 
-def _released(task: Task, item: ShownRun) -> int:
-    """The version of the gold to look at, if the team may."""
+def _released_gold_version(task: Task, item: ShownRun) -> int:
+    """The id of the GoldVersion on which the run is scored. Refuses if the team may not see that gold."""
     if item.run.refunded:
         cause = Message("This run was withdrawn and its slot was returned, so its results are never shown.")
         raise Forbidden("slot-returned", cause)
@@ -40,16 +40,17 @@ def _released(task: Task, item: ShownRun) -> int:
 
 
 def mistakes(task: Task, item: ShownRun, rows: slice) -> tuple[int, list[Mistake]]:
-    """How many items the run got wrong, and some of them."""
-    run, package = item.run, package_at(task, _released(task, item))
-    gold, answers = phase_gold(package, run.track, run.phase), stored_answers(package, run)
-    split, wrong = (
-        package.spec.phases[run.phase].split,
-        np.flatnonzero(gold.scored & (gold.answers != answers)),
-    )
+    """How many scored items the run got wrong, and the slice `rows` of them."""
+    run = item.run
+    package = package_at(task, _released_gold_version(task, item))
+    gold = phase_gold(package, run.track, run.phase)
+    answers = stored_answers(package, run)
+    split = package.spec.phases[run.phase].split
+    wrong = np.flatnonzero(gold.scored & (gold.answers != answers))
 
     def read_texts() -> Sequence[str]:
-        table, column = task.package.item_table(run.track, split), task.spec.columns.text
+        table = task.package.item_table(run.track, split)
+        column = task.spec.columns.text
         return table.column(column) if table.find(column) else [""] * len(table)
 
     texts = remember(("texts", task.id, run.track, split), task.content_key, read_texts)
@@ -63,8 +64,8 @@ def mistakes(task: Task, item: ShownRun, rows: slice) -> tuple[int, list[Mistake
     return len(wrong), found
 
 
-def rivals(task: Task, run: Run) -> list[Row]:
-    """The runs that anyone can see on the boards of the run's track and items."""
+def rivals(task: Task, run: Run) -> list[BoardRow]:
+    """The rows that anyone can see on the boards that have the run's track and split."""
     rules = task.spec.phases
     phases = (phase for phase in rules if rules[phase].split == rules[run.phase].split)
     return [row for phase in phases for row in board(task, run.track, phase).rows]
@@ -72,7 +73,7 @@ def rivals(task: Task, run: Run) -> list[Row]:
 
 def head_to_head(task: Task, item: ShownRun, rival: str) -> Job:
     """The job that tests the run against a published one. It is queued when first asked for."""
-    run, version = item.run, _released(task, item)
+    run, version = item.run, _released_gold_version(task, item)
     if not any(row["run"] == rival for row in rivals(task, run)):
         raise NotFound(Message("There is no such run."))
     # Runs made from the released gold could read a rival's labels out of the overlap, item by item.

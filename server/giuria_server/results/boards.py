@@ -20,7 +20,7 @@ from ..storage import files
 from ..tasks.models import Publication
 from ..tasks.task import Task
 from ..tasks.visibility import Visibility, default_phase, visibility
-from .standings import Row, standings
+from .standings import BoardRow, standings
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ _CSV_COLUMNS = (
 
 @dataclass(frozen=True)
 class Board:
-    """Nothing is read until it is asked for, so a cached board costs no query."""
+    """A track's board in one phase, as a viewer may see it. Rows are read only when they are asked for."""
 
     task: Task
     track: str
@@ -47,7 +47,7 @@ class Board:
         return db.session.scalars(found).one() if self.number else None
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[BoardRow]:
         if not self.visibility.board:
             return []
         if self.publication:
@@ -65,11 +65,11 @@ class Board:
 
     @property
     def key(self) -> Hashable:
-        """What a cache knows the board by. The viewer's visibility is part of it."""
+        """The board's key in caches, which includes what the viewer may see."""
         return ("board", self.task.id, self.track, self.phase, self.number, self.visibility)
 
     def cached(self, form: Hashable, render: Callable[[], T]) -> T:
-        """A rendering, kept until anything in the task changes."""
+        """What `render` returns, kept under `form` until anything in the task changes."""
         return remember((self.key, form), self.task.revision, render)
 
     def as_json(self) -> bytes:
@@ -104,6 +104,7 @@ def board(
     *,
     organiser: bool = False,
 ) -> Board:
+    """The track's board, by default in its latest visible phase and its latest publication."""
     task.require(track=track, phase=phase)
     phase = phase or default_phase(task, track)
     if phase is None:
@@ -114,7 +115,7 @@ def board(
     return Board(task, track, phase, allowed, number or allowed.publication)
 
 
-def run_names(rows: Sequence[Row]) -> dict[str, str]:
+def run_names(rows: Sequence[BoardRow]) -> dict[str, str]:
     """A distinct name for each run: its team's, numbered in order of upload where that has several."""
     total, seen = Counter(row["team"] for row in rows), Counter[str]()
     names = {}
@@ -125,9 +126,9 @@ def run_names(rows: Sequence[Row]) -> dict[str, str]:
     return {run: name if clashes[name] == 1 else f"{name} [{run[:6]}]" for run, name in names.items()}
 
 
-def across_tracks(boards: Sequence[Board]) -> list[tuple[Row, dict[str, Row]]]:
+def across_tracks(boards: Sequence[Board]) -> list[tuple[BoardRow, dict[str, BoardRow]]]:
     """Each team's best row in each track. Teams stand in order of name, since tracks do not add up."""
-    best: dict[tuple[bool, str], dict[str, Row]] = {}
+    best: dict[tuple[bool, str], dict[str, BoardRow]] = {}
     for one in boards:
         for row in one.rows:
             best.setdefault((row["baseline"], row["team"]), {}).setdefault(one.track, row)

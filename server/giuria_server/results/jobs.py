@@ -1,4 +1,4 @@
-"""The job that follows a publication: pairwise tests, figures and the results pack."""
+"""Jobs on results: the tests, figures and pack that follow a publication, and head-to-head tests."""
 
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -24,13 +24,16 @@ from ..tasks.gold_versions import package_at
 from ..tasks.models import Publication
 from ..tasks.task import Task, locked, task_by_id
 from .boards import run_names
-from .standings import Row
+from .standings import BoardRow
 
 TESTED_RUNS = 200
 """Pairs grow with the square of the runs, so the tests cover the top of a longer board."""
 
 
-def _compare(package: TaskPackage, track: str, phase: str, rows: list[Row], progress: Progress) -> Comparison:
+def _compare(
+    package: TaskPackage, track: str, phase: str, rows: list[BoardRow], progress: Progress
+) -> Comparison:
+    """The pairwise tests among the board's first TESTED_RUNS rows."""
     names, top = run_names(rows), rows[:TESTED_RUNS]
     stored = (
         select(Run.key, Predictions.codes).join(Predictions).where(Run.key.in_([row["run"] for row in top]))
@@ -48,7 +51,7 @@ def _compare(package: TaskPackage, track: str, phase: str, rows: list[Row], prog
 
 
 def _pack_runs(
-    task: Task, boards: Mapping[str, list[Row]], gold_version: int, filenames: Mapping[str, str]
+    task: Task, boards: Mapping[str, list[BoardRow]], gold_version: int, filenames: Mapping[str, str]
 ) -> Iterator[PackRun]:
     for track, rows in boards.items():
         names = run_names(rows)
@@ -76,12 +79,13 @@ def _pack_runs(
 
 
 def complete_publication(job: Job, progress: Progress) -> None:
-    task, publication = (
-        task_by_id(job.task),
-        db.session.get_one(Publication, job.payload["publication"]),
-    )
-    package, phase = package_at(task, publication.gold_version), publication.phase
-    boards, teams = publication.boards, [PackTeam(**team) for team in publication.teams]
+    """Store each track's pairwise tests and figures, and then the results pack."""
+    task = task_by_id(job.task)
+    publication = db.session.get_one(Publication, job.payload["publication"])
+    package = package_at(task, publication.gold_version)
+    phase = publication.phase
+    boards = publication.boards
+    teams = [PackTeam(**team) for team in publication.teams]
     comparisons: dict[str, Comparison] = {}
     tests: dict[str, Any] = {}
     for done, (track, rows) in enumerate(boards.items()):
@@ -120,10 +124,12 @@ def complete_publication(job: Job, progress: Progress) -> None:
 
 
 def compare_head_to_head(job: Job, progress: Progress) -> dict[str, Any]:
+    """The paired test of two runs, with counts of the items that each got right if the job allows them."""
     task = task_by_id(job.task)
     own, rival = (find_run(task, key) for key in job.payload["runs"])
     package = package_at(task, job.payload["gold_version"])
-    gold, metric = phase_gold(package, own.track, own.phase), task.spec.tracks[own.track].metric
+    gold = phase_gold(package, own.track, own.phase)
+    metric = task.spec.tracks[own.track].metric
     runs = {"own": stored_answers(package, own), "rival": stored_answers(package, rival)}
     release_connection()
     pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")

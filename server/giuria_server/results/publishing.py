@@ -57,29 +57,35 @@ def _has_team_runs(task: Task, phase: str) -> bool:
 
 
 def shares_items(task: Task, phase: str, *, gold: bool = False) -> list[str]:
-    """The other blind phases whose secrets would come out with this one's, directly or through each other.
+    """The other blind phases whose scores or gold would be given away by disclosing this one.
 
-    An unofficial phase has none to keep from scores that were already out, or if nobody has entered it.
-    While it is open, though, only the scores of its own split may come out: it is then their sequel.
+    They share items with it, directly or through each other. With `gold`, it is the gold that is disclosed,
+    and otherwise the scores.
+
+    An official phase always counts. An unofficial one counts only if something new is disclosed, and it
+    either has runs or is open. Being open is not enough if it has this phase's split and only scores are
+    disclosed: it then simply follows this phase.
     """
-    news = gold or not task.phases[phase].disclosed
+    discloses_more = gold or not task.phases[phase].disclosed
 
-    def has_secrets(other: str) -> bool:
-        rules, is_open = task.spec.phases[other], schedule.status(task, other) == "open"
+    def would_be_disclosed(other: str) -> bool:
+        rules = task.spec.phases[other]
+        is_open = schedule.status(task, other) == "open"
         exposed = is_open and (gold or rules.split != task.spec.phases[phase].split)
-        return rules.official or (news and (exposed or _has_team_runs(task, other)))
+        return rules.official or (discloses_more and (exposed or _has_team_runs(task, other)))
 
     group = [phase]
     for member in group:
         group += [
             other
-            for other in task.phases[member].sharers
-            if other not in group and schedule.is_blind(task, other) and has_secrets(other)
+            for other in task.phases[member].shares_items_with
+            if other not in group and schedule.is_blind(task, other) and would_be_disclosed(other)
         ]
     return group[1:]
 
 
 def _require_over(task: Task, phase: str, asked: str) -> None:
+    """Refuse unless `phase` is closed and free of late slots. `asked` is the phase being disclosed."""
     title = task.phase_title(phase)
     fix = Message("Close it first.")
     if phase != asked:
@@ -93,7 +99,7 @@ def _require_over(task: Task, phase: str, asked: str) -> None:
         raise Conflict("late-slot", cause, Message("Wait for it to end, or revoke it."))
 
 
-def _disclosable(task: Task, phase: str) -> list[str]:
+def _disclosure_group(task: Task, phase: str) -> list[str]:
     """The phase and those that must come out with it, if all are over."""
     _require_launched(task, phase)
     group = [phase, *shares_items(task, phase)]
@@ -103,8 +109,9 @@ def _disclosable(task: Task, phase: str) -> list[str]:
 
 
 def show_own_results(task: Task, actor: User, phase: str) -> None:
+    """Let each team see its own scores in the phase, and in those that share its items."""
     with reconfiguring(task) as task:
-        for member in _disclosable(task, phase):
+        for member in _disclosure_group(task, phase):
             if schedule.is_blind(task, member) and not task.phases[member].previewed:
                 mark_phase(task, member, previewed=True)
                 record(task.id, actor, "phase.previewed", phase=member)
@@ -123,20 +130,21 @@ def publications(task: Task, phase: str) -> Sequence[Publication]:
 def publish(task: Task, actor: User, phase: str, note: str = "") -> list[Publication]:
     """Freeze the rankings of the phase and of the phases that share its items, unless nothing changed."""
     task = task_by_id(task.id)
-    for member in _disclosable(task, phase):
+    for member in _disclosure_group(task, phase):
         for track in task.tracks_in(member):
             # This computes any missing intervals, which must not happen under the task's lock.
             standings(task, track, member, task.gold_version)
     with reconfiguring(task) as task:
-        return [_freeze(task, actor, member, note) for member in _disclosable(task, phase)]
+        return [_freeze(task, actor, member, note) for member in _disclosure_group(task, phase)]
 
 
 def _without_intervals(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
-    """A newer way to compute intervals is no change to a ranking."""
+    """The boards without their intervals, since a newer way to compute those is no change to a ranking."""
     return {track: [{**row, "interval": None} for row in rows] for track, rows in boards.items()}
 
 
 def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
+    """Store the phase's rankings as a new publication, or return the last one if nothing has changed."""
     boards = {track: standings(task, track, phase, task.gold_version) for track in task.tracks_in(phase)}
     named = {row["team"] for rows in boards.values() for row in rows if not row["baseline"]}
     registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=task.id)
@@ -171,6 +179,7 @@ def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
 
 
 def release_gold(task: Task, actor: User, phase: str) -> None:
+    """Add the phase's gold to the download, once every blind phase on its items is published."""
     with reconfiguring(task) as task:
         _require_launched(task, phase)
         if task.phases[phase].released:
@@ -183,7 +192,7 @@ def release_gold(task: Task, actor: User, phase: str) -> None:
                 )
                 raise Conflict("unpublished", cause, Message("Publish it before releasing the gold."))
         _require_over(task, phase, phase)
-        for other in task.phases[phase].sharers:
+        for other in task.phases[phase].shares_items_with:
             if task.spec.phases[other].official:
                 _require_over(task, other, phase)
         mark_phase(task, phase, released=True)

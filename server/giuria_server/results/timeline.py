@@ -8,7 +8,7 @@ from giuria_scorer.metrics import declared_metric, metric_title
 from giuria_scorer.reports.drawing import display_names, finish
 from giuria_scorer.reports.rendering import render_figure
 
-from ..runs.counting import ON_BOARD, eligible, in_phase
+from ..runs.counting import ON_BOARD, eligible, rows_in_phase
 from ..runs.models import Run, Score
 from ..teams.models import Team
 from .boards import Board
@@ -17,7 +17,7 @@ LEADERS = 10
 
 
 @dataclass(frozen=True)
-class Step:
+class ScoreChange:
     team: str
     at: datetime
     score: float
@@ -27,7 +27,7 @@ def has_timeline(board: Board) -> bool:
     return board.visibility.board and board.task.spec.phases[board.phase].scores == "live"
 
 
-def steps(board: Board) -> list[Step]:
+def steps(board: Board) -> list[ScoreChange]:
     """Each change in a leading team's standing score, oldest first."""
     if not has_timeline(board):
         return []
@@ -38,17 +38,18 @@ def steps(board: Board) -> list[Step]:
     sort_key = declared_metric(board.task.spec.tracks[board.track].metric).sort_key
     standing: dict[str, float] = {}
     found = []
-    for team, at, score in in_phase(
+    for team, at, score in rows_in_phase(
         runs, board.task, board.phase, board.visibility.gold_version, track=board.track
     ):
         if not keeps_best or team not in standing or sort_key(score) > sort_key(standing[team]):
             standing[team] = score
-            found.append(Step(team, at, score))
+            found.append(ScoreChange(team, at, score))
     return found
 
 
 def chart(board: Board) -> bytes:
-    import altair as alt
+    """The leading teams' scores over time, as SVG."""
+    import altair as alt  # Slow to import, and only this figure needs it.
 
     spec, history = board.task.spec, steps(board)
     last = {step.team: step for step in history}

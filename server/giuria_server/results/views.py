@@ -16,7 +16,7 @@ from ..runs.changes import own_run
 from ..runs.listing import shown
 from ..tasks.task import Task
 from ..tasks.visibility import default_phase, visibility
-from ..teams.membership import require_access
+from ..teams.membership import require_data_access
 from ..web.access import Who, allow, current_user
 from ..web.headers import download, figure
 from ..web.pages import language
@@ -96,7 +96,7 @@ def track_figure(task: Task, track: str, name: str) -> ResponseReturnValue:
 @allow(Who.USER)
 def errors(task: Task, key: str) -> ResponseReturnValue:
     [item] = shown(task, [own_run(task, current_user(), key)])
-    require_access(task, current_user())
+    require_data_access(task, current_user())
     if request.args.get("format") == "csv":
         _count, every = analysis.mistakes(task, item, slice(None))
         record(task.id, current_user(), "data.downloaded", errors_of=key)

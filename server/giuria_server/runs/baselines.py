@@ -17,7 +17,7 @@ from ..tasks.task import Task, locked
 from ..users.models import User
 from .changes import find_run
 from .models import Run
-from .scoring import measure
+from .scoring import score_columns
 from .submission import Upload, store_run
 
 
@@ -43,7 +43,9 @@ def add(
         raise refuse("no-phase", Message("This track has no phase."))
     split, answers = read_task_run(upload.table(task), task.package, track, splits, name=upload.name)
     scores = {
-        phase: measure(task.package, track, phase, answers) for phase in rules if rules[phase].split == split
+        phase: score_columns(task.package, track, phase, answers)
+        for phase in rules
+        if rules[phase].split == split
     }
     files().put(upload.data)
     with locked(task) as current:
@@ -67,7 +69,8 @@ def remove(task: Task, actor: User, key: str) -> None:
         record(task.id, actor, "baseline.removed", baseline=run.baseline, run=key)
 
 
-def standing(task: Task) -> Sequence[Run]:
+def on_boards(task: Task) -> Sequence[Run]:
+    """The task's baselines that have not been removed or replaced."""
     found = select(Run).filter_by(task_id=task.id, team_id=None, withdrawn_at=None)
     return db.session.scalars(found.order_by(Run.track, Run.phase, Run.baseline)).all()
 

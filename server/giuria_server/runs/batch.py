@@ -14,14 +14,14 @@ from ..errors import Throttled
 from ..settings import settings
 from ..tasks import schedule
 from ..tasks.task import Task
-from ..teams.membership import require_standing
+from ..teams.membership import require_good_standing
 from ..teams.models import Team
 from ..users.models import User
 from ..web.problems import Failure, explain
 from .declarations import UNDECLARED, Declaration
 from .listing import ShownRun, shown
 from .quota import open_phases
-from .submission import CheckedRun, Receipt, Upload, check, enter
+from .submission import CheckedRun, RunReceipt, Upload, check, enter
 
 _COLUMNS_PER_RUN = 100
 """A very wide file is slow to read however small it is, so the rate limit counts it as several runs."""
@@ -29,9 +29,11 @@ _COLUMNS_PER_RUN = 100
 
 @dataclass(frozen=True)
 class Verdict:
+    """What became of one file in one track, or of the whole file if `track` is None."""
+
     upload: Upload
     track: str | None
-    receipt: Receipt | None = None
+    receipt: RunReceipt | None = None
     failure: Failure | None = None
     candidates: Sequence[str] = ()
     """The tracks among which the team must choose, if nothing in the file decides."""
@@ -57,7 +59,7 @@ class Verdict:
 
 
 @dataclass
-class Entrant:
+class Sender:
     """Who sends the files of one request, when, and what they say of them."""
 
     task: Task
@@ -66,14 +68,14 @@ class Entrant:
     at: datetime
     phase: str | None = None
     declaration: Declaration = UNDECLARED
-    _prepaid: bool = True
-    """The rate limit has counted the request, which stands for its first run."""
+    _first_run_counted: bool = True
+    """Whether the count that admitted the request is still there to cover its first run."""
     _throttled: Throttled | None = None
 
     def count_run(self) -> None:
-        """Counts one run against the rate limit. Once that is reached, the request's other runs are too."""
-        if self._prepaid:
-            self._prepaid = False
+        """Count a run against the rate limit. Once that is reached, the request's later runs fail too."""
+        if self._first_run_counted:
+            self._first_run_counted = False
         elif self._throttled:
             raise self._throttled
         else:
@@ -106,23 +108,23 @@ class Entrant:
 
         return route(table, upload.path, task.package, choice, read, splits=opened)
 
-    def enter(self, run: CheckedRun, *, dry_run: bool) -> Receipt:
+    def enter(self, run: CheckedRun, *, dry_run: bool) -> RunReceipt:
         return enter(self.task, self.user, self.team, run, self.declaration, dry_run=dry_run)
 
 
-def entrant(
+def admit_sender(
     task: Task,
     user: User,
     team: Team,
     *,
     phase: str | None = None,
     declaration: Declaration = UNDECLARED,
-) -> Entrant:
-    """Admits a request, before any of its files is unpacked or parsed."""
+) -> Sender:
+    """Check the rate limit, the phase and the team, before any file of the request is unpacked or parsed."""
     ratelimit.UPLOAD.spend(user.id)
     task.require(phase=phase)
-    require_standing(team)
-    return Entrant(task, user, team, now(), phase, declaration)
+    require_good_standing(team)
+    return Sender(task, user, team, now(), phase, declaration)
 
 
 def unpack_all(task: Task, sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
@@ -132,14 +134,17 @@ def unpack_all(task: Task, sent: Sequence[tuple[str, bytes]]) -> list[Upload]:
 
 
 def enter_all(
-    sender: Entrant,
+    sender: Sender,
     uploads: Sequence[Upload],
     tracks: Sequence[str],
     *,
     dry_run: bool,
     confirmed: bool = False,
 ) -> list[Verdict]:
-    """Routes each file, and enters it wherever nothing has to be asked."""
+    """Route each file, and enter it in the tracks that need no choice by the team.
+
+    `tracks` are those that the team ticked, if any. With `confirmed`, a file's name cannot overrule them.
+    """
     for track in tracks:
         sender.task.require(track=track)
     choice = Choice(tracks, several_files=len(uploads) > 1, confirmed=confirmed)
@@ -155,7 +160,7 @@ def enter_all(
 
 
 def _verdicts(
-    sender: Entrant, upload: Upload, found: Route[CheckedRun], *, dry_run: bool
+    sender: Sender, upload: Upload, found: Route[CheckedRun], *, dry_run: bool
 ) -> Iterator[Verdict]:
     if found.question:
         yield Verdict(upload, None, failure=explain(found.question), candidates=list(found.valid))

@@ -12,7 +12,7 @@ from ..errors import Conflict, Forbidden, NotFound
 from ..tasks import schedule
 from ..tasks.task import Task, locked
 from ..tasks.visibility import visibility
-from ..teams.membership import require_standing, require_team, team_of
+from ..teams.membership import require_good_standing, require_team, team_of
 from ..teams.models import Team
 from ..users.models import User
 from .declarations import Declaration, declare
@@ -37,14 +37,14 @@ def own_run(task: Task, user: User, key: str) -> Run:
 
 def is_changeable(task: Task, run: Run) -> bool:
     """Whether the team can withdraw or choose the run: until its deadline, and before any disclosure."""
-    settled = schedule.is_settled(task, run.phase)
+    settled = schedule.is_final(task, run.phase)
     if settled or run.team_id is None or run.withdrawn_at or run.disqualified is not None:
         return False
     return schedule.accepts(task, run.team_id, run.track, run.phase, now())
 
 
 def _require_changeable(task: Task, team: Team, run: Run) -> None:
-    require_standing(team)
+    require_good_standing(team)
     if run.withdrawn_at or run.disqualified is not None:
         raise Conflict("not-standing", Message("This run was withdrawn or disqualified."))
     if not is_changeable(task, run):
@@ -52,6 +52,7 @@ def _require_changeable(task: Task, team: Team, run: Run) -> None:
 
 
 def withdraw(task: Task, user: User, key: str) -> Run:
+    """Withdraw one of the user's team's runs. Its slot is returned unless its score was shown."""
     with locked(task) as task:
         run, team = own_run(task, user, key), require_team(task, user)
         if not run.withdrawn_at:
@@ -63,6 +64,7 @@ def withdraw(task: Task, user: User, key: str) -> Run:
 
 
 def choose(task: Task, user: User, key: str) -> Run:
+    """Make the run the one that counts for its team, in place of any other on its board."""
     with locked(task) as task:
         run, team = own_run(task, user, key), require_team(task, user)
         if task.spec.phases[run.phase].counts != "chosen":

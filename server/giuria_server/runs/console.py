@@ -110,7 +110,7 @@ def baseline_list(task: Task) -> ResponseReturnValue:
         "runs/baselines.html",
         task=task,
         form=form,
-        standing=shown(task, baselines.standing(task), organiser=True),
+        standing=shown(task, baselines.on_boards(task), organiser=True),
         fitting={track: fitting_baselines(task.package, track) for track in task.spec.tracks},
         catalogue=BASELINES,
         jobs=unfinished(task.id, "baseline"),

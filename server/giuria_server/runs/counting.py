@@ -29,7 +29,7 @@ def _scored(*columns: Any) -> Select:
 
 
 def eligible(*columns: Any) -> Select:
-    """The runs of a phase that could count, yet to be narrowed to a board or to teams. `in_phase` runs it."""
+    """A query for these columns of the runs that could count in a phase. Run it with `rows_in_phase`."""
     return _scored(*columns).where(
         Run.phase == bindparam("phase"),
         Run.withdrawn_at.is_(None),
@@ -39,12 +39,14 @@ def eligible(*columns: Any) -> Select:
     )
 
 
-def in_phase(query: Select, task: Task, phase: str, gold_version: int, **more: object) -> Sequence[Any]:
+def rows_in_phase(query: Select, task: Task, phase: str, gold_version: int, **more: object) -> Sequence[Any]:
+    """Run a query that is built on `eligible` or `counted`. `more` holds its other bound values."""
     values = {"task": task.id, "phase": phase, "gold_version": gold_version, **more}
     return db.session.connection().execute(query, values).all()
 
 
 def counted(rule: str, among: ColumnElement[bool], *columns: Any) -> Select:
+    """A query for these columns of the runs that count under the rule, of those that `among` selects."""
     if rule == "all":
         return eligible(*columns).where(among)
     entrant = (Run.track, Run.team_id, Run.baseline)
@@ -61,12 +63,13 @@ def _keys_query(rule: str) -> Select:
 
 
 def counted_keys(task: Task, phase: str, gold_version: int, teams: Collection[int]) -> set[str]:
+    """The keys of these teams' runs that count in the phase, in any track."""
     query = _keys_query(task.spec.phases[phase].counts)
-    return {key for (key,) in in_phase(query, task, phase, gold_version, teams=list(teams))}
+    return {key for (key,) in rows_in_phase(query, task, phase, gold_version, teams=list(teams))}
 
 
 def published_keys(task: Task, phase: str) -> set[str]:
-    """The runs in the phase's latest publication."""
+    """The keys of the runs in the phase's latest publication."""
     number = task.phases[phase].publication
 
     def keys() -> set[str]:

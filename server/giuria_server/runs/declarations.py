@@ -65,7 +65,7 @@ UNDECLARED = Declaration()
 
 def resources_are_locked(task: Task, run: Run) -> bool:
     """Declared resources lock at the team's deadline, and when results that the run is part of are out."""
-    if run.team_id is None or (schedule.is_settled(task, run.phase) and not run.after_disclosure):
+    if run.team_id is None or (schedule.is_final(task, run.phase) and not run.after_disclosure):
         return True
     return not schedule.accepts(task, run.team_id, run.track, run.phase, now())
 

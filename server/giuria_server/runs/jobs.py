@@ -14,10 +14,12 @@ from .submission import Upload
 
 
 def train_baseline(job: Job, progress: Progress) -> dict[str, Any] | None:
-    from giuria_baselines.training import run_baseline
+    """Train the baseline that the job names, and add its run on the split to the boards."""
+    from giuria_baselines.training import run_baseline  # Slow to import; web workers never need it.
 
     name, track, split = (job.payload[key] for key in ("name", "track", "split"))
-    task, actor = task_by_id(job.task), db.session.get(User, job.payload["actor"])
+    task = task_by_id(job.task)
+    actor = db.session.get(User, job.payload["actor"])
     task.require(track=track)
     release_connection()
     upload = Upload(f"{name}.csv", run_baseline(name, task.package, track, split, progress=progress))

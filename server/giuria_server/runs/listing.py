@@ -25,6 +25,8 @@ _SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)
 
 @dataclass(frozen=True)
 class ShownRun:
+    """A run with what its team may know of it. `score` is None while it is hidden."""
+
     run: Run
     score: Score | None
     counts: bool | None
@@ -43,6 +45,7 @@ def team_runs(team: Team) -> Select:
 
 
 def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[ShownRun]:
+    """The runs as their teams may see them, or with `organiser` as the console does, in the same order."""
     visibilities = {
         phase: visibility(task, phase, organiser=organiser) for phase in {run.phase for run in runs}
     }
@@ -59,12 +62,14 @@ def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[S
     scores = {(score.run_id, score.gold_version): score for score in found}
 
     def show(run: Run) -> ShownRun:
+        shown_version = visibilities[run.phase].gold_version
         # A run sent after both a publication and a correction has a score on the new gold only.
-        score = scores.get((run.id, visibilities[run.phase].gold_version)) or scores.get(
-            (run.id, task.gold_version)
-        )
-        out = run.withdrawn_at or run.after_disclosure or run.disqualified is not None
-        counts = False if out else run.key in counted[run.phase] if run.phase in counted else None
+        score = scores.get((run.id, shown_version)) or scores.get((run.id, task.gold_version))
+        counts = None
+        if run.withdrawn_at or run.after_disclosure or run.disqualified is not None:
+            counts = False
+        elif run.phase in counted:
+            counts = run.key in counted[run.phase]
         official = task.spec.phases[run.phase].official and not run.after_disclosure
         return ShownRun(run, score, counts, official, is_changeable(task, run), task)
 
@@ -72,12 +77,14 @@ def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[S
 
 
 def score_report(task: Task, item: ShownRun, *, organiser: bool = False) -> ScoreReport | None:
-    """The run's classes and confusion matrix, with its slices once the gold is out."""
-    run, allowed = item.run, visibility(task, item.run.phase, organiser=organiser)
+    """The run's per-class scores and confusion matrix, with slices once the gold is out. None if hidden."""
+    run = item.run
+    allowed = visibility(task, item.run.phase, organiser=organiser)
     if item.score is None or not allowed.own_classes:
         return None
     package = package_at(task, item.score.gold_version)
-    gold, metric = phase_gold(package, run.track, run.phase), task.spec.tracks[run.track].metric
+    gold = phase_gold(package, run.track, run.phase)
+    metric = task.spec.tracks[run.track].metric
     return score_answers(
         gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
     )

@@ -23,6 +23,8 @@ _SPENT_COUNT = _SPENT_IN.with_only_columns(func.count())
 
 @dataclass(frozen=True)
 class Quota:
+    """The runs that a team has left on one board, in all and today. None is no limit."""
+
     total_left: int | None
     today_left: int | None
     next_slot: datetime | None
@@ -37,10 +39,11 @@ class Quota:
 def _quota(
     task: Task, team_id: int, track: str, phase: str, spent: Sequence[datetime], at: datetime
 ) -> Quota:
+    """The team's quota at the time `at`. `spent` holds the time of each run that took a slot."""
     rules, zone = task.spec.phases[phase], ZoneInfo(task.spec.timezone)
     grants = [
         given
-        for given in task.allowances.get(team_id, ())
+        for given in task.grants.get(team_id, ())
         if given.extra_runs and given.phase == phase and given.track in (None, track)
     ]
     extra = sum(given.extra_runs for given in grants)
@@ -87,7 +90,8 @@ def _exhausted_quota(task: Task, team_id: int, track: str, phase: str, at: datet
     limits = [limit for limit in (rules.total_quota, rules.daily_quota) if limit is not None]
     if not limits:
         return None
-    connection, board = db.session.connection(), {"team": team_id, "track": track, "phase": phase}
+    connection = db.session.connection()
+    board = {"team": team_id, "track": track, "phase": phase}
     # A team that has sent fewer runs in all than either limit has a slot, whatever their days.
     if connection.execute(_SPENT_COUNT, board).scalar_one() < min(limits):
         return None
@@ -101,7 +105,9 @@ def has_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> 
 
 
 def require_slot(task: Task, team_id: int, track: str, phase: str, at: datetime) -> None:
-    rules, quota = task.spec.phases[phase], _exhausted_quota(task, team_id, track, phase, at)
+    """Refuse a team that has no slot left, and say when or how it can get one."""
+    rules = task.spec.phases[phase]
+    quota = _exhausted_quota(task, team_id, track, phase, at)
     if quota is None:
         return
     if quota.next_slot:

@@ -16,7 +16,7 @@ from ..errors import Conflict, NotFound
 from ..storage import staged
 from ..tasks.task import Task
 from ..teams.models import Team
-from .batch import Entrant, Verdict
+from .batch import Sender, Verdict
 from .listing import ShownRun, shown
 from .models import Run, UploadReceipt, new_run_key
 from .submission import Upload
@@ -51,7 +51,7 @@ class FileRecord(TypedDict):
     verdicts: list[VerdictRecord]
 
 
-def prepare(sender: Entrant, ticked: Sequence[str], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+def prepare(sender: Sender, ticked: Sequence[str], verdicts: Sequence[Verdict]) -> dict[str, Any]:
     """The columns of a new UploadReceipt. Files that must wait for the team's choice are staged."""
     files = [_file_record(upload, list(group)) for upload, group in groupby(verdicts, lambda one: one.upload)]
     form = {"tracks": list(ticked), "phase": sender.phase or "", **asdict(sender.declaration)}
@@ -78,17 +78,17 @@ def _file_record(upload: Upload, verdicts: Sequence[Verdict]) -> FileRecord:
 
 def _verdict_record(verdict: Verdict) -> VerdictRecord:
     receipt, failure = verdict.receipt, verdict.failure
-    said: Sequence[Any] = verdict.notes
+    messages: Sequence[Any] = verdict.notes
     if failure:
         problems = failure.refusal.problems
-        said = [problems[0].cause] if verdict.candidates else problems
+        messages = [problems[0].cause] if verdict.candidates else problems
     return {
         "outcome": verdict.outcome,
         "track": verdict.track,
         "phase": receipt.phase if receipt else None,
         "run": receipt.run.key if receipt and receipt.run else None,
         "status": failure.status if failure and not verdict.candidates else 200,
-        "messages": [one.render(gettext) for one in said],
+        "messages": [one.render(gettext) for one in messages],
         "candidates": list(verdict.candidates),
     }
 

@@ -32,19 +32,17 @@ def stored_answers(package: TaskPackage, run: Run) -> Answers:
     return package.spec.kind_of(run.track).from_bytes(db.session.get_one(Predictions, run.id).codes)
 
 
-def measure(
+def score_columns(
     package: TaskPackage, track: str, phase: str, answers: Answers, *, blind: bool = False
 ) -> dict[str, Any]:
-    """The columns of a Score.
+    """Score the answers, and return the `value`, `sort_key`, `low` and `high` of a Score row.
 
-    With `blind` the interval is left out, because the time that it takes depends on the score.
+    With `blind` the interval is None, because the time that it takes depends on the score.
     """
     try:
         gold = phase_gold(package, track, phase)
-        metric, tally = (
-            find_metric(package.spec.tracks[track].metric, gold.items.kind),
-            tally_run(gold, answers),
-        )
+        metric = find_metric(package.spec.tracks[track].metric, gold.items.kind)
+        tally = tally_run(gold, answers)
         value = tally.score(metric)
         low, high = (None, None) if blind else interval(tally, metric)
     except StorageError:
@@ -61,7 +59,7 @@ def complete_intervals(task: Task, scores: Sequence[tuple[Run, Score]]) -> list[
         if score.low is not None and score.high is not None:
             return score.low, score.high
         package = package_at(task, score.gold_version)
-        measured = measure(package, run.track, run.phase, stored_answers(package, run))
+        measured = score_columns(package, run.track, run.phase, stored_answers(package, run))
         return measured["low"], measured["high"]
 
     found = [bounds(run, score) for run, score in scores]
@@ -86,7 +84,7 @@ def intervals_by_key(task: Task, keys: Sequence[str], gold_version: int) -> dict
 
 
 def scores_by_version(run: Run) -> Sequence[Row]:
-    """For organisers only."""
+    """The run's (version number, score) on each applied version of the gold. For organisers only."""
     scores = select(GoldVersion.number, Score.value).join(Score).where(Score.run_id == run.id)
     return db.session.execute(
         scores.where(GoldVersion.number.is_not(None)).order_by(GoldVersion.number)

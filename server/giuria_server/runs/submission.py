@@ -23,19 +23,19 @@ from ..storage import files
 from ..tasks import schedule
 from ..tasks.task import Task, locked
 from ..tasks.visibility import visibility
-from ..teams.membership import require_standing, require_team
+from ..teams.membership import require_good_standing, require_team
 from ..teams.models import Team
 from ..users.models import User
 from .declarations import UNDECLARED, Declaration, declare
 from .models import Predictions, Run, Score, new_run_key
 from .quota import has_slot, require_slot
-from .scoring import measure
+from .scoring import score_columns
 from .visibility import shows_score
 
 # Statements are built once, since building them costs more than running them.
 _ADD_PREDICTIONS = insert(Predictions)
 _ADD_SCORE = insert(Score)
-_SAME_BYTES = (
+_SAME_FILE = (
     select(Run)
     .where(
         Run.team_id == bindparam("team"), Run.track == bindparam("track"), Run.sha256 == bindparam("sha256")
@@ -47,6 +47,8 @@ _SAME_BYTES = (
 
 @dataclass(eq=False)
 class Upload:
+    """One run file, with its table once it has been parsed."""
+
     name: str
     data: bytes
     path: str = ""
@@ -81,7 +83,9 @@ class CheckedRun:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class RunReceipt:
+    """What became of one file in one track."""
+
     outcome: Literal["accepted", "repeated", "valid"]
     """`repeated` gives the first run with these bytes; `valid` answers a dry run, and has no run."""
     task: Task
@@ -102,24 +106,24 @@ def submit(
     phase: str | None = None,
     declaration: Declaration = UNDECLARED,
     at: datetime | None = None,
-) -> Receipt:
+) -> RunReceipt:
     """Checks a file and enters it in a track that is already decided."""
-    require_standing(team)
+    require_good_standing(team)
     return enter(task, user, team, check(task, team, track, upload, phase, at or now()), declaration)
 
 
 def check(task: Task, team: Team, track: str, upload: Upload, phase: str | None, at: datetime) -> CheckedRun:
-    """Reads the file for a track and finds its phase, or refuses it. The gold and the quota play no part."""
+    """The file as a valid run for the track, with its phase, or a Refusal. Gold and quota play no part."""
     task.require(track=track, phase=phase)
     phases = [phase] if phase else task.phases_of(track)
-    taking = [name for name in phases if schedule.accepts(task, team.id, track, name, at)]
-    if taking:
-        phases, answers = _read(task, track, phases, taking, upload, at)
-        taking = [name for name in phases if name in taking]
-    if taking:
-        return CheckedRun(upload, track, _one_phase(task, taking), at, answers)
+    open_phases = [name for name in phases if schedule.accepts(task, team.id, track, name, at)]
+    if open_phases:
+        phases, answers = _read_answers(task, track, phases, open_phases, upload, at)
+        open_phases = [name for name in phases if name in open_phases]
+    if open_phases:
+        return CheckedRun(upload, track, _one_phase(task, open_phases), at, answers)
     # A reply lost just before the deadline can still be asked for again after it.
-    if first := _standing(_same_bytes(team, track, upload), phases):
+    if first := _first_not_withdrawn(_runs_of_same_file(team, track, upload), phases):
         return CheckedRun(upload, track, first.phase, at, None)
     raise schedule.not_open(task, phases, at)
 
@@ -132,52 +136,52 @@ def enter(
     declaration: Declaration,
     *,
     dry_run: bool = False,
-) -> Receipt:
-    """Scores and records the run, or answers with the run that the same bytes already are."""
-    upload, track, phase, at, answers = (
-        checked.upload,
-        checked.track,
-        checked.phase,
-        checked.at,
-        checked.answers,
-    )
+) -> RunReceipt:
+    """Score and store the run. If the team already has the same file there, return that run instead."""
+    upload, answers = checked.upload, checked.answers
+    track, phase, at = checked.track, checked.phase, checked.at
     declaration.require_allowed(task, track)
     if dry_run:
         if answers is None:
             raise schedule.not_open(task, [phase], at)
-        return Receipt("valid", task, phase)
+        return RunReceipt("valid", task, phase)
 
     # Asked before the lock too, so that a run that will be refused is neither scored nor stored.
     score = None
     if answers is not None and has_slot(task, team.id, track, phase, at):
         if declaration.resources != UNDECLARED.resources:
-            _keeping_resources(task, _same_bytes(team, track, upload), phase, declaration)
-        score = measure(task.package, track, phase, answers, blind=not visibility(task, phase).own_scores)
+            _with_earlier_resources(task, _runs_of_same_file(team, track, upload), phase, declaration)
+        score = score_columns(
+            task.package, track, phase, answers, blind=not visibility(task, phase).own_scores
+        )
         files().put(upload.data)
     with locked(task) as current:
         team = require_team(current, user)
         if current.edition == task.edition:
-            require_standing(team)
-            earlier = _same_bytes(team, track, upload)
-            if first := _standing(earlier, [phase]):
+            require_good_standing(team)
+            earlier = _runs_of_same_file(team, track, upload)
+            if first := _first_not_withdrawn(earlier, [phase]):
                 redeclared = declare(current, user, team, first, declaration.over(Declaration.of(first)))
-                return Receipt("repeated", current, phase, first, redeclared)
+                return RunReceipt("repeated", current, phase, first, redeclared)
             require_slot(current, team.id, track, phase, at)
             if answers is not None and score is not None:
-                said = asdict(_keeping_resources(current, earlier, phase, declaration))
-                late = schedule.is_settled(current, phase)
-                facts = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **said}
-                run = store_run(current, user, track, phase, upload, answers, score, **facts)
+                declared = asdict(_with_earlier_resources(current, earlier, phase, declaration))
+                late = schedule.is_final(current, phase)
+                columns = {"team_id": team.id, "submitted_at": at, "after_disclosure": late, **declared}
+                run = store_run(current, user, track, phase, upload, answers, score, **columns)
                 record(current.id, user, "run.sent", team=team.name, track=track, phase=phase, run=run.key)
-                return Receipt("accepted", current, phase, run)
+                return RunReceipt("accepted", current, phase, run)
     # The rules or the gold changed, or a run was withdrawn, while this one was being read.
     return submit(current, user, team, track, upload, phase=phase, declaration=declaration, at=at)
 
 
-def _keeping_resources(
+def _with_earlier_resources(
     task: Task, earlier: Sequence[Run], phase: str, declaration: Declaration
 ) -> Declaration:
-    """The declaration for a file whose score was shown before: withdrawing and resending erases nothing."""
+    """The declaration, with the resources that were declared when this file's score was last shown.
+
+    So withdrawing a run and sending it again cannot erase a declaration.
+    """
     seen = [run for run in earlier if run.phase == phase and shows_score(task, run)]
     if seen:
         declaration = declaration.over(Declaration("", *Declaration.of(seen[-1]).resources))
@@ -185,10 +189,13 @@ def _keeping_resources(
     return declaration
 
 
-def _read(
-    task: Task, track: str, phases: list[str], taking: list[str], upload: Upload, at: datetime
+def _read_answers(
+    task: Task, track: str, phases: list[str], open_phases: list[str], upload: Upload, at: datetime
 ) -> tuple[list[str], Answers]:
-    """The phases whose items the run covers, and its labels. No message can name an unopened split's ids."""
+    """The phases whose items the run covers, and its answers in the order of those items.
+
+    The file is matched only against splits that are out, so no message can name the ids of another.
+    """
     rules, opened = task.spec.phases, schedule.opened_splits(task, at)
 
     def read(among: list[str]) -> tuple[str, Answers]:
@@ -202,11 +209,12 @@ def _read(
     except Refusal as refusal:
         if refusal.problems[0].code != "ambiguous-split":
             raise
-        split, answers = read(taking)  # Splits that all count from 1 are told apart by which is open.
+        split, answers = read(open_phases)  # Splits that all count from 1 are told apart by which is open.
     return [name for name in phases if rules[name].split == split], answers
 
 
 def _one_phase(task: Task, phases: list[str]) -> str:
+    """The only one of the phases, or the only official one. Refuses if that leaves several."""
     candidates = [name for name in phases if task.spec.phases[name].official] or phases
     if len(candidates) > 1:
         cause = Message("The run fits several open phases: %(names)s.", names=quoted(candidates))
@@ -214,12 +222,12 @@ def _one_phase(task: Task, phases: list[str]) -> str:
     return candidates[0]
 
 
-def _same_bytes(team: Team, track: str, upload: Upload) -> Sequence[Run]:
+def _runs_of_same_file(team: Team, track: str, upload: Upload) -> Sequence[Run]:
     """The team's runs in the track that are this file, withdrawn or not, oldest first."""
-    return db.session.scalars(_SAME_BYTES, {"team": team.id, "track": track, "sha256": upload.sha256}).all()
+    return db.session.scalars(_SAME_FILE, {"team": team.id, "track": track, "sha256": upload.sha256}).all()
 
 
-def _standing(runs: Sequence[Run], phases: Sequence[str]) -> Run | None:
+def _first_not_withdrawn(runs: Sequence[Run], phases: Sequence[str]) -> Run | None:
     return next((run for run in runs if run.phase in phases and not run.withdrawn_at), None)
 
 
@@ -231,7 +239,7 @@ def store_run(
     upload: Upload,
     answers: Answers,
     score: dict[str, Any],
-    **facts: Any,
+    **columns: Any,
 ) -> Run:
     """Add a scored run's rows. The caller holds the task's lock and has stored the file."""
     run = Run(
@@ -242,7 +250,7 @@ def store_run(
         phase=phase,
         sha256=upload.sha256,
         filename=upload.name,
-        **facts,
+        **columns,
     )
     db.session.add(run)
     db.session.flush()

@@ -57,24 +57,24 @@ def submit(task: Task) -> ResponseReturnValue:
     if team and submitted(form):
         with reported(form):
             phase, declaration = form.data["phase"] or None, form.declaration()
-            sender = batch.entrant(task, user, team, phase=phase, declaration=declaration)
+            sender = batch.admit_sender(task, user, team, phase=phase, declaration=declaration)
             return redirect(_receipt_url(sender, form.data["tracks"], _enter_files(sender, form)))
     at, team_id = now(), team.id if team else 0
     left = quotas(task, team_id, at)
-    taking = _offer_phases(task, team_id, form, at)
+    accepting = _offer_phases(task, team_id, form, at)
     return render_template(
         "runs/submit.html",
         task=task,
         team=team,
         form=form,
         quotas=left,
-        deadlines={phase: _deadline(task, team_id, phase) for phase in taking},
-        unofficial=[phase for phase in taking if schedule.is_settled(task, phase)],
-        why_closed=None if taking else schedule.not_open(task, schedule.in_order(task), at),
+        deadlines={phase: _deadline(task, team_id, phase) for phase in accepting},
+        unofficial=[phase for phase in accepting if schedule.is_final(task, phase)],
+        why_closed=None if accepting else schedule.not_open(task, schedule.in_order(task), at),
     )
 
 
-def _enter_files(sender: batch.Entrant, form: UploadForm) -> list[batch.Verdict]:
+def _enter_files(sender: batch.Sender, form: UploadForm) -> list[batch.Verdict]:
     try:
         uploads = batch.unpack_all(sender.task, [run_file(file) for file in form.data["files"]])
     except Refusal as refusal:
@@ -85,9 +85,9 @@ def _enter_files(sender: batch.Entrant, form: UploadForm) -> list[batch.Verdict]
 
 def _offer_phases(task: Task, team_id: int, form: UploadForm, at: datetime) -> list[str]:
     """Gives the form the phases that take the team's runs now, and returns them."""
-    taking = open_phases(task, team_id, at)
-    form.phase.choices = options({"": _("The ids decide")}) + phase_options(task, taking)
-    return taking
+    accepting = open_phases(task, team_id, at)
+    form.phase.choices = options({"": _("The ids decide")}) + phase_options(task, accepting)
+    return accepting
 
 
 def _deadline(task: Task, team_id: int, phase: str) -> datetime | None:
@@ -96,7 +96,7 @@ def _deadline(task: Task, team_id: int, phase: str) -> datetime | None:
 
 
 def _receipt_url(
-    sender: batch.Entrant,
+    sender: batch.Sender,
     ticked: Sequence[str],
     verdicts: Sequence[batch.Verdict],
     after: UploadReceipt | None = None,
@@ -147,12 +147,14 @@ def submit_checked(task: Task, key: str) -> ResponseReturnValue:
     found = receipts.find(current_team(), key)
     if found.followed_by:
         return redirect(url_for(".receipt", key=found.followed_by))
-    waiting, said = receipts.waiting_files(found), dict(found.form)
-    ticked, phase = said.pop("tracks"), said.pop("phase") or None
+    waiting, declared = receipts.waiting_files(found), dict(found.form)
+    ticked, phase = declared.pop("tracks"), declared.pop("phase") or None
     for place in waiting:
         for track in request.form.getlist(f"tracks-{place}"):
             task.require(track=track)
-    sender = batch.entrant(task, current_user(), current_team(), phase=phase, declaration=Declaration(**said))
+    sender = batch.admit_sender(
+        task, current_user(), current_team(), phase=phase, declaration=Declaration(**declared)
+    )
     verdicts = []
     for place, upload in waiting.items():
         # A file with nothing ticked is offered again, not dropped.
@@ -174,7 +176,8 @@ def runs(task: Task) -> ResponseReturnValue:
 @blueprint.route("/runs/<key>", methods=["GET", "POST"])
 @allow(Who.USER)
 def run(task: Task, key: str) -> ResponseReturnValue:
-    team, found = team_of(task, current_user()), changes.own_run(task, current_user(), key)
+    team = team_of(task, current_user())
+    found = changes.own_run(task, current_user(), key)
     form = DeclarationForm(obj=found)
     if submitted(form):
         with reported(form):

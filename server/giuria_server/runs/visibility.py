@@ -6,5 +6,5 @@ from .models import Run
 
 
 def shows_score(task: Task, run: Run) -> bool:
-    """Whether a team sees its run's score. A run whose slot was returned would be one beyond the quota."""
+    """Whether the team sees its run's score. It never does once the run's slot was returned."""
     return not run.refunded and visibility(task, run.phase).own_scores

@@ -60,7 +60,7 @@ def digest_of(stream: IO[bytes]) -> str:
 
 
 @contextmanager
-def _reaching_the_store(reading: str | None = None) -> Iterator[None]:
+def _as_storage_errors(reading: str | None = None) -> Iterator[None]:
     """Turns the store's own errors into ours. `reading` is the hash of a file that should be there."""
     try:
         yield
@@ -91,12 +91,12 @@ class Store(ABC):
             digest = digest_of(stream)
         if self.before_put:
             self.before_put(digest)
-        with _reaching_the_store():
+        with _as_storage_errors():
             self._write(digest, content)
         return digest
 
     def open(self, digest: str) -> IO[bytes]:
-        with _reaching_the_store(digest):
+        with _as_storage_errors(digest):
             stream = self._open(digest)
             if digest_of(stream) != digest:
                 stream.close()
@@ -148,7 +148,7 @@ class DiskStore(Store):
         return (self._folder / digest).open("rb")
 
     def path(self, digest: str) -> Path:
-        with _reaching_the_store(digest):
+        with _as_storage_errors(digest):
             path = (self._folder / digest).resolve(strict=True)
             about = path.stat()
             if _file_digest(path, (about.st_ino, about.st_size, about.st_ctime_ns)) != digest:
@@ -156,20 +156,20 @@ class DiskStore(Store):
             return path
 
     def exists(self, digest: str) -> bool:
-        with _reaching_the_store():
+        with _as_storage_errors():
             return (self._folder / digest).exists()
 
     def digests(self) -> list[str]:
-        with _reaching_the_store():
+        with _as_storage_errors():
             return sorted(path.name for path in self._folder.glob("*") if DIGEST.fullmatch(path.name))
 
     def remove(self, digest: str) -> None:
-        with _reaching_the_store():
+        with _as_storage_errors():
             (self._folder / digest).unlink(missing_ok=True)
 
     def sweep(self, before: datetime) -> None:
         for path in self._folder.glob("*"):
-            with _reaching_the_store(), suppress(FileNotFoundError):
+            with _as_storage_errors(), suppress(FileNotFoundError):
                 if path.stat().st_mtime < before.timestamp():
                     path.unlink()
 
@@ -182,7 +182,7 @@ class RemoteStore(Store):
 
     def _at(self, digest: str = "") -> tuple[Any, str]:
         """The file system, and the file's path in it."""
-        import fsspec
+        import fsspec  # Slow to import, and a site on disk never needs it.
 
         options = _OPTIONS.get(self._url.partition(":")[0], {})
         # fsspec keeps one instance for each process, which is what makes it safe after a fork.
@@ -207,33 +207,33 @@ class RemoteStore(Store):
             return self._cache.path(digest)
         with (
             self.open(digest) as stream,
-            _reaching_the_store(),
+            _as_storage_errors(),
             atomic_file(self._cache_folder / digest) as out,
         ):
             shutil.copyfileobj(stream, out)
         return self._cache.path(digest)
 
     def exists(self, digest: str) -> bool:
-        with _reaching_the_store():
+        with _as_storage_errors():
             system, path = self._at(digest)
             return system.exists(path)
 
     def digests(self) -> list[str]:
-        with _reaching_the_store():
+        with _as_storage_errors():
             system, root = self._at()
             names = (path.rpartition("/")[2] for path in system.find(root))
             return sorted(filter(DIGEST.fullmatch, names))
 
     def remove(self, digest: str) -> None:
         self._cache.remove(digest)
-        with _reaching_the_store(), suppress(FileNotFoundError):
+        with _as_storage_errors(), suppress(FileNotFoundError):
             system, path = self._at(digest)
             system.rm_file(path)
 
     def sweep(self, before: datetime) -> None:
         self._cache.sweep(before)
         for digest in self.digests():
-            with _reaching_the_store(), suppress(FileNotFoundError):
+            with _as_storage_errors(), suppress(FileNotFoundError):
                 system, path = self._at(digest)
                 if system.modified(path) < before:
                     system.rm_file(path)

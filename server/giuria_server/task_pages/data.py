@@ -21,7 +21,7 @@ from ..tasks.models import TaskRow
 from ..tasks.schedule import opened_splits, status
 from ..tasks.task import Task
 from ..tasks.visibility import visibility
-from ..teams.membership import require_access
+from ..teams.membership import require_data_access
 from ..users.models import User
 
 
@@ -37,8 +37,8 @@ def starter_commands(task: Task, splits: Collection[str], site: str) -> str:
     ready = [
         (name, split) for split in reversed(list(splits)) for name in tracks if split in tracks[name].splits
     ]
-    taking = {rules.split for name, rules in task.spec.phases.items() if status(task, name) == "open"}
-    ready.sort(key=lambda place: place[1] not in taking)
+    open_splits = {rules.split for name, rules in task.spec.phases.items() if status(task, name) == "open"}
+    ready.sort(key=lambda place: place[1] not in open_splits)
     track, split = ready[0] if ready else (None, None)
     baseline = "svm" if track and tracks[track].train else None
     return render_template(
@@ -61,7 +61,7 @@ def sweep_downloads() -> None:
 
 def download_for(task: Task, user: User) -> Path:
     """The zip that the user may have now. Organisers get the same one, to see what participants do."""
-    require_access(task, user)
+    require_data_access(task, user)
     splits, released = opened_splits(task, now()), released_splits(task)
     site = settings().address()
     key = hashlib.sha256(repr((task.content_key, splits, released, site)).encode()).hexdigest()
@@ -84,7 +84,7 @@ def _write_archive(
     kit = sample_runs(task.package, splits)
     commands = starter_commands(task, splits, settings().address())
     kit["STARTER.md"] = render_template("task_pages/starter.txt", task=task, commands=commands).encode()
-    # The one before stays, since a request may be about to open it.
+    # The previous zip stays, since a request may be about to open it.
     for outdated in sorted(path.parent.glob("[!.]*.zip"), key=lambda file: file.stat().st_mtime)[:-1]:
         outdated.unlink()
     with atomic_file(path) as out:

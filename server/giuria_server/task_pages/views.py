@@ -13,7 +13,7 @@ from ..memory import remember
 from ..registration import service as teams
 from ..tasks import schedule
 from ..tasks.task import Task
-from ..teams.membership import has_accepted_terms, require_access, team_of
+from ..teams.membership import has_accepted_terms, require_data_access, team_of
 from ..web.access import Who, allow, current_user, organises, viewer
 from ..web.headers import download
 from ..web.pages import language, site_url
@@ -93,7 +93,7 @@ def data_archive(task: Task) -> ResponseReturnValue:
 @allow(Who.USER)
 def sample(task: Task, track: str, split: str) -> ResponseReturnValue:
     task.require(track=track)
-    require_access(task, current_user())
+    require_data_access(task, current_user())
     if split not in task.spec.tracks[track].splits or split not in schedule.opened_splits(task, now()):
         raise NotFound
     return download(sample_run(task.package, track, split), f"sample_{track}_{split}.csv")

@@ -1,8 +1,8 @@
-"""The task check as the site uses it: remembered, and compared before and after a change."""
+"""The task check as the site uses it: cached, and compared before and after a change."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from datetime import UTC, datetime
+from numbers import Real
 
 from giuria_data_schema.checks.check import check_task
 from giuria_data_schema.checks.findings import Finding
@@ -12,10 +12,9 @@ from giuria_data_schema.task.spec_file import parse_spec
 from ..memory import remember
 from .task import Task, stored_package
 
-_FIGURE = re.compile(r"(?<![\w“])\d[\d.,]*")
-
 
 def findings(task: Task) -> list[Finding]:
+    """The errors and warnings of the task's package."""
     return remember(
         ("findings", task.id, task.content_key),
         tuple(task.published),
@@ -24,6 +23,8 @@ def findings(task: Task) -> list[Finding]:
 
 
 def refuse_errors(found: Collection[Finding]) -> None:
+    """Raise a Refusal with the findings that are errors, each prefixed with its file, if there are any."""
+
     def placed(finding: Finding) -> Problem:
         problem = finding.problem
         if not finding.source:
@@ -33,6 +34,16 @@ def refuse_errors(found: Collection[Finding]) -> None:
 
     if errors := [placed(finding) for finding in found if finding.level == "error"]:
         raise Refusal(*errors)
+
+
+def _without_figures(message: Message) -> Hashable:
+    """The message's template and the names in it, without its counts, shares and score."""
+    names = (
+        _without_figures(value) if isinstance(value, Message) else str(value)
+        for field, value in message.values.items()
+        if field != "score" and not isinstance(value, Real)
+    )
+    return message.template, *names
 
 
 def new_findings(before: Task, after: Task) -> list[Finding]:
@@ -46,9 +57,9 @@ def new_findings(before: Task, after: Task) -> list[Finding]:
         before.files[path] == after.files[path] for path in public
     )
 
-    def identity(finding: Finding) -> object:
+    def identity(finding: Finding) -> Hashable:
         if same_files and finding.source in public:
-            return finding.level, finding.source, _FIGURE.sub("", str(finding.problem.cause))
+            return finding.level, finding.source, _without_figures(finding.problem.cause)
         return finding.level, finding.key
 
     known = set(map(identity, findings(before))) if found else set()

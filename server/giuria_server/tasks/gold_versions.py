@@ -14,16 +14,18 @@ from .task import Task, stored_package
 
 
 def applied(task: Task) -> Sequence[GoldVersion]:
-    """Newest first."""
+    """The versions that are or once were in force, newest first."""
     found = select(GoldVersion).where(GoldVersion.task_id == task.id, GoldVersion.number.is_not(None))
     return db.session.scalars(found.order_by(GoldVersion.number.desc())).all()
 
 
 def proposal(task: Task) -> GoldVersion | None:
+    """The version that is proposed and not yet applied, if there is one."""
     return db.session.scalar(select(GoldVersion).filter_by(task_id=task.id, number=None))
 
 
 def package_at(task: Task, version: int) -> TaskPackage:
+    """The task's package as it was under the GoldVersion with this id."""
     if version == task.gold_version:
         return task.package
 
@@ -44,10 +46,8 @@ def _files_at(task: Task, version: int) -> Mapping[str, str]:
 
 def gold_was_corrected(task: Task, phase: str) -> bool:
     """Whether the phase's gold differs from that of its latest publication."""
-    version, split = (
-        task.phases[phase].published_gold or task.gold_version,
-        task.spec.phases[phase].split,
-    )
+    version = task.phases[phase].published_gold or task.gold_version
+    split = task.spec.phases[phase].split
 
     def gold(version: int) -> object:
         splits = (package_at(task, version).split(track, split) for track in task.tracks_in(phase))
@@ -57,7 +57,7 @@ def gold_was_corrected(task: Task, phase: str) -> bool:
 
 
 def with_gold_of(task: Task, versions: Mapping[str, int]) -> TaskPackage:
-    """Today's package, with each named split's gold as it was in that version."""
+    """The present package, with the gold of each split in `versions` as it was in that GoldVersion."""
     spec, stored = task.spec.to_dict(), dict(task.files)
     for track, split, _ in task.spec.splits():
         if (version := versions.get(split, task.gold_version)) != task.gold_version:

@@ -31,7 +31,7 @@ def save_content(current: Task, spec: TaskSpec, stored: Mapping[str, str], shari
     )
 
 
-def as_it_was(task: Task, key: str) -> Task | None:
+def earlier_version(task: Task, key: str) -> Task | None:
     """The task with the spec and files that had this content key. None if it never had them."""
     if key == task.content_key:
         return task

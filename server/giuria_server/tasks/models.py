@@ -9,6 +9,8 @@ from ..users.models import User, new_key
 
 
 class TaskRow(Base):
+    """A task as the database stores it. Most code reads it through the `Task` snapshot."""
+
     __tablename__ = "task"
     # Invitations and jobs hold the id, so a deleted draft's must never come back.
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -47,7 +49,7 @@ class EarlierContent(Base):
 
 
 class PhaseState(Base):
-    """What has been done to a phase. A phase to which nothing was done has no row."""
+    """What organisers have done to a phase. A phase to which nothing was done has no row."""
 
     __tablename__ = "phase_state"
 
@@ -59,7 +61,7 @@ class PhaseState(Base):
 
 
 class Organiser(Base):
-    """The row outlives the role: who once had access to the gold is never ranked."""
+    """A present or former organiser. The row stays, since whoever had access to the gold is never ranked."""
 
     __tablename__ = "organiser"
 

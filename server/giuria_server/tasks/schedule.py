@@ -24,7 +24,7 @@ def task_time(task: Task, when: datetime) -> str:
 
 
 def is_past(deadline: datetime | None, at: datetime) -> bool:
-    """A deadline includes the whole of its last second."""
+    """Whether the deadline has passed at that time. It includes the whole of its last second."""
     return deadline is not None and at.replace(microsecond=0) > deadline
 
 
@@ -34,6 +34,7 @@ def has_opened(task: Task, phase: str, at: datetime) -> bool:
 
 
 def opened_splits(task: Task, at: datetime) -> list[str]:
+    """The splits whose items are out at that time, because one of their phases has opened."""
     opened = (spec.split for phase, spec in task.spec.phases.items() if has_opened(task, phase, at))
     return list(dict.fromkeys(opened))
 
@@ -43,15 +44,16 @@ def is_blind(task: Task, phase: str) -> bool:
     return task.spec.phases[phase].scores == "hidden" and task.phases[phase].publication is None
 
 
-def is_held(task: Task, phase: str) -> bool:
+def waits_for_publication(task: Task, phase: str) -> bool:
+    """Whether the phase is live and shares items with a blind phase, whose scores it would give away."""
     live = task.spec.phases[phase].scores == "live"
-    return live and any(is_blind(task, other) for other in task.phases[phase].sharers)
+    return live and any(is_blind(task, other) for other in task.phases[phase].shares_items_with)
 
 
-def is_settled(task: Task, phase: str) -> bool:
+def is_final(task: Task, phase: str) -> bool:
     """Whether an official phase's results or gold are out, so that no later run or choice can count."""
     facts = task.phases[phase]
-    out = facts.disclosed or any(task.phases[other].released for other in facts.sharers)
+    out = facts.disclosed or any(task.phases[other].released for other in facts.shares_items_with)
     return out and task.spec.phases[phase].official
 
 
@@ -61,14 +63,14 @@ def status(task: Task, phase: str, at: datetime | None = None) -> Status:
         return "closed"
     if not has_opened(task, phase, at):
         return "upcoming"
-    return "waiting" if is_held(task, phase) else "open"
+    return "waiting" if waits_for_publication(task, phase) else "open"
 
 
 def late_slot(task: Task, team_id: int, track: str | None, phase: str, at: datetime) -> datetime | None:
     """The end of the team's late slot in the track (in any, if None), while it lasts."""
     ends = [
         given.until
-        for given in task.allowances.get(team_id, ())
+        for given in task.grants.get(team_id, ())
         if given.phase == phase and (track is None or given.track in (None, track))
         if given.until and not is_past(given.until, at)
     ]
@@ -76,23 +78,27 @@ def late_slot(task: Task, team_id: int, track: str | None, phase: str, at: datet
 
 
 def last_late_slot(task: Task, phase: str, at: datetime) -> datetime | None:
-    ends = (late_slot(task, team_id, None, phase, at) for team_id in task.allowances)
+    """When the last of the teams' late slots in the phase ends. None if none is running."""
+    ends = (late_slot(task, team_id, None, phase, at) for team_id in task.grants)
     return max(filter(None, ends), default=None)
 
 
 def accepts(task: Task, team_id: int, track: str, phase: str, at: datetime) -> bool:
+    """Whether the phase takes the team's runs in the track at that time, in a late slot if need be."""
     state = status(task, phase, at)
-    if state == "closed" and not is_held(task, phase):
+    if state == "closed" and not waits_for_publication(task, phase):
         return late_slot(task, team_id, track, phase, at) is not None
     return state == "open"
 
 
 def not_open(task: Task, phases: list[str], at: datetime) -> Forbidden:
-    """Why none of these phases takes a run now."""
+    """The refusal that says why none of these phases takes a run at that time."""
     if not phases:
         return Forbidden("closed", Message("This track has no phase."))
     phase = next((name for name in phases if status(task, name, at) != "closed"), phases[-1])
-    state, facts, title = status(task, phase, at), task.phases[phase], task.phase_title(phase)
+    state = status(task, phase, at)
+    facts = task.phases[phase]
+    title = task.phase_title(phase)
     if state == "upcoming" and facts.opens:
         when = task_time(task, facts.opens)
         return Forbidden(

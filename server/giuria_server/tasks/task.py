@@ -1,4 +1,4 @@
-"""A hosted task as one immutable snapshot, and the lock under which it changes."""
+"""A hosted task as an immutable snapshot, and the lock under which it changes."""
 
 import hashlib
 import json
@@ -31,6 +31,8 @@ Sharing = list[list[str]]
 
 @dataclass(frozen=True)
 class PhaseFacts:
+    """A phase's dates, and what its organisers have done: closed it, shown own scores, released gold."""
+
     opens: datetime | None
     closes: datetime | None
     closed: bool = False
@@ -39,7 +41,7 @@ class PhaseFacts:
     publication: int | None = None
     """The number of the latest publication."""
     published_gold: int | None = None
-    sharers: tuple[str, ...] = ()
+    shares_items_with: tuple[str, ...] = ()
     """The other phases that score some of the same items."""
 
     @property
@@ -48,7 +50,9 @@ class PhaseFacts:
         return self.previewed or self.publication is not None or self.released
 
 
-class Allowance(NamedTuple):
+class GrantTerms(NamedTuple):
+    """What a Grant gives one team: extra runs, or a late slot that lasts `until`. No `track` means all."""
+
     phase: str
     track: str | None
     extra_runs: int
@@ -58,6 +62,13 @@ class Allowance(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
+    """A hosted task as it stands at one moment: its package, with what has been done to it on the site.
+
+    It is built from the TaskRow and related rows, and cached until the row's `edition` changes. `files` maps
+    each path of the package to the hash under which it is stored, `organisers` holds user ids, and `grants`
+    is keyed by team id.
+    """
+
     id: int
     slug: str
     edition: str
@@ -70,7 +81,7 @@ class Task:
     package: TaskPackage
     phases: Mapping[str, PhaseFacts]
     organisers: frozenset[int]
-    allowances: Mapping[int, list[Allowance]]
+    grants: Mapping[int, list[GrantTerms]]
 
     @property
     def spec(self) -> TaskSpec:
@@ -78,11 +89,12 @@ class Task:
 
     @property
     def published(self) -> list[str]:
+        """The names of the phases that have a publication."""
         return [phase for phase, facts in self.phases.items() if facts.publication]
 
     @property
     def sharing(self) -> Sharing:
-        pairs = ([phase, other] for phase, facts in self.phases.items() for other in facts.sharers)
+        pairs = ([phase, other] for phase, facts in self.phases.items() for other in facts.shares_items_with)
         return sorted(pair for pair in pairs if pair[0] < pair[1])
 
     def with_content(self, package: TaskPackage, stored: Mapping[str, str], sharing: Sharing) -> "Task":
@@ -94,16 +106,22 @@ class Task:
             # A deadline that moves undoes a closing by hand.
             closed = facts.closed and closes == facts.closes
             phases[phase] = replace(
-                facts, opens=opens, closes=closes, closed=closed, sharers=_sharers(sharing, phase)
+                facts,
+                opens=opens,
+                closes=closes,
+                closed=closed,
+                shares_items_with=_sharing_with(sharing, phase),
             )
         key = content_key(package.spec.to_dict(), stored)
         return replace(self, content_key=key, files=stored, package=package, phases=phases)
 
     def tracks_in(self, phase: str) -> list[str]:
+        """The names of the tracks that have the phase's split."""
         split = self.spec.phases[phase].split
         return [name for name, track in self.spec.tracks.items() if split in track.splits]
 
     def phases_of(self, track: str) -> list[str]:
+        """The names of the phases that score one of the track's splits."""
         return [
             name for name, phase in self.spec.phases.items() if phase.split in self.spec.tracks[track].splits
         ]
@@ -135,11 +153,12 @@ class Task:
 
 
 def content_key(spec: Mapping[str, Any], stored: Mapping[str, str]) -> str:
+    """A hash of the spec and of the files' paths and hashes."""
     return hashlib.sha256(json.dumps([spec, sorted(stored.items())]).encode()).hexdigest()
 
 
 def stored_package(spec: TaskSpec, stored: Mapping[str, str], waiting: Collection[str] = ()) -> TaskPackage:
-    """The package whose paths have these hashes. The hashes in `waiting` are of staged uploads."""
+    """The package whose files have these hashes, by path. The hashes in `waiting` are of staged uploads."""
     kept, uploads = files(), staged()
 
     def locate(path: str) -> Path:
@@ -149,14 +168,16 @@ def stored_package(spec: TaskSpec, stored: Mapping[str, str], waiting: Collectio
 
 
 def find_sharing(package: TaskPackage) -> Sharing:
+    """The pairs of phases that score some of the same items. It reads the items' files."""
     return sorted(sorted(pair) for pair in sharing_phases(package))
 
 
-def _sharers(sharing: Sharing, phase: str) -> tuple[str, ...]:
+def _sharing_with(sharing: Sharing, phase: str) -> tuple[str, ...]:
     return tuple(other for pair in sharing if phase in pair for other in pair if other != phase)
 
 
 def _snapshot(task_id: int) -> Task:
+    """Build the Task from its rows."""
     read = db.session.connection().execute
     row = read(select(TaskRow).filter_by(id=task_id)).one()
     key = content_key(row.spec, row.files)
@@ -179,14 +200,16 @@ def _snapshot(task_id: int) -> Task:
         closed, previewed, released = (
             (state.closed, state.previewed, state.released) if state else [False] * 3
         )
-        sharers = _sharers(sharing, phase)
+        shares_items_with = _sharing_with(sharing, phase)
         number, gold = published.get(phase, (None, None))
-        return PhaseFacts(*package.spec.window(phase), closed, previewed, released, number, gold, sharers)
+        return PhaseFacts(
+            *package.spec.window(phase), closed, previewed, released, number, gold, shares_items_with
+        )
 
-    allowances: dict[int, list[Allowance]] = {}
+    grants: dict[int, list[GrantTerms]] = {}
     for grant in read(select(Grant).filter_by(task_id=task_id)):
-        allowance = Allowance(grant.phase, grant.track, grant.extra_runs, grant.until, grant.granted_at)
-        allowances.setdefault(grant.team_id, []).append(allowance)
+        terms = GrantTerms(grant.phase, grant.track, grant.extra_runs, grant.until, grant.granted_at)
+        grants.setdefault(grant.team_id, []).append(terms)
     organisers = read(select(Organiser.user_id).filter_by(task_id=task_id, removed_at=None)).scalars()
     return Task(
         id=task_id,
@@ -200,7 +223,7 @@ def _snapshot(task_id: int) -> Task:
         package=package,
         phases={phase: facts(phase) for phase in package.spec.phases},
         organisers=frozenset(organisers),
-        allowances=allowances,
+        grants=grants,
     )
 
 
@@ -216,6 +239,7 @@ _LOCK = (
 
 
 def _current(statement: Any, **values: object) -> Task:
+    """The Task whose row the statement returns, from the cache if its edition is the same."""
     found = db.session.connection().execute(statement, values).first()
     if found is None:
         raise NotFound(Message("There is no such task."))
@@ -224,6 +248,7 @@ def _current(statement: Any, **values: object) -> Task:
 
 
 def find_task(slug: str) -> Task:
+    """The task with this short name, as it is now. Raises NotFound."""
     return _current(_BY_SLUG, slug=slug)
 
 
@@ -235,7 +260,8 @@ def task_by_id(task_id: int) -> Task:
 def locked(task: Task) -> Iterator[Task]:
     """A transaction in which nobody else changes the task. Yields the task as it is under the lock.
 
-    Updating the task's row takes the lock on both databases, and the new revision outdates cached boards.
+    Updating the task's row locks the task, on SQLite and on PostgreSQL alike. The update also gives it a new
+    revision, which outdates every process's cached boards.
     """
     with transaction():
         yield _current(_LOCK, task=task.id, new=new_key())
@@ -243,15 +269,17 @@ def locked(task: Task) -> Iterator[Task]:
 
 @contextmanager
 def reconfiguring(task: Task) -> Iterator[Task]:
-    """Like `locked`, for a change to something that a Task holds."""
+    """Like `locked`, for a change to anything in the Task snapshot, which every process then rebuilds."""
     with locked(task) as current:
         yield current
         change_task(task, edition=new_key())
 
 
 def change_task(task: Task, **values: object) -> None:
+    """Set columns of the task's row. Call it inside `reconfiguring`."""
     db.session.execute(update(TaskRow).filter_by(id=task.id).values(values))
 
 
 def mark_phase(task: Task, phase: str, **facts: bool) -> None:
+    """Set columns of the phase's PhaseState. Call it inside `reconfiguring`."""
     db.session.merge(PhaseState(task_id=task.id, phase=phase, **facts))

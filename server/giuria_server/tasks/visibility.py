@@ -13,6 +13,8 @@ from .task import Task
 
 @dataclass(frozen=True)
 class Visibility:
+    """What may be shown of a phase's results."""
+
     board: bool
     """Everyone's scores."""
     own_scores: bool
@@ -27,11 +29,16 @@ class Visibility:
 
 
 def visibility(task: Task, phase: str, *, organiser: bool = False) -> Visibility:
-    """`organiser` is true only in the console: elsewhere organisers see just what participants see."""
+    """What may be shown of the phase now.
+
+    `organiser` is true only in the console: elsewhere organisers see just what participants see.
+    """
     if organiser:
         return Visibility(True, True, True, True, None, task.gold_version)
     facts, live = task.phases[phase], task.spec.phases[phase].scores == "live"
-    running = live and schedule.has_opened(task, phase, now()) and not schedule.is_held(task, phase)
+    running = (
+        live and schedule.has_opened(task, phase, now()) and not schedule.waits_for_publication(task, phase)
+    )
     published, split = facts.publication is not None, task.spec.phases[phase].split
     released = any(
         task.phases[name].released for name, rules in task.spec.phases.items() if rules.split == split

@@ -24,6 +24,7 @@ _TEAM_OF = (
 
 
 def team_of(task: Task, user: User | None) -> Team | None:
+    """The team that the user is now a member of, read afresh from the database."""
     return db.session.scalar(_TEAM_OF, {"task": task.id, "user": user.id}) if user else None
 
 
@@ -56,7 +57,8 @@ def mark_insider(task_id: int, user: User) -> None:
     db.session.execute(update(Team).where(Team.id.in_(their_team)).values(insider=True))
 
 
-def require_standing(team: Team) -> None:
+def require_good_standing(team: Team) -> None:
+    """Refuse a team that is pending, rejected or disqualified."""
     if team.status == "pending":
         raise Forbidden("not-approved", Message("Your team is waiting for the organisers' approval."))
     if team.status == "rejected":
@@ -68,6 +70,7 @@ def require_standing(team: Team) -> None:
 
 
 def terms_digest(task: Task) -> str:
+    """The hash of the task's terms, or an empty string if it has none."""
     return task.files[task.spec.terms] if task.spec.terms else ""
 
 
@@ -76,10 +79,11 @@ def has_accepted_terms(task: Task, user: User) -> bool:
     return not terms or db.session.get(Acceptance, (task.id, user.id, terms)) is not None
 
 
-def require_access(task: Task, user: User) -> None:
+def require_data_access(task: Task, user: User) -> None:
+    """Refuse anyone but organisers, and members of admitted teams who have accepted the present terms."""
     if user.id in task.organisers:
         return
-    require_standing(require_team(task, user))
+    require_good_standing(require_team(task, user))
     if not has_accepted_terms(task, user):
         cause = Message("The terms have changed since you accepted them.")
         raise Forbidden("terms", cause, Message("Accept them on the task's Data page."))

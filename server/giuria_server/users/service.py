@@ -10,6 +10,7 @@ from .models import User
 
 
 def normal_email(address: str) -> str:
+    """The address in lower case and normal form. Refuses text that is not an email address."""
     local, _, domain = address.strip().lower().rpartition("@")
     # Sites on an intranet or under test use reserved domains, which the validator would refuse.
     stem, _, top = domain.rpartition(".")

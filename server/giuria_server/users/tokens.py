@@ -20,6 +20,7 @@ def _digest(token: str) -> str:
 
 
 def create(user: User, name: str) -> str:
+    """Store a new token's hash, and return the token, which cannot be read again later."""
     token = "giuria_" + secrets.token_urlsafe(32)
     with transaction():
         db.session.add(ApiToken(user=user, name=name, digest=_digest(token)))
@@ -27,6 +28,7 @@ def create(user: User, name: str) -> str:
 
 
 def authenticate(token: str) -> User:
+    """The token's owner. Raises Unauthenticated if the token is unknown."""
     user = db.session.scalar(_BY_DIGEST, {"digest": _digest(token)})
     if user is None:
         raise Unauthenticated(

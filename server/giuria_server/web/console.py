@@ -1,4 +1,4 @@
-"""Where a feature's console pages hang."""
+"""The address under which each feature has its console pages."""
 
 from flask import Blueprint
 

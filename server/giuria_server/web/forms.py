@@ -35,6 +35,7 @@ def _tidy(text: str | None) -> str:
 
 
 def line(label: str, most: int = 200, *, required: bool = True, **more: Any) -> StringField:
+    """A one-line text field of at most `most` characters, which strips surrounding space."""
     checks: list[Any] = [Length(max=most), *([DataRequired()] if required else [])]
     return StringField(label, checks, filters=[_tidy], **more)
 
@@ -42,6 +43,7 @@ def line(label: str, most: int = 200, *, required: bool = True, **more: Any) -> 
 def text(
     label: str, most: int = 2000, *, required: bool = False, rows: int = 3, **more: Any
 ) -> TextAreaField:
+    """A text area of at most `most` characters, which strips surrounding space."""
     checks: list[Any] = [Length(max=most), *([DataRequired()] if required else [])]
     return TextAreaField(label, checks, filters=[_tidy], render_kw={"rows": rows}, **more)
 
@@ -69,6 +71,8 @@ class ReasonForm(FlaskForm):
 
 
 def answer_with(status: int) -> None:
+    """Give the reply to this request the HTTP status."""
+
     @after_this_request
     def set_status(response: Response) -> Response:
         response.status_code = status
@@ -95,6 +99,7 @@ def reported(form: FlaskForm) -> Iterator[None]:
 
 
 def run_file(upload: FileStorage) -> tuple[str, bytes]:
+    """An uploaded run's name and bytes. Refuses one that is over the size limit."""
     data = upload.read()
     if len(data) > settings().run_bytes:
         raise too_large(settings().run_bytes)
@@ -114,5 +119,6 @@ class EmailForm(FlaskForm):
     email = EmailField(_l("Email"), [DataRequired(), Length(max=254)], render_kw={"autocomplete": "email"})
 
 
-def listed(text: str) -> list[str]:
+def comma_separated(text: str) -> list[str]:
+    """The non-empty parts of the text between commas, without surrounding space."""
     return [part.strip() for part in text.split(",") if part.strip()]

@@ -31,6 +31,7 @@ def _add_headers(response: Response) -> Response:
 
 
 def download(content: bytes | Path | IO[bytes], name: str) -> Response:
+    """A reply that browsers save as a file of this name."""
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     safe_name = "".join(c for c in name if c.isprintable()) or "download"
     response = send_file(source, as_attachment=True, download_name=safe_name, etag=False, conditional=False)

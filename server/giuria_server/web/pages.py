@@ -33,7 +33,7 @@ def init_app(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     Babel(app, locale_selector=language)
     Bootstrap5(app)
-    app.jinja_env.filters.update(markdown=markdown, moment=moment, score=score, said=said)
+    app.jinja_env.filters.update(markdown=markdown, moment=moment, score=score, translated=translated)
     app.jinja_env.globals.update(
         viewer=viewer,
         organises=organises,
@@ -47,6 +47,7 @@ def init_app(app: Flask) -> None:
 
 
 def language() -> str:
+    """The code of the viewer's language: the one that they chose, else their browser's."""
     if not has_request_context():
         return "en"
     if (chosen := request.cookies.get("language")) in LANGUAGES:
@@ -70,6 +71,7 @@ def site_url() -> str:
 
 
 def with_arguments(**changes: object) -> str:
+    """The request's query string, with these arguments changed."""
     return "?" + urlencode({**request.args.to_dict(), **changes})
 
 
@@ -111,5 +113,5 @@ def score(value: float | None) -> str:
     return "–" if value is None else f"{value:.4f}"
 
 
-def said(sentence: Message | Problem | Refusal) -> str:
+def translated(sentence: Message | Problem | Refusal) -> str:
     return sentence.render(gettext)

@@ -13,6 +13,8 @@ PAGE_ROWS = 50
 
 @dataclass(frozen=True)
 class Page:
+    """The rows of the page `number`, counted from 1, and whether there are `more` after it."""
+
     rows: list[Any]
     number: int
     more: bool

@@ -27,6 +27,8 @@ RETRY_SECONDS = 10
 
 @dataclass(frozen=True)
 class Failure:
+    """An error as the caller is told it."""
+
     status: int
     refusal: Refusal
     headers: dict[str, str] = field(default_factory=dict)
@@ -61,7 +63,7 @@ def too_large(limit: int) -> TooLarge:
 
 
 def explain(error: Exception) -> Failure:
-    """What to tell the caller. A fault of ours is recorded, and only its reference is told."""
+    """What to tell the caller of an error. A fault of the site is recorded, and they get its reference."""
     if isinstance(error, Refusal):
         headers = {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else {}
         if isinstance(error, Rejection) and error.retry_at:
@@ -120,6 +122,7 @@ def _http_failure(error: HTTPException) -> Failure:
 
 
 def document(failure: Failure) -> ProblemDocument:
+    """The failure as a problem document, in English."""
     problems = [
         {"code": p.code, "detail": p.render(), "count": p.count, "lines": p.lines, "examples": p.examples}
         for p in failure.refusal.problems
@@ -136,7 +139,7 @@ def document(failure: Failure) -> ProblemDocument:
 
 
 def _lost() -> Message:
-    """What became of a form that was turned away before it was read."""
+    """The sentence that tells what became of a form that was turned away before it was read."""
     access = access_of(request.endpoint) if request.endpoint else None
     if access and access.body == "run":
         return Message("Your run was not received, and no slot was spent.")
@@ -159,11 +162,13 @@ def _to_sign_in() -> Response:
 def _answer(error: Exception) -> Response:
     failure = explain(error)
     if is_api() or request.endpoint == "monitoring.health":
-        body, mimetype = document(failure).model_dump_json(), "application/problem+json"
+        body = document(failure).model_dump_json()
+        mimetype = "application/problem+json"
     elif failure.status == 401:
         return _to_sign_in()
     else:
         if failure.status >= 500:
             g.user = None  # The database may be what failed.
-        body, mimetype = render_template("web/error.html", failure=failure), "text/html"
+        body = render_template("web/error.html", failure=failure)
+        mimetype = "text/html"
     return current_app.response_class(body, failure.status, failure.headers, mimetype)

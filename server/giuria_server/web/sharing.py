@@ -11,18 +11,21 @@ from ..tasks.task import Task
 from .access import organises, viewer
 from .pages import language
 
-_TOKEN_PLACE = secrets.token_hex(16)
+_TOKEN_PLACEHOLDER = secrets.token_hex(16)
 
 
 def shared_page(task: Task, key: Hashable, render: Callable[[], str]) -> bytes:
-    """A page that holds nothing of its viewer but their role, language and CSRF token."""
+    """The page that `render` gives, cached under `key` until the task changes.
+
+    It must hold nothing of its viewer but their role, language and CSRF token.
+    """
     if "_flashes" in session:
         return render().encode()
 
     def around_the_token() -> list[bytes]:
-        g.csrf_token = _TOKEN_PLACE  # Flask-WTF uses the request's token if it finds one here.
+        g.csrf_token = _TOKEN_PLACEHOLDER  # Flask-WTF uses the request's token if it finds one here.
         try:
-            return render().encode().split(_TOKEN_PLACE.encode())
+            return render().encode().split(_TOKEN_PLACEHOLDER.encode())
         finally:
             del g.csrf_token
 

@@ -12,7 +12,7 @@ from .access import current_user
 from .forms import saved
 
 
-class Upload(NamedTuple):
+class StagedUpload(NamedTuple):
     name: str
     digest: str
     """Its hash among the staged files."""
@@ -22,7 +22,7 @@ class Upload(NamedTuple):
         return staged().path(self.digest)
 
 
-def kept_upload(form: FlaskForm) -> Upload | None:
+def kept_upload(form: FlaskForm) -> StagedUpload | None:
     """The file in the form's field `file`, or else the one that its hidden field `kept` remembers."""
     purpose = f"upload-{current_user().id}"
     if form["file"].data:
@@ -31,7 +31,7 @@ def kept_upload(form: FlaskForm) -> Upload | None:
     if not form["kept"].data:
         return None
     token, form["kept"].data = form["kept"].data, ""  # An expired one is not sent again.
-    upload = Upload(*signing.unsign(purpose, token))
+    upload = StagedUpload(*signing.unsign(purpose, token))
     form["kept"].data = token
     form["file"].description = _("%(name)s is kept. Choose a file only to send another.", name=upload.name)
     form["file"].flags.required = False

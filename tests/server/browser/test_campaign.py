@@ -174,5 +174,5 @@ def test_hate_it_from_its_package_to_the_release_of_its_gold(shared, site, serve
     aquila.follow("Runs", "one.csv").sees("By group").follow("See its errors").sees(
         f"{wrong} items are wrong."
     )
-    aquila.follow("one.csv", "Compare with another run").press("Compare").sees("The difference is real")
+    aquila.follow("one.csv", "Compare with another run").press("Compare").sees("is significant")
     organiser.follow("Audit log", "Downloads").sees("aquila@example.org")
