@@ -55,6 +55,7 @@ class Problem:
     examples: tuple[str, ...] = ()
 
     def render(self, translate: Translate = str) -> str:
+        """The lines, cause, examples and fix as one paragraph."""
         parts = []
         if self.lines:
             numbers = self._listed(map(str, self.lines), len(self.lines))
@@ -86,6 +87,7 @@ class Refusal(ValueError):
         self.source = source
 
     def render(self, translate: Translate = str) -> str:
+        """The file's name and its problems: one line for one problem, else a list."""
         paragraphs = [problem.render(translate) for problem in self.problems]
         if len(paragraphs) == 1:
             return f"{self.source}: {paragraphs[0]}" if self.source else paragraphs[0]
@@ -104,6 +106,7 @@ class TooLarge(Refusal):
 
 
 def refuse(code: str, cause: Message, fix: Message | None = None, *, source: str | None = None) -> Refusal:
+    """A refusal with one problem, for the caller to raise. `source` names the file."""
     return Refusal(Problem(code, cause, fix), source=source)
 
 

@@ -19,6 +19,8 @@ MOST_EMPTY_ROWS = 1_100_000
 
 @dataclass(frozen=True)
 class Limits:
+    """Bounds on one file: its size once unpacked, the files in its zip, one cell and a task package."""
+
     unpacked_bytes: int = 2 * GB
     archive_files: int = 100
     cell_bytes: int = 1 * MB
@@ -29,6 +31,7 @@ DEFAULT_LIMITS = Limits()
 
 
 def size_text(size: int) -> str:
+    """A number of bytes as people read it, such as “1.5 MB”."""
     for unit, name in ((GB, "GB"), (MB, "MB"), (1_000, "kB")):
         if size >= unit:
             return f"{size / unit:.4g} {name}"

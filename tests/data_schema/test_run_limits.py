@@ -10,7 +10,7 @@ from giuria_data_schema.gold.items import Items
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.limits import MB
 from giuria_data_schema.runs.reading import read_run
-from giuria_data_schema.tables import delimited, records
+from giuria_data_schema.tables import delimited, json_records
 
 from .files import codes, refusal, xlsx, zipped
 
@@ -33,11 +33,13 @@ MANY_ROWS = {
 @pytest.mark.parametrize("shape", MANY_ROWS)
 def test_reading_stops_soon_after_the_rows_outnumber_the_items(shape, monkeypatch):
     parsed = []
-    grid, record = delimited._grid, records._record
+    grid, record = delimited.marked_grid, json_records._record
     monkeypatch.setattr(
-        delimited, "_grid", lambda marked, line: parsed.append(len(marked)) or grid(marked, line)
+        delimited, "marked_grid", lambda marked, line: parsed.append(len(marked)) or grid(marked, line)
     )
-    monkeypatch.setattr(records, "_record", lambda *values: parsed.append(len(RECORD)) or record(*values))
+    monkeypatch.setattr(
+        json_records, "_record", lambda *values: parsed.append(len(RECORD)) or record(*values)
+    )
     refused = refusal(read_run, MANY_ROWS[shape](), ITEMS)
     assert isinstance(refused, TooLarge) and codes(refused) == ["too-many-rows"]
     assert sum(parsed) < 1.5 * MB

@@ -88,7 +88,7 @@ def _ids_name_the_same_posts(overlap: Overlap, theirs: Rows) -> bool:
 
 def extra_columns(table: Table, names: ColumnsSpec) -> list[int]:
     """The places of all columns but the ids, the texts and saved row numbers, which count as an order."""
-    known = {table.place(names.id), table.place(names.text)}
+    known = {table.position(names.id), table.position(names.text)}
     first = table.columns[0]
     if (
         is_unnamed(table.header[0])
@@ -139,5 +139,5 @@ def _node_columns(edges: Table, nodes: Column) -> Iterator[tuple[str, Column]]:
         degrees = np.bincount(ends[ends >= 0], minlength=len(nodes))[places]
         yield end, Column.of(map(str, degrees.tolist()))
     for place, name in enumerate(edges.header):
-        if place not in (edges.place("source"), edges.place("target")):
+        if place not in (edges.position("source"), edges.position("target")):
             yield name, edges.columns[place].take(first_edge[places])

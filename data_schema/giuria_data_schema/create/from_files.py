@@ -170,7 +170,7 @@ def _require_columns(keep: Sequence[str], label: str, tables: Sequence[Table]) -
 
 def _select(table: Table, names: Iterable[str]) -> Table:
     """Those of these columns that the table has, in its own order."""
-    return table.select(sorted({place for name in names if (place := table.place(name)) is not None}))
+    return table.select(sorted({place for name in names if (place := table.position(name)) is not None}))
 
 
 def _drop(table: Table, names: Collection[str], id_column: str) -> Table:

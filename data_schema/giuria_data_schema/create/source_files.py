@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..errors import Message, Refusal, excerpt, refuse
-from ..gold.columns import read_gold_table
+from ..gold.columns import read_gold_table, read_headless_gold
 from ..gold.ids import id_problems
 from ..kinds.spelling import bare_label
 from ..limits import DEFAULT_LIMITS, Limits
@@ -36,7 +36,8 @@ def gold_columns(
 ) -> tuple[str, ...]:
     """The names of a gold file's columns. Those of a file without a header are “id” and “label”."""
     table = read_table(gold, name=name, limits=limits)
-    return _gold_table(table, None, None).header if _lacks_header(table) else table.header
+    headless = read_headless_gold(table, ())
+    return table.header if headless is None else headless.header
 
 
 def read_source_files(
@@ -89,21 +90,16 @@ def fingerprints(texts: Iterable[str]) -> list[str]:
 
 def _gold_table(table: Table, id_column: str | None, label_column: str | None) -> Table:
     """The ids, the labels, then the other columns. A gold may call its ids otherwise than the items do."""
-    if _lacks_header(table, id_column or "id", label_column or "label"):
-        return read_gold_table(table).table
+    headless = read_headless_gold(table, [id_column or "id", label_column or "label"])
+    if headless is not None:
+        return headless
     return read_gold_table(table, id=table.find(id_column or "id"), label=label_column).table
-
-
-def _lacks_header(table: Table, *names: str) -> bool:
-    if len(table.header) != 2 or any(map(table.find, names)):
-        return False
-    return len(read_gold_table(table).table) > len(table)
 
 
 def _texts_are_ids(gold: Table, text_column: str) -> bool:
     """Whether the gold has no ids but its texts."""
     if gold.find(text_column):
-        return gold.place(text_column) == 0
+        return gold.position(text_column) == 0
     first = gold.columns[0][:100]
     return 2 * sum(len(cell.split()) > 2 for cell in first) > len(first)
 

@@ -58,10 +58,10 @@ class _ColumnChooser:
 
     def __call__(self, header: tuple[str, ...]) -> list[int]:
         """The positions of the likeliest ids, the labels, and the rest; all if the labels are not found."""
-        ids = [require_column(header, self.id, self.source)] if self.id else _id_places(header, self.label)
-        label = _label_place(header, ids, self.label, self.source, id_given=bool(self.id))
+        ids = [require_column(header, self.id, self.source)] if self.id else _id_positions(header, self.label)
+        label = _label_position(header, ids, self.label, self.source, id_given=bool(self.id))
         self.header, self.found_label = header, label is not None
-        self.id_names = tuple(header[place] for place in ids)
+        self.id_names = tuple(header[position] for position in ids)
         rest = list(range(len(header)))
         if label is None:
             return rest
@@ -91,8 +91,12 @@ def read_gold_table(
     if not (id or label) and len(header) == 2:
         return GoldTable(_two_columns(table), ())
     chosen = _confirmed_id(table, id_names)
-    places = [chosen, 1, *(place for place in range(len(table.header)) if place not in (chosen, 1))]
-    table = table.select(places)
+    positions = [
+        chosen,
+        1,
+        *(position for position in range(len(table.header)) if position not in (chosen, 1)),
+    ]
+    table = table.select(positions)
     return GoldTable(
         table,
         tuple(column for column in header if column not in table.header[:2]),
@@ -108,23 +112,29 @@ def read_headless_gold(table: Table, names: Iterable[str]) -> Table | None:
     return gold if len(gold) > len(table) else None
 
 
-def _id_places(header: Sequence[str], label: str | None) -> list[int]:
+def _id_positions(header: Sequence[str], label: str | None) -> list[int]:
     """The positions of the columns that may hold the ids: the first, and others named like ids."""
-    places = [place for place, name in enumerate(header) if name_key(name) != name_key(label or "label")]
-    named = [place for place in places if is_id_name(header[place])]
+    positions = [
+        position for position, name in enumerate(header) if name_key(name) != name_key(label or "label")
+    ]
+    named = [position for position in positions if is_id_name(header[position])]
     if len(header) == 2:
-        return [place for place in places if name_key(header[place]) == "id"][:1] or places[:1] or [0]
+        return (
+            [position for position in positions if name_key(header[position]) == "id"][:1]
+            or positions[:1]
+            or [0]
+        )
     if name_key(header[0]) == "id":
         return [0]
     # A data frame saved with its index has the row numbers, unnamed, before the ids.
     if len(header) > 2 and is_unnamed(header[0]) and re.search(r"(?i)^id|id$|^item$", header[1]):
         return list(dict.fromkeys([1, *named]))
-    first = [0] if 0 in places else []
+    first = [0] if 0 in positions else []
     return list(dict.fromkeys([*first, *named])) or [0]
 
 
-def _label_place(
-    header: Sequence[str], id_places: Sequence[int], label: str | None, name: str, *, id_given: bool
+def _label_position(
+    header: Sequence[str], id_positions: Sequence[int], label: str | None, name: str, *, id_given: bool
 ) -> int | None:
     """The position of the column that was named, else of “label”, else of the only other one, else None."""
     if len(header) == 1:
@@ -137,22 +147,22 @@ def _label_place(
             ),
             source=name,
         )
-    place = require_column(header, label, name) if label else find_column(header, "label", name)
-    if place is None:
-        others = [place for place in range(len(header)) if place != id_places[0]]
-        others = [place for place in others if not is_unnamed(header[place])] or others
-        if not id_given and _ROW_NUMBER_NAME.fullmatch(header[id_places[0]]):
-            others = [place for place in others if place not in id_places] or others
+    position = require_column(header, label, name) if label else find_column(header, "label", name)
+    if position is None:
+        others = [position for position in range(len(header)) if position != id_positions[0]]
+        others = [position for position in others if not is_unnamed(header[position])] or others
+        if not id_given and _ROW_NUMBER_NAME.fullmatch(header[id_positions[0]]):
+            others = [position for position in others if position not in id_positions] or others
         return others[0] if len(others) == 1 else None
-    if place == id_places[0]:
-        cause = Message("“%(name)s” cannot be both the id and the label.", name=excerpt(header[place]))
+    if position == id_positions[0]:
+        cause = Message("“%(name)s” cannot be both the id and the label.", name=excerpt(header[position]))
         raise refuse(
             "ambiguous-id",
             cause,
             Message("Name the column of ids with %(option)s.", option=Option("id")),
             source=name,
         )
-    return place
+    return position
 
 
 def _confirmed_id(table: Table, names: Sequence[str]) -> int:

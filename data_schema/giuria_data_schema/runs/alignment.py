@@ -27,7 +27,7 @@ class Alignment:
 
     table: Table
     """The run, with its first row restored if it has no header."""
-    id_place: int
+    id_position: int
     item_indices: np.ndarray
     """For each row the index of its item, or -1."""
     covered: np.ndarray
@@ -35,7 +35,7 @@ class Alignment:
 
     @property
     def ids(self) -> Column:
-        return self.table.columns[self.id_place]
+        return self.table.columns[self.id_position]
 
     def overlap(self) -> float:
         """The share of all ids, the run's and the items', that both have: 1 only for a perfect match."""
@@ -45,14 +45,14 @@ class Alignment:
 
 def align(table: Table, items: Items) -> Alignment:
     """Matches the run's rows to the items. Refuses it only if several columns could hold the ids."""
-    if table.place(items.id_column) is None:
-        has_label_column = table.layout.header_guessed and table.place(items.label) is not None
+    if table.position(items.id_column) is None:
+        has_label_column = table.layout.header_guessed and table.position(items.label) is not None
         if not has_label_column and run_lacks_header(table, items.index, items.kind.is_answer):
             table = _restore_first_row(table, items)
         else:
             table = _without_frame_index(table, items)
-    place = table.place(items.id_column)
-    run = _align_by_content(table, items) if place is None else _align_by_column(table, place, items)
+    position = table.position(items.id_column)
+    run = _align_by_content(table, items) if position is None else _align_by_column(table, position, items)
     if run.overlap() < 1 and np.any(run.ids.first_bytes() == ord("'")):
         run = _without_formula_guards(run, items)
     return _without_commented_rows(run, items) if run.overlap() < 1 else run
@@ -69,7 +69,7 @@ def _without_frame_index(table: Table, items: Items) -> Table:
 
 def _without_commented_rows(run: Alignment, items: Items) -> Alignment:
     """The run without the rows that start with #, provided that no item's id does."""
-    if run.id_place != 0 or np.any(items.index.ids.first_bytes() == ord("#")):
+    if run.id_position != 0 or np.any(items.index.ids.first_bytes() == ord("#")):
         return run
     kept = run.ids.first_bytes() != ord("#")
     if kept.all() or not kept.any():
@@ -84,47 +84,47 @@ def _without_formula_guards(run: Alignment, items: Items) -> Alignment:
     known = (run.item_indices >= 0).tolist()
     ids = (id if is_known else unguarded_text(id) for id, is_known in zip(run.ids, known, strict=True))
     columns = list(run.table.columns)
-    columns[run.id_place] = Column.of(ids)
-    return _align_by_column(replace(run.table, columns=tuple(columns)), run.id_place, items)
+    columns[run.id_position] = Column.of(ids)
+    return _align_by_column(replace(run.table, columns=tuple(columns)), run.id_position, items)
 
 
-def _align_by_column(table: Table, place: int, items: Items) -> Alignment:
-    item_indices = items.index.find(table.columns[place])
+def _align_by_column(table: Table, position: int, items: Items) -> Alignment:
+    item_indices = items.index.find(table.columns[position])
     covered = np.zeros(len(items) + 1, bool)  # The extra entry takes the rows that name no item.
     covered[item_indices] = True
-    return Alignment(table, place, item_indices, covered[:-1])
+    return Alignment(table, position, item_indices, covered[:-1])
 
 
 def _align_by_content(table: Table, items: Items) -> Alignment:
     """The alignment by the column that matches the items' ids best."""
-    places = _candidate_id_columns(table, items)
-    best = _align_by_column(table, places[0], items)
-    overlaps = {places[0]: best.overlap()}
-    for place in places[1:]:
-        run = _align_by_column(table, place, items)
-        overlaps[place] = run.overlap()
-        best = run if overlaps[place] > overlaps[best.id_place] else best
+    positions = _candidate_id_columns(table, items)
+    best = _align_by_column(table, positions[0], items)
+    overlaps = {positions[0]: best.overlap()}
+    for position in positions[1:]:
+        run = _align_by_column(table, position, items)
+        overlaps[position] = run.overlap()
+        best = run if overlaps[position] > overlaps[best.id_position] else best
     # Small numbers are both ids and labels, so a rival must match nearly as well as the best.
     threshold = 0.75 * max(overlaps.values())
-    rivals = [place for place, overlap in overlaps.items() if overlap > threshold]
+    rivals = [position for position, overlap in overlaps.items() if overlap > threshold]
     if len(rivals) > 1 and threshold > 0.3:
         raise _ambiguous_ids(table, rivals, items)
     if not best.overlap():  # The refusal should quote the column that looks most like ids.
-        most_varied = max(places, key=lambda place: len(set(table.columns[place][:100])))
+        most_varied = max(positions, key=lambda position: len(set(table.columns[position][:100])))
         return _align_by_column(table, most_varied, items)
     return best
 
 
 def _candidate_id_columns(table: Table, items: Items) -> list[int]:
     """The positions of the columns but the label's; in a wide table, of the few that match a sample best."""
-    label = table.place(items.label)
-    places = [place for place in range(len(table.header)) if place != label] or [0]
-    if len(places) <= _FEW_COLUMNS:
-        return places
+    label = table.position(items.label)
+    positions = [position for position in range(len(table.header)) if position != label] or [0]
+    if len(positions) <= _FEW_COLUMNS:
+        return positions
     sample = table.take(sample_rows(len(table)))
     hits = items.index.find(Column.of(chain.from_iterable(sample.columns))).reshape(len(table.header), -1)
-    places.sort(key=lambda place: -len(np.unique(hits[place][hits[place] >= 0])))
-    return sorted(places[:_FEW_COLUMNS])
+    positions.sort(key=lambda position: -len(np.unique(hits[position][hits[position] >= 0])))
+    return sorted(positions[:_FEW_COLUMNS])
 
 
 def sample_rows(rows: int) -> np.ndarray:
@@ -132,8 +132,8 @@ def sample_rows(rows: int) -> np.ndarray:
     return np.arange(0, rows, rows // _SAMPLE_ROWS + 1)
 
 
-def _ambiguous_ids(table: Table, places: list[int], items: Items) -> Refusal:
-    names = quoted(table.header[place] for place in places)
+def _ambiguous_ids(table: Table, positions: list[int], items: Items) -> Refusal:
+    names = quoted(table.header[position] for position in positions)
     return refuse(
         "ambiguous-id",
         Message("It is not clear which column holds the ids: there are %(names)s.", names=names),

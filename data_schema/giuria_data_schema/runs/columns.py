@@ -27,30 +27,30 @@ _DETAIL = (
 _RUN_NUMBER = r"run|run_id|run_number|version|attempt"
 
 
-def label_place(run: Alignment, items: Items) -> int | None:
+def label_position(run: Alignment, items: Items) -> int | None:
     """The position of the run's labels; None if the rows of a run without a header end before it."""
     table = run.table
     if table.run_label:
         return require_column(table.header, table.run_label, table.name)
-    place = table.place(items.label)
-    if place is not None and place != run.id_place:
-        extra = (other for other in range(len(table.header)) if other not in (run.id_place, place))
-        rivals = (other for other in extra if _may_be_prediction(table, other, place, items))
+    position = table.position(items.label)
+    if position is not None and position != run.id_position:
+        extra = (other for other in range(len(table.header)) if other not in (run.id_position, position))
+        rivals = (other for other in extra if _may_be_prediction(table, other, position, items))
         if shown := list(islice(rivals, SHOWN)):
-            raise _ambiguous_prediction(table, place, shown)
-        return place
+            raise _ambiguous_prediction(table, position, shown)
+        return position
     has_header_line = bool(table.layout.line)
     if not has_header_line and items.label in items.run_columns and table.header[0] == items.run_columns[0]:
         return None
-    return _only_other_column(table, run.id_place, items)
+    return _only_other_column(table, run.id_position, items)
 
 
-def _only_other_column(table: Table, id_place: int, items: Items) -> int:
+def _only_other_column(table: Table, id_position: int, items: Items) -> int:
     """The position of the one column beside the ids and any row numbers. Refuses none, or several."""
-    others = [place for place in range(len(table.header)) if place != id_place]
+    others = [position for position in range(len(table.header)) if position != id_position]
     if len(others) > 1 and others[0] == 0 and is_unnamed(table.header[0]) and table.layout.line:
         others = others[1:] if holds_row_numbers(table.columns[0]) else others
-    names = quoted(table.header[place] for place in others)
+    names = quoted(table.header[position] for position in others)
     fix = Message("Put the labels in a column called “%(label)s”.", label=items.label)
     if not others:
         raise refuse("no-label-column", Message("The run has ids but no labels."), fix, source=table.name)
@@ -59,7 +59,7 @@ def _only_other_column(table: Table, id_place: int, items: Items) -> int:
     if len(others) > 1:
         cause = Message("It is not clear which column holds the labels: there are %(names)s.", names=names)
         raise refuse("ambiguous-label", cause, fix, source=table.name)
-    if any(table.place(other) == others[0] for other in items.other_labels):
+    if any(table.position(other) == others[0] for other in items.other_labels):
         cause = Message(
             "The run has the column %(names)s, but “%(label)s” is scored.", names=names, label=items.label
         )
@@ -67,14 +67,14 @@ def _only_other_column(table: Table, id_place: int, items: Items) -> int:
     return others[0]
 
 
-def _may_be_prediction(table: Table, place: int, named: int, items: Items) -> bool:
-    """Whether the column at `place` may be the prediction, and the one `named` like the label a copy of gold.
+def _may_be_prediction(table: Table, position: int, named: int, items: Items) -> bool:
+    """Whether the column at `position` may be the prediction, and the one at `named` a copy of gold.
 
     Only the run decides, never the gold: a run that is refused for being right would give the gold away.
     """
-    written = table.header[place]
+    written = table.header[position]
     name = name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", written))  # yPred is y_pred.
-    cells, labels = table.columns[place], table.columns[named]
+    cells, labels = table.columns[position], table.columns[named]
     if cells.is_blank() or re.search(_DETAIL, name):
         return False
     named_prediction = re.search(_PREDICTION, name) and not re.search(_PREDICTION, name_key(items.label))
@@ -83,7 +83,7 @@ def _may_be_prediction(table: Table, place: int, named: int, items: Items) -> bo
         return False
     sample = cells.take(sample_rows(len(cells)))[:]
     if 2 * np.count_nonzero(items.kind.is_answer(sample)) > len(sample):
-        row_numbers = place == 0 and is_unnamed(written) and holds_row_numbers(cells)
+        row_numbers = position == 0 and is_unnamed(written) and holds_row_numbers(cells)
         run_number = re.fullmatch(_RUN_NUMBER, name) and len(set(sample)) == 1
         return not (row_numbers or run_number or _same_answers(cells, labels, items.kind))
     # Predictions in another spelling, such as LABEL_1 or True, unless they only spell out the labels.
@@ -105,7 +105,7 @@ def _map_one_to_one(cells: Column, others: Column) -> bool:
 def _ambiguous_prediction(table: Table, named: int, rivals: list[int]) -> Refusal:
     cause = Message(
         "It is not clear which column holds the predictions: there are %(names)s.",
-        names=quoted(table.header[place] for place in sorted([named, *rivals])),
+        names=quoted(table.header[position] for position in sorted([named, *rivals])),
     )
     fix = Message(
         "Keep only that one, and call it “%(label)s”. (In giuria score, --run-label names it.)",

@@ -23,7 +23,7 @@ from ..tables.provenance import Reading
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
 from .alignment import Alignment, align
-from .columns import label_place
+from .columns import label_position
 from .ids import alignment_problems
 
 _SPARE_ROWS = 20_000
@@ -105,11 +105,11 @@ def read_run(
 
 def run_reading(table: Table, items: Items) -> Reading:
     """How a valid run is read against these items. With the ids in a named column, no id is looked up."""
-    place = table.place(items.id_column)
-    if place is None or len(table) != len(items):
+    position = table.position(items.id_column)
+    if position is None or len(table) != len(items):
         return run_answers(align(table, items), items)[1]
-    unmatched = Alignment(table, place, np.empty(0, np.intp), np.empty(0, bool))
-    return Reading.of(table, place, label_place(unmatched, items) or 0)
+    unmatched = Alignment(table, position, np.empty(0, np.intp), np.empty(0, bool))
+    return Reading.of(table, position, label_position(unmatched, items) or 0)
 
 
 def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
@@ -123,18 +123,18 @@ def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
         raise refuse("one-column", cause, fix, source=table.name)
     problems = [*table.flaws, *(alignment_problems(run, items) if run.overlap() < 1 else [])]
     try:
-        place = label_place(run, items)
+        position = label_position(run, items)
     except Refusal as refusal:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
-    cells = Column.of([""] * len(table)) if place is None else table.columns[place]
+    cells = Column.of([""] * len(table)) if position is None else table.columns[position]
     answers, cell_problems = items.kind.parse(table, cells)
     if cells.is_blank():
         cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
         problems.append(Problem("blank-labels", cause, items.kind.describe(), count=len(table)))
     else:
         problems += cell_problems
-    if problems or place is None:
+    if problems or position is None:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     ordered = np.empty_like(answers)
     ordered[run.item_indices] = answers
-    return ordered, Reading.of(table, run.id_place, place)
+    return ordered, Reading.of(table, run.id_position, position)

@@ -16,8 +16,8 @@ from typing import BinaryIO
 
 from ..errors import Message, Problem, Refusal, TooLarge, excerpt, refuse
 from ..limits import DEFAULT_LIMITS, PIECE, Limits, too_large
+from .files import ZIP_MARKS
 
-ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.(?!\.?/)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _NOTES = re.compile(r"(^|/)(readme|leggimi|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}
@@ -68,7 +68,7 @@ def open_zip(source: bytes | Path, name: str | None, *, most_bytes: int, most_fi
 
 
 def is_document(archive: zipfile.ZipFile) -> bool:
-    """Spreadsheets and other office files are zips too."""
+    """Whether the zip is a spreadsheet or another office file."""
     return not _OFFICE_PARTS.isdisjoint(archive.namelist())
 
 
@@ -83,6 +83,7 @@ def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def table_members(archive: zipfile.ZipFile, name: str | None) -> list[zipfile.ZipInfo]:
+    """The archive's files but its READMEs and licences. Refuses an archive that has no other."""
     tables = [member for member in members(archive) if not _NOTES.search(member_path(member))]
     if not tables:
         raise refuse("empty-archive", Message("The archive holds no table."), source=name)
@@ -90,6 +91,7 @@ def table_members(archive: zipfile.ZipFile, name: str | None) -> list[zipfile.Zi
 
 
 def member_pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str | None) -> Iterator[bytes]:
+    """The file's content in pieces. Refuses a password, a rare compression, damage and a false size."""
     # Only these two methods unpack in bounded memory.
     if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise refuse(

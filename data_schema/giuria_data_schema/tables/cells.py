@@ -11,6 +11,7 @@ from typing import Any, overload
 import numpy as np
 
 END = b"\0"
+"""Follows each cell."""
 PADDING = bytes(128)
 """Follows the last cell, so that this many bytes can be read from the start of any cell."""
 
@@ -33,6 +34,7 @@ class Column(Sequence[str]):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Column:
+        """The column of these texts. A NUL inside one becomes a space."""
         if isinstance(texts, Column):
             return texts
         cells = [*texts, ""]
@@ -79,13 +81,15 @@ class Column(Sequence[str]):
         return self.starts[1:] - self.starts[:-1] - 1
 
     def is_blank(self) -> bool:
+        """Whether every cell is empty."""
         return int(self.starts[-1]) == len(self)
 
     def first_bytes(self) -> np.ndarray:
+        """The first byte of each cell, or 0 for an empty cell."""
         return np.frombuffer(self.data, np.uint8)[self.starts[:-1]]
 
     def take(self, rows: np.ndarray) -> Column:
-        """The cells at these positions; -1 gives an empty cell."""
+        """The cells of these rows; -1 gives an empty cell."""
         source = np.frombuffer(self.data, np.uint8)
         origins = self.starts[rows].astype(np.intp, copy=False)
         sizes = np.maximum(self.starts[rows + 1] - origins, 1)
@@ -96,13 +100,14 @@ class Column(Sequence[str]):
             return Column(b"".join([*(self.data[span] for span in spans), PADDING]), starts)
         if len(rows) and (size := sizes.max()) == sizes.min():  # As ids and labels often are.
             return Column(self._windows(f"V{size}")[origins].tobytes() + PADDING, starts)
+        # Short cells of mixed sizes: each output byte is gathered from its offset in the source.
         shifts = origins - starts[:-1]
         cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()
         parts = []
         for low, high in pairwise([*cuts, len(rows)]):
-            places = np.repeat(shifts[low:high], sizes[low:high])
-            places += np.arange(starts[low], starts[high])
-            parts.append(source.take(places).tobytes())
+            offsets = np.repeat(shifts[low:high], sizes[low:high])
+            offsets += np.arange(starts[low], starts[high])
+            parts.append(source.take(offsets).tobytes())
         return Column(b"".join([*parts, PADDING]), starts)
 
     def _windows(self, dtype: str) -> np.ndarray:
@@ -113,6 +118,7 @@ class Column(Sequence[str]):
         """The cells without blanks around them."""
         source = np.frombuffer(self.data, np.uint8)
         edges = np.concatenate((source[self.starts[:-1]], source[self.starts[1:] - 2]))
+        # As int8, the bytes of non-ASCII characters, which may be blanks too, are negative.
         if not np.any((edges.view(np.int8) <= 32) & (edges != 0)):
             return self
         return Column.of([cell.strip(BLANKS) for cell in self])
@@ -163,6 +169,7 @@ class ColumnBuilder:
         return len(self._starts) // 4 - 1
 
     def add(self, part: Column) -> None:
+        """Appends the cells. Raises OverflowError past 4 GiB, since offsets have 32 bits."""
         if len(self._data) + len(part.data) >= 1 << 32:
             raise OverflowError
         self._starts += (part.starts[1:] + len(self._data)).astype(np.uint32).data
@@ -183,32 +190,33 @@ class Grid:
     """Rows of one or more cells, before it is known which is the header. Every format becomes this."""
 
     cells: Column
-    firsts: np.ndarray
-    """Row `r` holds `cells[firsts[r] : firsts[r + 1]]`."""
+    row_starts: np.ndarray
+    """Row `r` holds `cells[row_starts[r] : row_starts[r + 1]]`."""
     lines: np.ndarray
-    quoted_top: bool = False
-    """Each cell of the first row is filled and in quotes, as a program writes a header and no one a title."""
+    """The line of the file on which each row starts."""
+    quoted_header: bool = False
+    """Each cell of the first row is filled and in quotes. Programs write headers so; titles never are."""
     format: str = ""
     """What the rows were read from, such as "tab-separated" or "JSON"."""
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]], lines: Iterable[int]) -> Grid:
         rows = [row or [""] for row in rows]
-        firsts = np.cumsum([0, *map(len, rows)])
-        return cls(Column.of(chain.from_iterable(rows)), firsts, np.fromiter(lines, np.intp, len(rows)))
+        row_starts = np.cumsum([0, *map(len, rows)])
+        return cls(Column.of(chain.from_iterable(rows)), row_starts, np.fromiter(lines, np.intp, len(rows)))
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def row(self, row: int) -> list[str]:
-        return self.cells[self.firsts[row] : self.firsts[row + 1]]
+        return self.cells[self.row_starts[row] : self.row_starts[row + 1]]
 
     def used_rows(self) -> np.ndarray:
-        """The rows that hold more than separators."""
-        return np.flatnonzero(np.diff(self.cells.starts[self.firsts] - self.firsts))
+        """The indices of the rows that have a cell that is not empty."""
+        return np.flatnonzero(np.diff(self.cells.starts[self.row_starts] - self.row_starts))
 
     def filled(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """Whether each range of cells holds anything but white space."""
+        """For each pair of bounds, whether `cells[low:high]` holds anything but white space."""
         seen = np.zeros(len(self.cells.data) + 1, np.int32)
         np.cumsum(np.frombuffer(self.cells.data, np.uint8) > 32, out=seen[1:])
         return seen[self.cells.starts[high]] > seen[self.cells.starts[low]]

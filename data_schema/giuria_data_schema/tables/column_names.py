@@ -42,24 +42,24 @@ def is_familiar_header(cells: Sequence[str]) -> bool:
 def find_column(header: Sequence[str], name: str, source: str | None) -> int | None:
     """The position of the column of that name, or None. A name that two columns have is refused."""
     key = name_key(name)
-    places = [place for place, written in enumerate(header) if name_key(written) == key]
-    if len(places) > 1:
-        cause = Message("%(count)s columns are called “%(name)s”.", count=len(places), name=excerpt(name))
+    positions = [position for position, written in enumerate(header) if name_key(written) == key]
+    if len(positions) > 1:
+        cause = Message("%(count)s columns are called “%(name)s”.", count=len(positions), name=excerpt(name))
         raise refuse("repeated-column", cause, Message("Keep one, or rename the others."), source=source)
-    return places[0] if places else None
+    return positions[0] if positions else None
 
 
 def require_column(header: Sequence[str], name: str, source: str | None) -> int:
     """The position of the column of that name. Refuses a missing one, naming the file `source`."""
-    place = find_column(header, name, source)
-    if place is None:
+    position = find_column(header, name, source)
+    if position is None:
         raise refuse(
             "missing-column",
             Message("There is no column called “%(name)s”.", name=excerpt(name)),
             Message("The columns are %(names)s.", names=quoted(header)),
             source=source,
         )
-    return place
+    return position
 
 
 def is_id_name(cell: str) -> bool:

@@ -1,4 +1,7 @@
-"""From a path or bytes, through any archive around them, to blocks of UTF-8 lines."""
+"""From a path or bytes, through any zip or gzip around them, to the bytes of the table.
+
+`archives` is imported when one is met: zipfile takes longer to load than a small run takes to score.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,9 @@ from ..limits import PIECE, Limits, too_large
 Pieces = Callable[[], Iterator[bytes]]
 """Reads the content from its start, as often as it is called."""
 
-_ZIP, _GZIP, _OLD_OFFICE = b"PK", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
+ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
+"""The first bytes of a zip, and of an empty one."""
+_GZIP, _OLD_OFFICE = b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 
 
 class Workbook(bytes):
@@ -25,7 +30,9 @@ class Workbook(bytes):
 def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: int = 0) -> Pieces | Workbook:
     """What the file holds, inside any zip or gzip. Its whole size is checked before any of it is kept."""
     if isinstance(source, Path) and not source.is_file():
-        source = b"".join(_counted(_pieces(_open(source, name)), limits, name))  # A pipe is read only once.
+        source = b"".join(
+            _within_limit(_pieces(_open(source, name)), limits, name)
+        )  # A pipe is read only once.
     with _open(source, name) as stream:
         mark, size = stream.read(4), stream.seek(0, io.SEEK_END)
     if size > limits.unpacked_bytes:
@@ -36,37 +43,40 @@ def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: 
 
     if mark == _OLD_OFFICE:
         return Workbook(b"".join(plain()))
-    if not mark.startswith((_ZIP, _GZIP)) or depth > 1:
+    if not mark.startswith((*ZIP_MARKS, _GZIP)) or depth > 1:
         return plain
-    from . import archives  # zipfile takes longer to import than a small run takes to score.
-
-    unpacked: Pieces
-    if mark.startswith(_GZIP):
-
-        def unpacked() -> Iterator[bytes]:
-            return archives.gzip_pieces(_open(source, name), name)
-
-    elif mark in archives.ZIP_MARKS:
-        data = b"".join(plain())
-        archive = archives.open_zip(
-            data, name, most_bytes=limits.unpacked_bytes, most_files=limits.archive_files
-        )
-        if archives.is_document(archive):
-            return Workbook(data)
-        files = archives.table_members(archive, name)
-        if len(files) > 1:
-            names = quoted(member.filename for member in files)
-            cause = Message("The archive holds %(count)s files: %(names)s.", count=len(files), names=names)
-            raise refuse("several-files", cause, Message("Give one file at a time."), source=name)
-        unpacked = partial(archives.member_pieces, archive, files[0], name)
-    else:
-        return plain
+    unpacked = (
+        _open_gzip(source, name) if mark.startswith(_GZIP) else _open_zip(b"".join(plain()), name, limits)
+    )
+    if isinstance(unpacked, Workbook):
+        return unpacked
     if limits.unpacked_bytes < sys.maxsize:
-        for _ in _counted(unpacked(), limits, name):
+        for _ in _within_limit(unpacked(), limits, name):
             pass
-    if next(unpacked(), b"").startswith((b"PK\x03\x04", _GZIP, _OLD_OFFICE)):
+    if next(unpacked(), b"").startswith((ZIP_MARKS[0], _GZIP, _OLD_OFFICE)):
         return open_content(b"".join(unpacked()), name, limits, depth + 1)
     return unpacked
+
+
+def _open_gzip(source: Path | bytes, name: str | None) -> Pieces:
+    from . import archives
+
+    return lambda: archives.gzip_pieces(_open(source, name), name)
+
+
+def _open_zip(data: bytes, name: str | None, limits: Limits) -> Pieces | Workbook:
+    """The one table in a zip, or the workbook that the zip is."""
+    from . import archives
+
+    archive = archives.open_zip(data, name, most_bytes=limits.unpacked_bytes, most_files=limits.archive_files)
+    if archives.is_document(archive):
+        return Workbook(data)
+    files = archives.table_members(archive, name)
+    if len(files) > 1:
+        names = quoted(member.filename for member in files)
+        cause = Message("The archive holds %(count)s files: %(names)s.", count=len(files), names=names)
+        raise refuse("several-files", cause, Message("Give one file at a time."), source=name)
+    return partial(archives.member_pieces, archive, files[0], name)
 
 
 def _open(source: Path | bytes, name: str | None) -> BinaryIO:
@@ -85,7 +95,8 @@ def _pieces(stream: BinaryIO) -> Iterator[bytes]:
             yield piece
 
 
-def _counted(pieces: Iterable[bytes], limits: Limits, name: str | None) -> Iterator[bytes]:
+def _within_limit(pieces: Iterable[bytes], limits: Limits, name: str | None) -> Iterator[bytes]:
+    """The same pieces, refused as soon as their total size passes the limit."""
     size = 0
     for piece in pieces:
         size += len(piece)

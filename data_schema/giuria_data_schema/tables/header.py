@@ -31,7 +31,7 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
     rows, comments = _first_rows(grid)
     if not rows:
         return None
-    if grid.quoted_top and len(rows.get(0, ())) >= max(map(len, rows.values())):
+    if grid.quoted_header and len(rows.get(0, ())) >= max(map(len, rows.values())):
         index, header = 0, rows[0]
     else:
         index, header = _find_header(rows, comments, set(map(name_key, expected)))
@@ -45,7 +45,7 @@ def find_layout(grid: Grid, expected: Collection[str] = ()) -> tuple[Layout, Gri
         first_column=_first_column_kind(header, body),
         titles=tuple((int(grid.lines[row]), cells[0]) for row, cells in rows.items() if row < index),
     )
-    return layout, replace(grid, firsts=grid.firsts[index + 1 :], lines=grid.lines[index + 1 :])
+    return layout, replace(grid, row_starts=grid.row_starts[index + 1 :], lines=grid.lines[index + 1 :])
 
 
 def _first_rows(grid: Grid) -> tuple[Rows, Rows]:

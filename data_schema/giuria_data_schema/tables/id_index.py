@@ -10,12 +10,12 @@ import numpy as np
 from .cells import PADDING, Column
 
 _ROWS_AT_ONCE = 1 << 16
-_LONG = len(PADDING)
+_LONG_BYTES = len(PADDING)
 """Cells of more bytes are hashed and compared one by one, so that a long cell costs only its length."""
-_MASKS = (np.tri(_LONG + 1, _LONG, -1, np.uint8) * np.uint8(255)).view(np.uint64)
+_MASKS = (np.tri(_LONG_BYTES + 1, _LONG_BYTES, -1, np.uint8) * np.uint8(255)).view(np.uint64)
 """Row `n` keeps the first `n` bytes."""
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF_BITS = np.uint64(32)
 
 
 class IdIndex:
@@ -23,9 +23,9 @@ class IdIndex:
 
     def __init__(self, ids: Column) -> None:
         self.ids = ids
-        # No result depends on these. They keep a file from being made to collide.
-        self._factors = np.frombuffer(os.urandom(_LONG), np.uint64) | np.uint64(1)
-        # A key is a hash whose low bits give way to the row: sorting keys is far faster than argsort.
+        # Random factors change no result, but keep anyone from crafting ids whose hashes collide.
+        self._factors = np.frombuffer(os.urandom(_LONG_BYTES), np.uint64) | np.uint64(1)
+        # A key is a hash with the row's index in its low bits: sorting keys is far faster than argsort.
         self._row_mask = np.uint64((1 << max(len(ids), _ROWS_AT_ONCE).bit_length()) - 1)
         self._keys = np.empty(len(ids), np.uint64)
         for low in range(0, len(ids), _ROWS_AT_ONCE):
@@ -42,15 +42,15 @@ class IdIndex:
             queries = np.sort(self._hashes(cells, rows) | (rows - low).view(np.uint64))
             rows = (queries & self._row_mask).view(np.int64) + low
             queries &= ~self._row_mask
-            places = np.searchsorted(self._keys, queries)
+            slots = np.searchsorted(self._keys, queries)
             while len(rows):
-                keys = self._keys.take(places, mode="clip")
-                alike = ((keys ^ queries) <= self._row_mask) & (places < len(self._keys))
+                keys = self._keys.take(slots, mode="clip")
+                same_hash = ((keys ^ queries) <= self._row_mask) & (slots < len(self._keys))
                 candidates = (keys & self._row_mask).view(np.int64)
-                same = alike & _equal(cells, rows, self.ids, candidates)
+                same = same_hash & _equal(cells, rows, self.ids, candidates)
                 found[rows] = np.where(same, candidates, -1)
-                collided = alike & ~same
-                rows, queries, places = rows[collided], queries[collided], places[collided] + 1
+                collided = same_hash & ~same
+                rows, queries, slots = rows[collided], queries[collided], slots[collided] + 1
         return found
 
     def repeated_rows(self) -> np.ndarray:
@@ -58,43 +58,46 @@ class IdIndex:
         suspects = [np.empty(0, np.int64)]
         for low in range(0, len(self._keys), _ROWS_AT_ONCE):
             keys = self._keys[low : low + _ROWS_AT_ONCE + 1]
-            alike = (keys[1:] ^ keys[:-1]) <= self._row_mask
-            suspects.append((keys[1:][alike] & self._row_mask).view(np.int64))
+            same_hash = (keys[1:] ^ keys[:-1]) <= self._row_mask
+            suspects.append((keys[1:][same_hash] & self._row_mask).view(np.int64))
         rows = np.sort(np.concatenate(suspects))
         return rows[self.find(self.ids.take(rows)) != rows]
 
     def _hashes(self, cells: Column, rows: np.ndarray) -> np.ndarray:
+        """A uint64 hash of each of these cells, with zeros in the bits of `_row_mask`."""
         starts, sizes = _spans(cells, rows)
         hashes = np.zeros(len(rows), np.uint64)
         # A word of zeros adds nothing, so a hash does not depend on the width of its neighbours.
         for word, factor in zip(_words(cells, starts, sizes).T, self._factors, strict=False):
             mixed = word * factor
-            hashes += (mixed ^ (mixed >> _HALF)) * factor
-        for place in np.flatnonzero(sizes > _LONG).tolist():
-            hashes[place] ^= np.uint64(zlib.crc32(cells[rows[place]].encode()))
-        return ((hashes ^ (hashes >> _HALF)) * _ODD) & ~self._row_mask
+            hashes += (mixed ^ (mixed >> _HALF_BITS)) * factor
+        for index in np.flatnonzero(sizes > _LONG_BYTES).tolist():
+            hashes[index] ^= np.uint64(zlib.crc32(cells[rows[index]].encode()))
+        return ((hashes ^ (hashes >> _HALF_BITS)) * _MIXER) & ~self._row_mask
 
 
 def _spans(cells: Column, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offset and the size in bytes of each of these cells."""
     starts = cells.starts.take(rows).astype(np.int64, copy=False)
     return starts, cells.starts[1:].take(rows) - starts - 1
 
 
 def _words(cells: Column, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The first bytes of each cell as a row of 64-bit numbers, with zeros past the cell's end."""
-    width = min(int(sizes.max()), _LONG - 1) // 8 + 1
-    windows = np.ndarray(len(cells.data) - _LONG, f"V{8 * width}", cells.data, strides=(1,))
+    width = min(int(sizes.max()), _LONG_BYTES - 1) // 8 + 1
+    windows = np.ndarray(len(cells.data) - _LONG_BYTES, f"V{8 * width}", cells.data, strides=(1,))
     words = windows[starts].view(np.uint64).reshape(-1, width)
     words &= np.ascontiguousarray(_MASKS[:, :width]).take(sizes, axis=0, mode="clip")
     return words
 
 
 def _equal(left: Column, left_rows: np.ndarray, right: Column, right_rows: np.ndarray) -> np.ndarray:
+    """For each pair of rows, whether the two cells are equal."""
     left_starts, sizes = _spans(left, left_rows)
     right_starts, right_sizes = _spans(right, right_rows)
     same = sizes == right_sizes
     for differs in (_words(left, left_starts, sizes) ^ _words(right, right_starts, sizes)).T:
         same &= differs == 0
-    for place in np.flatnonzero(same & (sizes > _LONG)).tolist():
-        same[place] = left[left_rows[place]] == right[right_rows[place]]
+    for index in np.flatnonzero(same & (sizes > _LONG_BYTES)).tolist():
+        same[index] = left[left_rows[index]] == right[right_rows[index]]
     return same

@@ -28,30 +28,30 @@ class Layout:
     first_column: Literal["plain", "prose", "hashes"] = "plain"
     """What most rows start with: sentences, ids that begin with #, or neither. It helps to tell comments."""
     format: str = ""
-    places: tuple[int, ...] = ()
+    positions: tuple[int, ...] = ()
     """The position of each column in the file. Empty if the columns are the file's own."""
     has_header: bool = True
     titles: tuple[tuple[int, str], ...] = ()
     """The line and first cell of each row above the header that is no comment."""
 
-    def select(self, places: Sequence[int]) -> Layout:
-        """The layout of the columns at these places."""
-        own = self.places or range(len(self.header))
-        header = tuple(self.header[place] for place in places)
-        return replace(self, header=header, places=tuple(own[place] for place in places))
+    def select(self, positions: Sequence[int]) -> Layout:
+        """The layout of the columns at these positions."""
+        own = self.positions or range(len(self.header))
+        header = tuple(self.header[position] for position in positions)
+        return replace(self, header=header, positions=tuple(own[position] for position in positions))
 
 
 def body_rows(grid: Grid, layout: Layout) -> np.ndarray:
     """The indices of the grid's rows that are neither empty nor comments."""
     kept = np.ones(len(grid), bool)
-    first_bytes = np.frombuffer(grid.cells.data, np.uint8).take(grid.cells.starts.take(grid.firsts[:-1]))
+    first_bytes = np.frombuffer(grid.cells.data, np.uint8).take(grid.cells.starts.take(grid.row_starts[:-1]))
     if np.any(first_bytes <= ord(" ")):
-        kept &= grid.filled(grid.firsts[:-1], grid.firsts[1:])
+        kept &= grid.filled(grid.row_starts[:-1], grid.row_starts[1:])
     if layout.header_guessed:
         marked = np.flatnonzero(kept & ((first_bytes == ord("#")) | (first_bytes == ord("`"))))
         if len(marked):
-            widths = grid.firsts[marked + 1] - grid.firsts[marked]
-            rows = zip(grid.cells.take(grid.firsts[marked]), widths.tolist(), strict=True)
+            widths = grid.row_starts[marked + 1] - grid.row_starts[marked]
+            rows = zip(grid.cells.take(grid.row_starts[marked]), widths.tolist(), strict=True)
             kept[marked] = [not _is_comment(cell, width, layout) for cell, width in rows]
             full_width_comments = marked[~kept[marked] & (widths == len(layout.header))]
             kept[_hash_token_rows(grid, full_width_comments, kept)] = True
@@ -63,16 +63,16 @@ def _hash_token_rows(grid: Grid, comments: np.ndarray, kept: np.ndarray) -> np.n
 
     `kept` is a mask of the rows that are known to be no comments.
     """
-    first_cells = grid.cells.take(grid.firsts[comments])
+    first_cells = grid.cells.take(grid.row_starts[comments])
     rows = comments[np.array([not cell.rstrip().strip("#") for cell in first_cells], bool)]
     if not len(rows):
         return rows
-    rows = rows[grid.filled(grid.firsts[rows] + 1, grid.firsts[rows + 1])]
+    rows = rows[grid.filled(grid.row_starts[rows] + 1, grid.row_starts[rows + 1])]
     if grid.format != SPACE_SEPARATED:
         return rows
     # There “# note” has two cells as well, so the last must be a value of its column.
-    known_values = set(grid.cells.take(grid.firsts[1:][kept] - 1))
-    last_cells = grid.cells.take(grid.firsts[rows + 1] - 1)
+    known_values = set(grid.cells.take(grid.row_starts[1:][kept] - 1))
+    last_cells = grid.cells.take(grid.row_starts[rows + 1] - 1)
     return rows[np.array([cell in known_values for cell in last_cells], bool)]
 
 
@@ -88,3 +88,7 @@ def _is_comment(first: str, width: int, layout: Layout) -> bool:
         return width != columns and (width == 1 or first.startswith("# "))
     too_wide = width > columns and layout.first_column != "hashes"
     return width == 1 < columns or too_wide or COMMENT_START.match(first.rstrip()) is not None
+
+
+Part = tuple[Grid, Layout | None]
+"""Rows, with their header if the format states it."""

@@ -10,6 +10,8 @@ from .table import Table
 
 
 class Reading(NamedTuple):
+    """The format and the columns that were found in a gold or run file."""
+
     file: str
     """Empty for bytes and data frames."""
     format: str
@@ -23,15 +25,15 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, id_column: int | str, label_column: int | str) -> Reading:
-        """The reading of a table whose ids and labels are in these columns, given by place or by name."""
-        places = [
+        """The reading of a table whose ids and labels are in these columns, given by position or by name."""
+        positions = [
             require_column(table.header, column, table.name) if isinstance(column, str) else column
             for column in (id_column, label_column)
         ]
         layout = table.layout
         names = [
-            table.header[place] if layout.has_header else f"column {layout.places[place] + 1}"
-            for place in places
+            table.header[position] if layout.has_header else f"column {layout.positions[position] + 1}"
+            for position in positions
         ]
         first_line = table.line(0) if len(table) else 0
         return cls(table.name, layout.format, layout.has_header, first_line, len(table), *names)

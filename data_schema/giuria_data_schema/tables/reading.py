@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -30,10 +30,11 @@ from ..limits import (
 )
 from . import delimited
 from .cells import Column, Grid
-from .files import Workbook, open_content
+from .column_names import has_digit
+from .files import Pieces, Workbook, open_content
 from .header import find_layout
-from .layout import Layout, body_rows
-from .table import Table, column_names, concat, to_line_offsets
+from .layout import Layout, Part, body_rows
+from .table import Table, concat, header_names, to_line_offsets
 from .text import text_blocks
 
 if TYPE_CHECKING:
@@ -41,10 +42,11 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | bytes | pandas.DataFrame | Table"
 Keep = Callable[[tuple[str, ...]], Sequence[int]]
-"""Given the header, the places of the columns to read."""
-_JSON = re.compile(
+"""Given the header, the positions of the columns to read."""
+_JSON_START = re.compile(
     rb'(?:\s++|(?:#|//|```)[^\n]*+)*+(?:\{\s*["}]|\[\s*[\[{\]]|\[[^\n]*,[^\n]*\]\n\[|\[\s*["\d][^\]]*+\]\s*\Z)'
 )
+"""The start of JSON or JSON Lines, after any comments: an object, an array of rows, or of bare values."""
 _BYTES_PER_CELL = 4
 """What even an empty cell takes in memory, and so what it counts for against the limit."""
 
@@ -69,6 +71,7 @@ def read_table(
     """Reads CSV, TSV, JSON, JSON Lines, a spreadsheet or a data frame, plain or in a zip or gzip.
 
     The content tells the format. `expected` are column names that help to find the header under a title.
+    `keep` picks the columns to read.
     With `lenient`, rows with too many cells are left in `Table.flaws` instead of being refused.
     Reading stops with a refusal as soon as more than `most_rows` rows are not empty.
     """
@@ -77,10 +80,8 @@ def read_table(
         table = replace(table, name=name) if name else table
     else:
         name = name or source_name(source)
-        table = concat(_parts(source, name, limits, expected, keep, most_rows))
-        named = zip(table.layout.header, table.columns, strict=True)
-        used = [place for place, (written, column) in enumerate(named) if written or not column.is_blank()]
-        table = table.select(used) if len(used) < len(table.header) and not keep else table
+        table = concat(_read_parts(source, name, limits, expected, keep, most_rows))
+        table = table if keep else _without_unused_columns(table)
     if table.flaws and not lenient:
         raise Refusal(*table.flaws, source=table.name)
     return table
@@ -92,7 +93,7 @@ def stream_table(
     """The file in tables of `rows` rows, by the same rules as `read_table`, with no limit on its size."""
     waiting: list[Table] = []
     sent = False
-    for part in _parts(path, os.fspath(path), Limits(unpacked_bytes=sys.maxsize), expected, None):
+    for part in _read_parts(path, os.fspath(path), Limits(unpacked_bytes=sys.maxsize), expected, None):
         waiting.append(read_table(part))
         if sum(map(len, waiting)) >= rows:
             table = concat(waiting)
@@ -103,7 +104,14 @@ def stream_table(
         yield concat(waiting)
 
 
-def _parts(
+def _without_unused_columns(table: Table) -> Table:
+    """The table without the columns that have neither a name nor a cell."""
+    named = zip(table.layout.header, table.columns, strict=True)
+    used = [position for position, (written, column) in enumerate(named) if written or not column.is_blank()]
+    return table.select(used) if len(used) < len(table.header) else table
+
+
+def _read_parts(
     source: Any,
     name: str,
     limits: Limits,
@@ -111,17 +119,20 @@ def _parts(
     keep: Keep | None,
     most_rows: int = sys.maxsize,
 ) -> Iterator[Table]:
-    """The table in one or more consecutive parts."""
+    """The table in one or more consecutive parts, checked against the limits as they come."""
     layout = None
     rows = used_rows = cells = 0
-    for grid, stated in _grids(source, name, limits, expected, most_rows):
+    for grid, stated_layout in _read_grids(source, name, limits, expected, most_rows):
         _refuse_long_cells(grid, name, limits)
         _refuse_wide_rows(grid, name)
-        if (used_rows := used_rows + len(grid.used_rows())) > most_rows:
+        used_rows += len(grid.used_rows())
+        rows += len(grid)
+        if used_rows > most_rows:
             raise too_many_rows(most_rows, name)
-        if (rows := rows + len(grid)) - MOST_EMPTY_ROWS > most_rows:
+        if rows - MOST_EMPTY_ROWS > most_rows:
             raise too_many_rows(most_rows + MOST_EMPTY_ROWS, name)
-        layout = stated if stated and stated.header else layout
+        if stated_layout and stated_layout.header:
+            layout = stated_layout
         if layout is None and (found := find_layout(grid, expected)):
             layout, grid = found
         # Short rows are filled up to the header's width.
@@ -136,89 +147,103 @@ def _parts(
 
 
 def _refuse_long_cells(grid: Grid, name: str, limits: Limits) -> None:
-    if len(grid.cells.data) > limits.cell_bytes and len(
-        long := np.flatnonzero(grid.cells.lengths() > limits.cell_bytes)
-    ):
-        line = grid.lines[np.searchsorted(grid.firsts, long[0], "right") - 1]
-        raise cell_too_large(limits.cell_bytes, int(line), name)
+    if len(grid.cells.data) <= limits.cell_bytes:
+        return
+    too_long = np.flatnonzero(grid.cells.lengths() > limits.cell_bytes)
+    if len(too_long):
+        row = np.searchsorted(grid.row_starts, too_long[0], "right") - 1
+        raise cell_too_large(limits.cell_bytes, int(grid.lines[row]), name)
 
 
 def _refuse_wide_rows(grid: Grid, name: str) -> None:
-    if len(wide := np.flatnonzero(np.diff(grid.firsts) > MOST_CELLS_IN_ROW)):
+    if len(wide := np.flatnonzero(np.diff(grid.row_starts) > MOST_CELLS_IN_ROW)):
         raise too_many_columns(int(grid.lines[wide[0]]), name)
 
 
-def _grids(
+def _read_grids(
     source: Any, name: str, limits: Limits, expected: Collection[str], most_rows: int
-) -> Iterator[tuple[Grid, Layout | None]]:
-    # The rarer formats are imported when met: a small run takes less time to score than they take to load.
+) -> Iterator[Part]:
+    """The rows of the source, from the reader of its format."""
     if hasattr(source, "iloc"):
-        from .records import frame_parts
+        from .frames import frame_parts
 
-        yield from ((replace(grid, format="data frame"), layout) for grid, layout in frame_parts(source))
-        return
+        return _with_format(frame_parts(source), "data frame")
     if not isinstance(source, str | os.PathLike | bytes | bytearray):
         raise TypeError(f"expected a path, bytes or a pandas data frame, not {type(source).__name__}")
-    content = open_content(
-        Path(source) if isinstance(source, str | os.PathLike) else bytes(source), name, limits
-    )
+    file = Path(source) if isinstance(source, str | os.PathLike) else bytes(source)
+    content = open_content(file, name, limits)
     if isinstance(content, Workbook):
         from .spreadsheet import workbook_grid
 
-        yield replace(workbook_grid(content, name, limits, expected, most_rows), format="spreadsheet"), None
-        return
-    rest = text_blocks(content(), name, limits)
-    head = next(rest, b"")
-    second = next(rest, None)
+        return _with_format(
+            [(workbook_grid(content, name, limits, expected, most_rows), None)], "spreadsheet"
+        )
+    return _text_grids(content, name, limits)
+
+
+def _text_grids(content: Pieces, name: str, limits: Limits) -> Iterator[Part]:
+    """The rows of JSON or of delimited text; none if the text is empty."""
+    first_pass = text_blocks(content(), name, limits)
+    head = next(first_pass, b"")
+    is_one_block = next(first_pass, None) is None
 
     def blocks() -> Iterator[bytes]:
-        return iter([head]) if second is None else text_blocks(content(), name, limits)
+        return iter([head]) if is_one_block else text_blocks(content(), name, limits)
 
-    if _JSON.match(head):
-        from .records import json_parts
+    if _JSON_START.match(head):
+        from .json_records import json_parts
 
-        yield from (
-            (replace(grid, format="JSON"), layout) for grid, layout in json_parts(blocks(), name, limits)
-        )
-    elif head:
-        yield from ((grid, None) for grid in delimited.grids(blocks, head, name, limits))
+        return _with_format(json_parts(blocks(), name, limits), "JSON")
+    if not head:
+        return iter(())
+    return ((grid, None) for grid in delimited.grids(blocks, head, name, limits))
+
+
+def _with_format(parts: Iterable[Part], format: str) -> Iterator[Part]:
+    return ((replace(grid, format=format), layout) for grid, layout in parts)
 
 
 def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table:
+    """The grid's rows as columns. Short rows are filled with empty cells, and long ones are a flaw."""
     width = len(layout.header)
     if width > MOST_COLUMNS:
         raise too_many_columns(max(layout.line, 1), name)
     rows = body_rows(grid, layout)
-    firsts, stops = grid.firsts.take(rows), grid.firsts.take(rows + 1)
-    even = bool(np.all(stops - firsts == width))
-    header = column_names(layout)
-    places = keep(header) if keep else range(width)
-    cells = (
-        firsts + place if even else np.where(firsts + place < stops, firsts + place, -1) for place in places
-    )
+    starts, stops = grid.row_starts.take(rows), grid.row_starts.take(rows + 1)
+    rectangular = bool(np.all(stops - starts == width))
+
+    def column(position: int) -> Column:
+        cells = starts + position
+        return grid.cells.take(cells if rectangular else np.where(cells < stops, cells, -1)).trimmed()
+
+    header = header_names(layout)
+    positions = keep(header) if keep else range(width)
     table = Table(
         name,
-        tuple(header[place] for place in places),
-        tuple(grid.cells.take(column).trimmed() for column in cells),
+        tuple(header[position] for position in positions),
+        tuple(map(column, positions)),
         to_line_offsets(grid.lines.take(rows)),
-        replace(layout.select(places), format=grid.format),
+        replace(layout.select(positions), format=grid.format),
     )
-    if not even and len(long := np.flatnonzero(grid.filled(np.minimum(firsts + width, stops), stops))):
-        cause = Message("A row has more cells than the %(count)s of the first row.", count=width)
-        fix = Message("Put quotes around text that holds the separator, and name every column.")
-        table = replace(table, flaws=(table.problem("extra-cells", cause, fix, long),))
-    return _without_fillers(table, whole=keep is None)
-
-
-def _without_fillers(table: Table, *, whole: bool) -> Table:
-    """Drops rows of invisible blanks, and the header where joining files has repeated it."""
-    fillers = [("",) * len(table.columns)] if whole else []
-    if not any(map(str.isdigit, "".join(table.layout.header))):
-        fillers.append(table.layout.header)
-    for filler in fillers:
-        suspects = np.flatnonzero(table.columns[0].first_bytes() == Column.of(filler[:1]).data[0])
-        for column, cell in zip(table.columns, filler, strict=True) if len(suspects) else ():
-            suspects = suspects[column.lengths()[suspects] == len(cell.encode(errors="replace"))]
-        if len(suspects) and (same := [row == filler for row in table.take(suspects).rows()]).count(True):
-            table = table.take(np.delete(np.arange(len(table)), suspects[same]))
+    if not rectangular:
+        too_long = np.flatnonzero(grid.filled(np.minimum(starts + width, stops), stops))
+        if len(too_long):
+            cause = Message("A row has more cells than the %(count)s of the first row.", count=width)
+            fix = Message("Put quotes around text that holds the separator, and name every column.")
+            table = replace(table, flaws=(table.problem("extra-cells", cause, fix, too_long),))
+    if keep is None:  # Rows of invisible blanks are empty only once trimmed.
+        table = _without_rows_equal_to(table, ("",) * len(table.columns))
+    if not has_digit("".join(table.layout.header)):  # Joining files repeats their header.
+        table = _without_rows_equal_to(table, table.layout.header)
     return table
+
+
+def _without_rows_equal_to(table: Table, unwanted: tuple[str, ...]) -> Table:
+    # The first byte and the cells' lengths rule out nearly every row before any is decoded.
+    rows = np.flatnonzero(table.columns[0].first_bytes() == Column.of(unwanted[:1]).data[0])
+    if not len(rows):
+        return table
+    for column, cell in zip(table.columns, unwanted, strict=True):
+        rows = rows[column.lengths()[rows] == len(cell.encode(errors="replace"))]
+    rows = rows[np.array([row == unwanted for row in table.take(rows).rows()], bool)]
+    return table.take(np.delete(np.arange(len(table)), rows)) if len(rows) else table

@@ -6,12 +6,14 @@ import json
 import subprocess
 import sys
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ..errors import Message, Problem, TooLarge, quoted, refuse
 from ..limits import MB, Limits
 from . import archives, spreadsheet_cells
 from .cells import Grid
 from .column_names import name_key
+from .files import ZIP_MARKS
 from .text import not_a_table
 
 _BASE_MEMORY = 200 * MB
@@ -21,29 +23,34 @@ _BYTES_PER_CELL = 16
 _MOST_SECONDS = 120
 
 
+class _Sheet(NamedTuple):
+    title: str
+    lines: list[int]
+    rows: list[list[str]]
+
+
 def workbook_grid(
     data: bytes, name: str | None, limits: Limits, expected: Collection[str], most_rows: int
 ) -> Grid:
-    found = _read_sheets(data, name, limits, most_rows)
+    """The rows of the one visible sheet that holds a table, or that has an `expected` column name."""
+    sheets = _read_sheets(data, name, limits, most_rows)
     wanted = set(map(name_key, expected))
-    tables = [sheet for sheet in found if len(sheet[2]) > 1 and len(sheet[2][0]) > 1]
+    tables = [sheet for sheet in sheets if len(sheet.rows) > 1 and len(sheet.rows[0]) > 1]
     named = [
-        sheet for sheet in tables if any(wanted.intersection(map(name_key, row)) for row in sheet[2][:20])
+        sheet for sheet in tables if any(wanted.intersection(map(name_key, row)) for row in sheet.rows[:20])
     ]
-    candidates = named or tables or found[:1]
+    candidates = named or tables or sheets[:1]
     if len(candidates) > 1:
-        names = quoted(title for title, _, _ in candidates)
+        names = quoted(sheet.title for sheet in candidates)
         cause = Message("The workbook has a table in several sheets: %(names)s.", names=names)
         raise refuse("several-sheets", cause, Message("Keep one sheet, or save it as CSV."), source=name)
-    _, lines, rows = candidates[0] if candidates else ("", [], [])
-    return Grid.of(rows, lines)
+    return Grid.of(candidates[0].rows, candidates[0].lines) if candidates else Grid.of([], [])
 
 
-def _read_sheets(
-    data: bytes, name: str | None, limits: Limits, most_rows: int
-) -> list[tuple[str, list[int], list[list[str]]]]:
+def _read_sheets(data: bytes, name: str | None, limits: Limits, most_rows: int) -> list[_Sheet]:
+    """The visible sheets, read by `spreadsheet_cells` in a process whose memory and time are bounded."""
     size = len(data)
-    if data.startswith(archives.ZIP_MARKS):
+    if data.startswith(ZIP_MARKS):
         archive = archives.open_zip(
             data, name, most_bytes=limits.unpacked_bytes, most_files=limits.archive_files
         )
@@ -74,4 +81,4 @@ def _read_sheets(
         raise RuntimeError(done.stderr.decode(errors="replace"))
     if done.returncode:
         raise not_a_table(Message("an office document, or a damaged or locked workbook"), name)
-    return json.loads(done.stdout)
+    return [_Sheet(*sheet) for sheet in json.loads(done.stdout)]

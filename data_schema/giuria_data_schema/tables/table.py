@@ -1,4 +1,4 @@
-"""The one reader of tables: runs, gold, training data and judgments all come through it."""
+"""A table of text cells, and how tables are joined."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,13 +25,14 @@ class Table:
     """Named columns of trimmed text, and the physical line of each row."""
 
     name: str
+    """What messages call the file."""
     header: tuple[str, ...]
     columns: tuple[Column, ...]
     line_offsets: np.ndarray
-    """Each row's line less its position. In most files that is one number, and it is then stored once."""
+    """Added to a row's index, its line in the file. If the offsets are all equal, one is stored."""
     layout: Layout
     flaws: tuple[Problem, ...] = ()
-    """What `read_table` refuses, kept here when a run's problems are to be listed all at once."""
+    """Problems that a lenient `read_table` did not raise, so that a run's can be listed all at once."""
     run_label: str | None = None
     """In a run, the column that the user named as holding its labels."""
 
@@ -39,20 +41,24 @@ class Table:
 
     @cached_property
     def lines(self) -> np.ndarray:
+        """The line of each row in the file, counted from 1."""
         return self.line_offsets + np.arange(len(self))
 
     def find(self, name: str) -> str | None:
         """The header's spelling of a name. Letter case, spaces, - and _ do not matter."""
-        place = self.place(name)
-        return None if place is None else self.header[place]
+        position = self.position(name)
+        return None if position is None else self.header[position]
 
-    def place(self, name: str) -> int | None:
+    def position(self, name: str) -> int | None:
+        """The position of the column that `find` finds."""
         return find_column(self.header, name, self.name)
 
     def column(self, name: str) -> Column:
+        """The cells under that name. Refuses a table without it."""
         return self.columns[require_column(self.header, name, self.name)]
 
     def line(self, row: int) -> int:
+        """The line of that row in the file."""
         return int(self.line_offsets[row]) + range(len(self))[row]
 
     def rows(self) -> Iterator[tuple[str, ...]]:
@@ -62,7 +68,7 @@ class Table:
         return {name: self.column(name)[:] for name in self.header}
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Table:
-        """The table of these rows, given as positions or as a mask."""
+        """The table of these rows, given as indices or as a mask."""
         rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         return replace(
@@ -71,14 +77,14 @@ class Table:
             line_offsets=to_line_offsets(self.line_offsets[rows] + rows),
         )
 
-    def select(self, places: Iterable[int]) -> Table:
-        """The table of the columns at these places."""
-        places = list(places)
+    def select(self, positions: Iterable[int]) -> Table:
+        """The table of the columns at these positions."""
+        positions = list(positions)
         return replace(
             self,
-            header=tuple(self.header[place] for place in places),
-            columns=tuple(self.columns[place] for place in places),
-            layout=self.layout.select(places),
+            header=tuple(self.header[position] for position in positions),
+            columns=tuple(self.columns[position] for position in positions),
+            layout=self.layout.select(positions),
         )
 
     def with_column(self, name: str, cells: Iterable[str]) -> Table:
@@ -92,8 +98,10 @@ class Table:
         top = tuple(Column.of([cell]) for cell in self.layout.header)
         first = replace(self, columns=top, line_offsets=np.array([self.layout.line]))
         header = (*names, *[""] * len(top))[: len(top)]
-        layout = Layout(header, 0, format=self.layout.format, places=self.layout.places, has_header=False)
-        return replace(concat([first, self]), header=column_names(layout), layout=layout)
+        layout = Layout(
+            header, 0, format=self.layout.format, positions=self.layout.positions, has_header=False
+        )
+        return replace(concat([first, self]), header=header_names(layout), layout=layout)
 
     def problem(
         self, code: str, cause: Message, fix: Message | None, rows: np.ndarray, shown: Column | None = None
@@ -110,42 +118,63 @@ def concat(tables: Iterable[Table]) -> Table:
     first, second = next(tables), next(tables, None)
     if second is None:
         return first
-    builders: dict[tuple[str, int], tuple[str, str, ColumnBuilder]] = {}
+    columns: dict[tuple[str, int], _GrowingColumn] = {}
     offsets: list[tuple[int, np.ndarray]] = []
-    rows = 0
     flaws: dict[str, Problem] = {}
+    rows = 0
     for table in chain([first, second], tables):
-        seen: Counter[str] = Counter()
-        for name, written, column in zip(table.header, table.layout.header, table.columns, strict=True):
-            seen[key := name_key(name)] += 1
-            builder = builders.setdefault((key, seen[key]), (name, written, ColumnBuilder()))[2]
-            builder.fill(rows)
-            try:
-                builder.add(column)
-            except OverflowError:
-                raise too_large(1 << 32, table.name) from None
+        _append_columns(columns, table, rows)
         offsets.append((rows, table.line_offsets))
         rows += len(table)
         for flaw in table.flaws:
-            old = flaws.get(flaw.code, replace(flaw, count=0, lines=()))
-            flaws[flaw.code] = replace(
-                old, count=old.count + flaw.count, lines=(old.lines + flaw.lines)[:SHOWN]
-            )
-    for _, _, builder in builders.values():
+            flaws[flaw.code] = _merge_flaws(flaws[flaw.code], flaw) if flaw.code in flaws else flaw
+    names, written_names, builders = zip(*columns.values(), strict=True)
+    for builder in builders:
         builder.fill(rows)
-    header, as_written, built = zip(*builders.values(), strict=True)
-    columns = tuple(builder.build() for builder in built)
-    places = first.layout.places if len(as_written) == len(first.header) else ()
-    layout = replace(first.layout, header=as_written, places=places)
-    return Table(first.name, header, columns, _joined(offsets, rows), layout, tuple(flaws.values()))
+    positions = first.layout.positions if len(names) == len(first.header) else ()
+    return Table(
+        first.name,
+        names,
+        tuple(builder.build() for builder in builders),
+        _concat_offsets(offsets, rows),
+        replace(first.layout, header=written_names, positions=positions),
+        tuple(flaws.values()),
+    )
+
+
+class _GrowingColumn(NamedTuple):
+    name: str
+    written_name: str
+    cells: ColumnBuilder
+
+
+def _append_columns(columns: dict[tuple[str, int], _GrowingColumn], table: Table, first_row: int) -> None:
+    """Adds the table's cells from `first_row` on. A column's key is its `name_key` and which repeat it is."""
+    repeats: Counter[str] = Counter()
+    for name, written, cells in zip(table.header, table.layout.header, table.columns, strict=True):
+        key = name_key(name)
+        repeats[key] += 1
+        builder = columns.setdefault(
+            (key, repeats[key]), _GrowingColumn(name, written, ColumnBuilder())
+        ).cells
+        builder.fill(first_row)
+        try:
+            builder.add(cells)
+        except OverflowError:
+            raise too_large(1 << 32, table.name) from None
+
+
+def _merge_flaws(earlier: Problem, later: Problem) -> Problem:
+    return replace(earlier, count=earlier.count + later.count, lines=(earlier.lines + later.lines)[:SHOWN])
 
 
 def to_line_offsets(lines: np.ndarray) -> np.ndarray:
+    """`Table.line_offsets` for rows on these lines."""
     offsets = lines - np.arange(len(lines))
     return np.broadcast_to(offsets[:1].copy(), len(lines)) if np.all(offsets == offsets[:1]) else offsets
 
 
-def _joined(parts: Sequence[tuple[int, np.ndarray]], rows: int) -> np.ndarray:
+def _concat_offsets(parts: Sequence[tuple[int, np.ndarray]], rows: int) -> np.ndarray:
     """The line offsets of a table, from those of its parts and the row at which each part starts."""
     ends = {int(end) - start for start, part in parts if len(part) for end in (part.min(), part.max())}
     if len(ends) == 1:
@@ -153,6 +182,7 @@ def _joined(parts: Sequence[tuple[int, np.ndarray]], rows: int) -> np.ndarray:
     return np.concatenate([part - start for start, part in parts])
 
 
-def column_names(layout: Layout) -> tuple[str, ...]:
+def header_names(layout: Layout) -> tuple[str, ...]:
+    """The header's names, trimmed, with “column 3” for an empty third one."""
     names = Column.of(layout.header)
-    return tuple(name.strip(BLANKS) or f"column {place}" for place, name in enumerate(names, 1))
+    return tuple(name.strip(BLANKS) or f"column {position}" for position, name in enumerate(names, 1))

@@ -71,15 +71,25 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
     for number, block in enumerate(_whole_lines(map(str.encode, texts), limits)):
         if block is None:
             raise cell_too_large(limits.cell_bytes, line, name)
-        if number == 0 and len(block) - len(block.translate(None, _CONTROLS)) > max(2, len(block) // 30):
+        if number == 0 and _is_binary(block):
             raise not_a_table(Message("binary data, or UTF-16 without its byte-order mark"), name)
-        if b"\r" in block:
-            block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")
-            # A lone CR ends lines in old Mac files. Among line feeds, it is a stray inside a text.
-            block = block.replace(b"\r", b"\n" if block.count(b"\r") >= block.count(b"\n") else b" ")
-        block = block.replace(b"\0", b" ")
+        block = _with_line_feeds(block).replace(b"\0", b" ")
         line += block.count(b"\n")
         yield block if block.endswith(b"\n") else block + b"\n"
+
+
+def _is_binary(block: bytes) -> bool:
+    controls = len(block) - len(block.translate(None, _CONTROLS))
+    return controls > max(2, len(block) // 30)
+
+
+def _with_line_feeds(block: bytes) -> bytes:
+    """The block with a line feed for each kind of line end."""
+    if b"\r" not in block:
+        return block
+    block = re.sub(rb"\r\r?\n", b"\n", block) if b"\r\r" in block else block.replace(b"\r\n", b"\n")
+    # A lone CR ends lines in old Mac files. Among line feeds, it is a stray inside a text.
+    return block.replace(b"\r", b"\n" if block.count(b"\r") >= block.count(b"\n") else b" ")
 
 
 def utf8(data: bytes) -> bytes:
@@ -104,10 +114,11 @@ def _refuse_other_formats(head: bytes, name: str | None) -> None:
     if head.startswith(_PARQUET):
         fix = Message("Save it as CSV: pandas.read_parquet(path).to_csv(new_path, index=False)")
         raise refuse("not-a-table", Message("Parquet files cannot be read."), fix, source=name)
-    if found := re.match(
-        b"|".join(b"(?P<f%d>%s)" % (n, mark) for n, (mark, _) in enumerate(_OTHER_FORMATS)), head
-    ):
-        raise not_a_table(_OTHER_FORMATS[int(str(found.lastgroup)[1:])][1], name)
+    # One pattern, with a group for each format, compiles sooner than a pattern for each.
+    groups = (b"(?P<f%d>%s)" % (index, mark) for index, (mark, _) in enumerate(_OTHER_FORMATS))
+    if found := re.match(b"|".join(groups), head):
+        index = int(str(found.lastgroup).removeprefix("f"))
+        raise not_a_table(_OTHER_FORMATS[index][1], name)
 
 
 def _whole_lines(pieces: Iterable[bytes], limits: Limits) -> Iterator[bytes | None]:

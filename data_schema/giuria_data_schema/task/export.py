@@ -89,7 +89,7 @@ def _released_gold(task: TaskPackage, spec: TaskSpec) -> dict[str, Table]:
             for track, _, split in users
             for name in (spec.tracks[track].label, *split.where, *split.slices)
         ]
-        places = {place for name in (spec.columns.id, *names) if (place := table.place(name)) is not None}
+        places = {place for name in (spec.columns.id, *names) if (place := table.position(name)) is not None}
         table = table.select(sorted(places))
         tables[path] = table.take(sorted({row: place for place, row in enumerate(table.rows())}.values()))
     return tables

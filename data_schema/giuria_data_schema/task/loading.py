@@ -14,6 +14,7 @@ from zipfile import ZipFile, ZipInfo
 from ..errors import Message, Refusal, excerpt, refuse
 from ..limits import DEFAULT_LIMITS, Limits, too_large
 from ..tables import archives
+from ..tables.files import ZIP_MARKS
 from .gold_files import gold_exposed
 from .package import TaskPackage, read_text_file
 from .spec import SPEC_FILE
@@ -30,7 +31,7 @@ def load_task(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> 
     if not path.is_file():
         raise refuse("no-package", Message("There is no such folder or file."), source=str(path))
     with path.open("rb") as file:
-        if file.read(4) not in archives.ZIP_MARKS:
+        if file.read(4) not in ZIP_MARKS:
             raise _no_spec(path.name)
     folder = Path(tempfile.mkdtemp(prefix="giuria-task-"))
     try:

@@ -1,10 +1,10 @@
-"""Tables that come as values instead of text: JSON, JSON Lines and data frames."""
+"""Reads JSON and JSON Lines as grids: records, rows, columns, or an object from id to label."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import Any
 
@@ -14,19 +14,15 @@ from ..errors import Message, Problem, Refusal, excerpt
 from ..limits import MB, MOST_COLUMNS, Limits, too_large
 from .cells import Column, Grid
 from .column_names import is_familiar_header
-from .layout import Layout
+from .layout import Layout, Part
 from .spreadsheet_cells import cell_text
 from .text import not_a_table
-
-Part = tuple[Grid, Layout | None]
-"""Rows, with their header if the format states it."""
 
 _ROWS_AT_ONCE = 10_000
 _BYTES_PER_VALUE = 64
 """What a parsed value takes in memory, and so what it counts for against the limit."""
 _BYTES_PER_STREAMED_VALUE = 16
 """The same for JSON Lines, whose values are not all held at once but take as long to parse."""
-_NESTED = frozenset({list, tuple, dict, np.ndarray})
 _BETWEEN = re.compile(r"(?:[\s,\x1a]++|(?:#|//|```)[^\n]*+)*+")
 
 
@@ -46,11 +42,12 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterator[Part]:
+    """The rows of the text, in batches. The keys of objects are the header; arrays state none."""
     values = _values(blocks, name, limits)
     keys: dict[str, None] = {}
     try:
         first = list(islice(values, 2))
-        values = _spread(*first[0]) if len(first) == 1 else chain(first, values)
+        values = _document_records(*first[0]) if len(first) == 1 else chain(first, values)
         while batch := list(islice(values, _ROWS_AT_ONCE)):
             lines = [line for line, _ in batch]
             if not keys and not any(isinstance(value, list) for _, value in batch):
@@ -60,52 +57,75 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
                 continue
             records = [_record(value, line, name) for line, value in batch]
             keys.update(dict.fromkeys(chain.from_iterable(records)))
-            names = tuple(islice(keys, MOST_COLUMNS + 1))
-            if len(names) * len(batch) * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
-                raise too_large(limits.unpacked_bytes, name)
-            cells = Column.of([_text(record.get(key)) for record in records for key in names or [""]])
-            firsts = np.arange(len(records) + 1) * max(len(names), 1)
-            yield Grid(cells, firsts, np.array(lines, np.intp)), Layout(names, 0)
+            yield _records_part(records, lines, tuple(islice(keys, MOST_COLUMNS + 1)), name, limits)
     except RecursionError:
         raise not_a_table(Message("deeply nested JSON"), name) from None
+
+
+def _records_part(
+    records: Sequence[dict[str, Any]],
+    lines: Sequence[int],
+    keys: tuple[str, ...],
+    name: str | None,
+    limits: Limits,
+) -> Part:
+    """The records as rows with a cell for each of the `keys`."""
+    _refuse_too_many_values(len(keys) * len(records), name, limits)
+    cells = Column.of([_text(record.get(key)) for record in records for key in keys or [""]])
+    row_starts = np.arange(len(records) + 1) * max(len(keys), 1)
+    return Grid(cells, row_starts, np.array(lines, np.intp)), Layout(keys, 0)
 
 
 def _values(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterator[tuple[int, Any]]:
     """Each record of JSON Lines, or each element of an array, with the line on which it starts."""
     head = next(blocks)
     opening = re.match(rb"(?:\s++|(?:#|//|```)[^\n]*+)*+(.*)", head)
-    start = opening[1].rstrip() if opening else b""
-    array = re.match(rb"\[\s*([\[{]|\]?$)", start) is not None
-    by_line = not array and start.endswith((b"}", b"]"))
+    first_line = opening[1].rstrip() if opening else b""
+    in_array = re.match(rb"\[\s*([\[{]|\]?$)", first_line) is not None
+    is_json_lines = not in_array and first_line.endswith((b"}", b"]"))
+    blocks = chain([head], blocks)
     line, values = 1, 0
-    for block in chain([head], blocks) if by_line else [_document(chain([head], blocks), name, limits)]:
-        text = _document([block], name, limits).decode()
-        if (values := values + _value_count(block)) * _BYTES_PER_STREAMED_VALUE > limits.unpacked_bytes:
+    for block in blocks if is_json_lines else [_document(blocks, name, limits)]:
+        in_block = _value_count(block)
+        _refuse_too_many_values(in_block, name, limits)
+        values += in_block
+        if values * _BYTES_PER_STREAMED_VALUE > limits.unpacked_bytes:
             raise too_large(limits.unpacked_bytes, name)
-        place = counted = 0
-        depth = 0
-        while (place := _BETWEEN.match(text, place).end()) < len(text):  # type: ignore[union-attr]
-            line += text.count("\n", counted, place)
-            counted = place
-            if array and text[place] == "[]"[depth]:
-                place, depth = place + 1, 1 - depth
-                continue
-            try:
-                value, place = _DECODER.raw_decode(text, place)
-            except json.JSONDecodeError as error:
-                raise _bad_json(error.msg, line + text.count("\n", counted, error.pos), name) from None
-            yield line, value
-        line += text.count("\n", counted)
-        if depth:
-            raise _bad_json("Expecting ']'", line - 1, name)
+        yield from _parse(block.decode(), line, name, in_array=in_array)
+        line += block.count(b"\n")
+
+
+def _parse(text: str, line: int, name: str | None, *, in_array: bool) -> Iterator[tuple[int, Any]]:
+    """The values in a text that starts on `line`, with their lines. `in_array` opens the outer arrays."""
+    offset = counted = 0
+    array_is_open = False
+    while (offset := _BETWEEN.match(text, offset).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, offset)
+        counted = offset
+        if in_array and text[offset] == ("]" if array_is_open else "["):
+            offset, array_is_open = offset + 1, not array_is_open
+            continue
+        try:
+            value, offset = _DECODER.raw_decode(text, offset)
+        except json.JSONDecodeError as error:
+            raise _bad_json(error.msg, line + text.count("\n", counted, error.pos), name) from None
+        yield line, value
+    if array_is_open:
+        raise _bad_json("Expecting ']'", line + text.count("\n", counted) - 1, name)
+
+
+def _refuse_too_many_values(values: int, name: str | None, limits: Limits) -> None:
+    """Refuses to hold that many parsed values at once, if they would take more than the limit."""
+    if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
+        raise too_large(limits.unpacked_bytes, name)
 
 
 def _document(blocks: Iterable[bytes], name: str | None, limits: Limits) -> bytes:
+    """The blocks joined, unless they hold too many values to parse at once."""
     kept, values = [], 0
     for block in blocks:
         values += _value_count(block)
-        if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
-            raise too_large(limits.unpacked_bytes, name)
+        _refuse_too_many_values(values, name, limits)
         kept.append(block)
     return b"".join(kept)
 
@@ -121,40 +141,42 @@ def _bad_json(reason: str, line: int, name: str | None) -> Refusal:
     return Refusal(Problem("bad-json", cause, fix, lines=(line,)), source=name)
 
 
-def _spread(line: int, document: Any) -> Iterator[tuple[int, Any]]:
-    """The records of a document that is one object. With no lines to name, they are numbered."""
+def _document_records(line: int, document: Any) -> Iterator[tuple[int, Any]]:
+    """The records of a file that is one JSON value. With no lines to name, they are numbered from 1."""
+    if isinstance(document, _Object):
+        return enumerate(_object_records(document), 1)
     if (
         type(document) is list
-        and not any(isinstance(value, list) for value in document)
         and len(document) > 2
+        and not any(isinstance(value, list) for value in document)
     ):
         return enumerate(document, 1)
-    if not isinstance(document, _Object):
-        return iter([(line, document)])
+    return iter([(line, document)])
+
+
+def _object_records(document: _Object) -> Iterable[Any]:
+    """The records or rows in an object, in any of the shapes that people and pandas write."""
     content = dict(document)
-    lists = [value for value in content.values() if type(value) is list]
-    tables = [value for value in lists if value and isinstance(value[0], list)]
-    lengths = set(map(len, lists))
-    familiar = is_familiar_header(list(content))
-    records: Iterable[Any]
     if isinstance(content.get("text"), str):  # JSON Lines with one record, whose lists are its cells.
-        records = [document]
-    elif len(tables) == 1 and type(content.get("columns")) is list:
-        records = [content["columns"], *tables[0]]
-    elif len(tables) == 1:
-        records = tables[0]
-    elif len(lists) == len(document) and len(lengths) == 1 and (familiar or min(lengths) >= len(lists)):
-        records = (_Object(zip(content, row, strict=True)) for row in zip(*lists, strict=True))
-    elif document and all(isinstance(value, _Object) for _, value in document):
-        records = _transposed(document) if familiar else (_keyed(key, value) for key, value in document)
-    elif familiar:
-        records = [document]
-    else:
-        records = (_Object([("id", key), ("label", value)]) for key, value in document)
-    return enumerate(records, 1)
+        return [document]
+    arrays = [value for value in content.values() if type(value) is list]
+    tables = [array for array in arrays if array and isinstance(array[0], list)]
+    if len(tables) == 1:  # {"data": [rows]}, perhaps with "columns".
+        return [content["columns"], *tables[0]] if type(content.get("columns")) is list else tables[0]
+    keys_are_names = is_familiar_header(list(content))
+    lengths = set(map(len, arrays))
+    if len(arrays) == len(document) and len(lengths) == 1 and (keys_are_names or min(lengths) >= len(arrays)):
+        return (
+            _Object(zip(content, row, strict=True)) for row in zip(*arrays, strict=True)
+        )  # An array a column.
+    if document and all(isinstance(value, _Object) for _, value in document):
+        return _transposed(document) if keys_are_names else (_with_id(key, value) for key, value in document)
+    if keys_are_names:
+        return [document]
+    return (_Object([("id", key), ("label", value)]) for key, value in document)
 
 
-def _keyed(key: str, record: _Object) -> _Object:
+def _with_id(key: str, record: _Object) -> _Object:
     return record if "id" in dict(record) else _Object([("id", key), *record])
 
 
@@ -168,6 +190,7 @@ def _transposed(columns: _Object) -> list[_Object]:
 
 
 def _record(value: Any, line: int, name: str | None) -> dict[str, Any]:
+    """The object as a dict. Refuses any other value, and a repeated key."""
     if not isinstance(value, _Object):
         cause = Message("Each record must be a JSON object, with a key for each column.")
         raise Refusal(Problem("bad-record", cause, lines=(line,)), source=name)
@@ -195,36 +218,3 @@ def _json_text(value: Any) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_json_text, value)) + "]"
     return value.decode() if isinstance(value, bytes) else _ENCODER.encode(value)
-
-
-def frame_parts(frame: Any) -> Iterator[Part]:
-    """A pandas frame or series. Its lines are those of the CSV file that it would make."""
-    frame = frame.to_frame() if frame.ndim == 1 else frame
-    named_index = any(name is not None and name not in frame.columns for name in frame.index.names)
-    if named_index or frame.shape[1] == 1:
-        frame = frame.rename_axis([name or "" for name in frame.index.names]).reset_index(
-            allow_duplicates=True
-        )
-    layout = Layout(tuple(map(str, frame.columns)), 1)
-    for low in range(0, max(len(frame), 1), 10 * _ROWS_AT_ONCE):
-        part = frame.iloc[low : low + 10 * _ROWS_AT_ONCE]
-        columns = [_series_texts(part.iloc[:, place]) for place in range(part.shape[1])]
-        yield Grid.of(list(zip(*columns, strict=True)), range(low + 2, low + 2 + len(part))), layout
-
-
-def _series_texts(series: Any) -> list[str]:
-    values = series.astype(object).where(series.notna(), None).tolist()
-    if series.dtype.kind == "f":
-        exact_below = 2 ** (np.finfo(f"f{series.dtype.itemsize}").nmant + 1)
-        return [cell_text(value, exact_below) for value in values]
-    if _NESTED.isdisjoint(map(type, values)):
-        return list(map(cell_text, values))
-    return [
-        json.dumps(value, ensure_ascii=False, default=_plain) if type(value) in _NESTED else cell_text(value)
-        for value in values
-    ]
-
-
-def _plain(value: Any) -> Any:
-    """What JSON can hold of a value inside a frame's cell."""
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

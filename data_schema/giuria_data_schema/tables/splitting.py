@@ -1,0 +1,74 @@
+"""Cuts a block of delimited text into cells, given its dialect.
+
+A whole block is cut at once, because a Python object for each cell is most of what the `csv` module
+costs. The tests hold the result equal to that module's on all that it writes.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from .cells import END, PADDING, Column, Grid
+
+# Marks for the end of a row and for where a quoted cell was cut out. UTF-8 never holds these bytes.
+ROW_END, _GAP = b"\xff", b"\xfe"
+_QUOTE = ord('"')
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: bytes
+    quoting: Literal["anywhere", "in-cell", "never"] = "anywhere"
+    """`in-cell`: quotes may wrap a cell, but hide no separator or line end."""
+
+
+@cache
+def _quoted_cell(dialect: Dialect, more_follows: bool) -> re.Pattern[bytes]:
+    """Matches a well-formed quoted cell. Any other quote is an ordinary character."""
+    edge = b"[" + re.escape(dialect.separator) + b"\n]"
+    plain = rb'[^"]*+' if dialect.quoting == "anywhere" else rb'[^"\t\n]*+'
+    opening = rb'"(?:(?<=%s")|(?<=%s "))' % (edge, edge)
+    closing = rb'(?:"(?= *?%s)%s)' % (edge, rb"|\Z" if more_follows else b"")
+    return re.compile(opening + rb'(%s(?:""%s)*+)' % (plain, plain) + closing)
+
+
+def mark_cells(block: bytes, dialect: Dialect, *, more_follows: bool = False) -> tuple[bytes, bytes]:
+    """The block unquoted, with END between cells and ROW_END after each row; and the open cell.
+
+    The open cell is the text of a quoted cell that the block does not close, if `more_follows`; else empty.
+    """
+    parts = [block]
+    if dialect.quoting != "never" and b'"' in block:
+        # The odd parts are the insides of quoted cells, and the even ones the text between them.
+        parts = _quoted_cell(dialect, more_follows).split(b"\n" + block)
+        parts[0] = parts[0][1:]
+    open_cell = parts[-2] if len(parts) > 1 and not parts[-1] else b""
+    outside = _GAP.join(parts[::2])
+    if dialect.separator == b" ":
+        outside = re.sub(rb"  +", b" ", outside).replace(b" \n", b"\n").replace(b"\n ", b"\n").lstrip(b" ")
+    outside = outside.translate(bytes.maketrans(dialect.separator + b"\n", END + ROW_END))
+    if len(parts) == 1:
+        return outside, open_cell
+    # A space, trimmed later, keeps a quoted # from starting a comment.
+    cells = [b" " + cell if cell[:1] == b"#" else cell for cell in parts[1::2]]
+    parts[1::2] = [cell.replace(b'""', b'"') if _QUOTE in cell else cell for cell in cells]
+    parts[::2] = outside.split(_GAP)
+    return b"".join(parts), open_cell
+
+
+def marked_grid(marked: bytes, line: int) -> tuple[Grid, int]:
+    """The grid of the text that `mark_cells` gave, which starts on `line`; and the line after it."""
+    codes = np.frombuffer(marked, np.uint8)
+    ends = np.flatnonzero(codes + np.uint8(1) <= 1)  # END or _ROW_END, which wraps around to 0.
+    starts = np.concatenate(([0], ends + 1))
+    row_starts = np.concatenate(([0], np.flatnonzero(codes.take(ends)) + 1))
+    lines = np.arange(line, line + len(row_starts))
+    if b"\n" in marked:
+        lines += np.searchsorted(np.flatnonzero(codes == ord("\n")), starts[row_starts])
+    cells = Column(marked.replace(ROW_END, END) + PADDING, starts)
+    return Grid(cells, row_starts, lines[:-1]), int(lines[-1])
