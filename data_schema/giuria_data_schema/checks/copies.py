@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import Message
-from ..kinds.label import label_codes
 from ..task.gold_files import gold_copies
 from ..task.package import TaskPackage
 from .findings import Finding
@@ -67,8 +66,9 @@ def _labels_agree(task: TaskPackage, track: str, split: str, path: str, matches:
     if not task.split(track, split).gold:
         return False
     gold, found = task.gold(track, split), matches >= 0
-    given = label_codes(task.table(path).column(gold.items.label).take(matches[found]), gold.items.labels)
-    return float(np.mean((given == gold.answers[found]) & gold.scored[found])) >= _AGREEING_SHARE
+    given, valid = gold.items.kind.answers(task.table(path).column(gold.items.label).take(matches[found]))
+    agrees = valid & (given == gold.answers[found]) & gold.scored[found]
+    return float(np.mean(agrees)) >= _AGREEING_SHARE
 
 
 def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:

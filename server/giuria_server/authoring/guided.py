@@ -16,8 +16,8 @@ from wtforms.validators import NumberRange, Optional
 from giuria_data_schema.create.from_files import build_package
 from giuria_data_schema.create.source_files import SourceFiles, gold_columns, read_source_files
 from giuria_data_schema.errors import Message, excerpt
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.kinds.classes import column_classes
-from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.table import Table
@@ -182,7 +182,7 @@ def _without_doubtful(read: SourceFiles) -> tuple[Table | None, Table, Table]:
 
     def has_valid_label(table: Table) -> np.ndarray:
         classes = column_classes(table, read.label_column, rows=np.array([], int))
-        return label_codes(table.column(read.label_column), classes) >= 0
+        return LabelKind(classes).is_answer(table.column(read.label_column))
 
     kept = has_valid_label(read.gold)
     left_out = IdIndex(read.gold.take(~kept).column(read.id_column))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
-from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.task.package import TaskPackage
 
@@ -112,8 +111,8 @@ def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool
         table = package.table(path)
         had_texts = path in before.files and before.package.table(path).find(before.spec.columns.text)
         if had_texts and not table.find(spec.columns.text):
-            schemes = [spec.labels[track.label].values for track in tracks]
-            return any((label_codes(cells, one) >= 0).all() for one in schemes for cells in table.columns)
+            kinds = [spec.labels[track.label].kind for track in tracks]
+            return any(kind.is_answer(cells).all() for kind in kinds for cells in table.columns)
     return False
 
 

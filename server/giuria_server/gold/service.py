@@ -8,7 +8,6 @@ from typing import Any
 from sqlalchemy import Select, exists, func, literal, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
-from giuria_data_schema.kinds.label import label_codes
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.task.gold_files import gold_exposed
 from giuria_data_schema.task.package import TaskPackage
@@ -102,8 +101,8 @@ def _unlabelled_ids(task: Task, corrected: TaskPackage, path: str) -> Iterator[s
     """The items to which the corrected file gives none of their track's labels."""
     for track, split in _splits_of(task, path):
         items = corrected.items(track, split)
-        codes = label_codes(corrected.gold_table(track, split).column(items.label), items.labels)
-        yield from compress(items.ids, codes < 0)
+        cells = corrected.gold_table(track, split).column(items.label)
+        yield from compress(items.ids, ~items.kind.is_answer(cells))
 
 
 def propose(

@@ -16,7 +16,7 @@ from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.tables.reading import read_table, stream_table
 from giuria_data_schema.tables.writing import csv_text
 
-from .files import codes, refusal, xlsx, zipped
+from ..files import codes, refusal, xlsx, zipped
 
 RIGHT = {"id": ["007", "1234567890123456789"], "label": ["sì", "no"]}
 CLEAN = "id,label\n007,sì\n1234567890123456789,no\n"

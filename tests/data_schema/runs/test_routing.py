@@ -10,7 +10,7 @@ from giuria_data_schema.runs.routing import Choice, route
 from giuria_data_schema.runs.splits import read_task_run
 from giuria_data_schema.runs.track_names import tracks_named
 
-from .files import write_task
+from ..files import write_task
 
 TITLES = {
     "textual": "Task A, textual",

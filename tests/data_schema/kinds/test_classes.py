@@ -6,7 +6,7 @@ import pytest
 from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.tables.writing import csv_text
 
-from .files import codes, refusal
+from ..files import codes, refusal
 
 BINARY = ["0"] * 400 + ["1"] * 294
 WORDS = ["yes"] * 60 + ["no"] * 140

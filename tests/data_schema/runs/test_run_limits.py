@@ -12,7 +12,7 @@ from giuria_data_schema.limits import MB
 from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables import delimited, json_records
 
-from .files import codes, refusal, xlsx, zipped
+from ..files import codes, refusal, xlsx, zipped
 
 ITEMS = Items(["a", "b"], "id", "label", LabelKind(("0", "1")))
 RECORD = b'{"id": "a", "label": 0}'

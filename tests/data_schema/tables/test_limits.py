@@ -13,7 +13,7 @@ from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables.archives import unpack
 from giuria_data_schema.tables.reading import read_table
 
-from .files import codes, refusal, unzipped, xlsx, zipcrypto, zipped
+from ..files import codes, refusal, unzipped, xlsx, zipcrypto, zipped
 
 SMALL = Limits(unpacked_bytes=20 * MB, archive_files=3, cell_bytes=100_000)
 GZIP_OF_1_MB = gzip.compress(b"1,0\n" * 250_000)
