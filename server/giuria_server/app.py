@@ -18,8 +18,8 @@ from .accounts import views as accounts_views
 from .announcements import console as announcements_console
 from .api import routes as api
 from .authoring import confirming as authoring_confirming
-from .authoring import creating as authoring_creating
-from .authoring import editing as authoring_editing
+from .authoring import console as authoring_console
+from .authoring import views as authoring_views
 from .console import audit as console_audit
 from .console import views as console_views
 from .corpus import console as corpus_console
@@ -46,8 +46,8 @@ _PAGES = (
     announcements_console,
     organisers_views,
     organisers_console,
-    authoring_creating,
-    authoring_editing,
+    authoring_views,
+    authoring_console,
     authoring_confirming,
     registration_views,
     registration_console,

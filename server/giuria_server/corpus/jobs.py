@@ -37,7 +37,7 @@ def build_report(job: Job, progress: Progress) -> None:
     mine = CorpusReport.id == job.payload["report"]
     if db.session.scalar(select(CorpusReport.id).where(mine)) is None:
         return
-    recipe, task = Recipe(**job.payload["recipe"]), task_by_id(job.task)
+    recipe, task = Recipe(**job.payload["recipe"]), task_by_id(job.required_task_id)
     release_connection()
 
     def store(**values: object) -> None:

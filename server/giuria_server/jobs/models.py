@@ -32,7 +32,7 @@ class Job(Base):
         return self.state in ("queued", "running")
 
     @property
-    def task(self) -> int:
+    def required_task_id(self) -> int:
         """The task's id, for kinds of job that always have one."""
         assert self.task_id is not None
         return self.task_id

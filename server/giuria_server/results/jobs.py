@@ -80,7 +80,7 @@ def _pack_runs(
 
 def complete_publication(job: Job, progress: Progress) -> None:
     """Store each track's pairwise tests and figures, and then the results pack."""
-    task = task_by_id(job.task)
+    task = task_by_id(job.required_task_id)
     publication = db.session.get_one(Publication, job.payload["publication"])
     package = package_at(task, publication.gold_version)
     phase = publication.phase
@@ -125,7 +125,7 @@ def complete_publication(job: Job, progress: Progress) -> None:
 
 def compare_head_to_head(job: Job, progress: Progress) -> dict[str, Any]:
     """The paired test of two runs, with counts of the items that each got right if the job allows them."""
-    task = task_by_id(job.task)
+    task = task_by_id(job.required_task_id)
     own, rival = (find_run(task, key) for key in job.payload["runs"])
     package = package_at(task, job.payload["gold_version"])
     gold = phase_gold(package, own.track, own.phase)

@@ -18,7 +18,7 @@ def train_baseline(job: Job, progress: Progress) -> dict[str, Any] | None:
     from giuria_baselines.training import run_baseline  # Slow to import; web workers never need it.
 
     name, track, split = (job.payload[key] for key in ("name", "track", "split"))
-    task = task_by_id(job.task)
+    task = task_by_id(job.required_task_id)
     actor = db.session.get(User, job.payload["actor"])
     task.require(track=track)
     release_connection()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, bindparam, select
 
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
@@ -21,6 +21,9 @@ from ..tasks.task import Task
 from .models import Predictions, Run, Score
 
 _SCORES_AT_ONCE = 50
+_PREDICTIONS = select(Predictions.run_id, Predictions.codes).where(
+    Predictions.run_id.in_(bindparam("runs", expanding=True))
+)
 
 
 def phase_gold(package: TaskPackage, track: str, phase: str) -> Gold:
@@ -54,16 +57,19 @@ def score_columns(
 
 def complete_intervals(task: Task, scores: Sequence[tuple[Run, Score]]) -> list[tuple[float, float]]:
     """The interval of each run's score. Those that an upload left out are computed and stored now."""
+    lacking = [run.id for run, score in scores if score.low is None or score.high is None]
+    stored = dict(db.session.execute(_PREDICTIONS, {"runs": lacking}).all()) if lacking else {}
 
     def bounds(run: Run, score: Score) -> tuple[float, float]:
         if score.low is not None and score.high is not None:
             return score.low, score.high
         package = package_at(task, score.gold_version)
-        measured = score_columns(package, run.track, run.phase, stored_answers(package, run))
+        answers = package.spec.kind_of(run.track).from_bytes(stored[run.id])
+        measured = score_columns(package, run.track, run.phase, answers)
         return measured["low"], measured["high"]
 
     found = [bounds(run, score) for run, score in scores]
-    if any(score.low is None for _, score in scores):
+    if lacking:
         with transaction():
             for (_, score), (low, high) in zip(scores, found, strict=True):
                 score.low, score.high = low, high
