@@ -16,7 +16,7 @@ from typing import BinaryIO
 
 from ..errors import Message, Problem, Refusal, TooLarge, excerpt, refuse
 from ..limits import DEFAULT_LIMITS, PIECE, Limits, too_large
-from .files import ZIP_MARKS
+from .file_marks import ZIP_MARKS
 
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.(?!\.?/)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 _NOTES = re.compile(r"(^|/)(readme|leggimi|licen[cs]e)(\.\w+)?$", re.IGNORECASE)

@@ -14,13 +14,10 @@ from typing import BinaryIO
 
 from ..errors import Message, quoted, refuse
 from ..limits import PIECE, Limits, too_large
+from .file_marks import GZIP_MARK, XLS_MARK, ZIP_MARKS
 
 Pieces = Callable[[], Iterator[bytes]]
 """Reads the content from its start, as often as it is called."""
-
-ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
-"""The first bytes of a zip, and of an empty one."""
-_GZIP, _OLD_OFFICE = b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 
 
 class Workbook(bytes):
@@ -41,19 +38,19 @@ def open_content(source: Path | bytes, name: str | None, limits: Limits, depth: 
     def plain() -> Iterator[bytes]:
         return _pieces(_open(source, name))
 
-    if mark == _OLD_OFFICE:
+    if mark == XLS_MARK:
         return Workbook(b"".join(plain()))
-    if not mark.startswith((*ZIP_MARKS, _GZIP)) or depth > 1:
+    if not mark.startswith((*ZIP_MARKS, GZIP_MARK)) or depth > 1:
         return plain
     unpacked = (
-        _open_gzip(source, name) if mark.startswith(_GZIP) else _open_zip(b"".join(plain()), name, limits)
+        _open_gzip(source, name) if mark.startswith(GZIP_MARK) else _open_zip(b"".join(plain()), name, limits)
     )
     if isinstance(unpacked, Workbook):
         return unpacked
     if limits.unpacked_bytes < sys.maxsize:
         for _ in _within_limit(unpacked(), limits, name):
             pass
-    if next(unpacked(), b"").startswith((ZIP_MARKS[0], _GZIP, _OLD_OFFICE)):
+    if next(unpacked(), b"").startswith((ZIP_MARKS[0], GZIP_MARK, XLS_MARK)):
         return open_content(b"".join(unpacked()), name, limits, depth + 1)
     return unpacked
 

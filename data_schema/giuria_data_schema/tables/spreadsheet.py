@@ -13,7 +13,7 @@ from ..limits import MB, Limits
 from . import archives, spreadsheet_cells
 from .cells import Grid
 from .column_names import name_key
-from .files import ZIP_MARKS
+from .file_marks import ZIP_MARKS
 from .text import not_a_table
 
 _BASE_MEMORY = 200 * MB

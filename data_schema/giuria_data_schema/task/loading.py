@@ -14,7 +14,7 @@ from zipfile import ZipFile, ZipInfo
 from ..errors import Message, Refusal, excerpt, refuse
 from ..limits import DEFAULT_LIMITS, Limits, too_large
 from ..tables import archives
-from ..tables.files import ZIP_MARKS
+from ..tables.file_marks import ZIP_MARKS
 from .gold_files import gold_exposed
 from .package import TaskPackage, read_text_file
 from .spec import SPEC_FILE

@@ -111,7 +111,7 @@ def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool
         table = package.table(path)
         had_texts = path in before.files and before.package.table(path).find(before.spec.columns.text)
         if had_texts and not table.find(spec.columns.text):
-            kinds = [spec.labels[track.label].kind for track in tracks]
+            kinds = [spec.labels[track.label].answer_kind for track in tracks]
             return any(kind.is_answer(cells).all() for kind in kinds for cells in table.columns)
     return False
 
