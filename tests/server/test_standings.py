@@ -2,7 +2,7 @@
 
 import pytest
 
-from .harness import R, S, Z, attached, run_file
+from .harness import DEV_IDS, R, S, Z, attached, run_file
 
 LIKE_R = "012000"
 """Another run with the score of R."""
@@ -51,3 +51,11 @@ def test_a_row_says_who_sent_what(site):
         ("Ada", "Torino", False, 2),
         ("base", "", True, 1),
     ]
+
+
+def test_a_live_board_holds_no_run_of_a_blind_phase(site):
+    site.host(phases={"practice": {"split": "dev", "scores": "live"}, "evaluation": {"split": "test"}})
+    ada = site.team("Ada")
+    practice = ada.send(run_file(Z, DEV_IDS)).json["id"]
+    assert ada.send(S).status_code == 201
+    assert [row["run"] for row in ada.board(phase="practice")] == [practice]
