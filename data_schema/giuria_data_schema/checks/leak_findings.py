@@ -99,9 +99,8 @@ def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, gold: Gol
     )
     if leak is None:
         return found
-    return Message(
-        "%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=f"{leak.macro_f1:.2f}"
-    )
+    score = f"{leak.macro_f1:.2f}"
+    return Message("%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=score)
 
 
 def _effect(leak: Leak, label: str) -> Message:

@@ -75,7 +75,7 @@ def leave_one_out(groups: np.ndarray, codes: np.ndarray) -> Performance:
     """
     cells, support = contingency_cells(groups, codes), np.bincount(codes)
     results = [_vote_counts(*cells, support, power) for power in _CLASS_WEIGHT_POWERS]
-    hits, predicted = max(results, key=lambda counts: _macro_f1(*counts, support))
+    hits, predicted = max(results, key=lambda counts: _macro_f1(counts[0], counts[1], support))
     return _performance_of_counts(hits, predicted, support)
 
 

@@ -58,6 +58,7 @@ def test_free_text_gives_its_order_its_shape_and_its_common_words():
     assert [feature.is_range for feature in (values, order, shape, word)] == [False, True, False, False]
     assert (shape.groups.tolist(), word.numbers.tolist()) == ([0] * 38 + [1, 2], [0] * 38 + [2, 1])
     assert len(features(cells[:20])) == 2
+    assert len(features([*cells, "x42"])) == 4  # The word is now in under a twentieth of the cells.
 
 
 def test_json_fields_are_read_with_lists_in_any_order():
@@ -109,3 +110,12 @@ def test_equal_ids_join_different_texts_unless_they_are_row_numbers(tmp_path, id
     own, joined = joined_tables(RowsCache(task), "main", "test", {})
     assert own.is_certain.all() and not own.by_chance and not joined.is_certain.any()
     assert (joined.rows.tolist(), joined.by_chance) == (rows, by_chance)
+
+
+@pytest.mark.parametrize(("their_ids", "rows"), [("abcd", [0, 1, -1, -1]), ("", [-1, 0, -1, -1])])
+def test_rows_join_by_text_with_or_without_ids(tmp_path, their_ids, rows):
+    items = [(id, f"text {id}", 0) for id in "abyz"]
+    train = csv_text(["id", "text"], [(id, f"text {id}") for id in their_ids])
+    files = {"train.csv": train if their_ids else "text,kind\ntext b,x\ntext q,y\n"}
+    _, joined = joined_tables(RowsCache(write_task(tmp_path, test=items, files=files)), "main", "test", {})
+    assert joined.rows.tolist() == rows

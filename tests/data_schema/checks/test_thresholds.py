@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 
 from giuria_data_schema.checks import order_leaks
+from giuria_data_schema.checks.check import check_task
+from giuria_data_schema.checks.column_leaks import column_leaks
 from giuria_data_schema.checks.features import Feature
 from giuria_data_schema.checks.leaks import Leak, grouping_leak, prediction_leak, subset_leak
 from giuria_data_schema.checks.overlap import Rows, find_overlap
 from giuria_data_schema.checks.predictors import Performance
 from giuria_data_schema.checks.texts import normalised_text
 from giuria_data_schema.tables.cells import Column
+from giuria_data_schema.tables.writing import csv_text
 
+from ..files import posts, write_task
 from .test_statistics import items_of
 
 
@@ -26,6 +30,7 @@ def verdict(leak):
         ([[0, 100], [500, 400]], False, "error", 0.1),  # A tenth of all items.
         ([[0, 99], [500, 401]], False, "warning", 0.099),
         ([[0, 25], [900, 75]], False, "error", 0.025),  # A quarter of one label's.
+        ([[0, 0, 25], [900, 0, 75]], False, "error", 0.025),  # The gold may lack a label.
         ([[0, 24], [900, 76]], False, "warning", 0.024),
         ([[2, 118], [498, 382]], False, "error", 0.118),  # Exceptions within 2%.
         ([[3, 117], [497, 383]], False, None, None),
@@ -92,7 +97,7 @@ def rows(texts, ids=None):
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "most_natural"),
-    [(200, 1000, 10), (1000, 200, 10), (20, 30, 3), (6, 30, 2), (2, 30, 0)],
+    [(200, 1000, 10), (1000, 200, 10), (20, 30, 3), (6, 30, 2), (7, 30, 3), (2, 30, 0)],
 )
 def test_how_many_shared_texts_are_natural(ours, theirs, most_natural):
     def is_natural(shared):
@@ -182,3 +187,38 @@ def test_a_pattern_must_be_of_use_and_names_the_smaller_group(table, expected):
     groups, codes = items_of(table)
     pattern = order_leaks.id_form_pattern([f"000{'ab'[group]}0" for group in groups], codes)
     assert (pattern and pattern[:3]) == expected
+
+
+def test_a_column_needs_more_evidence_among_many():
+    cells, codes = items_of([[8, 0], [0, 8]])
+    telling = {"telling": Column.of(map(str, cells))}
+    constant = {f"c{number}": Column.of(["x"] * 16) for number in range(15)}
+    assert [names for names, _ in column_leaks(telling, codes)] == [["telling"]]
+    assert list(column_leaks(telling | constant, codes)) == []
+
+
+@pytest.mark.parametrize(("agreeing", "level"), [(15, "error"), (14, "warning")])
+def test_copied_texts_are_an_error_if_three_in_four_have_their_gold_label(tmp_path, agreeing, level):
+    items = posts(100, seed=2)
+    copies = [(f"c{n}", text, label ^ (n >= agreeing)) for n, (_, text, label) in enumerate(items[:20])]
+    [finding] = check_task(write_task(tmp_path, train=copies + posts(100, seed=1), test=items))
+    assert (finding.level, finding.problem.code, finding.problem.count) == (level, "text-overlap", 20)
+
+
+def test_a_warning_counts_only_the_scored_items(tmp_path):
+    items = sorted(posts(100, seed=2), key=lambda item: -item[2])
+    task = write_task(tmp_path, test=items, split={"exclude": [item[0] for item in items[:20]]})
+    [warning] = check_task(task)
+    assert "30 items of which 30 are “1”, against 38% of all 80" in warning.render()
+
+
+def test_an_error_names_the_column_and_the_share_that_it_fixes(tmp_path):
+    items = posts(200, seed=2)
+    marked = [id for id, _, label in items if label][:60]
+    table = csv_text(["id", "text", "flag"], [(id, text, int(id in marked)) for id, text, _ in items])
+    [error] = check_task(write_task(tmp_path, test=items, files={"test.csv": table}))
+    assert "the column “flag”. That gives away the label “label” of 30% of the items" in error.render()
+
+
+def test_the_first_row_counts_among_the_shared_texts():
+    assert not find_overlap(rows(["a"]), rows(["a"])).is_natural
