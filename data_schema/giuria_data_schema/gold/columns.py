@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..errors import Message, Refusal, excerpt, quoted, refuse
@@ -28,7 +27,7 @@ from ..tables.reading import Source, read_table, source_name
 from ..tables.table import Table
 from .separators import mixed_separators, split_at_any_separator
 
-_ROW_NUMBER_NAME = re.compile(r"(?i)#|n|no\.?|nr|row|index|idx|level_0")
+_ROW_NUMBER_NAME = r"(?i)#|n|no\.?|nr|row|index|idx|level_0"
 _SAMPLE_ROWS = 100
 
 
@@ -43,18 +42,17 @@ class GoldTable(NamedTuple):
     """Other columns that a run may name the items by, because the user did not choose one."""
 
 
-@dataclass
 class _ColumnChooser:
     """The `keep` of `read_table` for a gold: picks the columns by name, and remembers what it saw."""
 
-    id: str | None
-    label: str | None
-    extra_columns: Sequence[str] | None
-    source: str
-    header: tuple[str, ...] = ()
-    id_names: tuple[str, ...] = ()
-    """The columns that may hold the ids, likeliest first."""
-    found_label: bool = False
+    def __init__(
+        self, id: str | None, label: str | None, extra_columns: Sequence[str] | None, source: str
+    ) -> None:
+        self.id, self.label, self.extra_columns, self.source = id, label, extra_columns, source
+        self.header: tuple[str, ...] = ()
+        self.id_names: tuple[str, ...] = ()
+        """The columns that may hold the ids, likeliest first."""
+        self.found_label = False
 
     def __call__(self, header: tuple[str, ...]) -> list[int]:
         """The positions of the likeliest ids, the labels, and the rest; all if the labels are not found."""
@@ -151,7 +149,7 @@ def _label_position(
     if position is None:
         others = [position for position in range(len(header)) if position != id_positions[0]]
         others = [position for position in others if not is_unnamed(header[position])] or others
-        if not id_given and _ROW_NUMBER_NAME.fullmatch(header[id_positions[0]]):
+        if not id_given and re.fullmatch(_ROW_NUMBER_NAME, header[id_positions[0]]):
             others = [position for position in others if position not in id_positions] or others
         return others[0] if len(others) == 1 else None
     if position == id_positions[0]:
@@ -176,7 +174,7 @@ def _confirmed_id(table: Table, names: Sequence[str]) -> int:
     distinct = [name for name in others if name != table.header[1] and _all_differ(table.column(name))]
     called_id = [name for name in distinct if name_key(name) == "id"]
     first_is_doubtful = (
-        is_unnamed(first) or _ROW_NUMBER_NAME.fullmatch(first) or not _all_differ(table.columns[0])
+        is_unnamed(first) or re.fullmatch(_ROW_NUMBER_NAME, first) or not _all_differ(table.columns[0])
     )
     chosen = called_id or (distinct if first_is_doubtful else [])
     return table.header.index(chosen[0]) if len(chosen) == 1 else 0

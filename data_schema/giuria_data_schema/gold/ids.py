@@ -13,7 +13,7 @@ from ..tables.id_index import IdIndex
 from ..tables.table import Table
 
 EXPONENT_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
-_ROUNDED_ID = re.compile(r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+")
+_ROUNDED_ID = r"(?!\d*0000[1-9])\d{8}(?!0{7})\d{7}00+"
 """Fifteen digits and then zeros, as a spreadsheet leaves them; not a counter from a round number."""
 
 
@@ -38,7 +38,7 @@ def _rows_stored_as_numbers(ids: Column) -> np.ndarray:
     if b"+" in ids.data and re.search(rb"(?<![^\0])%s\0" % EXPONENT_ID.encode(), ids.data):
         return np.flatnonzero([re.fullmatch(EXPONENT_ID, cell) is not None for cell in ids])
     long_ids = [id for id in ids[:100] if len(id) > 16]
-    if len(long_ids) > 2 and all(map(_ROUNDED_ID.fullmatch, long_ids)):
+    if len(long_ids) > 2 and all(re.fullmatch(_ROUNDED_ID, id) for id in long_ids):
         return np.flatnonzero(ids.lengths() > 16)
     return np.empty(0, np.intp)
 

@@ -127,16 +127,22 @@ def find_typos(counts: Counts) -> list[str]:
 
 
 def _punctuation_variants(counts: Counts, rare: set[str]) -> list[str]:
-    """The rare values that equal a more common one, but for punctuation around them or between words."""
+    """The rare values that equal a more common one, but for punctuation or markup."""
     groups: dict[str, list[str]] = defaultdict(list)
     for key in counts:
-        letters = re.sub(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])", "", key.strip(" .,;:!?\"'`\\"))
+        letters = re.sub(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])", "", _without_markup(key).strip(" .,;:!?\"'`\\"))
         groups[letters or key].append(key)
     variants = []
     for group in groups.values():
         commonest = max(group, key=lambda key: (counts[key], -len(key)))
         variants += [key for key in group if key != commonest and (key in rare or counts[key] == 1)]
     return variants
+
+
+def _without_markup(key: str) -> str:
+    """The value up to any tab or line break, without terminal colours, HTML tags or Markdown's bold."""
+    first_part = re.split(r"[\t\n]", key, maxsplit=1)[0]
+    return re.sub(r"\x1b\[[\d;]*m|</?(?:b|i|p|br|em|strong|span)>|&nbsp;|^\*\*|\*\*$", "", first_part)
 
 
 def _is_typo_of(typed: str, meant: str, few_classes: bool) -> bool:

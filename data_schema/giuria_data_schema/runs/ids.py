@@ -14,7 +14,7 @@ from ..tables.table import Table
 from .alignment import Alignment
 
 _DIAGNOSED_ROWS = 100_000
-_AS_NUMBER = re.compile(rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+")
+_AS_NUMBER = rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+"
 
 
 def alignment_problems(run: Alignment, items: Items) -> list[Problem]:
@@ -101,6 +101,6 @@ def _damaged_mask(unknown: Sequence[str], missing: Sequence[str]) -> np.ndarray:
                 or float(id) in floats
                 or (id[-1] == "0" and f"{float(id):.14e}" in rounded)
             )
-        return bool(numbers) and _AS_NUMBER.fullmatch(id) is not None
+        return bool(numbers) and re.fullmatch(_AS_NUMBER, id) is not None
 
     return np.fromiter(map(is_damaged, unknown), bool, len(unknown))

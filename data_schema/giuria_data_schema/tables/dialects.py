@@ -17,7 +17,7 @@ _SEPARATORS = (b"\t", b";", b",", b"|")
 SAMPLE_LINES = 30
 _SAMPLE_LINE_BYTES = 1 << 15
 _PREAMBLE = re.compile(rb"(?:(?:#[ #][^\n]*+|[ \t]*+)\n)*+")
-_LONE_QUOTE = re.compile(rb'"(?<=[^\t\n"]")[^\t\n"]')
+_LONE_QUOTE = rb'"(?<=[^\t\n"]")[^\t\n"]'
 
 
 def find_dialect(blocks: Callable[[], Iterator[bytes]], head: bytes) -> Dialect:
@@ -112,7 +112,7 @@ def _tsv_dialect(blocks: Iterator[bytes], sample: bytes) -> Dialect:
         rows_only = re.sub(rb"\n#[^\t\n]*(?=\n)", b"", block)
         start = 0 if below_titles else max(rows_only.find(header.replace(END, b"\t")), 0)
         # A quoting writer doubles such a quote, except R, which also quotes the header.
-        if _LONE_QUOTE.search(rows_only, start) and not header.rstrip(END + b" ").endswith(b'"'):
+        if re.compile(_LONE_QUOTE).search(rows_only, start) and not header.rstrip(END + b" ").endswith(b'"'):
             return Dialect(b"\t", "never")
         grid = marked_grid(mark_cells(block, Dialect(b"\t", "never"))[0], 1)[0]
         widths = np.diff(grid.row_starts)[grid.filled(grid.row_starts[:-1], grid.row_starts[1:])]

@@ -144,3 +144,13 @@ def test_a_stray_value_in_rows_that_are_not_scored_is_only_left_out():
 def test_percentages_with_decimals_are_real_numbers():
     [problem] = refusal(read_gold, gold_of([f"{n / 8}%" for n in range(1, 40, 2)])).problems
     assert "real number" in problem.render()
+
+
+@pytest.mark.parametrize(
+    "stray", ["**odio**", "<b>odio</b>&nbsp;", "\x1b[32modio\x1b[0m", "odio\tnote", "odio\nnote"]
+)
+def test_a_label_left_in_markup_is_no_class(stray):
+    labels = [stray, *["odio"] * 9, *["neutro"] * 20, "<s>", "</s>"]
+    gold = "id,label\n" + "".join(f't{n},"{label}"\n' for n, label in enumerate(labels))
+    [problem] = refusal(read_gold, gold.encode()).problems
+    assert (problem.code, problem.lines, problem.count) == ("stray-label", (2,), 1)
