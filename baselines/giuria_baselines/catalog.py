@@ -4,14 +4,19 @@ The commands' help and the site list the baselines without training one. So this
 which takes a second to load, only inside those functions.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from giuria_baselines.context.description import Context
 from giuria_baselines.extras import installed_pipeline, require_extra
 from giuria_data_schema.errors import Message, excerpt, refuse
+
+if TYPE_CHECKING:
+    from giuria_data_schema.kinds import Kind
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,15 @@ class Setting:
     metric: str = "macro_f1"
     options: Options = field(default_factory=Options)
     context: Context = field(default_factory=Context)
+    kind: Kind | None = None
+    """The track's kind of answer. None stands for a label whose values are those of the training posts."""
 
 
 Builder = Callable[[Setting], Any]
-"""Returns an untrained scikit-learn classifier of posts."""
+"""Returns an untrained scikit-learn estimator, with `fit(posts, answers)` and `predict(posts)`.
+
+For the kind `label`, it takes and gives the values as text. For any other kind, it takes and gives `Answers`.
+"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +56,8 @@ class Baseline:
     name: str
     family: str
     summary: str
-    builder: Builder = field(repr=False)
+    builders: dict[str, Builder] = field(repr=False)
+    """By the name of each kind of answer that it can give."""
     extra: str | None = None
     """The optional dependencies that it needs: a key of `EXTRAS`."""
     pretrained: bool = False
@@ -59,7 +70,8 @@ class Baseline:
     """Whether it takes minutes, not seconds, for a few thousand posts on two cores."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "builder"}
+        plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "builders"}
+        return plain | {"kinds": list(self.builders)}
 
 
 BASELINES: dict[str, Baseline] = {}
@@ -81,14 +93,25 @@ def build(name: str, setting: Setting | None = None) -> Any:
     """The untrained estimator of a baseline."""
     found = find_baseline(name)
     require_extra(found.extra)
-    return found.builder(setting or Setting())
+    setting = setting or Setting()
+    return found.builders[setting.kind.name if setting.kind else "label"](setting)
 
 
 def _baseline(name: str, family: str, summary: str, **needs: Any) -> Callable[[Builder], Builder]:
-    """Declare the decorated function as a baseline. `needs` are the other fields of `Baseline`."""
+    """Declare the decorated function as a baseline for labels. `needs` are other fields of `Baseline`."""
 
     def declare(builder: Builder) -> Builder:
-        BASELINES[name] = Baseline(name, family, summary, builder, **needs)
+        BASELINES[name] = Baseline(name, family, summary, {"label": builder}, **needs)
+        return builder
+
+    return declare
+
+
+def _for_kinds(name: str, *kinds: str) -> Callable[[Builder], Builder]:
+    """Let the baseline `name` give these kinds of answer too, built by the decorated function."""
+
+    def declare(builder: Builder) -> Builder:
+        BASELINES[name].builders.update(dict.fromkeys(kinds, builder))
         return builder
 
     return declare
