@@ -1,6 +1,5 @@
 """From bytes to a table of text cells, and from rows to CSV or JSON Lines.
 
-`reading` drives the steps: `files` unpacks, `text` decodes, the reader of a format (`delimited`,
+`reading` drives the steps: `files` unpacks, `text` decodes, the reader of a format (`delimited`, `conll`,
 `json_records`, `spreadsheet`, `frames`) makes a grid, `header` finds its layout, which gives a `Table`.
-
 """

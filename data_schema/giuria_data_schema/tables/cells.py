@@ -123,6 +123,12 @@ class Column(Sequence[str]):
             return self
         return Column.of([cell.strip(BLANKS) for cell in self])
 
+    def with_line_feeds(self) -> Column:
+        """The cells with a line feed for each kind of line end."""
+        if b"\r" not in self.data:
+            return self
+        return Column.of([cell.replace("\r\n", "\n").replace("\r", "\n") for cell in self])
+
     def factorised(self, *, narrow: bool = False) -> tuple[list[str], np.ndarray]:
         """The distinct cells in order of appearance, and for each row the index of its cell among them.
 

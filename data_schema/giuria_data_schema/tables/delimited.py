@@ -27,14 +27,21 @@ _QUOTED_ROW = re.compile(rb"(?:%(cell)s[,;\t])++%(cell)s\n" % {b"cell": rb'"(?:[
 
 
 def grids(
-    blocks: Callable[[], Iterator[bytes]], head: bytes, name: str | None, limits: Limits
+    blocks: Callable[[], Iterator[bytes]],
+    head: bytes,
+    name: str | None,
+    limits: Limits,
+    exact_blocks: Iterator[bytes] | None = None,
 ) -> Iterator[Grid]:
-    """The rows of the text, a block at a time. Each call of `blocks` starts again, with the block `head`."""
-    dialect = find_dialect(blocks, head)
+    """The rows of the text, a block at a time. Each call of `blocks` starts again, with the block `head`.
+
+    `exact_blocks` are the same text with its carriage returns. If given, cells are cut from them as written.
+    """
+    dialect = replace(find_dialect(blocks, head), exact=exact_blocks is not None)
     quoted_header = _QUOTED_ROW.match(head) is not None
     described = partial(replace, quoted_header=quoted_header, format=_FORMATS[dialect.separator])
     line, unfinished = 1, b""
-    for block in blocks():
+    for block in exact_blocks or blocks():
         block = unfinished + block
         marked, open_cell = mark_cells(block, dialect, more_follows=True)
         if len(open_cell) > 2 * limits.cell_bytes:
@@ -42,7 +49,7 @@ def grids(
         unfinished = b""
         if open_cell:  # Its row waits for the next block.
             marked = marked[: marked.rfind(ROW_END) + 1]
-            unfinished = block.split(b"\n", marked.count(ROW_END) + marked.count(b"\n"))[-1]
+            unfinished = _after_rows(block, marked)
         # The header is looked for in the first grid, which should not be cut short by a stray quote.
         if open_cell and line == 1 and marked.count(ROW_END) < SAMPLE_LINES:
             unfinished = block
@@ -51,3 +58,10 @@ def grids(
             yield described(grid)
     if unfinished:
         yield described(marked_grid(mark_cells(unfinished, dialect)[0], line)[0])
+
+
+def _after_rows(block: bytes, marked: bytes) -> bytes:
+    """What follows, in the block, its first rows `marked`."""
+    rows = marked.count(ROW_END)
+    line_end = b"\n" if block.count(b"\n") >= rows + marked.count(b"\n") else b"\r"
+    return block.split(line_end, rows + marked.count(line_end))[-1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,15 @@ from .cells import Grid
 
 SPACE_SEPARATED = "space-separated"
 COMMENT_START = re.compile(r"#+$|#\S*\s|```")
+
+
+class ConllColumns(NamedTuple):
+    """The names under which a CoNLL file's items are read as a table."""
+
+    id: str = "id"
+    text: str = "text"
+    labels: tuple[str, ...] = ("label",)
+    """Each of these columns gets the tags."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,10 @@ class Layout:
     has_header: bool = True
     titles: tuple[tuple[int, str], ...] = ()
     """The line and first cell of each row above the header that is no comment."""
+    token_lines: bool = False
+    """The file has a line for each token, as CoNLL does. A row's line is that of its first token."""
+    numbered: bool = False
+    """The file has no ids. Its rows were numbered from 1, and are matched by position."""
 
     def select(self, positions: Sequence[int]) -> Layout:
         """The layout of the columns at these positions."""

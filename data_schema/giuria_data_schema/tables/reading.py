@@ -1,7 +1,7 @@
 """The one reader of tables: runs, gold, training data and judgments all come through it.
 
-The readers of JSON, spreadsheets and data frames are imported when such a source is met: a small run takes
-less time to score than they take to load.
+The readers of JSON, CoNLL, spreadsheets and data frames are imported when such a source is met: a small run
+takes less time to score than they take to load.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -30,10 +30,11 @@ from ..limits import (
 )
 from . import delimited
 from .cells import Column, Grid
-from .column_names import has_digit
+from .column_names import has_digit, name_key
 from .files import Pieces, Workbook, open_content
 from .header import find_layout
-from .layout import Layout, Part, body_rows
+from .layout import ConllColumns, Layout, Part, body_rows
+from .splitting import as_written
 from .table import Table, concat, header_names, to_line_offsets
 from .text import text_blocks
 
@@ -49,6 +50,18 @@ _JSON_START = re.compile(
 """The start of JSON or JSON Lines, after any comments: an object, an array of rows, or of bare values."""
 _BYTES_PER_CELL = 4
 """What even an empty cell takes in memory, and so what it counts for against the limit."""
+
+
+class _Request(NamedTuple):
+    """The arguments of `read_table` that the readers of the formats need."""
+
+    name: str
+    limits: Limits
+    expected: Collection[str]
+    keep: Keep | None = None
+    most_rows: int = sys.maxsize
+    exact: Collection[str] = ()
+    conll: ConllColumns | None = None
 
 
 def source_name(source: Source) -> str:
@@ -67,6 +80,8 @@ def read_table(
     keep: Keep | None = None,
     most_rows: int = sys.maxsize,
     lenient: bool = False,
+    exact: Collection[str] = (),
+    conll: ConllColumns | None = None,
 ) -> Table:
     """Reads CSV, TSV, JSON, JSON Lines, a spreadsheet or a data frame, plain or in a zip or gzip.
 
@@ -74,13 +89,15 @@ def read_table(
     `keep` picks the columns to read.
     With `lenient`, rows with too many cells are left in `Table.flaws` instead of being refused.
     Reading stops with a refusal as soon as more than `most_rows` rows are not empty.
+    The columns named in `exact` are not trimmed and keep their line ends, as texts that spans refer to must.
+    With `conll`, the source may also be a CoNLL file, whose table has those columns.
     """
     if isinstance(source, Table):
         table = source.select(keep(source.header)) if keep else source
         table = replace(table, name=name) if name else table
     else:
         name = name or source_name(source)
-        table = concat(_read_parts(source, name, limits, expected, keep, most_rows))
+        table = concat(_read_parts(source, _Request(name, limits, expected, keep, most_rows, exact, conll)))
         table = table if keep else _without_unused_columns(table)
     if table.flaws and not lenient:
         raise Refusal(*table.flaws, source=table.name)
@@ -88,12 +105,18 @@ def read_table(
 
 
 def stream_table(
-    path: str | os.PathLike[str], *, rows: int = 10_000, expected: Collection[str] = ()
+    path: str | os.PathLike[str],
+    *,
+    rows: int = 10_000,
+    expected: Collection[str] = (),
+    exact: Collection[str] = (),
+    conll: ConllColumns | None = None,
 ) -> Iterator[Table]:
     """The file in tables of `rows` rows, by the same rules as `read_table`, with no limit on its size."""
     waiting: list[Table] = []
     sent = False
-    for part in _read_parts(path, os.fspath(path), Limits(unpacked_bytes=sys.maxsize), expected, None):
+    no_limit = Limits(unpacked_bytes=sys.maxsize)
+    for part in _read_parts(path, _Request(os.fspath(path), no_limit, expected, exact=exact, conll=conll)):
         waiting.append(read_table(part))
         if sum(map(len, waiting)) >= rows:
             table = concat(waiting)
@@ -111,18 +134,12 @@ def _without_unused_columns(table: Table) -> Table:
     return table.select(used) if len(used) < len(table.header) else table
 
 
-def _read_parts(
-    source: Any,
-    name: str,
-    limits: Limits,
-    expected: Collection[str],
-    keep: Keep | None,
-    most_rows: int = sys.maxsize,
-) -> Iterator[Table]:
+def _read_parts(source: Any, request: _Request) -> Iterator[Table]:
     """The table in one or more consecutive parts, checked against the limits as they come."""
+    name, limits, most_rows = request.name, request.limits, request.most_rows
     layout = None
     rows = used_rows = cells = 0
-    for grid, stated_layout in _read_grids(source, name, limits, expected, most_rows):
+    for grid, stated_layout in _read_grids(source, request):
         _refuse_long_cells(grid, name, limits)
         _refuse_wide_rows(grid, name)
         used_rows += len(grid.used_rows())
@@ -133,14 +150,14 @@ def _read_parts(
             raise too_many_rows(most_rows + MOST_EMPTY_ROWS, name)
         if stated_layout and stated_layout.header:
             layout = stated_layout
-        if layout is None and (found := find_layout(grid, expected)):
+        if layout is None and (found := find_layout(grid, request.expected)):
             layout, grid = found
         # Short rows are filled up to the header's width.
         cells += max(len(grid.cells), len(grid) * len(layout.header) if layout else 0)
         if cells * _BYTES_PER_CELL > limits.unpacked_bytes:
             raise too_large(limits.unpacked_bytes, name)
         if layout:
-            yield _tabulate(grid, layout, name, keep)
+            yield _tabulate(grid, layout, request)
     if layout is None:
         fix = Message("Check that it was saved in full.")
         raise refuse("empty-file", Message("The file is empty."), fix, source=name)
@@ -160,10 +177,9 @@ def _refuse_wide_rows(grid: Grid, name: str) -> None:
         raise too_many_columns(int(grid.lines[wide[0]]), name)
 
 
-def _read_grids(
-    source: Any, name: str, limits: Limits, expected: Collection[str], most_rows: int
-) -> Iterator[Part]:
+def _read_grids(source: Any, request: _Request) -> Iterator[Part]:
     """The rows of the source, from the reader of its format."""
+    name, limits = request.name, request.limits
     if hasattr(source, "iloc"):
         from .frames import frame_parts
 
@@ -175,14 +191,14 @@ def _read_grids(
     if isinstance(content, Workbook):
         from .spreadsheet import workbook_grid
 
-        return _with_format(
-            [(workbook_grid(content, name, limits, expected, most_rows), None)], "spreadsheet"
-        )
-    return _text_grids(content, name, limits)
+        grid = workbook_grid(content, name, limits, request.expected, request.most_rows)
+        return _with_format([(grid, None)], "spreadsheet")
+    return _text_grids(content, request)
 
 
-def _text_grids(content: Pieces, name: str, limits: Limits) -> Iterator[Part]:
-    """The rows of JSON or of delimited text; none if the text is empty."""
+def _text_grids(content: Pieces, request: _Request) -> Iterator[Part]:
+    """The rows of CoNLL, JSON or delimited text; none if the text is empty."""
+    name, limits = request.name, request.limits
     first_pass = text_blocks(content(), name, limits)
     head = next(first_pass, b"")
     is_one_block = next(first_pass, None) is None
@@ -190,33 +206,45 @@ def _text_grids(content: Pieces, name: str, limits: Limits) -> Iterator[Part]:
     def blocks() -> Iterator[bytes]:
         return iter([head]) if is_one_block else text_blocks(content(), name, limits)
 
+    if request.conll:
+        from .conll import conll_parts, find_shape
+
+        if shape := find_shape(head, name, request.conll):
+            return conll_parts(blocks(), shape, request.conll, name, limits)
     if _JSON_START.match(head):
         from .json_records import json_parts
 
         return _with_format(json_parts(blocks(), name, limits), "JSON")
     if not head:
         return iter(())
-    return ((grid, None) for grid in delimited.grids(blocks, head, name, limits))
+    exact_blocks = text_blocks(content(), name, limits, keep_returns=True) if request.exact else None
+    return ((grid, None) for grid in delimited.grids(blocks, head, name, limits, exact_blocks))
 
 
 def _with_format(parts: Iterable[Part], format: str) -> Iterator[Part]:
     return ((replace(grid, format=format), layout) for grid, layout in parts)
 
 
-def _tabulate(grid: Grid, layout: Layout, name: str, keep: Keep | None) -> Table:
+def _tabulate(grid: Grid, layout: Layout, request: _Request) -> Table:
     """The grid's rows as columns. Short rows are filled with empty cells, and long ones are a flaw."""
-    width = len(layout.header)
+    name, keep, width = request.name, request.keep, len(layout.header)
     if width > MOST_COLUMNS:
         raise too_many_columns(max(layout.line, 1), name)
     rows = body_rows(grid, layout)
     starts, stops = grid.row_starts.take(rows), grid.row_starts.take(rows + 1)
     rectangular = bool(np.all(stops - starts == width))
 
-    def column(position: int) -> Column:
-        cells = starts + position
-        return grid.cells.take(cells if rectangular else np.where(cells < stops, cells, -1)).trimmed()
+    header, exact = header_names(layout), set(map(name_key, request.exact))
 
-    header = header_names(layout)
+    def column(position: int) -> Column:
+        indices = starts + position
+        cells = grid.cells.take(indices if rectangular else np.where(indices < stops, indices, -1))
+        if layout.token_lines:  # A token may be a blank character.
+            return cells
+        if exact and name_key(header[position]) in exact:
+            return as_written(cells)
+        return cells.trimmed() if grid.format == "JSON" else cells.trimmed().with_line_feeds()
+
     positions = keep(header) if keep else range(width)
     table = Table(
         name,

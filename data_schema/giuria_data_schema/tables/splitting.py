@@ -18,6 +18,8 @@ from .cells import END, PADDING, Column, Grid
 # Marks for the end of a row and for where a quoted cell was cut out. UTF-8 never holds these bytes.
 ROW_END, _GAP = b"\xff", b"\xfe"
 _QUOTE = ord('"')
+_NO_COMMENT = "\x1a"
+"""In an exact dialect, this blank goes before a quoted #, where a space could be the text's own."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,14 @@ class Dialect:
     separator: bytes
     quoting: Literal["anywhere", "in-cell", "never"] = "anywhere"
     """`in-cell`: quotes may wrap a cell, but hide no separator or line end."""
+    exact: bool = False
+    """The text still has its carriage returns, and a quoted cell is just what stands between its quotes."""
 
 
 @cache
 def _quoted_cell(dialect: Dialect, more_follows: bool) -> re.Pattern[bytes]:
     """Matches a well-formed quoted cell. Any other quote is an ordinary character."""
-    edge = b"[" + re.escape(dialect.separator) + b"\n]"
+    edge = b"[" + re.escape(dialect.separator) + (b"\r\n]" if dialect.exact else b"\n]")
     plain = rb'[^"]*+' if dialect.quoting == "anywhere" else rb'[^"\t\n]*+'
     opening = rb'"(?:(?<=%s")|(?<=%s "))' % (edge, edge)
     closing = rb'(?:"(?= *?%s)%s)' % (edge, rb"|\Z" if more_follows else b"")
@@ -49,16 +53,39 @@ def mark_cells(block: bytes, dialect: Dialect, *, more_follows: bool = False) ->
         parts[0] = parts[0][1:]
     open_cell = parts[-2] if len(parts) > 1 and not parts[-1] else b""
     outside = _GAP.join(parts[::2])
+    if dialect.exact:
+        outside = _exact_outside(outside, dialect.separator)
     if dialect.separator == b" ":
         outside = re.sub(rb"  +", b" ", outside).replace(b" \n", b"\n").replace(b"\n ", b"\n").lstrip(b" ")
     outside = outside.translate(bytes.maketrans(dialect.separator + b"\n", END + ROW_END))
     if len(parts) == 1:
         return outside, open_cell
-    # A space, trimmed later, keeps a quoted # from starting a comment.
-    cells = [b" " + cell if cell[:1] == b"#" else cell for cell in parts[1::2]]
+    # A blank, trimmed later, keeps a quoted # from starting a comment.
+    blank = _NO_COMMENT.encode() if dialect.exact else b" "
+    cells = [blank + cell if cell[:1] == b"#" else cell for cell in parts[1::2]]
     parts[1::2] = [cell.replace(b'""', b'"') if _QUOTE in cell else cell for cell in cells]
     parts[::2] = outside.split(_GAP)
     return b"".join(parts), open_cell
+
+
+def _exact_outside(outside: bytes, separator: bytes) -> bytes:
+    """The text between quoted cells, with line feeds for its line ends and no spaces beside the quotes."""
+    if b"\r" in outside:
+        outside = re.sub(rb"\r\r?\n", b"\n", outside)
+        # A lone CR ends lines in old Mac files. Among line feeds, it is part of a text.
+        if outside.count(b"\r") >= outside.count(b"\n"):
+            outside = outside.replace(b"\r", b"\n")
+    if separator == b" ":
+        return outside
+    return re.sub(_GAP + b" +", _GAP, outside.replace(b" " + _GAP, _GAP))
+
+
+def as_written(cells: Column) -> Column:
+    """Cells of an exact dialect, without the blank that `mark_cells` put before a quoted #."""
+    marked = f"{_NO_COMMENT}#"
+    if marked.encode() not in cells.data:
+        return cells
+    return Column.of([cell[1:] if cell.startswith(marked) else cell for cell in cells])
 
 
 def marked_grid(marked: bytes, line: int) -> tuple[Grid, int]:

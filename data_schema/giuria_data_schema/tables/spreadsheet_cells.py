@@ -21,7 +21,7 @@ TOO_LARGE, UNREADABLE = 3, 4
 def cell_text(value: object, exact_below: int = 2**53) -> str:
     """A value as its user sees it. A float that has lost digits keeps its exponent, and so matches no id."""
     if isinstance(value, str):
-        return value.replace("\r\n", "\n").replace("\r", "\n")
+        return value
     if isinstance(value, float) and value.is_integer():
         if abs(value) < exact_below:
             return str(int(value))

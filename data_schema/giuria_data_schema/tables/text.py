@@ -61,8 +61,13 @@ def not_a_table(found: Message, name: str | None) -> Refusal:
     )
 
 
-def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> Iterator[bytes]:
-    """The content in UTF-8, in blocks of whole lines that each end with a line feed."""
+def text_blocks(
+    pieces: Iterable[bytes], name: str | None, limits: Limits, *, keep_returns: bool = False
+) -> Iterator[bytes]:
+    """The content in UTF-8, in blocks of whole lines that each end with a line feed.
+
+    With `keep_returns`, carriage returns stay as they are, and a block may end with one.
+    """
     pieces = iter(pieces)
     first = next(pieces, b"")
     _refuse_other_formats(first.removeprefix(codecs.BOM_UTF8)[:1000], name)
@@ -73,9 +78,9 @@ def text_blocks(pieces: Iterable[bytes], name: str | None, limits: Limits) -> It
             raise cell_too_large(limits.cell_bytes, line, name)
         if number == 0 and _is_binary(block):
             raise not_a_table(Message("binary data, or UTF-16 without its byte-order mark"), name)
-        block = _with_line_feeds(block).replace(b"\0", b" ")
+        block = (block if keep_returns else _with_line_feeds(block)).replace(b"\0", b" ")
         line += block.count(b"\n")
-        yield block if block.endswith(b"\n") else block + b"\n"
+        yield block if block.endswith((b"\n", b"\r")) else block + b"\n"
 
 
 def _is_binary(block: bytes) -> bool:

@@ -1,0 +1,266 @@
+"""CoNLL files: a token a line, its tag in the last column, and a blank line after each item.
+
+One is read as a table with a row an item: its id, its tokens joined by spaces, and its tags joined by spaces.
+The token is the first column, or the second after a column of token numbers. Posts that start with a line
+`#Text=`, as WebAnno and HaSpeeDe 2 write them, are read too, and take their ids from their token numbers.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from ..limits import Limits, cell_too_large
+from .cells import PADDING, Column, Grid
+from .column_names import is_familiar_header, is_familiar_name, name_key
+from .layout import ConllColumns, Layout, Part
+
+FORMAT = "CoNLL"
+NO_TAG = "_"
+"""Stands in a cell for the tag of a line that has none."""
+_SPACE_IN_TOKEN = "\xa0"
+_BYTES_PER_LINE_OF_ITEM = 16
+"""An item's lines may be this many times as long as a cell, since most of their columns are dropped."""
+_SAMPLE_LINES = 2_000
+_SUFFIX = re.compile(r"\.(conll\w*|iob2?|bio)(\.gz|\.zip)?$", re.IGNORECASE)
+_TAG = re.compile(r"[OBI]|[BIESLU][-_][^\s,\]\"']+", re.IGNORECASE)
+_TOKEN_NUMBER = re.compile(r"(\S+-)?\d+")
+_TAG_COLUMN_NAMES = frozenset({"tag", "tags", "ner", "ner_tag", "ner_tags", "entity", "iob", "bio"})
+_POST_START = re.compile(rb"(?:\A|\n)#Text=")
+_POST_TOKEN = re.compile(r"([^\s#]+)-\d+(?:\t([^\t]*)(?:\t.*)?| +(\S+)(?: .*)?)")
+# `#` can be a token and start one, so a comment has words after it and does not end in a tag.
+_COMMENT = re.compile(r"#+ +\S.*|#(?:begin|end) document.*|#\w+=\S*[^\t]*")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How a CoNLL file is written."""
+
+    token: int | None
+    """The position of the tokens' column; None in a file of tags alone."""
+    tagged: bool
+    """Whether the last column holds tags."""
+    width: int = 0
+    """The usual number of columns."""
+    tabs: bool = False
+    """Only tabs part the columns, so a token may hold a space."""
+    header_line: int = 0
+    """The line that names the columns, if one does."""
+    posts: bool = False
+    """Each item starts with a line `#Text=`."""
+
+
+def find_shape(head: bytes, name: str, columns: ConllColumns) -> Shape | None:
+    """The shape of the text that starts with the block `head`, or None if it is a table of another format."""
+    lines = [line.decode().strip(" \t") for line in head.split(b"\n", _SAMPLE_LINES)[:-1]]
+    if _POST_START.search(head) and (tokens := list(filter(_POST_TOKEN.fullmatch, lines))):
+        return Shape(1, any(len(line.split()) > 2 for line in tokens), posts=True)
+    used = [number for number, line in enumerate(lines) if line and not _is_comment(line)]
+    if not used:
+        return None
+    rows = [re.split(r"[ \t]+", lines[number]) for number in used]
+    width, usual = Counter(map(len, rows)).most_common(1)[0]
+    named = _SUFFIX.search(name) is not None
+    has_breaks = "" in lines[used[0] : used[-1]]
+    tagged = _share(_TAG, [row[-1] for row in rows]) > 0.3
+    if _share(re.compile(r'.{3,}[\]}]"?,?'), [lines[number] for number in used]) > 0.5:
+        return None  # Lists in cells, or JSON.
+    if not named and (usual < 0.7 * len(rows) or not _is_token_list(rows, width, tagged, has_breaks)):
+        return None
+    numbered = width > 1 + tagged and _share(_TOKEN_NUMBER, [row[0] for row in rows]) > 0.9
+    last_name = name_key(rows[0][-1])
+    is_name = is_familiar_name(last_name) or last_name in {*_TAG_COLUMN_NAMES, *map(name_key, columns.labels)}
+    return Shape(
+        token=None if tagged and width == 1 else int(numbered),
+        tagged=tagged,
+        width=width,
+        tabs=2 * sum(lines[number].count("\t") == width - 1 > 0 for number in used) > len(used),
+        header_line=used[0] + 1 if tagged and is_name and len(rows[0]) == width else 0,
+    )
+
+
+def _is_token_list(rows: Sequence[Sequence[str]], width: int, tagged: bool, has_breaks: bool) -> bool:
+    """Whether lines of `width` fields hold a token each, rather than an item each."""
+    if tagged and has_breaks:
+        return True
+    first_cells = re.split(r"[,;\t]", "\t".join(rows[0]))
+    if len(first_cells) > 1 and is_familiar_header(first_cells):
+        return False
+    starts = [row[0] for row in rows]
+    if tagged:
+        return (
+            width < 3 and _share(_TOKEN_NUMBER, starts) < 0.9 and (width == 1 or _share(_TAG, starts) < 0.5)
+        )
+    if width == 1:
+        return has_breaks and _share(re.compile(r".+[,;|].*"), starts) < 0.5
+    return has_breaks and len(set(starts)) < 0.9 * len(starts)  # Tokens recur, and ids do not.
+
+
+def _share(pattern: re.Pattern[str], cells: Sequence[str]) -> float:
+    sample = cells[:300]
+    return sum(pattern.fullmatch(cell) is not None for cell in sample) / len(sample)
+
+
+def _is_comment(line: str) -> bool:
+    if line[:1] != "#" or not _COMMENT.fullmatch(line):
+        return False
+    fields = line.split()
+    return "=" in fields[:3] or not _TAG.fullmatch(fields[-1])
+
+
+class _Items(NamedTuple):
+    """Consecutive items: the line of each one's first token, its tokens and tags, and any id of its own."""
+
+    lines: Sequence[int]
+    texts: Sequence[str]
+    tags: Sequence[str]
+    ids: Sequence[str] = ()
+
+
+def conll_parts(
+    blocks: Iterator[bytes], shape: Shape, columns: ConllColumns, name: str, limits: Limits
+) -> Iterator[Part]:
+    """The items of the text as rows, a block at a time. Without ids of their own they are numbered from 1."""
+    has_text = shape.token is not None
+    labels = columns.labels if shape.tagged else ()
+    header = (columns.id, *[columns.text] * has_text, *labels)
+    layout = Layout(header, 0, token_lines=True, numbered=not shape.posts)
+    done = 0
+    for line, block in _whole_items(blocks, shape, name, limits):
+        items = _posts(block, line) if shape.posts else _sentences(block, line, shape)
+        ids = items.ids or list(map(str, range(done + 1, done + 1 + len(items.lines))))
+        done += len(ids)
+        cells = Column.of(
+            chain(*zip(ids, *[items.texts] * has_text, *[items.tags] * len(labels), strict=True))
+        )
+        row_starts = np.arange(len(ids) + 1) * len(header)
+        yield Grid(cells, row_starts, np.asarray(items.lines, np.intp), format=FORMAT), layout
+
+
+def _whole_items(
+    blocks: Iterator[bytes], shape: Shape, name: str, limits: Limits
+) -> Iterator[tuple[int, bytes]]:
+    """The same text cut only between items, with the line on which each block starts."""
+    last_break = re.compile(rb"(?s:.*)\n(?=#Text=)" if shape.posts else rb"(?s:.*)\n[ \t]*\n")
+    line, waiting = 1, b""
+    for block in blocks:
+        found = last_break.match(waiting[-1:] + block)
+        cut = found.end() + len(waiting[:-1]) if found else 0
+        block = waiting + block
+        block, waiting = block[:cut], block[cut:]
+        if block:
+            yield line, block
+            line += block.count(b"\n")
+        if len(waiting) > _BYTES_PER_LINE_OF_ITEM * limits.cell_bytes:
+            raise cell_too_large(limits.cell_bytes, line, name)
+    if waiting:
+        yield line, waiting
+
+
+def _sentences(block: bytes, line: int, shape: Shape) -> _Items:
+    """The items of a block that starts on `line`. The whole block is cut at once, for speed."""
+    block = _prepared(block, shape)
+    fields = Column(block.translate(bytes.maketrans(b" \t\n", b"\0\0\0")) + PADDING, _field_starts(block))
+    is_line_end = np.frombuffer(block, np.uint8)[fields.starts[1:] - 1] == ord("\n")
+    filled = np.flatnonzero(fields.lengths())
+    counts = np.bincount((np.cumsum(is_line_end) - is_line_end)[filled], minlength=block.count(b"\n"))
+    last = np.cumsum(counts) - 1
+    first = last - counts + 1
+    is_token = counts > 0
+    if 0 <= shape.header_line - line < len(counts):
+        is_token[shape.header_line - line] = False
+    _drop_markers(block, is_token)
+    rows = np.flatnonzero(is_token)
+    if not len(rows):
+        return _Items((), (), ())
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    token = np.minimum(first[rows] + (shape.token or 0), last[rows])
+    tags = []
+    if shape.tagged:
+        has_tag = (last[rows] > token) | (shape.token is None)
+        tags = _joined(fields.take(np.where(has_tag, filled[last[rows]], -1)), starts)
+        if not has_tag.all():
+            tags = [" ".join(tag or NO_TAG for tag in cell.split(" ")) for cell in tags]
+    return _Items((rows[starts] + line).tolist(), _joined(fields.take(filled[token]), starts), tags)
+
+
+def _prepared(block: bytes, shape: Shape) -> bytes:
+    """The block with no space in a token, and no empty token, where only tabs part the columns."""
+    if shape.tabs:
+        space = _SPACE_IN_TOKEN.encode()
+        if b"\n\t" in block or b"\n " in block or block[:1] in b" \t":
+            block = re.sub(rb"(?m)^ *(?=\t[^\s]+ *$)", space, block)
+        if b" " in block:
+            block = re.sub(rb" (?<=[^\s#] ) *(?=[^\s][^\t\n]*\t\S)", space, block)
+    return block
+
+
+def _field_starts(block: bytes) -> np.ndarray:
+    """The offset after each space, tab and line feed, and 0."""
+    codes = np.frombuffer(b"\n" + block, np.uint8)
+    return np.flatnonzero((codes == ord(" ")) | (codes == ord("\t")) | (codes == ord("\n")))
+
+
+def _drop_markers(block: bytes, is_token: np.ndarray) -> None:
+    """Clears, in the mask of lines `is_token`, each -DOCSTART- and the comments that start or end an item."""
+    comments, row, counted = [], 0, 0
+    for found in re.finditer(rb"\n(#[^\t\n][^\n]*|-DOCSTART-(?!\S))", b"\n" + block):
+        row, counted = row + block.count(b"\n", counted, found.start()), found.start()
+        if found[1] == b"-DOCSTART-":
+            is_token[row] = False
+        elif _is_comment(text := found[1].decode().replace(_SPACE_IN_TOKEN, " ").rstrip()):
+            comments.append((row, len(text.split())))
+    for row, _ in comments:
+        is_token[row] &= row > 0 and is_token[row - 1]
+    for row, words in reversed(comments):  # After a token, two words are more likely `#` and a broken tag.
+        is_token[row] &= words == 2 or (row + 1 < len(is_token) and is_token[row + 1])
+
+
+def _joined(cells: Column, starts: np.ndarray) -> list[str]:
+    """The cells joined by spaces, with a new text from each of the rows `starts`."""
+    data = np.frombuffer(cells.data, np.uint8)[: cells.starts[-1] - 1].copy()
+    data[cells.starts[1:-1] - 1] = ord(" ")
+    data[cells.starts[starts[1:]] - 1] = 0
+    return data.tobytes().decode().split("\0")
+
+
+def _posts(block: bytes, line: int) -> _Items:
+    """The posts of a block that starts on `line`. Any line that is no token is part of a post's text."""
+    posts: list[list[tuple[int, re.Match[str]]]] = [[]]
+    for number, text in enumerate(block.decode().split("\n"), line):
+        if text.startswith("#Text="):
+            posts.append([])
+        elif token := _POST_TOKEN.fullmatch(text):
+            posts[-1].append((number, token))
+    lines, texts, tags, ids = [], [], [], []
+    for post in filter(None, posts):
+        id = post[-1][1][1]
+        # A line of the text, such as “2019-20 was worse”, may look like a token of another post.
+        while post[0][1][1] != id and "\t" not in post[0][1][0]:
+            del post[0]
+        for own_id in dict.fromkeys(token[1] for _, token in post):
+            own = [(number, token) for number, token in post if token[1] == own_id]
+            ids.append(own_id)
+            lines.append(own[0][0])
+            texts.append(" ".join(_token_text(token[2] or token[3] or "") for _, token in own))
+            rests = (token[0][max(token.end(2), token.end(3)) :].split() for _, token in own)
+            tags.append(" ".join(rest[-1] if rest else NO_TAG for rest in rests))
+    return _Items(lines, texts, tags, ids)
+
+
+def _token_text(token: str) -> str:
+    return token.strip(" ").replace(" ", _SPACE_IN_TOKEN) or _SPACE_IN_TOKEN
+
+
+def conll_text(tokens: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None) -> str:
+    """A CoNLL file of each item's tokens, with a tab before each tag if there are `tags`."""
+    lines: Iterable[Iterable[str]] = (map(_token_text, item) for item in tokens)
+    if tags is not None:
+        lines = (map("\t".join, zip(*item, strict=True)) for item in zip(lines, tags, strict=True))
+    return "".join("\n".join(item) + "\n\n" for item in lines)
