@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,7 @@ from sklearn import metrics as oracle
 from benchmarks.populations import synthetic_gold
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.kinds import LabelKind
-from giuria_scorer.metrics import declared_metric, metric_names
+from giuria_scorer.metrics import declared_metric, find_metric, metric_names
 from giuria_scorer.reports.score import score_answers
 from giuria_scorer.stats.ranking import ranks
 from tests.scorer.synthetic_runs import confused
@@ -61,7 +63,13 @@ def test_a_class_metric_names_its_label_in_any_case():
 
 @pytest.mark.parametrize(
     ("metric", "advice"),
-    [("f1:other", "none, hate"), ("auc", "macro_f1"), ("f1", "f1:LABEL"), ("mcc:hate", "mcc")],
+    [
+        ("mcc:hate", "mcc"),
+        ("f1:other", "none, hate"),
+        ("auc", "macro_f1"),
+        ("f1", "f1:LABEL"),
+        ("accuracy:hate", "mcc"),
+    ],
 )
 def test_an_unknown_metric_is_refused_with_the_choices(metric, advice):
     with pytest.raises(Refusal, match=advice):
@@ -73,3 +81,13 @@ def test_ranks_tie_at_twelve_decimals_and_not_as_displayed():
     assert ranks([0.4, 0.1 + 0.2 + 0.4, 0.7, 0.8], metric) == [4, 2, 2, 1]
     assert ranks([0.700421, 0.700498], metric) == [2, 1]
     assert ranks([0.5, 0.5 + 2e-12, 0.5 + 2e-13], metric) == [2, 1, 2]
+
+
+def test_the_sort_key_is_the_score_or_its_negative():
+    metric = declared_metric("accuracy")
+    assert (metric.sort_key(0.3), replace(metric, higher_is_better=False).sort_key(0.3)) == (0.3, -0.3)
+
+
+def test_a_metric_for_one_class_is_an_ordinary_metric():
+    metric = find_metric("f1:hate", LabelKind(("none", "hate")))
+    assert (metric.name, metric.title, metric.per_class) == ("f1:hate", "F1 of class hate", False)

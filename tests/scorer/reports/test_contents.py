@@ -158,3 +158,9 @@ def test_a_gold_without_scored_items_cannot_rank(sliced):
     gold.scored[:] = False
     with pytest.raises(Refusal, match="no item to score"):
         compare_answers(gold, {"run": run})
+
+
+def test_slices_with_every_class_need_no_caption(sliced):
+    gold, run = sliced
+    gold.columns["part"] = ["x", "y"] * 5
+    assert score_answers(gold, run, by=["part"]).tables()[2].caption == ""

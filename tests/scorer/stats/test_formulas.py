@@ -7,8 +7,9 @@ import pytest
 from scipy import stats
 
 from giuria_data_schema.kinds import LabelKind
-from giuria_scorer.metrics import declared_metric
+from giuria_scorer.metrics import Metric, Statistics, declared_metric
 from giuria_scorer.stats import bootstrap, intervals, jackknife
+from giuria_scorer.stats.paired import resampled_scores
 from giuria_scorer.stats.significance import pairwise_p
 from giuria_scorer.stats.tally import tally_indices, tally_run
 from tests.scorer.synthetic_runs import confused
@@ -113,3 +114,21 @@ def test_a_resample_as_extreme_as_the_observation_counts_despite_rounding():
     answers = np.array([[0] * 30, [1] * 30])
     raw, _ = pairwise_p(answers, scores, scores[:, None] + deviations * (1 - 1e-9), np.zeros((2, 2)))
     assert raw[0, 1] == pytest.approx(0.3)
+
+
+def test_large_counts_are_resampled_exactly():
+    drawn = weights([2**26], 100)
+    assert (drawn % 2).any()  # Single precision holds no odd number of this size.
+
+
+def test_fractional_statistics_are_added_up_in_double_precision():
+    def loss(kind, gold, run):
+        items, columns = np.tile(np.arange(len(gold)), 2), np.repeat([0, 1], len(gold))
+        return Statistics(
+            items, columns, np.concatenate([np.ones(len(gold)), (gold != run) / 3]), (len(gold), 2)
+        )
+
+    gold, run = confused([[0, 500], [300, 0]], "ab")
+    metric = Metric("loss", "Loss", loss, lambda totals: totals[1] / totals[0])
+    scores = resampled_scores(gold.answers, run[None], [tally_run(gold, run)], metric, 50, 0)
+    assert scores == pytest.approx(np.full((1, 50), 1 / 3), abs=1e-12)
