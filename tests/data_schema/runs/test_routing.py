@@ -18,6 +18,7 @@ TITLES = {
     "hate": "Subtask 2B",
     "x_political_hate": "Attualità",
     "c": "Third",
+    "hate_speech": "Odio",
     "2020": "News",
     "Irony": "One two three four five six seven eight",
 }
@@ -31,6 +32,7 @@ SPEC = SimpleNamespace(tracks={name: SimpleNamespace(title=title) for name, titl
         ("lupi_taskA_textual.csv", "textual"),
         ("taskA/contextual/run.csv", "contextual"),
         ("lupi_track2b.csv", "hate"),
+        ("hate_speech.csv", "hate_speech"),
         ("x_political_hate.csv", "x_political_hate"),
         ("hate_x_political_hate.csv", "hate x_political_hate"),
         ("ATTUALITÀ.csv", "x_political_hate"),
@@ -118,6 +120,7 @@ def outcome(found):
         track: "!" if isinstance(result, Refusal) else "-" if result is None else ""
         for track, result in found.results.items()
     }
+    assert list(found.valid) == [track for track, mark in marks.items() if not mark]
     return " ".join(["?"] * bool(found.question) + [marks[track] + track for track in sorted(marks)])
 
 
@@ -142,6 +145,7 @@ NEWS = table("hs", "1", OTHER_IDS)
         ("run.csv", table("hs,irony", "1,7"), "? contextual !irony textual"),
         ("run.csv", table("hs,irony", "1,"), "? contextual textual"),
         ("textual.csv", IRONY, "irony"),
+        ("run.csv", table("hs,irony", ","), "!contextual"),
         ("textual.csv", NEWS, "? news"),
         ("irony.csv", table("label", "1", OTHER_IDS), "? news"),
         ("irony_news.csv", table("hs,irony", "1,0"), "irony"),
@@ -169,6 +173,7 @@ def test_a_file_for_which_no_track_is_chosen(task, path, data, expected):
         ("textual.csv", HS, Choice(["contextual"], confirmed=True), "contextual"),
         ("textual.csv", HS, Choice(["news"]), "!news"),
         ("textual.csv", BOTH, Choice(["irony"]), "irony"),
+        ("textual.csv", UNNAMED, Choice(["irony"]), "? irony textual"),
         ("textual_contextual.csv", HS, Choice(["textual"]), "textual"),
         ("context.csv", HS, Choice(["textual"]), "? contextual textual"),
     ],
