@@ -16,6 +16,7 @@ from .stray_labels import (
     REAL_NUMBER,
     Counts,
     find_lists,
+    find_missing_codes,
     find_missing_marks,
     find_other_types,
     find_real_numbers,
@@ -140,7 +141,7 @@ def _checks(
         ),
         (
             "stray-label",
-            find_missing_marks,
+            lambda counts: [*find_missing_marks(counts), *find_missing_codes(counts)],
             Message("The label looks like a mark for a missing one"),
             correct,
         ),

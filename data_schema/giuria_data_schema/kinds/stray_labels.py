@@ -25,6 +25,7 @@ _UNKNOWN = r"\?+|#(n/[ad]|value!|ref!|div/0!|name\?|num!)|<na>|\\n"
 _PLACEHOLDER = r"[-–—−_.*/!\ufffd]+|n\.a\.?|n\.d\.?|n/d|tbd|todo|missing|undefined|unlabell?ed"
 _LITERAL = r"""(?s).\s*(["'\[{].*|[-\d][^,]*,.*|[-\d. ]*)[\]})]"""
 """Brackets around texts, numbers or more brackets."""
+_NO_LABEL_CODES = frozenset({"-1", "-9", "-99", "-100", "-999"})
 _FEW_CLASSES = 4
 """Among so few classes, even short words that differ by a letter are unlikely to be two of them."""
 
@@ -86,6 +87,14 @@ def find_missing_marks(counts: Counts) -> list[str]:
         return len(others) < 2 or (counts[key] > 5 and 5 * counts[key] >= sum(counts.values()))
 
     return [key for key in marks if not is_class(key)]
+
+
+def find_missing_codes(counts: Counts) -> list[str]:
+    """-1 or a similar code for “no label”, on at most 2% of the rows, beside classes that count from 0 up."""
+    classes = counts.keys() - _NO_LABEL_CODES
+    if len(classes) < 2 or not all(map(str.isdecimal, classes)):
+        return []
+    return [key for key in counts.keys() - classes if 50 * counts[key] <= sum(counts.values())]
 
 
 def find_repeated_headers(
