@@ -44,6 +44,21 @@ def too_large(limit: int, source: str | None) -> TooLarge:
     return TooLarge(Problem("too-large", cause, fix), source=source)
 
 
+def too_many_cells(limit: int, source: str | None) -> TooLarge:
+    cause = Message("The table has more than the limit of %(limit)s cells.", limit=f"{limit:,}")
+    fix = Message("Leave out the columns that are not needed.")
+    return TooLarge(Problem("too-large", cause, fix), source=source)
+
+
+def too_many_json_values(limit: int, source: str | None) -> TooLarge:
+    cause = Message(
+        "The JSON has more than the limit of %(limit)s values, counting those in lists.",
+        limit=f"{limit:,}",
+    )
+    fix = Message("Leave out the fields that are not needed, or save the file as CSV, which may hold more.")
+    return TooLarge(Problem("too-large", cause, fix), source=source)
+
+
 def too_many_rows(limit: int, source: str | None) -> TooLarge:
     cause = Message("The file has over %(limit)s rows, far more than there are items.", limit=limit)
     return TooLarge(Problem("too-many-rows", cause, Message("Keep one row for each id.")), source=source)

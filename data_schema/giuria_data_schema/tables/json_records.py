@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import Message, Problem, Refusal, excerpt
-from ..limits import MB, MOST_COLUMNS, Limits, too_large
+from ..limits import MB, MOST_COLUMNS, Limits, too_many_json_values
 from .cells import Column, Grid
 from .column_names import is_familiar_header
 from .layout import Layout, Part
@@ -90,7 +90,7 @@ def _values(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterat
         _refuse_too_many_values(in_block, name, limits)
         values += in_block
         if values * _BYTES_PER_STREAMED_VALUE > limits.unpacked_bytes:
-            raise too_large(limits.unpacked_bytes, name)
+            raise too_many_json_values(limits.unpacked_bytes // _BYTES_PER_STREAMED_VALUE, name)
         yield from _parse(block.decode(), line, name, in_array=in_array)
         line += block.count(b"\n")
 
@@ -116,8 +116,8 @@ def _parse(text: str, line: int, name: str | None, *, in_array: bool) -> Iterato
 
 def _refuse_too_many_values(values: int, name: str | None, limits: Limits) -> None:
     """Refuses to hold that many parsed values at once, if they would take more than the limit."""
-    if values * _BYTES_PER_VALUE > max(limits.unpacked_bytes, 10 * MB):
-        raise too_large(limits.unpacked_bytes, name)
+    if values > (most := max(limits.unpacked_bytes, 10 * MB) // _BYTES_PER_VALUE):
+        raise too_many_json_values(most, name)
 
 
 def _document(blocks: Iterable[bytes], name: str | None, limits: Limits) -> bytes:

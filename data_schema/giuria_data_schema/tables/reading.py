@@ -24,7 +24,7 @@ from ..limits import (
     MOST_EMPTY_ROWS,
     Limits,
     cell_too_large,
-    too_large,
+    too_many_cells,
     too_many_columns,
     too_many_rows,
 )
@@ -138,7 +138,7 @@ def _read_parts(
         # Short rows are filled up to the header's width.
         cells += max(len(grid.cells), len(grid) * len(layout.header) if layout else 0)
         if cells * _BYTES_PER_CELL > limits.unpacked_bytes:
-            raise too_large(limits.unpacked_bytes, name)
+            raise too_many_cells(limits.unpacked_bytes // _BYTES_PER_CELL, name)
         if layout:
             yield _tabulate(grid, layout, name, keep)
     if layout is None:

@@ -59,7 +59,7 @@ def test_bombs_are_refused_in_little_memory(bomb):
 
 def test_short_rows_under_a_wide_header_count_as_cells():
     data = b"id," + b",".join(b"c%d" % n for n in range(1_000)) + b"\n" + b"1\n" * 50_000
-    assert "20 MB" in str(refusal(read_table, data, limits=SMALL))
+    assert "5,000,000 cells" in str(refusal(read_table, data, limits=SMALL))
 
 
 @pytest.mark.parametrize("cell", ["x" * 1_000_001, '"' + "x\n" * 1_500_000, "x" * 20_000_000], ids=len)
@@ -93,3 +93,17 @@ def test_unpack_refuses_what_it_cannot_bound():
     assert codes(refusal(unpack, understated(b"x" * MB), "z", SMALL)) == ["too-large"]
     for data in (zipped({"a": "1"}, zipfile.ZIP_BZIP2), zipcrypto("a", b"1", "secret")):
         assert codes(refusal(unpack, data, "z", SMALL)) == ["unreadable-archive"]
+
+
+@pytest.mark.parametrize(
+    ("data", "limit"),
+    [
+        (b"[\n" + b'{"id": 1, "scores": [0, 1, 0, 1]},\n' * 40_000 + b"{}]", "156,250 values"),
+        (b'{"id": 1, "scores": [0, 1, 0, 1]}\n' * 40_000, "125,000 values"),
+        (b"id,a,b,c,d,e,f,g\n" + b"1,0,0,0,0,0,0,0\n" * 70_000, "500,000 cells"),
+    ],
+    ids=["JSON", "JSON Lines", "CSV"],
+)
+def test_a_small_file_with_too_many_values_is_told_that_limit_and_not_the_one_on_bytes(data, limit):
+    assert len(data) < 2_000_000
+    assert limit in str(refusal(read_table, data, limits=Limits(unpacked_bytes=2_000_000)))
