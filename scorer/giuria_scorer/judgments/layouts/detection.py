@@ -19,6 +19,7 @@ from giuria_scorer.judgments.columns.profile import TableProfile, titled_columns
 from giuria_scorer.judgments.layouts.exports import find_export
 from giuria_scorer.judgments.layouts.extraction import (
     USUAL_LAYOUTS,
+    from_anonymous_rows,
     from_export,
     from_long,
     from_packed,
@@ -56,7 +57,20 @@ def find_judgments(table: Table, choices: NamedColumns) -> RawJudgments:
     for guess in filter(None, (find_name(USER_NAMES, table.header), table.find(FILE_COLUMN))):
         if found := _item_column_given_annotators(profile, item, guess, choices):
             return from_long(profile, found, guess, choices)
+    if columns := _repeated_items_and_label(profile, item):
+        return from_anonymous_rows(profile, *columns, choices)
     return from_wide(profile, item, choices)
+
+
+def _repeated_items_and_label(profile: TableProfile, item: str | None) -> tuple[str, str] | None:
+    """The columns of the items and of the labels, if items repeat and there is nothing else but texts."""
+    table = profile.table
+    columns = [c for c in titled_columns(table) if c != FILE_COLUMN and not find_name(TEXT_NAMES, [c])]
+    item = item or next(iter(named_like_ids(columns)), None) or find_name(ITEM_NAMES, columns)
+    others = [column for column in columns if column != item]
+    if not item or len(others) != 1 or 3 * len(profile.distinct(item)[0]) > 2 * len(table):
+        return None
+    return item, others[0]
 
 
 def _check_header_and_rows(table: Table, choices: NamedColumns) -> None:

@@ -1,5 +1,6 @@
 """The judgments of a table whose layout is known, as one entry for each item and annotator."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -76,6 +77,24 @@ def from_long(
     if who == FILE_COLUMN:
         return _without_unjudged(replace(raw, read_as=replace(read_as, layout="files", annotator=None)))
     return raw
+
+
+def from_anonymous_rows(profile: TableProfile, item: str, label: str, choices: NamedColumns) -> RawJudgments:
+    """The judgments of a table with one row a vote, which does not say whose vote it is."""
+    items = profile.cells(item)
+    if len(set(zip(items, profile.cells(label), strict=True))) == len(items):
+        cause = Message(
+            "Items have several rows and no column names the annotators. No item has a label twice, so the "
+            "rows may be votes, or one judgment's several labels."
+        )
+        raise refuse("no-annotator", cause, Message("If they are votes, add a column called “annotator”."))
+    seen: Counter[str] = Counter()
+    places = []
+    for id in items:
+        seen[id] += 1
+        places.append(str(seen[id]))
+    raw = from_long(TableProfile(with_columns(profile.table, {WHO: places})), item, WHO, choices)
+    return replace(raw, read_as=replace(raw.read_as, annotator=None), anonymous=True)
 
 
 def _without_unjudged(raw: RawJudgments) -> RawJudgments:

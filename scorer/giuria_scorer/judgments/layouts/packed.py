@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ _NOT_VOTES = re.compile(
     r"(.* )?(tokens|words|tags|rationales?|spans|entities|meta|metadata|info|predictions)"
 )
 _SAMPLE = 500
+_MOST_WORDS = 20
 Vote = dict[str, Any]
 """A judgment's fields. `WHO` is missing if the cell does not say whose it is."""
 
@@ -67,6 +69,9 @@ def find_packed(
     usable = [c for c in candidates if c in (*named, who) or names_annotators(c) or not is_bookkeeping(c)]
     samples = {column: _sample(profile, column) for column in usable}
     listed = [column for column, sample in samples.items() if any(len(votes) > 1 for votes in sample)]
+    for column in usable:
+        if column not in listed and (column in named or _VOTES.fullmatch(words_of(column))):
+            _check_votes_can_be_split(profile, column)
     own_people = [c for c in listed if any(WHO in vote for votes in samples[c] for vote in votes)]
     plain = [column for column in listed if column not in own_people]
     people = who if who in plain else find_name(_PLURALS, plain)
@@ -201,7 +206,41 @@ def _separator(cells: Sequence[str]) -> str:
     plain = [cell for cell in cells if cell[:1] not in "[{"]
     if found := next((mark for mark in "|;," if any(mark in cell for cell in plain)), None):
         return found
-    return " " if all(re.fullmatch(r"[\d -]*", cell) for cell in plain) else ","
+    if all(re.fullmatch(r"[\d -]*", cell) for cell in plain):
+        return " "
+    return " " if _repeats_words(plain) and not _has_phrases(plain) else ","
+
+
+def _repeats_words(cells: Sequence[str]) -> bool:
+    """Whether the cells are made of a few words, and some cell has one twice, as votes do."""
+    rows = [cell.split() for cell in cells]
+    few = len({word for words in rows for word in words}) <= _MOST_WORDS
+    return few and any(len(set(words)) < len(words) for words in rows)
+
+
+def _has_phrases(cells: Sequence[str]) -> bool:
+    """Whether some word seems to be part of a longer label, as “not” is in “not hate”."""
+    for step in (1, -1):
+        neighbours: dict[str, list[str | None]] = {}
+        for words in (cell.split()[::step] for cell in set(cells)):
+            for word, neighbour in zip_longest(words, words[1:]):
+                neighbours.setdefault(word, []).append(neighbour)
+        for word, beside in neighbours.items():
+            is_bound = len(beside) >= 10 or (len(beside) > 1 and len(set(beside)) == 1)
+            if is_bound and not {None, word} & set(beside):
+                return True
+    return False
+
+
+def _check_votes_can_be_split(profile: TableProfile, column: str) -> None:
+    """Refuses a column of votes that only spaces separate, if its labels seem to hold spaces too."""
+    cells = profile.distinct(column)[0]
+    if not any(re.search(r"[|;,\[{(]", cell) for cell in cells) and _repeats_words(cells):
+        cause = Message(
+            "Spaces separate the votes in “%(name)s”, and some labels seem to hold spaces too.",
+            name=excerpt(column),
+        )
+        raise refuse("ambiguous-votes", cause, Message("Put “|” between the votes."))
 
 
 def _votes(cell: str, separator: str) -> list[Vote]:
@@ -219,7 +258,7 @@ def _votes(cell: str, separator: str) -> list[Vote]:
         cell = cell[1:-1].replace("'", "").strip()
         parts = cell.split(",") if "," in cell else cell.split()
     else:
-        parts = [part.strip() for part in cell.split(separator)] if cell else []
+        parts = [part.strip() for part in cell.split(separator.strip() or None)] if cell else []
     pairs = [re.fullmatch(r"([^:=]+)[:=](.*)", part) for part in parts]
     named = {pair[1].strip(): pair[2] for pair in pairs if pair}
     if len(named) == len(parts) and not any(map(str.isdecimal, named)):

@@ -66,6 +66,8 @@ class ColumnRoles:
             "labels": Message("one row an item, with labels in %(labels)s", labels=labels),
         }
         layout = layouts[self.layout]
+        if self.layout == "long" and self.annotator is None:
+            layout = Message("one row a vote, with no annotators and labels in %(labels)s", labels=labels)
         if self.export:
             layout = Message("an export of %(tool)s, %(layout)s", tool=self.export, layout=layout)
         if self.item is None:
