@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..errors import Message, Refusal, excerpt, refuse
+from ..errors import Message, Refusal, excerpt, quoted, refuse
 from ..gold.columns import read_gold_table, read_headless_gold
 from ..gold.ids import id_problems
 from ..kinds.spelling import bare_label
 from ..limits import DEFAULT_LIMITS, Limits
+from ..option_names import Option
 from ..tables.cells import Column
-from ..tables.column_names import name_key, require_column
+from ..tables.column_names import name_key
 from ..tables.id_index import IdIndex
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
@@ -72,7 +73,8 @@ def read_source_files(
     id_column = id_column or items.find(answers.header[0]) or "id"
     label_column = label_column or answers.header[1]
     for table in (items,) if training is None else (items, training):
-        table.column(id_column), table.column(text_column)
+        table.column(id_column)
+        _text_position(table, text_column)
     answers = _with_bare_labels(_renamed(_renamed(answers, 0, id_column), 1, label_column), label_column)
     training = None if training is None else _with_bare_labels(training, label_column)
     return SourceFiles(training, items, answers, id_column, label_column)
@@ -104,9 +106,23 @@ def _texts_are_ids(gold: Table, text_column: str) -> bool:
     return 2 * sum(len(cell.split()) > 2 for cell in first) > len(first)
 
 
+def _text_position(table: Table, text_column: str) -> int:
+    """The position of the texts. Refuses a table that lacks them, with the option that names them."""
+    position = table.position(text_column)
+    if position is None:
+        cause = Message("There is no column called “%(name)s”.", name=excerpt(text_column))
+        fix = Message(
+            "The columns are %(names)s. Name the one that holds the texts (%(option)s).",
+            names=quoted(table.header),
+            option=Option("text"),
+        )
+        raise refuse("missing-column", cause, fix, source=table.name)
+    return position
+
+
 def _with_ids(table: Table, text_column: str) -> Table:
     """The table with a new first column, “id”, that is made from its texts."""
-    texts = table.select([require_column(table.header, text_column, table.name), *range(len(table.header))])
+    texts = table.select([_text_position(table, text_column), *range(len(table.header))])
     return _renamed(texts, 0, "id").with_column("id", fingerprints(table.column(text_column)))
 
 

@@ -166,3 +166,13 @@ def test_nested_json_survives_cutting_a_split_from_its_file(tmp_path):
     assert [row | {"meta": json.loads(row["meta"])} for row in given] == [
         r for r in records if r["part"] == "a"
     ]
+
+
+@pytest.mark.parametrize("lacking", ["gold", "train"])
+def test_a_file_without_the_text_column_is_told_the_option(tmp_path, lacking):
+    files = {
+        role: csv_text(["id", "tweet" if role == lacking else "text", "label"], ROWS)
+        for role in ("gold", "train")
+    }
+    refused = new(tmp_path, **files).stderr
+    assert "--text" in refused and "tweet" in refused
