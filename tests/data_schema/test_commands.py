@@ -27,7 +27,7 @@ def task_command(*arguments, input=None):
 
 
 def test_check_reports_and_sets_the_exit_status(tmp_path):
-    write_task(tmp_path, test=sorted(posts(60, seed=2), key=lambda row: row[2]))
+    write_task(tmp_path, phases={"open": {"split": "test", "scores": "live", "runs": 100_000}})
     warned = task_command("check", tmp_path)
     assert (warned.exit_code, warned.stdout.splitlines()[-1]) == (0, "Checked: 0 errors, 1 warning.")
     (tmp_path / "task.yaml").write_text("slug: t\nslug: u\n")

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
 from functools import cache
 from itertools import combinations, permutations, product
+from math import ceil
 
-from ..errors import Message, Problem
+from ..errors import Message, Problem, Refusal
 from ..task.package import TaskPackage
-from ..task.spec import SPEC_FILE
+from ..task.spec import LIVE_RUNS_PER_DAY, SPEC_FILE
 from .findings import Finding
 from .overlap import RowsCache, find_overlap
+
+_PROBED_SHARE = 0.5
+"""A quota is as good as none if it has a run for this share of the items."""
+_MANY_RUNS = 100
+"""Fewer runs are an ordinary quota, however few the items are."""
+_DAYS_WITHOUT_DATES = 30
 
 
 def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[frozenset[str]]:
@@ -33,7 +42,7 @@ def sharing_phases(task: TaskPackage, rows: RowsCache | None = None) -> set[froz
 def schedule_findings(
     task: TaskPackage, published: Collection[str] = (), sharing: Iterable[Iterable[str]] | None = None
 ) -> list[Finding]:
-    """Errors for live phases that score an open hidden phase's items, and warnings for those with no quota.
+    """Errors for live phases that score an open hidden phase's items, and warnings for loose quotas.
 
     `published` names phases that have nothing left to hide. `sharing` is the result of `sharing_phases`, if
     the caller has it.
@@ -62,16 +71,47 @@ def schedule_findings(
 
 
 def _unlimited_phases(task: TaskPackage) -> Iterator[Finding]:
-    """Live phases without any quota."""
+    """Warnings for live phases with no quota, or with one that lets a team probe much of the gold."""
     for name, phase in task.spec.phases.items():
-        if phase.scores == "live" and phase.total_quota is None and phase.daily_quota is None:
+        if phase.scores != "live":
+            continue
+        fix = Message("Give it a quota, such as runs_per_day: 5.")
+        if phase.total_quota is None and phase.daily_quota is None:
             cause = Message(
                 "The live phase “%(phase)s” takes unlimited runs, so a team can work out its gold by "
                 "changing one label at a time.",
                 phase=name,
             )
-            fix = Message("Give it a quota, such as runs_per_day: 5.")
-            yield Finding("warning", Problem("unlimited-runs", cause, fix), SPEC_FILE)
+        elif (runs := _most_runs(task, name)) >= _MANY_RUNS and (items := _fewest_items(task, phase.split)):
+            if runs < _PROBED_SHARE * items or (phase.daily_quota or runs) <= LIVE_RUNS_PER_DAY:
+                continue
+            cause = Message(
+                "The live phase “%(phase)s” allows %(runs)s runs on %(items)s items, so a team can work out "
+                "much of its gold by changing one label at a time.",
+                phase=name,
+                runs=runs,
+                items=items,
+            )
+        else:
+            continue
+        yield Finding("warning", Problem("unlimited-runs", cause, fix), SPEC_FILE)
+
+
+def _most_runs(task: TaskPackage, name: str) -> int:
+    """How many runs a team can send to a track in a phase that has a quota."""
+    phase = task.spec.phases[name]
+    opens, closes = task.spec.window(name)
+    days = ceil((closes - opens) / timedelta(days=1)) if opens and closes else _DAYS_WITHOUT_DATES
+    return min(filter(None, (phase.total_quota, (phase.daily_quota or 0) * days)), default=0)
+
+
+def _fewest_items(task: TaskPackage, split: str) -> int:
+    """The size of the smallest set of items that goes by this name, or 0 if none can be read."""
+    sizes = []
+    for track, name in _item_sets(task, split):
+        with suppress(Refusal):  # The check of the files reports it.
+            sizes.append(len(task.items(track, name).ids))
+    return min(sizes, default=0)
 
 
 def _item_sets(task: TaskPackage, split: str) -> list[tuple[str, str]]:

@@ -98,7 +98,7 @@ def _demo_spec() -> dict[str, Any]:
     context["posts"].append("data/dev_contextual.csv")
     for graph, paths in context["edges"].items():
         paths.append(f"data/dev_contextual_{graph}.csv")
-    practice = {"split": "dev", "runs_per_day": 20, "scores": "live", "counts": "best", "official": False}
+    practice = {"split": "dev", "runs_per_day": 5, "scores": "live", "counts": "best", "official": False}
     return content | {
         "slug": "demo",
         "title": "Hate speech in Italian (synthetic demo)",
