@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 import filecmp
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
-from ..errors import Message, Problem
+import numpy as np
+
+from ..errors import Message, Problem, Refusal
+from ..gold.items import Gold
+from ..tables.cells import Column
 from ..tables.text import utf8
 from .package import MOST_PAGE_BYTES, TaskPackage
+
+_BETWEEN_CELLS = re.compile(r"[|,;\t]|: |</t[dh]>")
+_MARKUP = re.compile(r"<[^<>]{1,40}>|[*`\"{}]|^\s*- ")
+_MOST_CELLS = 30
+_AGREEING_SHARE = 0.9
 
 
 def gold_exposed(gold: str) -> Problem:
@@ -22,20 +34,58 @@ def gold_exposed(gold: str) -> Problem:
 def gold_copies(task: TaskPackage) -> Iterator[tuple[str, Problem]]:
     """Yields the path and the problem of each participants' file that is a copy of a gold file.
 
-    A page counts as a copy if it holds more than half of the gold's lines.
+    A page counts as a copy if it holds more than half of the gold's lines, or lists its labels.
     """
     spec = task.spec
     files = {path: task.locate(path) for path in sorted(spec.paths()) if task.locate(path).is_file()}
     pages = {*spec.pages.values(), spec.terms} & files.keys()
+    listed = {path: golds_listed_in(task, path) for path in pages if path}
     for gold in sorted(spec.gold_paths() & files.keys()):
         gold_lines = _data_lines(files[gold]) if pages else set()
         for path in sorted(spec.public_paths() & files.keys()):
             page_lines = task.text(path).split("\n") if path in pages else []
             quoted_lines = gold_lines.intersection(map(str.strip, page_lines))
-            if 2 * len(quoted_lines) > len(gold_lines) or filecmp.cmp(
-                files[path], files[gold], shallow=False
-            ):
+            is_quoted = 2 * len(quoted_lines) > len(gold_lines) or gold in listed.get(path, ())
+            if is_quoted or filecmp.cmp(files[path], files[gold], shallow=False):
                 yield path, gold_exposed(gold)
+
+
+def golds_listed_in(task: TaskPackage, page: str) -> set[str]:
+    """The paths of the gold files whose labels the page lists for most items, as in a Markdown table."""
+    lines = ([_MARKUP.sub("", cell).strip() for cell in _cells(line)] for line in task.text(page).split("\n"))
+    rows = [cells for cells in lines if len(cells) > 1]
+    found = set()
+    for track, name, split in task.spec.splits():
+        with suppress(Refusal):  # The check of the files reports it.
+            if rows and split.gold and _lists_labels(rows, task.gold(track, name)):
+                found.add(split.gold)
+    return found
+
+
+def _cells(line: str) -> list[str]:
+    """The first cells of a line of a table or list. Spaces separate them if nothing else does."""
+    cells = _BETWEEN_CELLS.split(line, _MOST_CELLS)
+    return cells if len(cells) > 1 else line.split(maxsplit=_MOST_CELLS)
+
+
+def _lists_labels(rows: Sequence[Sequence[str]], gold: Gold) -> bool:
+    """Whether one column of the rows holds most of the gold's ids, and another one their labels."""
+    if 2 * len(rows) <= gold.scored.sum():
+        return False
+    columns = [Column.of(cells) for cells in zip_longest(*rows, fillvalue="")]
+    for ids in columns:
+        items = gold.items.index.find(ids)
+        known = np.flatnonzero((items >= 0) & gold.scored[items])
+        expected = gold.answers[items[known]]
+        for labels in (column for column in columns if column is not ids):
+            answers, valid = gold.items.kind.answers(labels.take(known))
+            right = valid & (answers == expected)
+            most_items = 2 * len(np.unique(items[known][right])) > gold.scored.sum()
+            # A sample run with one label throughout is right on most items of a skewed gold.
+            varied = len(np.unique(expected[right])) > 1
+            if most_items and varied and right.sum() >= _AGREEING_SHARE * valid.sum():
+                return True
+    return False
 
 
 def _data_lines(file: Path) -> set[str]:

@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.task.gold_files import golds_listed_in
 from giuria_data_schema.task.package import TaskPackage
 
 from ..database import db
@@ -71,10 +72,12 @@ def refuse_exposed_gold(before: Task, after: Task) -> None:
     if before.launched:  # A file that has been gold cannot be handed out by renaming its role.
         gold |= {before.files[path] for path in before.spec.gold_paths()}
     public = before.spec.public_paths()
+    pages = {*after.spec.pages.values(), after.spec.terms}
     for path in sorted(after.spec.public_paths()):
         is_new = path not in public or before.files[path] != after.files[path]
         if is_new and (
             after.files[path] in gold
+            or (path in pages and golds_listed_in(after.package, path))
             or _holds_gold(after.package, path)
             or _has_labels_for_texts(before, after.package, path)
         ):
