@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import groupby
@@ -19,7 +19,7 @@ from .create.from_files import build_package, slug_from
 from .create.starter import starter_files
 from .create.synthetic import write_demo
 from .create.templates import TEMPLATES
-from .errors import Refusal, excerpt
+from .errors import Message, Refusal, excerpt
 from .progress import Progress
 from .task.loading import load_task
 from .task.package import TaskPackage
@@ -93,6 +93,7 @@ def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
         raise click.UsageError("--demo takes no other option than --seed.")
     if given & {"train", "test", "id_column", "text_column", "label_column", "keep"} and not options["gold"]:
         raise click.UsageError("A package from your own files needs --gold.")
+    notes: list[Message] = []
     if demo:
         task = write_demo(folder, seed=options["seed"])
     else:
@@ -106,8 +107,8 @@ def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
         options |= {key: value for key, value in defaults.items() if not options[key]}
         if not options["gold"]:
             options |= starter_files(options["template"], options["seed"])
-        task = build_package(folder, **options)
-    _report_written(task, folder, output_format)
+        task = build_package(folder, notify=notes.append, **options)
+    _report_written(task, folder, output_format, notes)
 
 
 @click.command()
@@ -187,14 +188,23 @@ def _checked(task: TaskPackage) -> tuple[list[Finding], list[ParticipantFile]]:
         return [*(Finding("error", problem, refusal.source) for problem in refusal.problems), *findings], []
 
 
-def _report_written(task: TaskPackage, folder: Path, output_format: str) -> None:
+def _report_written(
+    task: TaskPackage, folder: Path, output_format: str, notes: Sequence[Message] = ()
+) -> None:
     findings, files = _checked(task)
     tracks = list(task.spec.tracks)
     if output_format == "json":
-        written = {"package": str(folder), "slug": task.spec.slug, "tracks": tracks}
+        written = {
+            "package": str(folder),
+            "slug": task.spec.slug,
+            "tracks": tracks,
+            "notes": list(map(str, notes)),
+        }
         click.echo(json.dumps(written | _summary(findings, files), indent=2))
     else:
         click.echo(f"Wrote “{task.spec.title}” to {folder}. Tracks: {', '.join(tracks)}.")
+        for note in notes:
+            click.echo(str(note))
         click.echo(_text(findings, files))
 
 

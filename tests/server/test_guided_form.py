@@ -101,3 +101,11 @@ def test_the_form_prefers_a_body_to_a_tweet_that_may_be_an_id(site):
     page = columns_page(site.admin(), posts(90).replace(b"id,text", b"tweet,body", 1))
     chosen = [page.html.select_one(f"[name={role}_column] [selected]")["value"] for role in ("id", "text")]
     assert chosen == ["tweet", "body"]
+
+
+def test_ids_that_give_the_labels_away_are_replaced_and_the_form_says_so(site):
+    admin, (header, *lines) = site.admin(), posts(90).decode().splitlines()
+    marked = [f"{['none', 'hate'][int(line.split(',')[2])]}_{line}" for line in lines]
+    page = create(columns_page(admin, "\n".join([header, *marked]).encode()))
+    assert "its items have new ids" in page.text and "Errors block the launch" not in page.text
+    assert not any("_" in row["id"] for row in rows_of(admin, "data/test.csv"))

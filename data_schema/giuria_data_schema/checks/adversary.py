@@ -15,7 +15,8 @@ from ..task.participants import given_rows
 from . import leak_findings
 from .column_leaks import column_leaks
 from .findings import Finding
-from .leaks import Leak, subset_leak
+from .id_leaks import id_leak, order_leak
+from .leaks import subset_leak
 from .order_leaks import id_form_pattern, id_order, order_pattern
 from .overlap import RowsCache
 from .sources import ColumnName, JoinedTable, add_column, edge_columns, extra_columns, joined_tables
@@ -64,11 +65,11 @@ def gold_leaks(cache: RowsCache, track: str, split: str) -> Iterator[Finding]:
 
 
 def _id_findings(gold: Gold, path: str, sample: np.ndarray) -> Iterator[Finding]:
-    """A warning if the form or the order of the ids in the items' file at `path` gives labels away."""
+    """A finding if the form or the order of the ids in the items' file at `path` gives labels away."""
     scored = np.flatnonzero(gold.scored)
     ids, codes = gold.items.index.ids.take(scored), gold.answers[scored].astype(np.intp)
     pattern = id_form_pattern(ids, codes) or order_pattern(codes[id_order(ids)])
-    leak = _one_column_leak(gold.items.index.ids.take(sample), gold.answers[sample])
+    leak = id_leak(gold.items.index.ids.take(sample), gold.answers[sample].astype(np.intp))
     if pattern:
         yield leak_findings.telling_id_pattern(pattern, leak, gold, path)
     elif leak:
@@ -76,20 +77,17 @@ def _id_findings(gold: Gold, path: str, sample: np.ndarray) -> Iterator[Finding]
 
 
 def _row_order_findings(gold: Gold, source: JoinedTable, sample: np.ndarray) -> Iterator[Finding]:
-    """A warning if the order in which the table lists the scored items gives their labels away."""
+    """A finding if the order in which the table lists the scored items gives their labels away."""
     listed = gold.scored & (source.rows >= 0)
     rows, codes, table = source.rows[listed], gold.answers[listed].astype(np.intp), source.table
     if not len(rows):
         return
     pattern = order_pattern(codes[np.argsort(rows, kind="stable")])
+    positions = source.rows
     if not pattern and is_unnamed(table.header[0]):
         # A data frame that is shuffled and saved with its index still shows its old order.
         pattern = order_pattern(codes[id_order(table.columns[0].take(rows))])
+        positions = np.where(positions >= 0, np.argsort(id_order(table.columns[0]))[positions], -1)
     if pattern:
-        row_numbers = Column.of(map(str, source.rows[sample].tolist()))
-        leak = _one_column_leak(row_numbers, gold.answers[sample])
+        leak = order_leak(positions[sample].astype(np.intp), gold.answers[sample].astype(np.intp))
         yield leak_findings.telling_rows(pattern, leak, gold, table.name)
-
-
-def _one_column_leak(cells: Column, codes: np.ndarray) -> Leak | None:
-    return next((leak for _, leak in column_leaks({"": cells}, codes.astype(np.intp))), None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import numpy as np
 
 from ..errors import Message, Problem, excerpt, quoted
@@ -11,7 +13,10 @@ from .leaks import Leak
 from .order_leaks import Pattern
 from .sources import ColumnName
 
-_NEW_IDS = Message("Give the items new, random ids.")
+_NEW_IDS = Message(
+    "Give the items new, random ids, in the gold too. Where ids give most labels away, “giuria task new” and "
+    "the form that creates a task do so for you."
+)
 
 
 def label_column(path: str, label: str) -> Finding:
@@ -66,22 +71,26 @@ def telling_subset(
 
 
 def telling_ids(leak: Leak, label: str, path: str) -> Finding:
-    """The warning for ids that predict the label as a column would."""
+    """The finding for ids that predict the label as a column would."""
     cause = Message("Participants see the ids. %(effect)s", effect=_effect(leak, label))
-    return Finding("warning", Problem("telling-ids", cause, _NEW_IDS), path)
+    return Finding(_level(leak), Problem("telling-ids", cause, _NEW_IDS), path)
 
 
 def telling_id_pattern(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
-    """The warning for a pattern in the order or form of the ids."""
+    """The finding for a pattern in the order or form of the ids."""
     cause = _pattern_cause(Message("The order or form of the ids"), pattern, leak, gold)
-    return Finding("warning", Problem("telling-ids", cause, _NEW_IDS), path)
+    return Finding(_level(leak), Problem("telling-ids", cause, _NEW_IDS), path)
 
 
 def telling_rows(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
-    """The warning for a pattern in the order of a file's rows."""
+    """The finding for a pattern in the order of a file's rows."""
     cause = _pattern_cause(Message("The order of the rows"), pattern, leak, gold)
     fix = Message("Shuffle the rows, and save no row numbers.")
-    return Finding("warning", Problem("telling-rows", cause, fix), path)
+    return Finding(_level(leak), Problem("telling-rows", cause, fix), path)
+
+
+def _level(leak: Leak | None) -> Literal["error", "warning"]:
+    return "error" if leak and leak.is_large else "warning"
 
 
 def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, gold: Gold) -> Message:

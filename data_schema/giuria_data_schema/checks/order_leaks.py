@@ -84,12 +84,12 @@ def periodic_pattern(codes: np.ndarray) -> Pattern | None:
 def id_form_pattern(ids: Sequence[str], codes: np.ndarray) -> Pattern | None:
     """Ids whose length, letters, start or end go with one label."""
     groups = [
-        group for form in _id_forms(ids) for group in _counts_by_group(codes, Column.of(form).factorised()[1])
+        group for form in id_forms(ids) for group in _counts_by_group(codes, Column.of(form).factorised()[1])
     ]
     return _strongest(codes, groups)
 
 
-def _id_forms(ids: Sequence[str]) -> Iterator[list[str]]:
+def id_forms(ids: Sequence[str]) -> Iterator[list[str]]:
     """Yields lists with one trait of each id: length, shape without numbers, parity, end or start."""
     ids = list(ids)
     yield [str(len(id)) for id in ids]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ from ..task.spec import LIVE_RUNS_PER_DAY
 from . import templates
 from .folders import new_folder, write_csv, write_spec
 from .haspeede3_tracks import supported_tracks
-from .source_files import read_source_files
+from .neutral_ids import with_neutral_ids
+from .source_files import SourceFiles, read_source_files
 from .splits import cut_practice, items_in_safe_order, shuffled
 
 _TERMS = "Use the data for this task and for research only, and do not pass it on.\n"
@@ -54,12 +55,14 @@ def build_package(
     practice_share: float = 0,
     seed: int = 0,
     limits: Limits = DEFAULT_LIMITS,
+    notify: Callable[[Message], None] = lambda note: None,
 ) -> TaskPackage:
     """Writes the package and returns it. The test file may be the gold file.
 
     Participants get the ids, the texts and the columns in `keep`, and with the training data its labels.
     Labels that are probably no class are refused unless `as_classes` is set, and the refusal ends with the
-    sentence `otherwise`, which says how to set it.
+    sentence `otherwise`, which says how to set it. Ids that give the labels away are replaced, and `notify`
+    is called with a sentence that says so.
     """
     preset = templates.template(template)
     given = read_source_files(train, test, gold, id_column, text_column, label_column, limits)
@@ -71,17 +74,20 @@ def build_package(
     )
     values = _label_values(label_column, answers, training, as_classes, otherwise)
     labels = _label_specs(preset, template, label_column, values, answers)
+    given = with_neutral_ids(given, "test", text_column, values, notify)
     items = items_in_safe_order(given, text_column, values)
     _require_columns(keep, label_column, [items] if training is None else [items, training])
     public = [id_column, text_column, *keep]
     sources = {"data/test.csv": items}
-    files = {"gold/test.csv": _drop(answers, [text_column], id_column)}
+    files = {"gold/test.csv": _drop(given.gold, [text_column], id_column)}
     splits = {"test": {"items": "data/test.csv", "gold": "gold/test.csv"}}
     phases = preset["phases"]
     if practice_share:
         training, practice = cut_practice(training, label_column, text_column, practice_share, seed)
-        practice = sources["data/dev.csv"] = shuffled(practice, id_column, text_column)
-        files["gold/dev.csv"] = _drop(practice, [text_column], id_column)
+        dev = SourceFiles(None, practice, practice, id_column, label_column)
+        dev = with_neutral_ids(dev, "dev", text_column, values, notify)
+        sources["data/dev.csv"] = shuffled(dev.items, id_column, text_column)
+        files["gold/dev.csv"] = _drop(shuffled(dev.gold, id_column, text_column), [text_column], id_column)
         splits["dev"] = {"items": "data/dev.csv", "gold": "gold/dev.csv"}
         phases = {"practice": _PRACTICE, **phases}
     # The training file may hold notes on its labels, so practice items get only the test file's columns.

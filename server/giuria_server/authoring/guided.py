@@ -1,6 +1,6 @@
 """The guided form, which makes a package from an organiser's training, test and gold files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict
@@ -18,6 +18,7 @@ from giuria_data_schema.create.source_files import SourceFiles, gold_columns, re
 from giuria_data_schema.errors import Message, excerpt
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.kinds.classes import column_classes
+from giuria_data_schema.option_names import options_as_fields
 from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.table import Table
@@ -142,10 +143,17 @@ def columns_form(staged_tables: Mapping[str, StagedTable]) -> ColumnsForm:
     return form
 
 
+@options_as_fields({"text": Message("Column of the texts")})
 def build(
-    folder: Path, staged_tables: Mapping[str, StagedTable], form: ColumnsForm
+    folder: Path,
+    staged_tables: Mapping[str, StagedTable],
+    form: ColumnsForm,
+    notify: Callable[[Message], None],
 ) -> tuple[TaskPackage, int]:
-    """The package that the form describes, and the number of rows that were left out for their labels."""
+    """The package that the form describes, and the number of rows that were left out for their labels.
+
+    `notify` is called with a sentence for each split whose ids were replaced.
+    """
     given: dict[str, Any] = {name: value for name, value in form.data.items() if name != "csrf_token"}
     doubtful = given.pop("doubtful")
     share = (given.pop("practice") or 0) / 100
@@ -172,6 +180,7 @@ def build(
         otherwise=Message("Or choose what to do under “Doubtful labels”."),
         practice_share=share,
         limits=limits,
+        notify=notify,
         **given,
     )
     return package, dropped

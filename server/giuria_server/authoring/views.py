@@ -12,7 +12,7 @@ from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
 from flask_wtf.file import FileField, FileRequired
 
-from giuria_data_schema.errors import Refusal
+from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.task.export import write_package
 from giuria_data_schema.task.loading import load_task
 
@@ -65,8 +65,11 @@ def columns(ticket: str) -> ResponseReturnValue:
     form = guided.columns_form(staged_tables)
     if submitted(form):
         with reported(form), tempfile.TemporaryDirectory() as folder:
-            package, dropped = guided.build(Path(folder, "task"), staged_tables, form)
+            notes: list[Message] = []
+            package, dropped = guided.build(Path(folder, "task"), staged_tables, form, notes.append)
             task = drafts.create(package, current_user())
+            for note in notes:
+                flash(note.render(_))
             if dropped:
                 flash(_("Rows with a doubtful label were left out (rows: %(count)s).", count=dropped))
             return _to_check(task)

@@ -56,12 +56,6 @@ ERRORS = {
         "shared-gold",
         {"phases": {"a": {"split": "test"}, "b": {"split": "test", "scores": "live"}}},
     ),
-}
-WARNINGS = {
-    "text in training": (
-        "text-overlap",
-        {"train": [*TRAIN, ("5", f"RT @x: {TEST[0][1].upper()}! https://a.b/c", 0)]},
-    ),
     "rows sorted by label": ("telling-rows", {"test": BY_LABEL}),
     "labels take turns": ("telling-rows", {"test": [(*row[:2], n % 2) for n, row in enumerate(TEST)]}),
     "context sorted by label": (
@@ -83,6 +77,12 @@ WARNINGS = {
     "odd ids are hateful": (
         "telling-ids",
         {"test": [(str(int(r[0]) // 2 * 2 + r[2]), *r[1:]) for r in TEST]},
+    ),
+}
+WARNINGS = {
+    "text in training": (
+        "text-overlap",
+        {"train": [*TRAIN, ("5", f"RT @x: {TEST[0][1].upper()}! https://a.b/c", 0)]},
     ),
     "one class in gold": ("one-class", {"test": [(*row[:2], 1) for row in TEST]}),
     "one class in training": ("one-class", {"train": [(*row[:2], 0) for row in TRAIN]}),

@@ -162,11 +162,11 @@ def test_a_coarse_class_predicts_one_of_many_fine_classes():
     assert not leak.is_large and leak.macro_f1 < 0.1
 
 
-def test_warnings_of_ids_and_order_give_their_score(tmp_path):
+def test_errors_of_ids_and_order_give_their_score(tmp_path):
     marked = [(f"{id[:7]}-{['neg', 'pos'][label]}-{id[7:]}", text, label) for id, text, label in ITEMS]
     for rows, code in ((marked, "telling-ids"), (POSITIVES + NEGATIVES, "telling-rows")):
-        [warning] = check_task(write_task(tmp_path, test=rows))
-        assert warning.problem.code == code and "macro-F1 of 1.00" in warning.render()
+        [error] = check_task(write_task(tmp_path, test=rows))
+        assert (error.level, error.problem.code) == ("error", code) and "macro-F1 of 1.00" in error.render()
 
 
 def test_only_a_sample_of_a_large_split_is_needed(tmp_path, monkeypatch):
@@ -245,7 +245,8 @@ def test_a_track_of_items_that_were_not_chosen_by_label_passes(tmp_path, rows):
 def test_row_numbers_join_nothing(tmp_path):
     numbered = [(str(n), *row[1:]) for n, row in enumerate(POSITIVES + NEGATIVES)]
     others = [(str(n), *row[1:]) for n, row in enumerate(posts(120, seed=9))]
-    assert {level for level, _ in found(two_tracks(tmp_path, others, test=numbered))} == {"warning"}
+    codes = {code for _, code in found(two_tracks(tmp_path, others, test=numbered))}
+    assert codes == {"telling-ids", "telling-rows"}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,59 @@
+"""New ids for items whose own ids would give their labels away."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..checks.adversary import MOST_ITEMS
+from ..checks.id_leaks import id_leak
+from ..errors import Message
+from ..kinds.label import label_codes
+from ..tables.table import Table
+from .source_files import SourceFiles, fingerprints
+
+
+def with_neutral_ids(
+    files: SourceFiles, split: str, text_column: str, values: Sequence[str], notify: Callable[[Message], None]
+) -> SourceFiles:
+    """The files as they are or, if their ids fix most labels, with new ids in the items and the gold.
+
+    The gold keeps the old ids in a last column, which `notify` is told of.
+    """
+    gold, items, id_column = files.gold, files.items, files.id_column
+    if not _ids_fix_labels(files, values):
+        return files
+    # From the texts alone: a hash of an old id could be matched by trying the likely ones.
+    hashes = fingerprints(f"{split} {text}" for text in items.column(text_column))
+    new_ids = dict(zip(items.column(id_column), hashes, strict=True))
+
+    def renamed(table: Table) -> Table:
+        return table.with_column(id_column, [new_ids.get(id, id) for id in table.column(id_column)])
+
+    original = f"original_{id_column}"
+    while gold.find(original):
+        original = f"original_{original}"
+    widened = gold.select([*range(len(gold.header)), gold.header.index(gold.find(id_column) or id_column)])
+    notify(
+        Message(
+            "The ids of “%(split)s” gave its labels away, so its items have new ids. The gold file keeps the "
+            "old ones in the column “%(name)s”.",
+            split=split,
+            name=original,
+        )
+    )
+    return replace(
+        files, items=renamed(items), gold=renamed(replace(widened, header=(*gold.header, original)))
+    )
+
+
+def _ids_fix_labels(files: SourceFiles, values: Sequence[str]) -> bool:
+    codes = label_codes(files.gold.column(files.label_column), values).astype(np.intp)
+    sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))[:MOST_ITEMS])
+    ids = files.gold.column(files.id_column).take(sample)
+    if len(np.unique(codes[sample])) < 2 or not all(ids):
+        return False
+    leak = id_leak(ids, codes[sample])
+    return leak is not None and leak.is_large
