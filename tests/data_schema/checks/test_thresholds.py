@@ -222,3 +222,12 @@ def test_an_error_names_the_column_and_the_share_that_it_fixes(tmp_path):
 
 def test_the_first_row_counts_among_the_shared_texts():
     assert not find_overlap(rows(["a"]), rows(["a"])).is_natural
+
+
+def test_the_label_of_a_single_item_in_the_context_is_an_error(tmp_path):
+    items = posts(40, seed=2)
+    files = {"posts.csv": csv_text(["id", "label"], [items[0][::2]])}
+    task = write_task(tmp_path, test=items, files=files, track={"context": {"posts": "posts.csv"}})
+    assert [(finding.level, finding.problem.code) for finding in check_task(task)] == [
+        ("error", "labels-left")
+    ]
