@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -135,7 +136,7 @@ def test_unranked_runs_are_tested_but_take_no_place():
 def test_excluded_items_count_nowhere():
     gold, runs = campaign(300, [0.2, 0.25])
     kept = compare_answers(gold_of(gold.answers[50:]), {name: codes[50:] for name, codes in runs.items()})
-    gold.scored[:50] = False
+    gold = replace(gold, scored=np.arange(300) >= 50)
     assert compare_answers(gold, runs) == kept
 
 
