@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from ..kinds.base import Answers, Kind
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
 from ..tables.provenance import Reading
+from ..tables.table import Table
+
+Match = Literal["id", "position"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,7 @@ class Items:
     ids: Sequence[str]
     id_column: str
     label: str
-    """The name of the column that holds the answers."""
+    """The name of the column that holds the answers; for several labels, their names joined by commas."""
     kind: Kind
     other_labels: tuple[str, ...] = ()
     """Names under which a run's column is not to be taken for `label`."""
@@ -29,6 +33,10 @@ class Items:
     """The columns of a run that has no header."""
     given_columns: tuple[str, ...] = ()
     """The columns that participants get with the items, which a run may keep."""
+    texts: Sequence[str] | None = field(default=None, repr=False)
+    """The untrimmed text of each item, where the kind needs it."""
+    match: Match = "id"
+    """How a run's rows are matched to the items."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -57,3 +65,9 @@ class Gold:
     """How the gold file was read."""
     other_ids: Mapping[str, Column] = field(default_factory=dict, repr=False)
     """Other columns of the file by which a run may name the items."""
+
+
+def answers_reading(table: Table, ids: int | str, columns: Sequence[int | str]) -> Reading:
+    """How a table was read whose answers are in these columns, given by position or by name."""
+    readings = [Reading.of(table, ids, column) for column in columns]
+    return readings[0]._replace(label_column=", ".join(reading.label_column for reading in readings))

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..errors import Message, Problem, quoted
+from ..errors import Message, Problem, excerpt, quoted
 from ..tables.cells import Column
 from ..tables.table import Table
 from .base import Answers, Kind
@@ -23,21 +23,45 @@ _STORED_TYPE = "<i2"
 
 
 class LabelKind(Kind):
-    """Answers are an integer array of shape (items,), with indices into `values`."""
+    """Answers are an integer array of shape (items,), with indices into `values`.
+
+    Two more codes are only in runs, and always wrong: `absent_code` and `unreadable_code`.
+    """
 
     name = "label"
+    fewest_values = 2
+    keys = ("values", "names", "ordered", "constraints", "hierarchy", "absent", "classes", "invalid")
+
+    @property
+    def absent_code(self) -> int:
+        return len(self.values)
+
+    @property
+    def unreadable_code(self) -> int:
+        return len(self.values) + 1
+
+    @property
+    def _allowed(self) -> tuple[str, ...]:
+        return self.values if self.absent is None else (*self.values, self.absent)
 
     def describe(self) -> Message:
-        return Message("The allowed labels are %(labels)s.", labels=quoted(self.values))
+        return Message("The allowed labels are %(labels)s.", labels=quoted(self._allowed))
 
     def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
-        codes = label_codes(cells, self.values)
+        codes = label_codes(cells, self._allowed)
         return codes, codes >= 0
 
     def parse(
-        self, table: Table, cells: Column, required: np.ndarray | None = None
+        self,
+        table: Table,
+        cells: Column,
+        required: np.ndarray | None = None,
+        texts: Sequence[str] | None = None,
     ) -> tuple[Answers, list[Problem]]:
-        codes = label_codes(cells, self.values)
+        codes = label_codes(cells, self._allowed)
+        # A column without one readable label is the wrong column or the wrong spelling, not a poor run.
+        if self.invalid == "wrong" and codes.max(initial=BLANK) >= 0:
+            codes[codes < 0] = self.unreadable_code
         if required is not None:
             codes[~required] = 0
         return codes, self.problems(table, cells, codes)
@@ -66,7 +90,32 @@ class LabelKind(Kind):
         return problems
 
     def cells(self, answers: Answers) -> list[str]:
-        return np.array(self.values, object)[answers].tolist()
+        return np.array([*self.values, self.absent or "", ""], object)[answers].tolist()
+
+    def sample(self, count: int, texts: Sequence[str] | None = None) -> Answers:
+        return np.arange(count) % len(self.values)
+
+    def notes(self, answers: Answers) -> list[Message]:
+        notes = []
+        if count := int(np.count_nonzero(answers == self.unreadable_code)):
+            notes.append(
+                Message(
+                    "Some labels are unreadable, and count as wrong (%(count)s of %(total)s).",
+                    count=count,
+                    total=len(answers),
+                )
+            )
+        if count := int(np.count_nonzero(answers == self.absent_code)):
+            notes.append(
+                Message(
+                    "Some items have “%(value)s” (%(count)s of %(total)s), "
+                    "which is wrong wherever the label applies.",
+                    value=excerpt(self.absent or ""),
+                    count=count,
+                    total=len(answers),
+                )
+            )
+        return notes
 
     def to_bytes(self, answers: Answers) -> bytes:
         return zlib.compress(answers.astype(_STORED_TYPE).tobytes(), 1)
@@ -75,7 +124,8 @@ class LabelKind(Kind):
         return np.frombuffer(zlib.decompress(stored), _STORED_TYPE)
 
     def factorise(self, *answers: Answers) -> tuple[Answers, Sequence[np.ndarray]]:
-        return np.arange(len(self.values)), answers
+        plain = self.absent is None and self.invalid == "refuse"
+        return np.arange(len(self.values) if plain else self.unreadable_code + 1), answers
 
 
 def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
@@ -96,4 +146,4 @@ def label_codes(cells: Sequence[str], labels: Sequence[str]) -> np.ndarray:
             index = match(unguarded_text(cell))
         return UNDECLARED if index is None else index
 
-    return np.fromiter(map(code, cells), np.int8 if len(labels) < 128 else np.int16, len(cells))
+    return np.fromiter(map(code, cells), np.int8 if len(labels) < 127 else np.int16, len(cells))

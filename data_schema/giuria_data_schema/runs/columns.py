@@ -27,7 +27,19 @@ _DETAIL = (
 _RUN_NUMBER = r"run|run_id|run_number|version|attempt"
 
 
-def label_position(run: Alignment, items: Items) -> int | None:
+def answer_positions(run: Alignment, items: Items) -> list[int]:
+    """The positions of the run's answers; none if the rows of a run without a header end before them."""
+    table, kind = run.table, items.kind
+    columns = kind.columns_in(table, items.label)
+    if columns and len(columns) > 1:
+        return [table.header.index(column) for column in columns]
+    if len(kind.by_label(items.label)) > 1:
+        raise kind.missing_columns(table, items.label)
+    position = _label_position(run, items)
+    return [] if position is None else [position]
+
+
+def _label_position(run: Alignment, items: Items) -> int | None:
     """The position of the run's labels; None if the rows of a run without a header end before it."""
     table = run.table
     if table.run_label:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..errors import Message, Problem, Refusal, TooLarge, refuse
 from ..gold.ids import no_rows
-from ..gold.items import Items
+from ..gold.items import Items, answers_reading
 from ..gold.separators import separator_problems
 from ..kinds import Answers
 from ..limits import DEFAULT_LIMITS, MB, Limits, size_text
@@ -23,7 +23,7 @@ from ..tables.provenance import Reading
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
 from .alignment import Alignment, align
-from .columns import label_position
+from .columns import answer_positions
 from .ids import alignment_problems
 
 _SPARE_ROWS = 20_000
@@ -109,7 +109,7 @@ def run_reading(table: Table, items: Items) -> Reading:
     if position is None or len(table) != len(items):
         return run_answers(align(table, items), items)[1]
     unmatched = Alignment(table, position, np.empty(0, np.intp), np.empty(0, bool))
-    return Reading.of(table, position, label_position(unmatched, items) or 0)
+    return answers_reading(table, position, answer_positions(unmatched, items) or [0])
 
 
 def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
@@ -123,18 +123,27 @@ def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
         raise refuse("one-column", cause, fix, source=table.name)
     problems = [*table.flaws, *(alignment_problems(run, items) if run.overlap() < 1 else [])]
     try:
-        position = label_position(run, items)
+        positions = answer_positions(run, items)
     except Refusal as refusal:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
-    cells = Column.of([""] * len(table)) if position is None else table.columns[position]
-    answers, cell_problems = items.kind.parse(table, cells)
-    if cells.is_blank():
+    if all(table.columns[position].is_blank() for position in positions):
         cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
         problems.append(Problem("blank-labels", cause, items.kind.describe(), count=len(table)))
     else:
+        answers, cell_problems = _read_answers(run, positions, items)
         problems += cell_problems
-    if problems or position is None:
+    if problems:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     ordered = np.empty_like(answers)
     ordered[run.item_indices] = answers
-    return ordered, Reading.of(table, run.id_position, position)
+    return ordered, answers_reading(table, run.id_position, positions)
+
+
+def _read_answers(run: Alignment, positions: list[int], items: Items) -> tuple[Answers, list[Problem]]:
+    """The answers in the columns at these positions, in the run's order, and the problems of their cells."""
+    known, texts = None, None
+    if items.texts is not None:
+        known, texts = run.item_indices >= 0, Column.of(items.texts).take(run.item_indices)
+    if len(positions) == 1:
+        return items.kind.parse(run.table, run.table.columns[positions[0]], known, texts)
+    return items.kind.read(run.table.select(positions), items.label, known, texts)

@@ -94,7 +94,7 @@ class _Router(Generic[T]):
         return quoted(self.task.spec.tracks[track].title for track in self.in_order(tracks))
 
     def label(self, track: str) -> str:
-        return self.task.spec.tracks[track].label
+        return self.task.spec.tracks[track].label_name
 
     def by_ids(self, tracks: Sequence[str]) -> list[str]:
         """Those of the tracks whose ids match best. Where none does, one track, whose refusal will say so."""
@@ -114,7 +114,7 @@ class _Router(Generic[T]):
         table = self.table
         if self.task.spec.columns.run and (splits := self._splits_of(track)):
             table = align(table, self.task.items(track, splits[0])).table
-        return table.find(self.label(track)) is not None
+        return self.task.spec.kind_of(track).columns_in(table, self.label(track)) is not None
 
     def has_column_for_each(self, tracks: Collection[str]) -> bool:
         return len(set(map(self.label, tracks))) == len(tracks) and all(map(self.has_column, tracks))

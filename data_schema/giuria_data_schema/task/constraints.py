@@ -13,7 +13,7 @@ def broken_constraints(labels: Mapping[str, LabelSpec], row: Mapping[str, str]) 
     """The rules that the row breaks. A rule is skipped if a label that it names is absent or blank."""
 
     def has(name: str, value: str) -> bool:
-        values = labels[name].values
+        values = labels[name].allowed
         return match_label(row[name], values) == match_label(value, values)
 
     broken = []

@@ -12,8 +12,11 @@ from ..kinds import Kind
 
 
 def metric_names(kind: Kind) -> list[str]:
-    """Every name by which a track of this kind can rank."""
-    return _registry()(kind)
+    """Every name by which a track of this kind can rank. The first is the default."""
+    try:
+        return _registry()(kind)
+    except KeyError:
+        return []
 
 
 @cache

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from ..gold.ids import id_problems
-from ..gold.items import Gold, Items
+from ..gold.items import Gold, Items, answers_reading
 from ..gold.slices import rows_where
+from ..kinds import Answers, Kind, LabelKind
 from ..limits import DEFAULT_LIMITS, MB, Limits, too_large
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
-from ..tables.provenance import Reading
 from ..tables.reading import read_table
 from ..tables.table import Table, concat
 from ..tables.text import utf8
@@ -89,16 +89,33 @@ class TaskPackage:
     def items(self, track: str, split: str) -> Items:
         """The split's ids, and what a run for them must hold."""
         if (track, split) not in self._items:
-            table, label, columns = self.item_table(track, split), self.track(track).label, self.spec.columns
-            others = (*(name for name in self.spec.labels if name != label), columns.text)
+            table, spec, columns = self.item_table(track, split), self.track(track), self.spec.columns
+            others = [
+                column
+                for name, label in self.spec.labels.items()
+                if name not in spec.labels
+                for column in (name, *label.columns)
+            ]
             kind = self.spec.kind_of(track)
             items = Items(
-                table.column(columns.id), columns.id, label, kind, others, tuple(columns.run), table.header
+                table.column(columns.id),
+                columns.id,
+                spec.label_name,
+                kind,
+                (*others, columns.text),
+                tuple(columns.run),
+                table.header,
+                self._texts(table, kind),
+                spec.match,
             )
             if problems := id_problems(table, items.index):
                 raise Refusal(*problems, source=table.name)
             self._items[track, split] = items
         return self._items[track, split]
+
+    def _texts(self, table: Table, kind: Kind) -> Column | None:
+        """The table's texts, if answers of this kind refer to them."""
+        return table.column(self.spec.columns.text) if kind.needs_texts else None
 
     def excluded(self, track: str, split: str) -> np.ndarray:
         """A mask of the split's items that are left out of scoring."""
@@ -131,10 +148,13 @@ class TaskPackage:
             spec, items = self.split(track, split), self.items(track, split)
             table = self.gold_table(track, split)
             # An item is often excluded because it has no usable label.
-            scored = ~self.excluded(track, split)
-            answers, problems = items.kind.parse(table, table.column(items.label), scored)
+            kept = ~self.excluded(track, split)
+            answers, scored, problems = items.kind.read_truth(table, items.label, kept, items.texts)
             if problems:
                 raise Refusal(*problems, source=table.name)
+            if not scored.any():
+                cause = Message("“%(label)s” applies to no item, so none can be scored.", label=items.label)
+                raise refuse("all-absent", cause, source=table.name)
             answers.setflags(write=False)
             scored.setflags(write=False)
             lacking = any(table.find(name) is None for name in spec.slices)
@@ -143,31 +163,43 @@ class TaskPackage:
                 name: (item_table if item_table.find(name) and not table.find(name) else table).column(name)
                 for name in spec.slices
             }
-            reading = Reading.of(table, items.id_column, items.label)
+            reading = answers_reading(table, items.id_column, items.kind.columns_in(table, items.label) or ())
             reading = reading._replace(first_line=int(table.lines.min()))  # The rows are in the items' order.
             self._gold[track, split] = Gold(items, answers, scored, slices, reading)
         return self._gold[track, split]
 
     def train_table(self, track: str) -> Table:
-        """All of the track's training rows, with its labels in their declared spelling."""
+        """The table of `training`."""
+        return self.training(track)[0]
+
+    def training(self, track: str) -> tuple[Table, Answers]:
+        """The track's training rows to which its label applies, and their answers.
+
+        In the table, plain labels have their declared spelling.
+        """
         spec = self.track(track)
         if not spec.train:
             raise refuse(
                 "no-training-data", Message("The track “%(track)s” has no training data.", track=track)
             )
-        tables = [self._training_file(path, spec.label) for path in spec.train]
+        tables, answers = zip(*(self._training_file(path, track) for path in spec.train), strict=True)
         for name in (self.spec.columns.id, self.spec.columns.text):
             if any(table.find(name) for table in tables):
                 for table in tables:
                     table.column(name)  # Joining would quietly leave it empty for this file.
-        return concat(tables)
+        return concat(tables), np.concatenate(answers)
 
-    def _training_file(self, path: str, label: str) -> Table:
-        table, kind = self.table(path), self.spec.labels[label].answer_kind
-        answers, problems = kind.parse(table, table.column(label))
+    def _training_file(self, path: str, track: str) -> tuple[Table, Answers]:
+        table, kind, name = self.table(path), self.spec.kind_of(track), self.track(track).label_name
+        answers, used, problems = kind.read_truth(table, name, texts=self._texts(table, kind))
         if problems:
             raise Refusal(*problems, source=path)
-        return table.with_column(label, kind.cells(answers))
+        if not used.all():
+            table, answers = table.take(used), answers[used]
+        for label, part in kind.by_label(name).items():
+            if isinstance(part, LabelKind):
+                table = table.with_column(label, part.cells(answers if part is kind else answers[label]))
+        return table, answers
 
 
 class _CachingPackage(TaskPackage):

@@ -12,9 +12,24 @@ from pydantic import (
     Field,
 )
 
-from ..kinds import Kind, LabelKind
+from ..kinds import Kind, make_kind
+from ..kinds.joint import JointKind, Rule, joint_name
+from ..kinds.spelling import match_label
 from .dates import parse_moment
-from .spec_values import LOWER_CASE, DateText, Name, PackagePath, Paths, Quota, Text, Texts, ZoneName
+from .spec_values import (
+    LOWER_CASE,
+    DateText,
+    KindName,
+    Name,
+    OneOrMore,
+    PackagePath,
+    Paths,
+    Quota,
+    Range,
+    Text,
+    Texts,
+    ZoneName,
+)
 
 SPEC_FILE = "task.yaml"
 UNLIMITED: Final = "unlimited"
@@ -53,16 +68,36 @@ class ConstraintSpec(SpecModel):
 
 
 class LabelSpec(SpecModel):
-    """A label's allowed values, their names for display, and its rules."""
+    """A label's kind, its allowed values, their names for display, and its rules."""
 
-    values: Annotated[list[Text], Field(min_length=2, max_length=1000)]
+    kind: KindName = "label"
+    values: Annotated[list[Text], Field(max_length=1000)] = []
     names: list[Text] = []
     ordered: bool = False
     constraints: list[ConstraintSpec] = []
+    range: Range | None = None
+    columns: Texts = []
+    absent: Text | None = None
+    hierarchy: dict[Text, Texts] = {}
 
     @property
     def answer_kind(self) -> Kind:
-        return LabelKind(tuple(self.values))
+        return make_kind(
+            self.kind,
+            self.values,
+            ordered=self.ordered,
+            absent=self.absent,
+            parents=tuple(
+                (child, parent) for parent, children in self.hierarchy.items() for child in children
+            ),
+            columns=tuple(self.columns),
+            range=self.range and tuple(self.range),
+        )
+
+    @property
+    def allowed(self) -> list[str]:
+        """The values, and then the `absent` value if there is one."""
+        return self.values if self.absent is None else [*self.values, self.absent]
 
 
 class ContextSpec(SpecModel):
@@ -92,13 +127,27 @@ class TrackSpec(SpecModel):
     """One leaderboard's label and metric, the data that its systems may use, and its splits."""
 
     title: Text
-    label: Text
+    label: OneOrMore
     metric: Text = "macro_f1"
+    also: Texts = []
+    classes: Texts = []
+    invalid: Annotated[Literal["refuse", "wrong"], LOWER_CASE] = "refuse"
+    match: Annotated[Literal["id", "position"], LOWER_CASE] = "id"
     train: Paths = []
     external_data: bool = False
     pretrained: bool = True
     context: ContextSpec | None = None
     splits: dict[Name, SplitSpec] = {}
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The one or more labels that the track ranks."""
+        return (self.label,) if isinstance(self.label, str) else tuple(self.label)
+
+    @property
+    def label_name(self) -> str:
+        """The label's name, or the names of several joined by commas."""
+        return joint_name(self.labels)
 
 
 class PhaseSpec(SpecModel):
@@ -152,8 +201,26 @@ class TaskSpec(SpecModel):
         )
 
     def kind_of(self, track: str) -> Kind:
-        """The kind of the answers that the track scores."""
-        return self.labels[self.tracks[track].label].answer_kind
+        """The kind of the answers that the track scores, with the track's `classes` and `invalid`."""
+        spec = self.tracks[track]
+        parts = {label: self.labels[label].answer_kind for label in spec.labels}
+        if len(parts) == 1:
+            return parts[spec.labels[0]].for_track(spec.classes, spec.invalid)
+        joint = JointKind(parts=parts, rules=tuple(self._rules_among(spec.labels)))
+        return joint.for_track(spec.classes, spec.invalid)
+
+    def _rules_among(self, labels: tuple[str, ...]) -> Iterator[Rule]:
+        """The constraints that name no other labels than these."""
+
+        def code(label: str, value: str) -> int:
+            index = match_label(value, self.labels[label].allowed)
+            return -1 if index is None else index
+
+        for label in labels:
+            for rule in self.labels[label].constraints:
+                if rule.condition and set(rule.condition) <= set(labels):
+                    condition = tuple((other, code(other, value)) for other, value in rule.condition.items())
+                    yield Rule(label, code(label, rule.value), condition, not rule.only_when, not rule.when)
 
     def splits(self) -> Iterator[tuple[str, str, SplitSpec]]:
         """Every split of every track, as (track, split, its spec)."""

@@ -11,6 +11,7 @@ from pydantic import (
 )
 
 from ..errors import Message, Problem, Refusal, excerpt
+from .metric_names import metric_names
 from .spec import SPEC_FILE, SpecModel, TaskSpec
 from .spec_rules import spec_flaws
 from .spec_yaml import dump_yaml, load_yaml, validation_problems
@@ -23,18 +24,30 @@ def parse_spec(source: str | Mapping[str, Any]) -> TaskSpec:
         spec = TaskSpec.model_validate(_without_blanks(content))
     except ValidationError as error:
         raise Refusal(*validation_problems(error, lines, _known_keys()), source=SPEC_FILE) from None
+    spec = _with_default_metrics(spec)
     problems = [
         Problem(
             code,
             Message("%(key)s: %(cause)s", key=excerpt(".".join(key), 120), cause=cause),
             fix,
-            lines=(lines[key],) if key in lines else (),
+            lines=tuple(lines[known] for known in (key, key[:2]) if known in lines)[:1],
         )
         for key, code, cause, fix in spec_flaws(spec)
     ]
     if problems:
         raise Refusal(*problems, source=SPEC_FILE)
     return spec
+
+
+def _with_default_metrics(spec: TaskSpec) -> TaskSpec:
+    """The spec in which each track that names no metric has the default of its kind."""
+    tracks = dict(spec.tracks)
+    for name, track in spec.tracks.items():
+        if "metric" not in track.model_fields_set and set(track.labels) <= spec.labels.keys():
+            metrics = metric_names(spec.kind_of(name))
+            if metrics and track.metric not in metrics:
+                tracks[name] = track.model_copy(update={"metric": metrics[0]})
+    return spec.model_copy(update={"tracks": tracks})
 
 
 def dump_spec(spec: TaskSpec) -> str:

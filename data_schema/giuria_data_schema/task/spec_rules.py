@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..errors import Message, Refusal, excerpt, quoted
+from ..kinds import KIND_NAMES, kind_class
 from ..kinds.spelling import label_key, match_label
+from ..tables.column_names import name_key
 from .metric_names import metric_names
-from .spec import SPEC_FILE, TaskSpec
+from .spec import SPEC_FILE, LabelSpec, TaskSpec, TrackSpec
 
 _Flaws = Iterator[tuple[tuple[str, ...], str, Message, Message | None]]
+_LABEL_KEYS = ("values", "names", "ordered", "constraints", "range", "columns", "hierarchy", "absent")
 
 
 def spec_flaws(spec: TaskSpec) -> _Flaws:
@@ -24,36 +27,96 @@ def _undeclared(name: str, known: Mapping[str, object] | list[str]) -> tuple[str
     return "undeclared", cause, Message("Use one of %(names)s.", names=quoted(known))
 
 
+def _unfit_keys(part: LabelSpec | TrackSpec, keys: Iterable[str], kinds: Sequence[str], *path: str) -> _Flaws:
+    """The flaws of those of the `keys` that are given although one of the `kinds` does not take them."""
+    for key in keys:
+        if getattr(part, key) == type(part).model_fields[key].default:
+            continue
+        if unfit := [kind for kind in kinds if key not in kind_class(kind).keys]:
+            cause = Message("The kind “%(kind)s” does not take this key.", kind=unfit[0])
+            fitting = [kind for kind in KIND_NAMES if key in kind_class(kind).keys]
+            fix = Message("Remove it, or use a kind that takes it: %(names)s.", names=quoted(fitting))
+            yield (*path, key), "key-and-kind", cause, fix
+
+
 def _label_flaws(spec: TaskSpec) -> _Flaws:
     for name, label in spec.labels.items():
+        yield from _unfit_keys(label, _LABEL_KEYS, [label.kind], "labels", name)
+        if len(label.values) < (fewest := kind_class(label.kind).fewest_values):
+            cause = Message(
+                "The kind “%(kind)s” needs at least %(count)s values.", kind=label.kind, count=fewest
+            )
+            fix = Message("List them, as in values: [0, 1], or name another kind, as in kind: number.")
+            yield ("labels", name, "values"), "bad-value" if label.values else "missing-key", cause, fix
         if len(set(map(label_key, label.values))) < len(label.values):
             cause = Message("Two values are the same, or differ only in letter case or number format.")
             yield ("labels", name, "values"), "repeated-value", cause, None
         if label.names and len(label.names) != len(label.values):
             cause = Message("There must be one name for each value.")
             yield ("labels", name, "names"), "names-and-values", cause, None
-        key = ("labels", name, "constraints")
-        for rule in label.constraints:
-            if sum(map(bool, (rule.exactly_when, rule.when, rule.only_when))) != 1:
-                cause = Message("A constraint needs exactly one of exactly_when, when and only_when.")
+        if label.columns and not len(label.values) == len(label.columns) == len(
+            set(map(name_key, label.columns))
+        ):
+            cause = Message("There must be one column for each value, each with a name of its own.")
+            yield ("labels", name, "columns"), "columns-and-values", cause, None
+        if label.absent is not None and match_label(label.absent, label.values) is not None:
+            cause = Message(
+                "“%(value)s” cannot be both a value and “does not apply”.", value=excerpt(label.absent)
+            )
+            yield ("labels", name, "absent"), "repeated-value", cause, Message("Remove it from the values.")
+        yield from _constraint_flaws(spec, name)
+
+
+def _constraint_flaws(spec: TaskSpec, name: str) -> _Flaws:
+    key = ("labels", name, "constraints")
+    for rule in spec.labels[name].constraints:
+        if sum(map(bool, (rule.exactly_when, rule.when, rule.only_when))) != 1:
+            cause = Message("A constraint needs exactly one of exactly_when, when and only_when.")
+            yield key, "bad-constraint", cause, None
+        for other, value in [(name, rule.value), *rule.condition.items()]:
+            if other not in spec.labels:
+                yield key, *_undeclared(other, spec.labels)
+            elif other != name and spec.labels[other].kind != "label":
+                cause = Message(
+                    "“%(name)s” is not of the kind “label”, so no rule can name it.", name=excerpt(other)
+                )
                 yield key, "bad-constraint", cause, None
-            for other, value in [(name, rule.value), *rule.condition.items()]:
-                if other not in spec.labels:
-                    yield key, *_undeclared(other, spec.labels)
-                elif match_label(value, spec.labels[other].values) is None:
-                    yield key, *_undeclared(value, spec.labels[other].values)
+            elif match_label(value, spec.labels[other].allowed) is None:
+                yield key, *_undeclared(value, spec.labels[other].allowed)
 
 
 def _track_flaws(spec: TaskSpec) -> _Flaws:
     for name, track in spec.tracks.items():
-        if track.label not in spec.labels:
-            yield ("tracks", name, "label"), *_undeclared(track.label, spec.labels)
+        if unknown := [label for label in track.labels if label not in spec.labels]:
+            yield ("tracks", name, "label"), *_undeclared(unknown[0], spec.labels)
             continue
-        metrics = metric_names(spec.labels[track.label].answer_kind)
-        if track.metric not in metrics:
-            yield ("tracks", name, "metric"), *_undeclared(track.metric, metrics)
-        if spec.columns.run and not {spec.columns.id, track.label} <= set(spec.columns.run):
-            cause = Message("The list must hold %(names)s.", names=quoted([spec.columns.id, track.label]))
+        if len(set(track.labels)) < len(track.labels):
+            yield (
+                ("tracks", name, "label"),
+                "repeated-name",
+                Message("A label is named twice."),
+                Message("Keep one."),
+            )
+            continue
+        labels = [spec.labels[label] for label in track.labels]
+        yield from _unfit_keys(
+            track, ("classes", "invalid"), [label.kind for label in labels], "tracks", name
+        )
+        values = list(dict.fromkeys(value for label in labels for value in label.values))
+        for value in track.classes:
+            if values and all(match_label(value, label.values) is None for label in labels):
+                yield ("tracks", name, "classes"), *_undeclared(value, values)
+        kind = spec.kind_of(name)
+        if metrics := metric_names(kind):
+            for key, metric in [("metric", track.metric), *(("also", metric) for metric in track.also)]:
+                if metric not in metrics:
+                    yield ("tracks", name, key), *_undeclared(metric, metrics)
+        needed = [
+            *([spec.columns.id] if track.match == "id" else []),
+            *kind.written_columns(track.label_name),
+        ]
+        if spec.columns.run and not set(needed) <= set(spec.columns.run):
+            cause = Message("The list must hold %(names)s.", names=quoted(needed))
             yield ("columns", "run"), "run-columns", cause, None
 
 
@@ -77,7 +140,12 @@ def _name_flaws(spec: TaskSpec) -> _Flaws:
     groups = {
         "tracks": set(spec.tracks),
         "phases": set(spec.phases),
-        "labels": [*spec.labels, spec.columns.id, spec.columns.text],
+        "labels": [
+            *spec.labels,
+            *(column for label in spec.labels.values() for column in label.columns),
+            spec.columns.id,
+            spec.columns.text,
+        ],
         "splits": {split for _, split, _ in spec.splits()},
         "paths": [*spec.paths(), SPEC_FILE],
     }

@@ -16,7 +16,10 @@ from pydantic import (
     WrapValidator,
 )
 
-from ..errors import Message, excerpt, refuse
+from ..errors import Message, excerpt, quoted, refuse
+from ..kinds import KIND_NAMES
+from ..kinds.decimals import number_in
+from ..kinds.number import LARGEST
 
 MOST_RUNS = 1_000_000
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -87,11 +90,43 @@ def _valid_quota(value: object, validate: ValidatorFunctionWrapHandler) -> objec
         ) from None
 
 
+def _valid_kind(name: str) -> str:
+    if name.lower() not in KIND_NAMES:
+        raise refuse(
+            "bad-value",
+            Message("“%(name)s” is not a kind of answer.", name=excerpt(name)),
+            Message("Use one of %(names)s.", names=quoted(KIND_NAMES)),
+        )
+    return name.lower()
+
+
+def _valid_range(value: object) -> list[float]:
+    bounds = [number_in(str(bound).strip()) for bound in value] if isinstance(value, list | tuple) else []
+    if len(bounds) != 2 or not -LARGEST <= bounds[0] < bounds[1] <= LARGEST:
+        raise refuse(
+            "bad-value",
+            Message("This is not a range of numbers."),
+            Message("Write the least and the greatest, such as [1, 5]."),
+        )
+    return bounds
+
+
+def _one_or_more(value: object) -> str | list[str]:
+    """One name, or a list of several. A list of one is that name."""
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not names or not all(isinstance(name, str | int) and str(name).strip() for name in names):
+        raise refuse("bad-value", Message("This must be a name, or a list of names such as [a, b]."))
+    return str(names[0]) if len(names) == 1 else list(map(str, names))
+
+
 Text = Annotated[str, Field(min_length=1, max_length=1000)]
 Name = Annotated[str, AfterValidator(_valid_name)]
 PackagePath = Annotated[str, Field(max_length=500), AfterValidator(package_path)]
 Paths = Annotated[list[PackagePath], BeforeValidator(_as_list)]
 Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+OneOrMore = Annotated[Text | list[Text], BeforeValidator(_one_or_more)]
+KindName = Annotated[str, AfterValidator(_valid_kind)]
+Range = Annotated[list[float], BeforeValidator(_valid_range)]
 DateText = Annotated[Text, BeforeValidator(_date_as_text)]
 ZoneName = Annotated[Text, AfterValidator(_valid_zone)]
 Quota = Annotated[

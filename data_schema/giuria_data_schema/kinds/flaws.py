@@ -1,0 +1,41 @@
+"""Turns a code for what is wrong with each row into problems with their lines."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import Message, Problem
+from ..tables.cells import Column
+from ..tables.table import Table
+
+VALID = 0
+
+
+class Flaw(NamedTuple):
+    """One way in which a cell holds no answer. The cause has no full stop, since a count follows it."""
+
+    code: str
+    cause: Message
+    fix: Message
+
+
+def flaw_problems(
+    table: Table, found: np.ndarray, flaws: Mapping[int, Flaw], shown: Column, required: np.ndarray | None
+) -> list[Problem]:
+    """A problem for each key of `flaws` that `found` has in a required row, with examples from `shown`."""
+    if required is not None:
+        found = np.where(required, found, VALID)
+    if not found.any():
+        return []
+    problems = []
+    for key, (code, cause, fix) in flaws.items():
+        if len(rows := np.flatnonzero(found == key)):
+            counted = Message("%(cause)s (rows: %(count)s).", cause=cause, count=len(rows))
+            problems.append(table.problem(code, counted, fix, rows, shown if shown[rows[0]] else None))
+    return problems
+
+
+def joined_cells(columns: list[Column]) -> Column:
+    """Each row's cells as one text, to show in a message."""
+    return Column.of(" ".join(row).strip() for row in zip(*columns, strict=True))
