@@ -45,7 +45,7 @@ def test_a_row_says_who_sent_what(site):
     ada = site.team("Ada")
     ada.open("team").press("Save", affiliation="Torino")
     organiser.open("console/baselines").press("Put on the board", name="base", file=attached(run_file(Z)))
-    ada.send(R)
+    ada.send(R), ada.send(S, "b")
     columns = ("team", "affiliation", "baseline", "arrival")
     assert [tuple(map(row.get, columns)) for row in ada.board()] == [
         ("Ada", "Torino", False, 2),
