@@ -3,12 +3,14 @@
 Equal items form a group, and a resample is a weight for each group: how often its items were drawn.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from giuria_data_schema.progress import Progress
+from giuria_scorer.metrics import Statistics
 
 RESAMPLES = 10_000
 # The significance level of tests, and 1 minus the confidence level of intervals.
@@ -25,6 +27,10 @@ _EFFICIENT_BATCH = 250
 _MOST_CELLS = 25_000_000
 # How many resamples are read from one table of Poisson quantiles.
 _TABLE_LENGTH = 10_000
+# A Fourier transform beats a matrix product on a table with this many groups,
+_LEAST_TRANSFORMED_GROUPS = 100
+# unless the statistics are so many that their matrix is best kept sparse.
+_MOST_TRANSFORMED_STATISTICS = 64
 
 
 def bootstrap_settings(resamples: int, seed: int) -> dict[str, int]:
@@ -70,6 +76,40 @@ def resample(
     return np.concatenate(parts, axis=-1)
 
 
+def resample_totals(
+    statistics: Sequence[Statistics],
+    value: Callable[[np.ndarray], np.ndarray],
+    sizes: np.ndarray,
+    resamples: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """`value` of each run's totals as [run, resample], on the resamples that `resample` draws.
+
+    `statistics` has a matrix [group, statistic] for each run.
+    """
+    width = statistics[0].shape[1]
+    is_quicker = np.bincount(np.unique(sizes, return_inverse=True)[1]).max() >= _LEAST_TRANSFORMED_GROUPS
+    if sizes.sum() < POISSON_ITEMS or width > _MOST_TRANSFORMED_STATISTICS or not is_quicker:
+        matrices = [one.matrix() for one in statistics]
+
+        def scores(weights: np.ndarray) -> np.ndarray:
+            weights = weights.astype(np.float64)
+            return np.array([value(matrix @ weights) for matrix in matrices])
+
+        return resample(scores, sizes, resamples, seed, cells=width, progress=progress)
+    parts, done = [], 0
+    for count, tables in _poisson_tables(sizes, resamples, np.random.default_rng(seed)):
+        parts.append(np.empty((len(statistics), count)))
+        for number, one in enumerate(statistics):
+            matrix = one.dense()
+            parts[-1][number] = value(sum(_table_totals(matrix, table, count) for table in tables))
+            if progress:
+                progress(done + count * (number + 1) // len(statistics), resamples)
+        done += count
+    return np.concatenate(parts, axis=1)
+
+
 def count_dtype(sizes: np.ndarray) -> type:
     """The quickest float type in which the weights of a resample of these groups add up exactly."""
     return np.float32 if sizes.sum() < 2**23 else np.float64
@@ -92,10 +132,22 @@ def _multinomial_weights(
         yield rng.multinomial(items, sizes / items, min(batch, resamples - done)).T.astype(np.float32)
 
 
-def _poisson_weights(
-    sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
-) -> Iterator[np.ndarray]:
-    """Batches [group, resample] of the Poisson bootstrap: a group of k items has a Poisson(k) weight.
+class _Table(NamedTuple):
+    """The Poisson weights of the groups of one size.
+
+    In resample r, the group `members[i]` has the weight `weights[(starts[i] + r) % len(weights)]`.
+    """
+
+    members: np.ndarray
+    starts: np.ndarray
+    weights: np.ndarray
+
+
+def _poisson_tables(
+    sizes: np.ndarray, resamples: int, rng: "np.random.Generator"
+) -> Iterator[tuple[int, list[_Table]]]:
+    """The Poisson bootstrap, in which a group of k items has a Poisson(k) weight, as numbers of resamples
+    and their tables.
 
     Drawing every weight would take most of the time. So groups of one size share a shuffled table of that
     distribution's quantiles, and each reads it from a starting point of its own.
@@ -104,17 +156,46 @@ def _poisson_weights(
     members = np.split(np.argsort(size_of_group, kind="stable"), np.cumsum(groups)[:-1])
     dtype = count_dtype(sizes)
     for first in range(0, resamples, _TABLE_LENGTH):
-        count = min(_TABLE_LENGTH, resamples - first)
-        tables, starts, end = [], np.empty(len(sizes), np.intp), 0
+        count, tables = min(_TABLE_LENGTH, resamples - first), []
         for size, members_of_size in zip(distinct.tolist(), members, strict=True):
             length = max(count, len(members_of_size), _TABLE_LENGTH // 10)
-            table: np.ndarray = rng.permutation(_poisson_quantiles(size, length)).astype(dtype)
-            starts[members_of_size] = end + rng.choice(length, len(members_of_size), replace=False)
-            tables += [table, table[:count]]  # Reading wraps around.
-            end += length + count
-        joined = np.concatenate(tables)
+            weights: np.ndarray = rng.permutation(_poisson_quantiles(size, length)).astype(dtype)
+            starts = rng.choice(length, len(members_of_size), replace=False)
+            tables.append(_Table(members_of_size, starts, weights))
+        yield count, tables
+
+
+def _poisson_weights(
+    sizes: np.ndarray, resamples: int, batch: int, rng: "np.random.Generator"
+) -> Iterator[np.ndarray]:
+    """Batches [group, resample] of the Poisson bootstrap."""
+    for count, tables in _poisson_tables(sizes, resamples, rng):
+        parts, starts, end = [], np.empty(len(sizes), np.intp), 0
+        for table in tables:
+            starts[table.members] = end + table.starts
+            parts += [table.weights, table.weights[:count]]  # Reading wraps around.
+            end += len(table.weights) + count
+        joined = np.concatenate(parts)
         for done in range(0, count, batch):
             yield sliding_window_view(joined, min(batch, count - done))[starts + done]
+
+
+def _table_totals(matrix: np.ndarray, table: _Table, count: int) -> np.ndarray:
+    """What a table's groups add to the totals [statistic, resample], from statistics [statistic, group].
+
+    Each resample shifts the table by one place, so the totals are a cross-correlation. A Fourier transform
+    gives it in a time that does not grow with the number of groups.
+    """
+    length, own = len(table.weights), matrix[:, table.members]
+    if len(table.members) < _LEAST_TRANSFORMED_GROUPS:
+        wrapped = np.concatenate([table.weights, table.weights[:count]], dtype=np.float64)
+        return own @ sliding_window_view(wrapped, count)[table.starts]
+    placed = np.zeros((len(matrix), length))
+    placed[:, table.starts] = own
+    spectrum = np.fft.rfft(placed).conj() * np.fft.rfft(table.weights.astype(np.float64))
+    totals = np.fft.irfft(spectrum, length)[:, :count]
+    # Rounding noise must not pass for an item, or 0/0 would get a value: sums of whole numbers are whole.
+    return np.rint(totals, out=totals, where=(own == np.rint(own)).all(1)[:, None])
 
 
 def _poisson_quantiles(mean: int, count: int) -> np.ndarray:

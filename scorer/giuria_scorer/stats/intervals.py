@@ -8,7 +8,7 @@ import numpy as np
 
 from giuria_scorer.metrics import Metric
 from giuria_scorer.stats import jackknife
-from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample
+from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample, resample_totals
 from giuria_scorer.stats.tally import Tally
 
 
@@ -19,13 +19,13 @@ def interval(
 
     It depends on the tally and the seed alone, and not on other runs or on the order of the items.
     """
-    statistics, score = tally.statistics(metric), tally.score(metric)
+    metric, score = tally.fitted(metric), tally.score(metric)
     if not len(tally.counts):
         return score, score
-    matrix = statistics.matrix()
-    scores = resample(
-        lambda weights: metric.value(matrix @ weights), tally.counts, resamples, seed, cells=matrix.shape[0]
-    )
+    if metric.additive:
+        (scores,) = resample_totals([tally.statistics(metric)], metric.value, tally.counts, resamples, seed)
+    else:
+        scores = resample(tally.scorer(metric), tally.counts, resamples, seed)
     deviations = np.array(percentile_interval(scores)) - scores.mean()
     below, above = deviations * jackknife.widening(scores.var(), jackknife.variance(tally, metric))
     least, most = metric.bounds

@@ -15,6 +15,9 @@ from giuria_scorer.stats.tally import Tally
 BATCH_CELLS = 250_000
 # Smaller variances are rounding noise.
 LEAST_VARIANCE = 1e-18
+# Without additive statistics, the jackknife's cost is the square of the pairs of answers. Beyond this many,
+# the bootstrap's variance is used alone.
+MOST_WEIGHTED_PAIRS = 3_000
 
 
 def widening(bootstrap_variance: np.ndarray | float, jackknife_variance: np.ndarray | float) -> np.ndarray:
@@ -31,22 +34,36 @@ def influences(tally: Tally, metric: Metric) -> np.ndarray:
 
     The values are centred and scaled so that their squares, summed over the items, are the score's variance.
     """
-    statistics, items = tally.statistics(metric), int(tally.counts.sum())
-    totals, step = statistics.totals(tally.counts)[:, None], max(1, BATCH_CELLS // statistics.shape[1])
-    starts = range(0, len(tally.counts), step)
-    scores = np.concatenate([metric.value(totals - statistics.dense(at, at + step)) for at in starts])
+    metric, items, pairs = tally.fitted(metric), int(tally.counts.sum()), len(tally.counts)
+    if items < 2:
+        return np.zeros(pairs)
+    if metric.additive:
+        statistics = tally.statistics(metric)
+        totals, step = statistics.totals(tally.counts)[:, None], max(1, BATCH_CELLS // statistics.shape[1])
+        parts = [metric.value(totals - statistics.dense(at, at + step)) for at in range(0, pairs, step)]
+    else:
+        scorer, step = tally.scorer(metric), max(1, BATCH_CELLS // pairs)
+        left_out = (np.eye(pairs, min(step, pairs - at), -at) for at in range(0, pairs, step))
+        parts = [scorer(tally.counts[:, None] - one) for one in left_out]
+    scores = np.concatenate(parts)
     return (scores - scores @ tally.counts / items) * ((items - 1) / items) ** 0.5
+
+
+def _is_affordable(tally: Tally, metric: Metric) -> bool:
+    return metric.additive or len(tally.counts) <= MOST_WEIGHTED_PAIRS
 
 
 def variance(tally: Tally, metric: Metric) -> float:
     """The variance of one run's score."""
-    return float(influences(tally, metric) ** 2 @ tally.counts)
+    return float(influences(tally, metric) ** 2 @ tally.counts) if _is_affordable(tally, metric) else 0.0
 
 
 def covariance(gold: np.ndarray, runs: np.ndarray, tallies: Sequence[Tally], metric: Metric) -> np.ndarray:
     """The scores' covariance as [run, run], from indices of answers [item] and [run, item]."""
-    by_pair = [influences(tally, metric) for tally in tallies]
     total = np.zeros((len(runs), len(runs)))
+    if not all(_is_affordable(tally, metric) for tally in tallies):
+        return total
+    by_pair = [influences(tally, metric) for tally in tallies]
     step = max(1, 8 * BATCH_CELLS // len(runs))
     for start in range(0, len(gold), step):
         block = slice(start, start + step)

@@ -1,7 +1,8 @@
 """The paired bootstrap: every run is scored on the same resamples of the items.
 
-A run's totals are those of the perfect run, plus its difference from it. That difference is 0 on every
-item that the run gets right, and one matrix product adds it up for all runs and a batch of resamples.
+Where the statistics are counts, a run's totals are those of the perfect run, plus its difference from it.
+That difference is 0 on every item that the run gets right, and one matrix product adds it up for all runs
+and a batch of resamples.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 
 from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric
-from giuria_scorer.stats.bootstrap import count_dtype, group_rows, resample
+from giuria_scorer.stats.bootstrap import count_dtype, group_rows, resample, resample_totals
 from giuria_scorer.stats.tally import Tally
 
 # With more statistics, most cells of the differences are 0 and a sparse product is quicker.
@@ -45,12 +46,23 @@ def resampled_scores(
     """
     groups, sizes = group_rows(np.vstack([gold, runs]).T)
     gold, runs = groups[:, 0], np.ascontiguousarray(groups[:, 1:].T)
+    kind, distinct, metric = tallies[0].kind, tallies[0].distinct, tallies[0].fitted(metric)
+    if not metric.additive:
+        scorers = [metric.scorer(kind, distinct[gold], distinct[run]) for run in runs]
+
+        def weighted_scores(weights: np.ndarray) -> np.ndarray:
+            return np.array([scorer(weights) for scorer in scorers])
+
+        return resample(weighted_scores, sizes, resamples, seed, progress=progress)
     # The groups are sorted, so those with one gold answer are neighbours.
     answers, first_groups = np.unique(gold, return_index=True)
     perfect = tallies[0]._replace(gold=answers, run=answers).statistics(metric)
+    if perfect.values.dtype.itemsize > 1:
+        statistics = [metric.statistics(kind, distinct[gold], distinct[run]) for run in runs]
+        return resample_totals(statistics, metric.value, sizes, resamples, seed, progress)
     statistic_count = perfect.shape[1]
     # Sums of small whole numbers are exact in single precision, which is twice as quick.
-    dtype = count_dtype(sizes) if perfect.values.dtype.itemsize == 1 else np.float64
+    dtype = count_dtype(sizes)
     if statistic_count <= DENSE_STATISTICS:
         ends = [*first_groups, len(gold)] if len(answers) <= DENSE_STATISTICS else [0, len(gold)]
         blocks = [slice(*pair) for pair in pairwise(ends)]

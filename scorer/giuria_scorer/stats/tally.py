@@ -11,6 +11,7 @@ import numpy as np
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers, Kind
 from giuria_scorer.metrics import Metric, Statistics
+from giuria_scorer.metrics.base import Scorer
 
 # Items are counted this many at a time, or the 64-bit keys would outweigh the answers themselves.
 _BLOCK = 1 << 18
@@ -29,13 +30,28 @@ class Tally(NamedTuple):
     run: np.ndarray
     counts: np.ndarray
 
+    def answers(self) -> tuple[Answers, Answers]:
+        """The gold's and the run's answer in each pair."""
+        return self.distinct[self.gold], self.distinct[self.run]
+
+    def fitted(self, metric: Metric) -> Metric:
+        """The metric for the tallied gold. It is the same for every run."""
+        if metric.fit is None:
+            return metric
+        answers, position = np.unique(self.gold, return_inverse=True)
+        return metric.fitted(self.kind, self.distinct[answers], np.bincount(position, self.counts))
+
     def statistics(self, metric: Metric) -> Statistics:
-        """The metric's statistics, with a row for each pair."""
-        return metric.statistics(self.kind, self.distinct[self.gold], self.distinct[self.run])
+        """The statistics of a fitted, additive metric, with a row for each pair."""
+        return metric.statistics(self.kind, *self.answers())
+
+    def scorer(self, metric: Metric) -> Scorer:
+        """The function from weights [pair, weighting] to a fitted metric's scores [weighting]."""
+        return metric.scorer(self.kind, *self.answers())
 
     def score(self, metric: Metric) -> float:
         """The metric's value on all the tallied items."""
-        return float(metric.value(self.statistics(metric).totals(self.counts)))
+        return metric.score(self.kind, *self.answers(), self.counts)
 
     def perfect(self) -> "Tally":
         """The same pairs in the same order, with the gold's answer in place of the run's."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.populations import synthetic_gold
-from giuria_data_schema.kinds import KINDS, LabelKind
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.writing import csv_text
 from giuria_scorer.metrics import METRICS, find_metric, metric_names

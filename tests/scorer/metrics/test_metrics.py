@@ -39,9 +39,10 @@ def test_every_metric_equals_scikit_learn(labelling):
         "mcc": oracle.matthews_corrcoef(gold, run),
         "f1_of_macro_pr": 2 * np.prod(macro) / sum(macro) if any(macro) else 0,
         "f1:c1": f1[1],
+        "macro_recall": macro[1],
     }
     declared_gold = synthetic_gold(gold, LabelKind(tuple(labels)))
-    assert expected.keys() == set(metric_names(LabelKind(("c1",))))
+    assert expected.keys() == set(metric_names(LabelKind(("c1",)))) - {"icm", "icm_norm"}
     assert {name: score_answers(declared_gold, run, name).score for name in expected} == pytest.approx(
         expected
     )

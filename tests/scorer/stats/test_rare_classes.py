@@ -38,7 +38,8 @@ def test_any_interval_holds_its_score_and_stays_in_the_metrics_range(metric):
     for counts in matrices:
         result = score_answers(*confused(counts, "012"), metric).with_interval(resamples=200)
         low, high = result.interval
-        assert (-1 if metric == "mcc" else 0) <= low <= result.score <= high <= 1
+        least, most = {"mcc": (-1, 1), "icm": (-np.inf, np.inf)}.get(metric, (0, 1))
+        assert least <= low <= result.score <= high <= most
 
 
 def test_a_negative_correlation_has_a_negative_interval():
