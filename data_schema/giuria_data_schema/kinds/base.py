@@ -27,6 +27,8 @@ class Kind(ABC):
     name: ClassVar[str]
     needs_texts: ClassVar[bool] = False
     """Answers refer to the items' texts, which must then never be trimmed."""
+    reads_conll: ClassVar[bool] = False
+    """Its gold, training data, items and runs may be CoNLL files."""
     fewest_values: ClassVar[int] = 0
     keys: ClassVar[tuple[str, ...]] = ("values", "names", "absent", "classes")
     """The optional keys of a label or a track in task.yaml that this kind takes."""

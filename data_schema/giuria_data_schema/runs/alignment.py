@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..errors import Message, Refusal, excerpt, quoted, refuse
+from ..errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from ..gold.items import Items
 from ..tables.cells import Column
 from ..tables.column_names import is_unnamed
@@ -32,6 +32,8 @@ class Alignment:
     """For each row the index of its item, or -1."""
     covered: np.ndarray
     """For each item whether some row names it."""
+    problems: tuple[Problem, ...] = ()
+    """Why a run without ids does not fit the items."""
 
     @property
     def ids(self) -> Column:
@@ -45,6 +47,8 @@ class Alignment:
 
 def align(table: Table, items: Items) -> Alignment:
     """Matches the run's rows to the items. Refuses it only if several columns could hold the ids."""
+    if table.layout.numbered:
+        return _align_tokens(table, items)
     if table.position(items.id_column) is None:
         has_label_column = table.layout.header_guessed and table.position(items.label) is not None
         if not has_label_column and run_lacks_header(table, items.index, items.kind.is_answer):
@@ -56,6 +60,16 @@ def align(table: Table, items: Items) -> Alignment:
     if run.overlap() < 1 and np.any(run.ids.first_bytes() == ord("'")):
         run = _without_formula_guards(run, items)
     return _without_commented_rows(run, items) if run.overlap() < 1 else run
+
+
+def _align_tokens(table: Table, items: Items) -> Alignment:
+    """The alignment of a CoNLL file, by position."""
+    from ..gold.positions import match_positions  # Kept out of the start-up of other kinds.
+
+    item_indices, problems = match_positions(table, items)
+    covered = np.zeros(len(items), bool)
+    covered[item_indices[item_indices >= 0]] = True
+    return Alignment(table, 0, item_indices, covered, tuple(problems))
 
 
 def _without_frame_index(table: Table, items: Items) -> Table:

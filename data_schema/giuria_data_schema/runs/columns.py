@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ..errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
+from ..errors import SHOWN, Message, Problem, Refusal, excerpt, quoted, refuse
 from ..gold.items import Items
 from ..kinds import Kind
 from ..tables.cells import Column
@@ -33,6 +33,9 @@ def answer_positions(run: Alignment, items: Items) -> list[int]:
     columns = kind.columns_in(table, items.label)
     if columns and len(columns) > 1:
         return [table.header.index(column) for column in columns]
+    if table.layout.token_lines and kind.reads_conll and not columns:
+        cause = Message("The file has tokens, but its last column holds no IOB tags.")
+        raise Refusal(Problem("no-tags", cause, kind.describe(), lines=(table.line(0),)), source=table.name)
     if len(kind.by_label(items.label)) > 1:
         raise kind.missing_columns(table, items.label)
     position = _label_position(run, items)

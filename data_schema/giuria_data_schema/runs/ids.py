@@ -19,6 +19,8 @@ _AS_NUMBER = rf"{EXPONENT_ID}|\d+[.,]0+|\d{{1,3}}([.,' ]\d{{3}})+"
 
 def alignment_problems(run: Alignment, items: Items) -> list[Problem]:
     """The problems of a run that does not name each item exactly once."""
+    if run.problems:
+        return list(run.problems)
     table, ids = run.table, run.ids
     missing = np.flatnonzero(~run.covered)
     blank = ids.first_bytes() == 0

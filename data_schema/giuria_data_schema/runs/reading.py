@@ -19,6 +19,7 @@ from ..gold.separators import separator_problems
 from ..kinds import Answers
 from ..limits import DEFAULT_LIMITS, MB, Limits, size_text
 from ..tables.cells import Column
+from ..tables.layout import ConllColumns
 from ..tables.provenance import Reading
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
@@ -29,13 +30,27 @@ from .ids import alignment_problems
 _SPARE_ROWS = 20_000
 """Beyond twice the items: a run for another test set should still be told so."""
 _SPARE_BYTES, _BYTES_PER_ITEM, _MOST_EXPANSION = 4 * MB, 500, 12
+_BYTES_PER_TEXT_BYTE = 16
 
 
 def run_limits(limits: Limits, sent_bytes: int, candidates: Collection[Items]) -> Limits:
     """The limits for a run, or a zip of runs: the work may grow only with its size and with the items."""
-    needed = _SPARE_BYTES + _BYTES_PER_ITEM * max(map(len, candidates), default=0)
+    needed = _SPARE_BYTES + max(map(_needed_bytes, candidates), default=0)
     most = max(needed, _MOST_EXPANSION * sent_bytes)
     return replace(limits, unpacked_bytes=min(limits.unpacked_bytes, most))
+
+
+def _needed_bytes(items: Items) -> int:
+    """The most that a run for these items should take. Spans and tags grow with the texts."""
+    text_bytes = 0 if items.texts is None else len(Column.of(items.texts).data)
+    return _BYTES_PER_ITEM * len(items) + _BYTES_PER_TEXT_BYTE * text_bytes
+
+
+def _conll_columns(candidates: Collection[Items]) -> ConllColumns | None:
+    """The columns of a CoNLL run, if some of the candidates take one."""
+    tagged = [items for items in candidates if items.kind.reads_conll]
+    labels = tuple(dict.fromkeys(items.label for items in tagged))
+    return ConllColumns(tagged[0].id_column, labels=labels) if tagged else None
 
 
 def read_run_table(
@@ -70,6 +85,7 @@ def _read_bounded(source: Source, name: str | None, limits: Limits, candidates: 
             expected=expected,
             most_rows=2 * most_items + _SPARE_ROWS,
             lenient=True,
+            conll=_conll_columns(candidates),
         )
     except TooLarge as refusal:
         if tighter == limits or refusal.problems[0].code != "too-large":

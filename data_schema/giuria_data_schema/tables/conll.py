@@ -130,7 +130,7 @@ def conll_parts(
     has_text = shape.token is not None
     labels = columns.labels if shape.tagged else ()
     header = (columns.id, *[columns.text] * has_text, *labels)
-    layout = Layout(header, 0, token_lines=True, numbered=not shape.posts)
+    layout = Layout(header, 0, token_lines=True, numbered=not shape.posts, has_tokens=has_text)
     done = 0
     for line, block in _whole_items(blocks, shape, name, limits):
         items = _posts(block, line) if shape.posts else _sentences(block, line, shape)

@@ -46,6 +46,8 @@ class Layout:
     """The file has a line for each token, as CoNLL does. A row's line is that of its first token."""
     numbered: bool = False
     """The file has no ids. Its rows were numbered from 1, and are matched by position."""
+    has_tokens: bool = True
+    """In a file with `token_lines`, the second column holds the tokens. If not, the file has tags alone."""
 
     def select(self, positions: Sequence[int]) -> Layout:
         """The layout of the columns at these positions."""

@@ -16,6 +16,7 @@ from ..kinds import Answers, Kind, LabelKind
 from ..limits import DEFAULT_LIMITS, MB, Limits, too_large
 from ..tables.cells import Column
 from ..tables.id_index import IdIndex
+from ..tables.layout import ConllColumns
 from ..tables.reading import read_table
 from ..tables.table import Table, concat
 from ..tables.text import utf8
@@ -59,8 +60,26 @@ class TaskPackage:
 
     def table(self, path: str) -> Table:
         """The table at this path of the package."""
-        expected = [self.spec.columns.id, self.spec.columns.text, *self.spec.labels]
-        return read_table(self.file(path), name=path, limits=self.limits, expected=expected)
+        columns, kinds = self.spec.columns, [label.answer_kind for label in self.spec.labels.values()]
+        tags = self._tag_labels(path) if any(kind.reads_conll for kind in kinds) else ()
+        return read_table(
+            self.file(path),
+            name=path,
+            limits=self.limits,
+            expected=[columns.id, columns.text, *self.spec.labels],
+            exact=[columns.text] if any(kind.needs_texts for kind in kinds) else (),
+            conll=ConllColumns(columns.id, columns.text, tags) if tags else None,
+        )
+
+    def _tag_labels(self, path: str) -> tuple[str, ...]:
+        """The labels whose tags the file may hold as CoNLL: those of the tracks that name it."""
+        labels = (
+            track.label_name
+            for name, track in self.spec.tracks.items()
+            if self.spec.kind_of(name).reads_conll
+            and (path in track.train or any(path in (one.items, one.gold) for one in track.splits.values()))
+        )
+        return tuple(dict.fromkeys(labels))
 
     def text(self, path: str) -> str:
         """The page at this path of the package."""
@@ -133,6 +152,8 @@ class TaskPackage:
             )
             raise refuse("no-gold", cause, Message("Only the organisers' copy of a package holds its gold."))
         table = self.table(spec.gold)
+        if table.layout.numbered:
+            return _matched_by_position(table, items)
         gold_filter = {column: value for column, value in spec.where.items() if table.find(column)}
         table = table.take(rows_where(table, gold_filter)) if gold_filter else table
         if len(gold_filter) < len(spec.where):
@@ -230,6 +251,15 @@ def _lookup(choices: Mapping[str, T], name: str, cause: Message) -> T:
     if name not in choices:
         raise refuse("unknown-name", cause, Message("Use one of %(names)s.", names=quoted(choices)))
     return choices[name]
+
+
+def _matched_by_position(table: Table, items: Items) -> Table:
+    """A CoNLL gold with the items' ids, if it has the same items and tokens."""
+    from ..gold.positions import match_positions  # Kept out of the start-up of other kinds.
+
+    if problems := match_positions(table, items)[1]:
+        raise Refusal(*problems, source=table.name)
+    return table.with_column(items.id_column, items.ids)
 
 
 def _in_item_order(table: Table, items: Items) -> Table:

@@ -1,0 +1,287 @@
+"""What the kinds `spans` and `tags` share: an answer is a tuple that marks parts of its item's text."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..errors import SHOWN, Message, Problem, excerpt, quoted
+from ..tables.cells import Column
+from ..tables.table import Table
+from .base import Answers, Kind
+from .spelling import label_key, label_matcher
+
+Answer = tuple[Any, ...]
+Span = tuple[int, int, int]
+"""The start, the end (excluded) and the index of the type, which is 0 in a kind without types."""
+TypeIndex = Callable[[str | None], int]
+"""From a type as it is written, or None if none is, to its index. Raises Unreadable."""
+_STORED_TYPE = "<i4"
+_DECODE = json.JSONDecoder().raw_decode
+
+
+class Unreadable(Exception):
+    """Why a cell is no answer: a problem's code, the text to show, and the position of the token at fault."""
+
+    def __init__(self, code: str, example: str = "", token: int = 0) -> None:
+        super().__init__(code, example, token)
+        self.code, self.example, self.token = code, example, token
+
+
+class Piece(NamedTuple):
+    """A stretch of a text, and the types of the gold and run spans over it. An untyped span's type is ""."""
+
+    text: str
+    gold: tuple[str, ...]
+    run: tuple[str, ...]
+
+
+class SequenceKind(Kind):
+    """Answers are an object array [item] of tuples. `values` are the types, and may be empty.
+
+    In a run, the `absent` value is the answer that marks nothing.
+    """
+
+    needs_texts = True
+    width: ClassVar[int]
+    """How many integers each entry of an answer has."""
+
+    @abstractmethod
+    def cell_reader(self, type_index: TypeIndex) -> Callable[[str], Answer]:
+        """A function from a filled cell to its answer, which raises Unreadable."""
+
+    @abstractmethod
+    def misfit(self, answer: Answer, text: str) -> Unreadable | None:
+        """Why the answer cannot be one for this text, if it cannot."""
+
+    @abstractmethod
+    def empty(self, text: str | None) -> Answer:
+        """The answer that marks nothing in the text."""
+
+    @abstractmethod
+    def spans(self, answer: Answer) -> list[Span]:
+        """The spans that one answer marks, in characters for spans and in tokens for tags."""
+
+    @abstractmethod
+    def span_rows(self, answers: Answers) -> np.ndarray:
+        """All the answers' `spans` as an array [span, 4] of item, start, end and type."""
+
+    @abstractmethod
+    def flattened(self, answers: Answers) -> np.ndarray:
+        """All the answers' integers, one after another."""
+
+    @abstractmethod
+    def character_spans(self, text: str, answer: Answer) -> tuple[str, list[Span]]:
+        """The text as it is shown, and the answer's spans in its characters."""
+
+    @staticmethod
+    def pack(answers: Iterable[Answer]) -> Answers:
+        """The array of these tuples."""
+        return np.fromiter(answers, object)
+
+    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
+        found = self._read(cells, None)
+        valid = np.array([type(one) is tuple for one in found], bool)
+        return self.pack(one if type(one) is tuple else () for one in found), valid
+
+    def parse(
+        self,
+        table: Table,
+        cells: Column,
+        required: np.ndarray | None = None,
+        texts: Sequence[str] | None = None,
+    ) -> tuple[Answers, list[Problem]]:
+        found = self._read(cells, texts)
+        flaws: dict[str, list[tuple[int, Unreadable]]] = defaultdict(list)
+        for row, one in enumerate(found):
+            if isinstance(one, Unreadable):
+                found[row] = () if texts is None else self.empty(texts[row])
+                if required is None or required[row]:
+                    flaws[one.code].append((row, one))
+        answers = self.pack(found)
+        problems = [self._problem(table, code, rows) for code, rows in flaws.items()]
+        return answers, problems or self.column_problems(table, cells, answers)
+
+    def column_problems(self, table: Table, cells: Column, answers: Answers) -> list[Problem]:
+        """The problems of a column whose cells are each valid."""
+        return []
+
+    def _read(self, cells: Sequence[str], texts: Sequence[str] | None) -> list[Any]:
+        """For each cell its answer, or an Unreadable. Each distinct cell is parsed once."""
+        read_cell = self.cell_reader(self._type_index())
+        absent = None if self.absent is None else label_key(self.absent)
+
+        def read(cell: str) -> Answer | Unreadable | None:
+            if absent is not None and label_key(cell) == absent:
+                return None
+            try:
+                return read_cell(cell) if cell else Unreadable("empty-answer")
+            except Unreadable as flaw:
+                return Unreadable(*flaw.args)  # Without the traceback, which would keep its frames.
+
+        spellings, codes = Column.of(cells).factorised()
+        found = map(list(map(read, spellings)).__getitem__, codes.tolist())
+        if texts is None:
+            return [() if one is None else one for one in found]
+        return [
+            self.empty(text) if one is None else (type(one) is tuple and self.misfit(one, text)) or one
+            for one, text in zip(found, texts, strict=True)
+        ]
+
+    def _type_index(self) -> TypeIndex:
+        """The matcher of one column's types. Without declared types, the column may use one of any name."""
+        match = label_matcher(self.values)
+        first_seen: list[str] = []
+
+        @lru_cache(maxsize=1 << 14)
+        def type_index(name: str | None) -> int:
+            if name is None:
+                if len(self.values) > 1:
+                    raise Unreadable("missing-type")
+                return 0
+            if not self.values:
+                first_seen[:] = first_seen or [label_key(name)]
+                if label_key(name) != first_seen[0]:
+                    raise Unreadable("undeclared-types", name)
+                return 0
+            if (index := match(name)) is None:
+                raise Unreadable("unknown-type", name)
+            return index
+
+        return type_index
+
+    @classmethod
+    def types_in(cls, cells: Sequence[str]) -> tuple[str, ...]:
+        """The types that the cells use, sorted, for a gold that declares none."""
+        types: dict[str, str] = {}
+
+        @lru_cache(maxsize=1 << 14)
+        def note(name: str | None) -> int:
+            if name is not None:
+                types.setdefault(label_key(name), name)
+            return 0
+
+        read_cell = cls().cell_reader(note)
+        for cell in filter(None, dict.fromkeys(cells)):
+            with suppress(Unreadable):
+                read_cell(cell)
+        return tuple(sorted(types.values()))
+
+    def _problem(self, table: Table, code: str, rows: Sequence[tuple[int, Unreadable]]) -> Problem:
+        lines = (table.line(row) + flaw.token * table.layout.token_lines for row, flaw in rows[:SHOWN])
+        examples = list(dict.fromkeys(flaw.example for _, flaw in rows[:1000] if flaw.example))
+        cause, fix = self.explain(code, len(rows))
+        shown = tuple(map(excerpt, examples[:SHOWN]))
+        return Problem(code, cause, fix, len(rows), tuple(dict.fromkeys(lines)), shown)
+
+    def explain(self, code: str, count: int) -> tuple[Message, Message]:
+        """The cause and the fix of a problem that `count` items have."""
+        if code == "unknown-type":
+            cause = Message("The type is not one of those allowed (items: %(count)s).", count=count)
+            return cause, Message("The types are %(types)s.", types=quoted(self.values))
+        if code == "undeclared-types":
+            cause = Message("Several types are used, but the task has none (items: %(count)s).", count=count)
+            return cause, Message("Leave the types out. An organiser can list them as the label's “values”.")
+        return Message("The answer is blank (rows: %(count)s).", count=count), self.describe()
+
+    def sample(self, count: int, texts: Sequence[str] | None = None) -> Answers:
+        return self.pack(map(self.empty, [None] * count if texts is None else texts))
+
+    def to_bytes(self, answers: Answers) -> bytes:
+        """Compressed 32-bit integers: the number of items, each answer's length, then all their entries."""
+        numbers = np.concatenate(([len(answers), *map(len, answers)], self.flattened(answers)))
+        return zlib.compress(numbers.astype(_STORED_TYPE).tobytes(), 1)
+
+    def from_bytes(self, stored: bytes) -> Answers:
+        numbers = np.frombuffer(zlib.decompress(stored), _STORED_TYPE)
+        lengths, entries = numbers[1 : 1 + numbers[0]].tolist(), numbers[1 + numbers[0] :].tolist()
+        if self.width > 1:
+            entries = list(zip(*[iter(entries)] * self.width, strict=True))
+        return self.pack(tuple(entries[low:high]) for low, high in pairwise(accumulate(lengths, initial=0)))
+
+    def factorise(self, *answers: Answers) -> tuple[Answers, Sequence[np.ndarray]]:
+        index = {answer: number for number, answer in enumerate(sorted(set(chain(*answers))))}
+        return self.pack(index), [np.fromiter(map(index.__getitem__, part), np.intp) for part in answers]
+
+    def notes(self, answers: Answers) -> list[Message]:
+        if len(self.span_rows(answers)):
+            return []
+        return [Message("The run marks nothing in any item.")]
+
+    def marked(self, text: str, gold: Answer, run: Answer) -> list[Piece]:
+        """The text cut wherever a gold or a run span starts or ends. The pieces join up to the whole text."""
+        (shown, gold_spans), (_, run_spans) = (
+            self.character_spans(text, gold),
+            self.character_spans(text, run),
+        )
+        edges = {min(edge, len(shown)) for span in (*gold_spans, *run_spans) for edge in span[:2]}
+        cuts = sorted({0, len(shown), *edges})
+        sides = (self._types_over(cuts, spans) for spans in (gold_spans, run_spans))
+        return list(map(Piece, (shown[low:high] for low, high in pairwise(cuts)), *sides))
+
+    def _types_over(self, cuts: Sequence[int], spans: Sequence[Span]) -> list[tuple[str, ...]]:
+        """For the stretch that starts at each of the `cuts`, the types of the spans that cover it."""
+        over: list[tuple[str, ...]] = [()] * len(cuts)
+        for type in sorted({span[2] for span in spans}):
+            starts, ends = np.sort([span[:2] for span in spans if span[2] == type], axis=0).T
+            is_open = np.searchsorted(starts, cuts, "right") > np.searchsorted(ends, cuts, "right")
+            for cut in np.flatnonzero(is_open).tolist():
+                over[cut] += (self.values[type] if self.values else "",)
+        return over
+
+
+def json_texts(names: Iterable[str]) -> list[str]:
+    """Each name as a JSON string."""
+    return [json.dumps(name, ensure_ascii=False) for name in names]
+
+
+def listed(cell: str) -> Sequence[Any] | None:
+    """The entries of a list, perhaps nested, written as JSON or as Python and NumPy print it; else None."""
+    with suppress(ValueError, RecursionError):
+        entries, end = _DECODE(cell)
+        if end == len(cell):
+            return entries if type(entries) is list else None
+    with suppress(ValueError, RecursionError):
+        entries = json.loads(_as_json(cell))
+        return entries if type(entries) is list else None
+    return None
+
+
+_PRINTED = (
+    r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+    r"|(?:np\.\w++|tensor)\(([-+.\de]++|'[^'\\]*+')\)"
+    r"|(?:array|tensor|set|list)?+(\()|(?:, ?dtype=[^()]*+)?+(\))"
+    r"|([-+\w.]++)|([\[\]{}:])|[\s,]++|(.)"
+)
+"""The parts of a printed value: a string, a NumPy scalar, either parenthesis, a word, a mark, or a stray."""
+_WORDS = {"None": "null", "True": "true", "False": "false"}
+
+
+def _as_json(printed: str) -> str:
+    """A list as Python or NumPy prints it, rewritten as JSON. Raises ValueError for a stray character."""
+    if re.fullmatch(r"\{[\d, ]+\}", printed):  # A set of offsets.
+        printed = f"[{printed[1:-1]}]"
+    printed = re.sub(r"(?s)^(?:array|tensor)\((\[.*\])(?:,[^\[\]]*)?\)$", r"\1", printed)
+    parts = [""]
+    for string, scalar, opening, closing, word, mark, stray in re.findall(_PRINTED, printed):
+        if stray:
+            raise ValueError(stray)
+        part = string or scalar or _WORDS.get(word, word) or mark or "[" * len(opening) + "]" * len(closing)
+        if part[:1] == "'":
+            part = json.dumps(re.sub(r"\\(.)", r"\1", part[1:-1]))
+        elif word and not re.fullmatch(r"null|true|false|-?\d+(\.\d+)?(e[-+]?\d+)?", part):
+            part = json.dumps(part.removesuffix("."))  # A bare tag or type, or NumPy's 3. for 3.0.
+        if part:
+            needs_comma = part not in ("]", "}", ":") and parts[-1] not in ("", "[", "{", ":")
+            parts += [",", part] if needs_comma else [part]
+    return "".join(parts)
