@@ -111,7 +111,7 @@ def _parting(found: Sequence[str], wanted: Sequence[str]) -> int:
 
 
 def _other_count(table: Table, given: Sequence[str], explained: bool) -> Problem:
-    """The problem of too few or too many items. It has a line unless an earlier problem has `explained` it."""
+    """The problem of too few or too many items. It has no line if another has `explained` it."""
     cause = Message("The file has %(found)s items, not %(wanted)s.", found=len(table), wanted=len(given))
     if explained or not len(table):
         return Problem("item-count", cause)

@@ -35,8 +35,8 @@ class SpansKind(SequenceKind):
                 types=quoted(self.values),
             )
         return Message(
-            "An answer is a list of spans [start, end], as in [[0, 3]], or of offsets, as in [0, 1, 2], or [] "
-            "for none. Characters (Unicode code points) are counted from 0, and the end is excluded."
+            "An answer is a list of spans [start, end], as in [[0, 3]], or of offsets, as in [0, 1, 2], or "
+            "[] for none. Characters (Unicode code points) are counted from 0, and the end is excluded."
         )
 
     def cells(self, answers: Answers) -> list[str]:

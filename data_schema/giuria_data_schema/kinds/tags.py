@@ -45,8 +45,8 @@ class TagsKind(SequenceKind):
 
     def describe(self) -> Message:
         return Message(
-            "An answer has one tag for each token: a list in a cell, or a CoNLL file with a token and its tag "
-            "on each line and a blank line after each item. The tags are %(tags)s.",
+            "An answer has one tag for each token: a list in a cell, or a CoNLL file with a token and its "
+            "tag on each line and a blank line after each item. The tags are %(tags)s.",
             tags=quoted(self.tags, 41),
         )
 

@@ -40,6 +40,8 @@ MODULES = {
     "set": "sets",
     "distribution": "distribution",
     "number": "number",
+    "spans": "spans",
+    "tags": "tags",
     "joint": "joint",
 }
 """The module that declares each kind's metrics, by the kind's name."""
