@@ -24,26 +24,30 @@ def read_files(
     needed: Mapping[str, str],
     passwords: Passwords,
     progress: Progress | None,
+    others: str = "",
 ) -> dict[str, bytes]:
     """Returns the content of the files found in or under `folder`, zipped or not, by their package path.
 
     `names` gives each package path the pattern of its file's name. `needed` gives each path that must be
-    found the archive that usually holds it.
+    found the archive that usually holds it. Any other file whose place in the folder, with its archive, holds
+    the pattern `others` is returned too, under that place with a / before it.
     """
 
-    def path_of(name: str) -> str | None:
-        base = PurePosixPath(name.replace("\\", "/")).name
-        return next(
-            (path for path, pattern in names.items() if re.fullmatch(pattern, base, re.IGNORECASE)), None
-        )
+    def path_of(file: Path, member: str = "") -> str | None:
+        place = PurePosixPath("/", file.relative_to(folder).as_posix(), member.replace("\\", "/"))
+        named = (path for path, pattern in names.items() if re.fullmatch(pattern, place.name, re.IGNORECASE))
+        is_other = others and re.search(others, str(place)) and not place.name.startswith(".")
+        return next(named, str(place) if is_other else None)
 
     found: dict[str, tuple[Path, Any]] = {}
     for file in sorted(file for file in folder.rglob("*") if file.is_file()):
         if file.suffix.lower() == ".zip" and not file.name.startswith("."):
             found.update(
-                (path, (file, member)) for member in _listing(file) if (path := path_of(member.filename))
+                (path, (file, member))
+                for member in _listing(file)
+                if (path := path_of(file, member.filename))
             )
-        elif path := path_of(file.name):
+        elif path := path_of(file):
             found.setdefault(path, (file, None))
     if lacking := dict.fromkeys(archive for path, archive in needed.items() if path not in found):
         cause = Message(

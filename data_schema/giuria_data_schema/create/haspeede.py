@@ -11,6 +11,7 @@ from ..tables.reading import read_table
 from ..tables.table import Table
 from ..task.loading import load_task
 from ..task.package import TaskPackage
+from . import haspeede2_task_c as task_c
 from .encrypted_archives import Passwords, read_files
 from .folders import new_folder, write_csv, write_spec
 from .templates import HASPEEDE3_GRAPHS, template
@@ -57,13 +58,13 @@ def import_haspeede3(
             "A run is a CSV file with the columns `anonymized_tweet_id` and `label` (0 or 1). "
             "Runs are ranked by macro-F1.\n"
         )
-        return _write_package(out, content, files, overview)
+        return _write_package(out, content, overview)
 
 
 def import_haspeede2(
     folder: Path, out: Path, passwords: Passwords, progress: Progress | None = None
 ) -> TaskPackage:
-    """Writes HaSpeeDe 2 to `out`: tasks A and B, each on tweets and on news headlines."""
+    """Writes HaSpeeDe 2 to `out`: tasks A, B and, if its files are there, C, on tweets and on headlines."""
     names = {"data/train.csv": r"haspeede2[_-]dev[_-]taskAB\.tsv"}
     needed = {"data/train.csv": "haspeede2_dev.zip"}
     tracks = {}
@@ -87,17 +88,29 @@ def import_haspeede2(
         "tracks": tracks,
     }
     with new_folder(out):
-        files = read_files(folder, names, needed, passwords, progress)
-        for path, data in files.items():
+        files = read_files(folder, names, needed, passwords, progress, task_c.FILES)
+        tables = {path: _haspeede2_table(data, path) for path, data in files.items() if path in names}
+        for path, table in tables.items():
             columns = _HASPEEDE2_COLUMNS[: 2 if path.startswith("data/test") else None]
-            table = _haspeede2_table(data, path)
             write_csv(out, path, columns, zip(*map(table.column, columns), strict=True))
         overview = (
             "Hate speech and stereotype detection in Italian tweets and news headlines, from EVALITA 2020. "
             "A run has the columns `id`, `text`, `hs` and `stereotype`, with or without a header, and may "
             "leave a label empty. Runs are ranked by macro-F1.\n"
         )
-        return _write_package(out, content, files, overview)
+        others = {place.lstrip("/"): data for place, data in files.items() if place not in names}
+        posts = {"train": tables["data/train.csv"], **_test_sets(tables, "data")}
+        if tagged := task_c.write_tracks(out, others, posts, _test_sets(tables, "gold")):
+            content["tracks"] |= tagged
+            content["labels"][task_c.LABEL] = task_c.LABEL_SPEC
+            overview += task_c.OVERVIEW
+        return _write_package(out, content, overview)
+
+
+def _test_sets(tables: Mapping[str, Table], folder: str) -> dict[str, Table]:
+    """The tables of HaSpeeDe 2's test sets that this folder of the package has, by the set's name."""
+    paths = {kind: f"{folder}/test_{kind}.csv" for kind in _HASPEEDE2_SETS}
+    return {kind: tables[path] for kind, path in paths.items() if path in tables}
 
 
 def _haspeede2_table(data: bytes, name: str) -> Table:
@@ -105,12 +118,11 @@ def _haspeede2_table(data: bytes, name: str) -> Table:
     return table if table.find("text") else table.headless(_HASPEEDE2_COLUMNS)
 
 
-def _write_package(
-    out: Path, content: dict[str, Any], files: Mapping[str, bytes], overview: str
-) -> TaskPackage:
+def _write_package(out: Path, content: dict[str, Any], overview: str) -> TaskPackage:
     """Writes task.yaml, without the gold files that were not found, and opens the package."""
     for track in content["tracks"].values():
-        if track["splits"]["test"]["gold"] not in files:
-            del track["splits"]["test"]["gold"]
+        split = track["splits"]["test"]
+        if "gold" in split and not (out / split["gold"]).is_file():
+            del split["gold"]
     write_spec(out, content, overview=overview, terms=_TERMS % content["title"])
     return load_task(out)
