@@ -1,7 +1,7 @@
 """Task C of HaSpeeDe 2, on nominal utterances: its files, turned into tracks of tags.
 
-The files' names are not documented, so each is known by its posts and by whether it has tags. Runs cover every
-post and only the hateful ones are scored. Which those are is task A's gold, so it is written nowhere but in
+The files' names are not documented, so each is known by its posts and by whether it has tags. Runs cover
+every post and only the hateful ones are scored. Which those are is task A's gold, so it is written only in
 task C's gold file, as the label's `absent` value.
 """
 
