@@ -11,6 +11,7 @@ from ..task.package import TaskPackage
 from . import contents, copies
 from .adversary import gold_leaks
 from .findings import Finding, errors
+from .metric_fit import check_metrics
 from .overlap import RowsCache
 from .schedule import schedule_findings, sharing_phases
 
@@ -49,7 +50,7 @@ def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
         yield partial(contents.check_context, task, track)
     # Tracks often differ only in what they allow, and one look at their items is enough.
     distinct = {
-        (split, split_spec.model_dump_json(), spec.tracks[track].label, *spec.tracks[track].train): (
+        (split, split_spec.model_dump_json(), spec.tracks[track].labels, *spec.tracks[track].train): (
             track,
             split,
         )
@@ -62,4 +63,7 @@ def _checks(rows: RowsCache, published: Collection[str]) -> Iterator[Check]:
         if task.split(track, split).gold:
             yield partial(contents.check_gold, task, track, split)
             yield partial(gold_leaks, rows, track, split)
+    for track, split, split_spec in spec.splits():
+        if split_spec.gold:
+            yield partial(check_metrics, task, track, split)
     yield lambda: schedule_findings(task, published, sharing_phases(task, rows))

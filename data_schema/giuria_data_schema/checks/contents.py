@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from ..errors import Message, Problem, quoted
 from ..gold.ids import id_problems, no_rows
-from ..kinds.label import label_codes
+from ..kinds import Answers, Kind
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
 from ..task.constraints import broken_constraints
 from ..task.package import TaskPackage
 from ..task.spec import SPEC_FILE
 from .findings import Finding, errors
+from .views import is_constant, label_answers
+
+_MACRO_F1 = Message("Macro-F1 averages over every declared label, and one that never occurs counts as 0.")
 
 
 def check_outline(task: TaskPackage) -> Iterator[Finding]:
@@ -56,17 +60,14 @@ def check_training(task: TaskPackage, track: str) -> Iterator[Finding]:
         return
     for table in map(task.table, track_spec.train):
         yield from _missing_text_column(task, table)
-        yield from _scheme_errors(task, table, track_spec.label)
+        yield from _scheme_errors(task, table, track_spec.labels, _texts(task, table))
         if not len(table):
             yield Finding("error", no_rows(), table.name)
         elif table.find(spec.columns.id) or track_spec.context:
             yield from errors(id_problems(table, IdIndex(table.column(spec.columns.id))), table.name)
-    table, labels = task.train_table(track), spec.labels[track_spec.label].values
-    yield from _absent_classes(
-        label_codes(table.column(track_spec.label), labels),
-        labels,
-        track_spec.label,
-        ", ".join(track_spec.train),
+    _, answers = task.training(track)
+    yield from _unused_values(
+        spec.kind_of(track), track_spec.label_name, answers, ", ".join(track_spec.train)
     )
 
 
@@ -100,11 +101,13 @@ def check_items(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
 def check_gold(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
     """Faults in the labels of the split's scored items."""
     table, items = task.gold_table(track, split), task.items(track, split)
-    excluded = set(task.split(track, split).exclude)
-    scored = table.take([id not in excluded for id in items.ids])
-    yield from _scheme_errors(task, scored.take(np.argsort(scored.lines, kind="stable")), items.label)
+    kept = np.flatnonzero(~task.excluded(track, split))
+    scored = table.take(kept)
+    order = np.argsort(scored.lines, kind="stable")
+    texts = _texts(task, task.item_table(track, split).take(kept[order]))
+    yield from _scheme_errors(task, scored.take(order), task.track(track).labels, texts)
     gold = task.gold(track, split)
-    yield from _absent_classes(gold.answers[gold.scored], items.labels, items.label, table.name)
+    yield from _unused_values(items.kind, items.label, gold.answers[gold.scored], table.name)
 
 
 def _missing_text_column(task: TaskPackage, table: Table) -> Iterator[Finding]:
@@ -114,15 +117,25 @@ def _missing_text_column(task: TaskPackage, table: Table) -> Iterator[Finding]:
         yield Finding("warning", Problem("no-text", cause, fix), table.name)
 
 
-def _scheme_errors(task: TaskPackage, table: Table, scored: str) -> Iterator[Finding]:
-    """Undeclared values in the table's other labels, and rows that break a constraint."""
+def _texts(task: TaskPackage, table: Table) -> Sequence[str] | None:
+    return table.column(task.spec.columns.text) if table.find(task.spec.columns.text) else None
+
+
+def _scheme_errors(
+    task: TaskPackage, table: Table, scored: Sequence[str], texts: Sequence[str] | None
+) -> Iterator[Finding]:
+    """Invalid answers in the table's labels but the `scored` ones, and rows that break a constraint."""
     labels = task.spec.labels
-    present = {name: table.column(name) for name in labels if table.find(name)}
-    for name, cells in present.items():
-        if name != scored:
+    # A CoNLL file's one column of tags is read under the name of every label that could be in it.
+    for name in () if table.layout.token_lines else labels:
+        kind = labels[name].answer_kind
+        if name not in scored and (columns := kind.columns_in(table, name)):
             # A label that is not scored may be left empty.
-            _, problems = labels[name].answer_kind.parse(table, cells, required=cells.lengths() > 0)
-            yield from errors(problems, table.name)
+            filled = np.any([table.column(column).lengths() > 0 for column in columns], axis=0)
+            yield from errors(kind.read_truth(table, name, filled, texts)[2], table.name)
+    present = {
+        name: table.column(name) for name in labels if labels[name].kind == "label" and table.find(name)
+    }
     if not any(label.constraints for label in labels.values()):
         return
     rules_broken_by = cache(lambda row: broken_constraints(labels, dict(zip(present, row, strict=True))))
@@ -135,17 +148,34 @@ def _scheme_errors(task: TaskPackage, table: Table, scored: str) -> Iterator[Fin
         yield Finding("error", table.problem("broken-constraint", cause, None, np.array(rows)), table.name)
 
 
-def _absent_classes(codes: np.ndarray, labels: Iterable[str], label: str, source: str) -> Iterator[Finding]:
-    """A warning if some of the declared `labels` never occur among the `codes`."""
-    present = set(np.unique(codes).tolist())
-    absent = [value for code, value in enumerate(labels) if code not in present]
-    if absent and present:
-        cause = (
-            Message("All %(count)s rows have the same “%(label)s”.", count=len(codes), label=label)
-            if len(present) == 1
-            else Message("No row has %(values)s as its “%(label)s”.", values=quoted(absent), label=label)
-        )
-        fix = Message("Macro-F1 averages over every declared label, and one that never occurs counts as 0.")
-        yield Finding(
-            "warning", Problem("one-class" if len(present) == 1 else "absent-class", cause, fix), source
-        )
+def _unused_values(kind: Kind, name: str, answers: Answers, source: str) -> Iterator[Finding]:
+    """Warnings for labels that have one answer throughout, or a declared value that no answer has."""
+    for label, part, own in label_answers(kind, name, answers) if len(answers) else ():
+        used = _USED_VALUES[part.name](part, own)
+        unused = [value for index, value in enumerate(part.values) if index not in used]
+        fix = _MACRO_F1 if part.name in ("label", "set") else None
+        if is_constant(part, own):
+            cause = Message("All %(count)s rows have the same “%(label)s”.", count=len(own), label=label)
+            yield Finding("warning", Problem("one-class", cause, fix), source)
+        elif unused:
+            cause = Message("No row has %(values)s as its “%(label)s”.", values=quoted(unused), label=label)
+            yield Finding("warning", Problem("absent-class", cause, fix), source)
+
+
+def _in_columns(kind: Kind, answers: Answers) -> set[int]:
+    return set(np.flatnonzero(answers.any(axis=0)).tolist())
+
+
+def _in_spans(kind: Any, answers: Answers) -> set[int]:
+    return set(kind.span_rows(answers)[:, 3].tolist())
+
+
+_USED_VALUES: dict[str, Callable[[Kind, Answers], set[int]]] = {
+    "label": lambda kind, answers: set(np.unique(answers).tolist()),
+    "set": _in_columns,
+    "distribution": _in_columns,
+    "number": lambda kind, answers: set(),
+    "spans": _in_spans,
+    "tags": _in_spans,
+}
+"""For each kind, the indices of the values that occur in some answers."""

@@ -27,7 +27,7 @@ def training_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Findin
     spec, items, ours = task.spec, task.items(track, split), rows.of_split(track, split)
     table, ids = ours.table, items.index.ids
     for path in spec.training_paths():
-        if not task.table(path).find(items.label):
+        if not items.kind.columns_in(task.table(path), items.label):
             continue
         overlap = find_overlap(ours, rows.of_file(path), task.excluded(track, split))
         # Another track's corpus may use the same numbers for other posts.
@@ -65,10 +65,12 @@ def _labels_agree(task: TaskPackage, track: str, split: str, path: str, matches:
     """
     if not task.split(track, split).gold:
         return False
-    gold, found = task.gold(track, split), matches >= 0
-    given, valid = gold.items.kind.answers(task.table(path).column(gold.items.label).take(matches[found]))
-    agrees = valid & (given == gold.answers[found]) & gold.scored[found]
-    return float(np.mean(agrees)) >= _AGREEING_SHARE
+    gold = task.gold(track, split)
+    kind, found = gold.items.kind, (matches >= 0) & gold.scored
+    if not found.any():
+        return False
+    given, used, _ = kind.read_truth(task.table(path).take(matches[found]), gold.items.label)
+    return float(np.mean(used & kind.equal(given, gold.answers[found]))) >= _AGREEING_SHARE
 
 
 def live_overlap(rows: RowsCache, track: str, split: str) -> Iterator[Finding]:

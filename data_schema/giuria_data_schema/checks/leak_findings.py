@@ -7,12 +7,14 @@ from typing import Literal
 import numpy as np
 
 from ..errors import Message, Problem, excerpt, quoted
-from ..gold.items import Gold
 from .findings import Finding
 from .leaks import Leak
 from .order_leaks import Pattern
 from .sources import ColumnName
+from .span_leaks import Marks
+from .views import View
 
+_GOLD_ONLY = Message("Keep such columns in the gold file only.")
 _NEW_IDS = Message(
     "Give the items new, random ids, in the gold too. Where ids give most labels away, “giuria task new” and "
     "the form that creates a task do so for you."
@@ -26,9 +28,52 @@ def label_column(path: str, label: str) -> Finding:
     return Finding("error", Problem("labels-left", cause, fix), path)
 
 
-def telling_columns(leak: Leak, names: list[ColumnName], label: str) -> Finding:
+def copied_answers(name: ColumnName, label: str, share: float) -> Finding:
+    """The error for a column that holds the answers of this share of the items under another name."""
+    cause = Message(
+        "Participants get the column “%(name)s”, and it holds the label “%(label)s” of %(share)s%% "
+        "of the items.",
+        name=excerpt(name.column),
+        label=label,
+        share=round(100 * share),
+    )
+    return Finding("error", Problem("labels-left", cause, _GOLD_ONLY), name.path)
+
+
+def marked_spans(name: ColumnName, label: str, marks: Marks) -> Finding:
+    """The finding for a mark that shows the spans: a warning if writers use it too, else an error."""
+    cause = Message(
+        "In the column “%(name)s”, which participants get, the mark %(mark)s shows %(share)s%% of the spans "
+        "of “%(label)s”.",
+        name=excerpt(name.column),
+        mark=excerpt(marks.mark),
+        label=label,
+        share=round(100 * marks.share),
+    )
+    fix = Message(
+        "Give participants the texts without such marks, and count the gold's offsets in those texts."
+    )
+    return Finding(
+        "warning" if marks.is_ordinary else "error", Problem("marked-spans", cause, fix), name.path
+    )
+
+
+def named_spans(name: ColumnName, label: str, share: float) -> Finding:
+    """The error for a column that lists, masks or capitalises this share of the spans' words."""
+    cause = Message(
+        "Participants get the column “%(name)s”, and it singles out %(share)s%% of the words in the spans of "
+        "“%(label)s”.",
+        name=excerpt(name.column),
+        label=label,
+        share=round(100 * share),
+    )
+    fix = Message("Give participants only the texts as their authors wrote them.")
+    return Finding("error", Problem("marked-spans", cause, fix), name.path)
+
+
+def telling_columns(leak: Leak, names: list[ColumnName], view: View) -> Finding:
     """The finding for columns that give the label away: an error if the leak is large, else a warning."""
-    effect, columns = _effect(leak, label), dict.fromkeys(name.column for name in names)
+    effect, columns = _effect(leak, view), dict.fromkeys(name.column for name in names)
     if len(names) == 1:
         cause = Message(
             "Participants get the column “%(name)s”. %(effect)s", name=excerpt(names[0].column), effect=effect
@@ -39,14 +84,13 @@ def telling_columns(leak: Leak, names: list[ColumnName], label: str) -> Finding:
         )
     source = ", ".join(dict.fromkeys(name.path for name in names))
     if leak.is_large:
-        fix = Message("Keep such columns in the gold file only.")
-        return Finding("error", Problem("labels-left", cause, fix), source)
+        return Finding("error", Problem("labels-left", cause, _GOLD_ONLY), source)
     fix = Message("Keep such columns in the gold file only, unless systems are meant to use them.")
     return Finding("warning", Problem("telling-column", cause, fix), source)
 
 
 def telling_subset(
-    leak: Leak, path: str, track: str, label: str, other: str | None = None, by_chance: bool = False
+    leak: Leak, view: View, path: str, track: str, other: str | None = None, by_chance: bool = False
 ) -> Finding:
     """The finding for a file at `path` whose choice of the track's items gives the label away.
 
@@ -56,13 +100,14 @@ def telling_subset(
     cause = Message(
         "Participants can see which items of the track “%(track)s” are also in this file. %(effect)s",
         track=track,
-        effect=_effect(leak, label),
+        effect=_effect(leak, view),
     )
     fix = Message("Let the file hold all of those items or none.")
     if other and other != track:
         fix = Message(
-            "Give the track “%(other)s” all the items, or give its items a split of their own, with a phase "
-            "that opens once “%(track)s” has closed. A sub-task may follow the main task in that way.",
+            "Give the track “%(other)s” all the items. If its label applies to only some, declare a value "
+            "for the rest, as in absent: none, and they are not scored. Or give its items a split of their "
+            "own, with a phase that opens once “%(track)s” has closed.",
             other=other,
             track=track,
         )
@@ -70,21 +115,21 @@ def telling_subset(
     return Finding("error" if leak.is_large and not by_chance else "warning", problem, path)
 
 
-def telling_ids(leak: Leak, label: str, path: str) -> Finding:
+def telling_ids(leak: Leak, view: View, path: str) -> Finding:
     """The finding for ids that predict the label as a column would."""
-    cause = Message("Participants see the ids. %(effect)s", effect=_effect(leak, label))
+    cause = Message("Participants see the ids. %(effect)s", effect=_effect(leak, view))
     return Finding(_level(leak), Problem("telling-ids", cause, _NEW_IDS), path)
 
 
-def telling_id_pattern(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
+def telling_id_pattern(pattern: Pattern, leak: Leak | None, view: View, path: str) -> Finding:
     """The finding for a pattern in the order or form of the ids."""
-    cause = _pattern_cause(Message("The order or form of the ids"), pattern, leak, gold)
+    cause = _pattern_cause(Message("The order or form of the ids"), pattern, leak, view)
     return Finding(_level(leak), Problem("telling-ids", cause, _NEW_IDS), path)
 
 
-def telling_rows(pattern: Pattern, leak: Leak | None, gold: Gold, path: str) -> Finding:
+def telling_rows(pattern: Pattern, leak: Leak | None, view: View, path: str) -> Finding:
     """The finding for a pattern in the order of a file's rows."""
-    cause = _pattern_cause(Message("The order of the rows"), pattern, leak, gold)
+    cause = _pattern_cause(Message("The order of the rows"), pattern, leak, view)
     fix = Message("Shuffle the rows, and save no row numbers.")
     return Finding(_level(leak), Problem("telling-rows", cause, fix), path)
 
@@ -93,16 +138,16 @@ def _level(leak: Leak | None) -> Literal["error", "warning"]:
     return "error" if leak and leak.is_large else "warning"
 
 
-def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, gold: Gold) -> Message:
-    codes = gold.answers[gold.scored]
+def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, view: View) -> Message:
+    codes = view.codes[view.codes >= 0]
     found = Message(
-        "%(what)s tells the label “%(label)s”: it points to %(size)s items of which %(hits)s are "
+        "%(what)s tells %(fact)s: it points to %(size)s items of which %(hits)s are "
         "“%(value)s”, against %(share)s%% of all %(total)s.",
         what=what,
-        label=gold.items.label,
+        fact=view.what,
         size=pattern.size,
         hits=pattern.hits,
-        value=gold.items.labels[pattern.code],
+        value=view.values[pattern.code],
         share=round(100 * float(np.mean(codes == pattern.code))),
         total=len(codes),
     )
@@ -112,19 +157,19 @@ def _pattern_cause(what: Message, pattern: Pattern, leak: Leak | None, gold: Gol
     return Message("%(found)s That reaches a macro-F1 of %(score)s.", found=found, score=score)
 
 
-def _effect(leak: Leak, label: str) -> Message:
+def _effect(leak: Leak, view: View) -> Message:
     """The sentence that says how much the leak gives away."""
     score = f"{leak.macro_f1:.2f}"
     if not leak.fixed_share:
         return Message(
-            "That predicts the label “%(label)s” with a macro-F1 of %(score)s, without the text.",
-            label=label,
+            "That predicts %(fact)s with a macro-F1 of %(score)s, without the text.",
+            fact=view.what,
             score=score,
         )
     return Message(
-        "That gives away the label “%(label)s” of %(share)s%% of the items, and reaches a macro-F1 of "
-        "%(score)s without the text.",
-        label=label,
+        "That gives away %(fact)s of %(share)s%% of the items, and reaches a macro-F1 of %(score)s "
+        "without the text.",
+        fact=view.what,
         share=max(round(100 * leak.fixed_share), 1),
         score=score,
     )

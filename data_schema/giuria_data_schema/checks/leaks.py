@@ -37,6 +37,10 @@ class Leak:
     """The share of all items whose label is known for sure. 0 if labels are only predicted."""
     is_large: bool
     """Whether so much is given away that the task must not launch."""
+    is_copy: bool = False
+    """The predictions are the labels, but for a few slips."""
+    minority_share: float = 0
+    """The greatest share that is fixed of the items of any label but the commonest."""
 
     @property
     def severity(self) -> tuple[bool, float, float]:
@@ -75,13 +79,13 @@ def grouping_leak(
         return predicted
     fixed = fixed_items(feature.groups, codes, 0 if feature.is_range else tolerance, margin)
     share = float(fixed.sum() / len(codes))
-    if feature.is_range:
-        return Leak(result.macro_f1, share, True) if share > LARGE_SHARE_IN_RANGES else predicted
-    if not share:
+    if share <= (LARGE_SHARE_IN_RANGES if feature.is_range else 0):
         return predicted
-    share_of_a_label = float((fixed / np.maximum(np.bincount(codes), 1)).max())
-    is_large = share >= LARGE_SHARE_OF_ITEMS or share_of_a_label >= LARGE_SHARE_OF_A_LABEL
-    return Leak(result.macro_f1, share, is_large)
+    support = np.bincount(codes)
+    label_shares = fixed / np.maximum(support, 1)
+    is_large = share >= LARGE_SHARE_OF_ITEMS or float(label_shares.max()) >= LARGE_SHARE_OF_A_LABEL
+    minority_share = float(np.delete(label_shares, support.argmax()).max(initial=0))
+    return Leak(result.macro_f1, share, is_large, minority_share=minority_share)
 
 
 def prediction_leak(result: Performance, margin: float) -> Leak | None:
@@ -91,4 +95,4 @@ def prediction_leak(result: Performance, margin: float) -> Leak | None:
     if result.evidence <= margin or not is_good:
         return None
     is_copy = result.error_reduction >= NEAR_COPY
-    return Leak(result.macro_f1, result.accuracy if is_copy else 0, is_copy)
+    return Leak(result.macro_f1, result.accuracy if is_copy else 0, is_copy, is_copy)

@@ -22,7 +22,7 @@ NATURAL_COUNT = 3
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """A table, with the ids and the normalised texts of its rows. Either is None if its column is absent."""
+    """A table, with the ids and the normalised texts of its rows. Either is None if the file has none."""
 
     table: Table
     ids: Column | None
@@ -73,7 +73,7 @@ class RowsCache:
 
     def _read(self, table: Table) -> Rows:
         columns = self.task.spec.columns
-        ids = table.column(columns.id) if table.find(columns.id) else None
+        ids = table.column(columns.id) if table.find(columns.id) and not table.layout.numbered else None
         texts = list(map(normalised_text, table.column(columns.text))) if table.find(columns.text) else None
         return Rows(table, ids, texts)
 

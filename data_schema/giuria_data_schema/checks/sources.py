@@ -48,13 +48,16 @@ def joined_tables(
     `given` holds a mask of the rows that participants get of each context table.
     """
     task, spec = cache.task, cache.task.spec
-    ours, every = cache.of_split(track, split), np.arange(len(task.items(track, split)))
+    ours, items = cache.of_split(track, split), task.items(track, split)
+    every = np.arange(len(items))
     yield JoinedTable(ours.table, every, every >= 0)
     out = spec.splits_out_during(split)
     others = {cache.of_split(other, name): other for other, name, _ in spec.splits() if name in out}
     yield from (_joined(ours, theirs, other) for theirs, other in others.items() if theirs is not ours)
     for path in spec.training_paths():
-        if not task.table(path).find(task.track(track).label):  # Else `copies` reports the shared items.
+        if not items.kind.columns_in(
+            task.table(path), items.label
+        ):  # Else `copies` reports the shared items.
             yield _joined(ours, cache.of_file(path))
     contexts = [other.context for other in spec.tracks.values() if other.context]
     for path in dict.fromkeys(path for context in contexts for path in context.posts):

@@ -11,11 +11,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..errors import Refusal
+from ..tables.conll import conll_text
 from ..tables.table import Table, concat
 from ..tables.writing import csv_text
 from .gold_files import gold_copies
 from .package import TaskPackage
-from .participants import csv_path, is_rewritten, participant_spec, rows_of_spec, sample_path
+from .participants import is_rewritten, is_whole_conll, participant_spec, rewritten_path, rows_of_spec
+from .run_format import FORMAT_PAGE, format_page, sample_path, sample_run
 from .spec import SPEC_FILE, TaskSpec
 from .spec_file import dump_spec, parse_spec
 from .spec_values import package_path
@@ -45,30 +47,31 @@ def write_participant_package(
     spec, task = participant_spec(task.spec, {*splits, *released}, released), task.caching_tables()
     tables = _rewritten_tables(task, rows_of_spec(task, spec)) | _released_gold(task, spec)
     files: dict[str, Path | bytes] = {}
-    renamed = {path: csv_path(path) for path in tables}
+    renamed = {path: rewritten_path(path, table) for path, table in tables.items()}
     for path in sorted(spec.paths()):
-        if path not in tables:
+        if path in tables:
+            files[renamed[path]] = table_bytes(tables[path], path)
+        else:
             files[path] = task.file(path)
-            continue
-        separator = "\t" if path.lower().endswith(".tsv") else ","
-        files[renamed[path]] = csv_text(
-            tables[path].header, tables[path].rows(), separator=separator
-        ).encode()
     spec = parse_spec(spec.to_dict() | {"tracks": _with_new_paths(spec.to_dict().get("tracks", {}), renamed)})
     additions = {package_path(path): content for path, content in (extra or {}).items()}
     _write_zip(out, {**additions, SPEC_FILE: dump_spec(spec).encode(), **files})
 
 
 def sample_runs(task: TaskPackage, splits: Collection[str]) -> dict[str, bytes]:
-    """The sample run of each track on these splits, by its path in the participants' zip."""
-    places = ((track, split) for track, split, _ in task.spec.splits() if split in splits)
-    return {sample_path(*place): sample_run(task, *place) for place in places}
+    """The sample run of each track on these splits, and a page on their format, by path in the zip."""
+    places = [(track, split) for track, split, _ in task.spec.splits() if split in splits]
+    samples = {sample_path(task, *place): sample_run(task, *place) for place in places}
+    return samples | ({FORMAT_PAGE: format_page(task, places).encode()} if places else {})
 
 
-def sample_run(task: TaskPackage, track: str, split: str) -> bytes:
-    """A valid run that gives every item the first label."""
-    items = task.items(track, split)
-    return csv_text([items.id_column, items.label], ((id, items.labels[0]) for id in items.ids)).encode()
+def table_bytes(table: Table, path: str) -> bytes:
+    """The table as the content of a file at `path`, with every cell as it is. CoNLL stays CoNLL if it can."""
+    if is_whole_conll(table):
+        words, *tags = ([cell.split(" ") for cell in column] for column in table.columns[1:3])
+        return conll_text(words, *tags).encode()
+    separator = "\t" if path.lower().endswith(".tsv") else ","
+    return csv_text(table.header, table.rows(), separator=separator).encode()
 
 
 def _rewritten_tables(task: TaskPackage, given: Mapping[str, np.ndarray]) -> dict[str, Table]:
@@ -84,11 +87,10 @@ def _released_gold(task: TaskPackage, spec: TaskSpec) -> dict[str, Table]:
     for path in spec.gold_paths():
         users = [(track, name, split) for track, name, split in spec.splits() if split.gold == path]
         table = concat(task.gold_table(track, name) for track, name, _ in users)
-        names = [
-            name
-            for track, _, split in users
-            for name in (spec.tracks[track].label, *split.where, *split.slices)
-        ]
+        names = [spec.columns.text] if table.layout.token_lines else []
+        for track, _, split in users:
+            names += spec.kind_of(track).columns_in(table, spec.tracks[track].label_name) or ()
+            names += [*split.where, *split.slices]
         places = {place for name in (spec.columns.id, *names) if (place := table.position(name)) is not None}
         table = table.select(sorted(places))
         tables[path] = table.take(sorted({row: place for place, row in enumerate(table.rows())}.values()))

@@ -6,7 +6,9 @@ function as the entry point `giuria.registries: metric_names`.
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from importlib.metadata import distribution
+from types import ModuleType
 
 from ..kinds import Kind
 
@@ -17,6 +19,11 @@ def metric_names(kind: Kind) -> list[str]:
         return _registry()(kind)
     except KeyError:
         return []
+
+
+def metric_registry() -> ModuleType:
+    """The scorer's module of metrics, with `gold_problems` and `metric_title`."""
+    return import_module(_registry().__module__)
 
 
 @cache

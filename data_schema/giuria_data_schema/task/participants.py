@@ -14,6 +14,7 @@ from ..tables.cells import Column
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
 from .package import TaskPackage
+from .run_format import sample_columns, sample_path
 from .spec import SPEC_FILE, TaskSpec
 from .spec_file import parse_spec
 
@@ -51,14 +52,13 @@ def participant_files(task: TaskPackage) -> list[ParticipantFile]:
         for path, rows in given.items():
             table, new = task.table(path), rows & ~earlier[path] if path in earlier else rows
             if new.any() or path not in earlier:
-                name = csv_path(path) if is_rewritten(task, path, rows) else path
+                name = rewritten_path(path, table.take(rows)) if is_rewritten(task, path, rows) else path
                 listed.append(ParticipantFile(name, roles[path], table.header, int(new.sum()), split))
         earlier = given
         for track, name, _ in spec.splits():
             if name == split:
-                items = task.items(track, name)
-                columns = (items.id_column, items.label)
-                listed.append(ParticipantFile(sample_path(track, name), "sample", columns, len(items), name))
+                path, columns = sample_path(task, track, name), sample_columns(task, track, name)
+                listed.append(ParticipantFile(path, "sample", columns, len(task.items(track, name)), name))
     return listed
 
 
@@ -89,14 +89,17 @@ def is_rewritten(task: TaskPackage, path: str, rows: np.ndarray) -> bool:
     return not rows.all() or _is_container(task.file(path))
 
 
-def csv_path(path: str) -> str:
-    """The path that a table has in the zip once it is rewritten as text."""
-    return path if PurePosixPath(path).suffix.lower() in (".csv", ".tsv") else f"{path}.csv"
+def rewritten_path(path: str, table: Table) -> str:
+    """The path that these rows of the file at `path` have in the zip once they are rewritten as text."""
+    suffixes = (".conll",) if is_whole_conll(table) else (".csv", ".tsv")
+    return path if PurePosixPath(path).suffix.lower() in suffixes else path + suffixes[0]
 
 
-def sample_path(track: str, split: str) -> str:
-    """The path of a sample run in the zip."""
-    return f"samples/{track}_{split}.csv"
+def is_whole_conll(table: Table) -> bool:
+    """Whether the table was read from CoNLL and loses nothing as CoNLL: its ids still count from 1."""
+    if not (table.layout.numbered and table.layout.has_tokens and len(table.header) > 1):
+        return False
+    return table.columns[0][:] == list(map(str, range(1, len(table) + 1)))
 
 
 def _table_roles(spec: TaskSpec) -> dict[str, Role]:

@@ -4,7 +4,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from giuria_data_schema.task.export import sample_run
+from giuria_data_schema.task.run_format import sample_run
 
 from ..announcements import service as announcements
 from ..database import now

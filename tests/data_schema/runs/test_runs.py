@@ -15,9 +15,9 @@ from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.runs.reading import read_run, read_run_table
 from giuria_data_schema.runs.splits import matching, read_task_run
-from giuria_data_schema.task.export import sample_run
 from giuria_data_schema.task.loading import load_task
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.run_format import sample_run
 
 from ..files import codes, refusal, write_task, xlsx
 

@@ -8,9 +8,10 @@ from giuria_data_schema.errors import TooLarge
 from giuria_data_schema.limits import Limits
 from giuria_data_schema.runs.reading import read_run
 from giuria_data_schema.tables.reading import read_table
-from giuria_data_schema.task.export import sample_run, write_package, write_participant_package
+from giuria_data_schema.task.export import write_package, write_participant_package
 from giuria_data_schema.task.loading import load_task
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.run_format import sample_run
 from giuria_data_schema.task.spec_file import parse_spec
 
 from ..files import codes, refusal, unzipped, write_task, xlsx, zipped

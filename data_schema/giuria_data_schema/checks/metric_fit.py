@@ -1,0 +1,61 @@
+"""Whether a track's metrics can rank runs on its gold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import SHOWN, Message, Problem, quoted
+from ..kinds import Answers, Kind
+from ..kinds.joint import JointKind
+from ..task.metric_names import metric_registry
+from ..task.package import TaskPackage
+from .findings import Finding
+from .views import is_constant, label_answers
+
+_CORRELATIONS = ("pearson", "spearman", "quadratic_kappa", "mcc")
+
+
+def check_metrics(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
+    """Findings for metrics that cannot be computed on the split's gold, or that it makes meaningless.
+
+    It is an error if the track ranks by a metric that refuses the gold, since no run could then be scored.
+    """
+    spec, gold, source = task.track(track), task.gold(track, split), task.split(track, split).gold
+    kind, answers = gold.items.kind, gold.answers[gold.scored]
+    constant = [label for label, *own in label_answers(kind, spec.label_name, answers) if is_constant(*own)]
+    for metric in dict.fromkeys([spec.metric, *spec.also]):
+        for problem in metric_registry().gold_problems(metric, kind, answers):
+            cause = Message("The track “%(track)s”: %(cause)s", track=track, cause=problem.cause)
+            is_fatal = metric == spec.metric and problem.code != "metric-missing"
+            yield Finding("error" if is_fatal else "warning", replace(problem, cause=cause), source)
+        if constant and metric.rpartition(":")[2] in _CORRELATIONS:
+            cause = Message(
+                "Every item has the same “%(label)s”, so its %(metric)s is the same for every run.",
+                label=constant[0],
+                metric=metric,
+            )
+            fix = Message("Check the gold's column, or choose a metric that is no correlation.")
+            yield Finding("warning", Problem("constant-gold", cause, fix), source)
+        if (
+            metric.startswith("joint:")
+            and "macro" in metric
+            and (unused := _unused_combinations(kind, answers))
+        ):
+            cause = Message(
+                "No item has the combination %(names)s, which counts as 0 in %(metric)s.",
+                names=quoted(unused, SHOWN),
+                metric=metric,
+            )
+            fix = Message("If it cannot occur, say so under “constraints”.")
+            yield Finding("warning", Problem("absent-class", cause, fix), source)
+
+
+def _unused_combinations(kind: Kind, answers: Answers) -> list[str]:
+    """The names of the allowed combinations of labels that no answer has."""
+    if not isinstance(kind, JointKind) or not kind.combinations:
+        return []
+    used = set(np.unique(kind.combination_codes(answers)).tolist())
+    return [name for code, name in enumerate(kind.combination_names) if code not in used]
