@@ -10,16 +10,19 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from giuria_data_schema.errors import Message, quoted, refuse
+from giuria_data_schema.kinds import KIND_NAMES
 from giuria_data_schema.progress import Progress
 from giuria_scorer.inputs.naming import select, team_names, without_shared_prefix
-from giuria_scorer.inputs.references import AlignedRun, GoldFile, TaskGold
+from giuria_scorer.inputs.references import AlignedRun, GoldFile, Settings, TaskGold, TestSet, with_track_keys
 from giuria_scorer.inputs.several_runs import file_name, named_runs, read_each
+from giuria_scorer.metrics import canonical_name, find_metric
 from giuria_scorer.reports.report import FileReadings
-from giuria_scorer.reports.score import Score, score_answers
+from giuria_scorer.reports.score import Score, further_metrics, further_scores, run_notes, score_answers
 from giuria_scorer.stats.bootstrap import RESAMPLES
+from giuria_scorer.stats.tally import tally_run
 
 if TYPE_CHECKING:
     from giuria_data_schema.tables.reading import Source
@@ -32,6 +35,37 @@ if TYPE_CHECKING:
     Runs = Source | Iterable[Source] | Mapping[str, Source]
 
 
+class ReadingOptions(TypedDict, total=False):
+    """How the gold and the runs are read. Those from `id` to `text` go only without a task."""
+
+    id: str | None
+    """The gold's column of ids."""
+    label: str | Sequence[str] | None
+    """Its column of answers, or several that are scored together."""
+    kind: str | None
+    """What an answer is: label, set, distribution, number, spans or tags."""
+    values: Sequence[object]
+    """The values that answers are made of, in their order. By default, those in the gold."""
+    ordered: bool
+    """Whether the values are a scale."""
+    absent: object
+    """The value that means “does not apply”. Such gold rows are left out."""
+    text: str | None
+    """The gold's column of texts, for spans and tags."""
+    run_label: str | None
+    """The runs' column of answers."""
+    as_classes: bool
+    """Take every value of the gold as a class, even a doubtful one."""
+    where: Mapping[str, object] | None
+    """Score only the gold rows with these values."""
+    classes: str | Sequence[object]
+    """The classes that averages run over."""
+    invalid: str | None
+    """`refuse` a run with an unreadable label, or count that label as `wrong`."""
+    match: str | None
+    """Match a run's rows to the items by `id` or by `position`."""
+
+
 def score(
     gold: Source | None = None,
     run: Source | None = None,
@@ -39,37 +73,37 @@ def score(
     task: TaskSource | None = None,
     track: str | None = None,
     split: str | None = None,
-    id: str | None = None,
-    label: str | None = None,
-    run_label: str | None = None,
-    as_classes: bool = False,
-    where: Mapping[str, object] | None = None,
     metric: str | None = None,
+    also: str | Sequence[str] = (),
     by: str | Sequence[str] = (),
+    **reading: Unpack[ReadingOptions],
 ) -> Score:
     """Score a run: `score(gold, run)`, or `score(run, task=folder, track=name)`.
 
-    `id` and `label` name the gold's columns, `where` keeps some of its rows, and `by` breaks the score
-    down by its other columns. A task supplies all of these, and the metric. `run_label` names the run's
-    column of predictions. `as_classes` takes every value of the gold as a class, even a doubtful one.
+    `metric` replaces the track's or the kind's own, and `also` names further ones. `by` breaks the score down
+    by columns of the gold. `ReadingOptions` has the other keywords. Plain labels get a `LabelScore`.
     """
-    reference, run = _reference(
-        gold, run, task, track, split, id, label, where, _listed(by), run_label, as_classes
-    )
+    reference, run = _reference(gold, run, task, track, split, _settings(reading, by))
     [(test_set, answers)] = reference.read(run, file_name(run), one=True).items()
-    result = score_answers(
-        test_set.gold, answers.answers, metric or test_set.metric, list(test_set.gold.columns)
-    )
+    metric, also = _metrics(test_set, metric, also)
+    result = score_answers(test_set.gold, answers.answers, metric, list(test_set.gold.columns), also)
     return replace(result, read=_readings({"run": answers}))
 
 
 def validate(
-    run: Source, *, task: TaskSource, track: str | None = None, split: str | None = None
+    run: Source,
+    *,
+    task: TaskSource,
+    track: str | None = None,
+    split: str | None = None,
+    invalid: str | None = None,
+    match: str | None = None,
 ) -> list[RoutedRun]:
     """Check a run without the gold, and return the tracks and splits that it is valid for."""
     from giuria_scorer.inputs.routing import routed_runs
 
-    return routed_runs(run, _task(task), track, split)
+    package, _ = with_track_keys(_task(task), track, Settings(invalid=invalid, match=match).track_keys())
+    return routed_runs(run, package, track, split)
 
 
 def compare(
@@ -79,18 +113,15 @@ def compare(
     task: TaskSource | None = None,
     track: str | None = None,
     split: str | None = None,
-    id: str | None = None,
-    label: str | None = None,
-    run_label: str | None = None,
-    as_classes: bool = False,
-    where: Mapping[str, object] | None = None,
     metric: str | None = None,
+    also: str | Sequence[str] = (),
     by: str | Sequence[str] = (),
     resamples: int = RESAMPLES,
     seed: int = 0,
     baselines: str | Collection[str] = (),
     short_names: bool = False,
     progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Comparison:
     """Rank runs and test their differences: `compare(gold, runs)`, or `compare(runs, task=folder)`.
 
@@ -100,9 +131,7 @@ def compare(
     """
     from giuria_scorer.reports.comparison import compare_answers
 
-    reference, runs = _reference(
-        gold, runs, task, track, split, id, label, where, _listed(by), run_label, as_classes
-    )
+    reference, runs = _reference(gold, runs, task, track, split, _settings(reading, by))
     read = read_each(named_runs(runs), lambda run, name: reference.read(run, name, one=True), progress)
     first, *others = dict.fromkeys(test_set for test_sets in read.values() for test_set in test_sets)
     if others:
@@ -115,17 +144,19 @@ def compare(
         )
     shown = dict(zip(read, without_shared_prefix(list(read)) if short_names else read, strict=True))
     answers = {shown[name]: test_sets[first] for name, test_sets in read.items()}
+    metric, also = _metrics(first, metric, also)
     comparison = compare_answers(
         first.gold,
         {name: run.answers for name, run in answers.items()},
-        metric or first.metric,
+        metric,
+        also=also,
         resamples=resamples,
         seed=seed,
         unranked={shown[name] for name in select(read, _listed(baselines))},
         by=list(first.gold.columns) if by else (),
         progress=progress,
     )
-    return replace(comparison, read=_readings(answers))
+    return replace(comparison, read=_readings(answers), notes=_notes(first, answers, [metric, *also]))
 
 
 def results_table(
@@ -135,15 +166,12 @@ def results_table(
     task: TaskSource | None = None,
     track: str | None = None,
     split: str | None = None,
-    id: str | None = None,
-    label: str | None = None,
-    run_label: str | None = None,
-    as_classes: bool = False,
-    where: Mapping[str, object] | None = None,
     metric: str | None = None,
+    also: str | Sequence[str] = (),
     baselines: str | Collection[str] = (),
     team: str | None = None,
     progress: Progress | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Results:
     """A row a team and a column for each run of each track, with the tracks' means and deviations.
 
@@ -151,30 +179,42 @@ def results_table(
     """
     from giuria_scorer.reports.results import Results, track_results
 
-    reference, runs = _reference(gold, runs, task, track, split, id, label, where, (), run_label, as_classes)
+    reference, runs = _reference(gold, runs, task, track, split, _settings(reading))
     read = read_each(named_runs(runs), reference.read, progress)
     unranked = select(read, _listed(baselines))
     teams = dict(zip(read, team_names(list(read), reference.tracks, team), strict=True))
     test_sets = sorted({test_set for entered in read.values() for test_set in entered})
     several_splits = len({test_set.split for test_set in test_sets}) > 1
-    tracks, readings = {}, {}
+    tracks, readings, notes = {}, {}, {}
     for test_set in test_sets:
         key = str(test_set) if several_splits else test_set.track
         title = f"{test_set.title}, {test_set.split}" if several_splits else test_set.title
         aligned = {name: entered[test_set] for name, entered in read.items() if test_set in entered}
-        track_metric = metric or test_set.metric
-        scored = [
-            (
-                teams[name],
-                name,
-                score_answers(test_set.gold, run.answers, track_metric).score,
-                name not in unranked,
-            )
+        ranked, further = _metrics(test_set, metric, also)
+        scores = {
+            name: further_scores(tally_run(test_set.gold, run.answers), [ranked, *further])
             for name, run in aligned.items()
-        ]
-        tracks[key] = track_results(title, track_metric, scored, reference.tracks)
+        }
+        scored = [(teams[name], name, own.pop(ranked), name not in unranked) for name, own in scores.items()]
+        tracks[key] = track_results(title, ranked, scored, reference.tracks, scores)
+        notes[key] = _notes(test_set, aligned, [ranked, *further])
         readings[key] = _readings(aligned)
-    return Results(tracks, readings)
+    return Results(tracks, readings, {key: remarks for key, remarks in notes.items() if remarks})
+
+
+def _metrics(test_set: TestSet, metric: str | None, also: str | Sequence[str]) -> tuple[str, list[str]]:
+    """The metric to rank by and the further ones: the test set's own, and then those asked for."""
+    ranked = canonical_name(metric) if metric else test_set.metric
+    further = further_metrics(ranked, [*test_set.also, *map(canonical_name, _listed(also))])
+    for name in (ranked, *further):
+        find_metric(name, test_set.gold.items.kind)  # Refuses an unfit name before any long work.
+    return ranked, further
+
+
+def _notes(test_set: TestSet, runs: Mapping[str, AlignedRun], metrics: Sequence[str]) -> dict[str, list[str]]:
+    """The remarks on each run that has any, by its name."""
+    notes = {name: run_notes(test_set.gold.items.kind, run.answers, metrics) for name, run in runs.items()}
+    return {name: list(map(str, remarks)) for name, remarks in notes.items() if remarks}
 
 
 def _readings(runs: Mapping[str, AlignedRun]) -> FileReadings:
@@ -182,8 +222,11 @@ def _readings(runs: Mapping[str, AlignedRun]) -> FileReadings:
     return FileReadings(next(iter(runs.values())).gold, {name: run.run for name, run in runs.items()})
 
 
-def _listed(values: str | Collection[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
+def _listed(values: object) -> list[str]:
+    """No value, one or several, as a list of texts."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [] if values is None else [str(values)]
+    return list(map(str, values))
 
 
 def _task(task: TaskSource) -> TaskPackage:
@@ -193,25 +236,34 @@ def _task(task: TaskSource) -> TaskPackage:
     return load_task(Path(task)) if isinstance(task, str | os.PathLike) else task
 
 
+def _settings(reading: ReadingOptions, by: str | Sequence[str] = ()) -> Settings:
+    """The keywords as settings, with every value as text. A wrong keyword or choice is the caller's error."""
+    if unknown := reading.keys() - ReadingOptions.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
+    given: dict[str, Any] = {key: value for key, value in reading.items() if value is not None}
+    for key, choices in (
+        ("kind", KIND_NAMES),
+        ("invalid", ("refuse", "wrong")),
+        ("match", ("id", "position")),
+    ):
+        if given.get(key, choices[0]) not in choices:
+            raise ValueError(f"{key} is one of {', '.join(choices)}, not {given[key]!r}.")
+    for key in ("classes", "values"):
+        given[key] = tuple(_listed(given.get(key)))
+    given["labels"] = tuple(_listed(given.pop("label", None)))
+    given["where"] = {column: str(value) for column, value in given.get("where", {}).items()}
+    given["absent"] = str(given["absent"]) if "absent" in given else None
+    return Settings(**given, by=_listed(by))
+
+
 def _reference(
-    gold: Any,
-    runs: Any,
-    task: TaskSource | None,
-    track: str | None,
-    split: str | None,
-    id: str | None,
-    label: str | None,
-    where: Mapping[str, object] | None,
-    by: Sequence[str],
-    run_label: str | None,
-    as_classes: bool,
+    gold: Any, runs: Any, task: TaskSource | None, track: str | None, split: str | None, settings: Settings
 ) -> tuple[GoldFile | TaskGold, Any]:
     """The gold to score against, and the runs. With a task, the runs may have been passed as `gold`."""
-    rows = {column: str(value) for column, value in (where or {}).items()}
     if task is None:
         if gold is None or runs is None or track or split:
             raise TypeError("Give the gold and what to score, or a task. Only a task has tracks and splits.")
-        return GoldFile(gold, id, label, rows, by, run_label=run_label, as_classes=as_classes), runs
-    if (gold is None) == (runs is None) or id or label:
+        return GoldFile(gold, settings), runs
+    if (gold is None) == (runs is None) or settings.gold_keys():
         raise TypeError("With a task, give only what to score: the task names the gold and its columns.")
-    return TaskGold(_task(task), track, split, rows, by, run_label=run_label), gold if runs is None else runs
+    return TaskGold(_task(task), track, split, settings), gold if runs is None else runs

@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
+from giuria_data_schema.errors import Refusal
+from giuria_data_schema.kinds import KIND_NAMES
 from giuria_data_schema.terminal import Command, format_option
 from giuria_scorer.inputs.naming import files_in
-from giuria_scorer.metrics import metric_patterns
+from giuria_scorer.metrics import MetricFailure, canonical_name, metric_patterns
 from giuria_scorer.reports.report import FIGURE_FORMATS, FORMATS, Report
 
 FILE = click.Path(path_type=Path)
@@ -27,13 +29,26 @@ def _where(ctx: click.Context, param: click.Parameter, conditions: Sequence[str]
 
 
 def _metric(ctx: click.Context, param: click.Parameter, metric: str | None) -> str | None:
-    if metric is None:
-        return None
-    name, colon, label = metric.partition(":")
-    name = name.lower().replace("-", "_") + colon
-    if name + "LABEL" * bool(label) not in metric_patterns():
-        raise click.BadParameter(f"{metric!r} is not one of {', '.join(metric_patterns())}.")
-    return name + label
+    try:
+        return None if metric is None else canonical_name(metric)
+    except MetricFailure:
+        raise
+    except Refusal as refusal:
+        raise click.BadParameter(str(refusal)) from refusal
+
+
+def _metrics(ctx: click.Context, param: click.Parameter, metrics: Sequence[str]) -> list[str | None]:
+    return [_metric(ctx, param, metric) for metric in metrics]
+
+
+class _MetricOption(click.Option):
+    """An option whose help lists the metrics. That imports those of every kind, so it waits for `--help`."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        self.help = (
+            f"One of {', '.join(metric_patterns())}, or a plug-in. [default: the track's, or the kind's]"
+        )
+        return super().get_help_record(ctx)
 
 
 def _outputs(ctx: click.Context, param: click.Parameter, paths: Sequence[Path]) -> Sequence[Path]:
@@ -68,12 +83,42 @@ def task_options(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
+run_options = together(
+    click.option(
+        "--invalid",
+        type=click.Choice(["refuse", "wrong"], case_sensitive=False),
+        help="Refuse a run with an unreadable label, or count that label as wrong. [default: refuse]",
+    ),
+    click.option(
+        "--match",
+        type=click.Choice(["id", "position"], case_sensitive=False),
+        help="Match a run's rows to the items by id, or by their order. [default: id]",
+    ),
+)
 gold_options = together(
     task_options(required=False),
     click.option("--id", metavar="COL", help="The gold's id column. [default: the first, or 'id']"),
     click.option(
-        "--label", metavar="COL", help="Its label column. [default: 'label', or the only other one]"
+        "--label",
+        metavar="COL",
+        multiple=True,
+        help="Its label column; several are scored together. [default: 'label', or the only other one]",
     ),
+    click.option(
+        "--kind",
+        type=click.Choice(KIND_NAMES, case_sensitive=False),
+        help="What an answer is. [default: label]",
+    ),
+    click.option(
+        "--value",
+        "values",
+        metavar="VALUE",
+        multiple=True,
+        help="Declare the values, in their order; repeatable. [default: those in the gold]",
+    ),
+    click.option("--ordered", is_flag=True, help="The values are a scale, as metrics of distance need."),
+    click.option("--absent", metavar="VALUE", help="Leave out the gold rows with this “does not apply”."),
+    click.option("--text", metavar="COL", help="The gold's column of texts, for spans and tags."),
     click.option(
         "--run-label", metavar="COL", help="A run's column of predictions. [default: as the gold's]"
     ),
@@ -82,14 +127,24 @@ gold_options = together(
         is_flag=True,
         help="Take every gold value as a class, even a mark, a list or a real number.",
     ),
+    run_options,
     click.option(
         "--where", metavar="COL=VALUE", multiple=True, callback=_where, help="Score only these gold rows."
     ),
+    click.option("--metric", cls=_MetricOption, metavar="NAME", callback=_metric),
     click.option(
-        "--metric",
+        "--also",
         metavar="NAME",
-        callback=_metric,
-        help=f"One of {', '.join(metric_patterns())}. [default: the track's, or macro_f1]",
+        multiple=True,
+        callback=_metrics,
+        help="A further metric to show, beside the track's; repeatable.",
+    ),
+    click.option(
+        "--class",
+        "classes",
+        metavar="VALUE",
+        multiple=True,
+        help="A class that averages run over; repeatable. [default: the track's, or all]",
     ),
 )
 by_option = click.option("--by", metavar="COL", multiple=True, help="Break scores down by a gold column.")
@@ -111,6 +166,10 @@ def gold_and_runs(files: Sequence[str], options: dict[str, Any]) -> tuple[Any, l
     if options["task"] is not None:
         if options["id"] or options["label"]:
             raise click.UsageError("--id and --label do not go with --task, which names its own columns.")
+        for key in ("kind", "values", "ordered", "absent", "text"):
+            if options[key]:
+                name = key.removesuffix("s")
+                raise click.UsageError(f"--{name} does not go with --task, which declares its own labels.")
         return None, sources
     if options["track"] or options["split"]:
         raise click.UsageError("--track and --split need --task.")

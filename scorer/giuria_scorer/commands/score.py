@@ -13,16 +13,17 @@ from giuria_scorer.commands import options
 @options.by_option
 @click.option("--interval", is_flag=True, help="Add the score's 95% bootstrap interval.")
 @options.report_format
-@options.file_option("--out", help="Also save the tables, or as .svg, .png or .pdf the confusion matrix.")
+@options.file_option("--out", help="Also save the tables, or as .svg, .png or .pdf the figure.")
 def score(
     files: tuple[str, ...], interval: bool, output_format: str, out: tuple[Path, ...], **settings: Any
 ) -> None:
     """Score a run against the gold.
 
-    Rows are matched by id. A run that does not give every item one known label is refused, not scored.
+    Rows are matched by id. A run that does not give every item one valid answer is refused, not scored.
 
     \b
         giuria score gold.csv run.csv
+        giuria score gold.csv run.csv --kind number --metric spearman
         giuria score --task DIR --track NAME run.csv
     """
     gold, runs = options.gold_and_runs(files, settings)

@@ -13,6 +13,7 @@ from giuria_data_schema.task.loading import load_task
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.terminal import format_option
 from giuria_scorer.commands import options
+from giuria_scorer.inputs.references import Settings, with_track_keys
 from giuria_scorer.inputs.routing import RoutedRun, route_run
 from giuria_scorer.inputs.run_paths import sent_files
 
@@ -20,6 +21,7 @@ from giuria_scorer.inputs.run_paths import sent_files
 @click.command()
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @options.task_options(required=True)
+@options.run_options
 @click.option("--confirm", is_flag=True, help="Keep to --track even if a file's name points to another.")
 @format_option("text", "json")
 @click.pass_context
@@ -29,6 +31,8 @@ def validate(
     task: str,
     track: str | None,
     split: str | None,
+    invalid: str | None,
+    match: str | None,
     confirm: bool,
     output_format: str,
 ) -> None:
@@ -36,7 +40,8 @@ def validate(
 
     A RUN is a file, a zip or a folder. Every run is checked; the exit status is 1 if any is refused.
     """
-    package = load_task(Path(task))
+    keys = Settings(invalid=invalid, match=match).track_keys()
+    package, _ = with_track_keys(load_task(Path(task)), track, keys)
     files = list(_files(runs, package))
     choice = Choice([track] if track else [], several_files=len(files) > 1, confirmed=confirm)
     verdicts = []
@@ -81,12 +86,13 @@ def _verdict(name: str, routed: Route[RoutedRun] | Refusal) -> dict[str, Any]:
     found = Route[RoutedRun]({"": routed}) if isinstance(routed, Refusal) else routed
     refusals = [result for result in found.results.values() if isinstance(result, Refusal)]
     problems = dict.fromkeys(problem for refusal in refusals for problem in refusal.problems)
+    notes = [*found.notes.values(), *(note for entry in found.valid.values() for note in entry.notes)]
     return {
         "file": name,
         "valid": not refusals,
         "entries": [{"track": e.track, "split": e.split, "items": e.items} for e in found.valid.values()],
         "undecided": found.question and str(found.question.problems[0].cause),
-        "notes": list(dict.fromkeys(map(str, found.notes.values()))),
+        "notes": list(dict.fromkeys(map(str, notes))),
         "problems": [
             {"code": one.code, "count": one.count, "lines": one.lines, "message": one.render()}
             for one in problems

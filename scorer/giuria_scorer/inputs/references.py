@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from giuria_data_schema.errors import Refusal, TooLarge
+from giuria_data_schema.errors import Message, Refusal, TooLarge, refuse
 from giuria_data_schema.gold.items import Gold, Items
 from giuria_data_schema.gold.reading import read_gold
 from giuria_data_schema.gold.slices import rows_where
@@ -20,6 +20,7 @@ from giuria_data_schema.kinds import Answers
 from giuria_data_schema.runs.alignment import align
 from giuria_data_schema.runs.reading import read_run_table, run_answers, run_reading
 from giuria_data_schema.tables.provenance import Reading
+from giuria_scorer.metrics import default_metric
 
 if TYPE_CHECKING:
     from giuria_data_schema.tables.reading import Source
@@ -36,6 +37,7 @@ class TestSet:
     title: str = field(compare=False)
     metric: str = field(compare=False)
     gold: Gold = field(compare=False)
+    also: tuple[str, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return f"{self.track}/{self.split}"
@@ -49,31 +51,59 @@ class AlignedRun(NamedTuple):
     run: Reading
 
 
+@dataclass(frozen=True)
+class Settings:
+    """How the gold and the runs are read, as the options of the scoring commands say.
+
+    With a task, `classes`, `invalid` and `match` replace the track's own, where they are given.
+    """
+
+    id: str | None = None
+    labels: tuple[str, ...] = ()
+    kind: str | None = None
+    where: Mapping[str, str] = field(default_factory=dict)
+    by: Sequence[str] = ()
+    run_label: str | None = None
+    as_classes: bool = False
+    classes: tuple[str, ...] = ()
+    invalid: str | None = None
+    match: str | None = None
+    values: tuple[str, ...] = ()
+    ordered: bool = False
+    absent: str | None = None
+    text: str | None = None
+
+    def track_keys(self) -> dict[str, Any]:
+        """The given settings that are also keys of a track in task.yaml."""
+        keys = {"classes": list(self.classes), "invalid": self.invalid, "match": self.match}
+        return {key: value for key, value in keys.items() if value}
+
+    def gold_keys(self) -> dict[str, Any]:
+        """The given settings that only a gold without a task takes, as `read_gold` names them."""
+        label = self.labels[0] if len(self.labels) == 1 else self.labels
+        keys = {name: getattr(self, name) for name in ("id", "kind", "values", "ordered", "absent", "text")}
+        return {key: value for key, value in (keys | {"label": label}).items() if value}
+
+
 class GoldFile:
     """One gold file, as the only test set."""
 
     tracks: Sequence[str] = ()
 
-    def __init__(
-        self,
-        source: Source,
-        id: str | None,
-        label: str | None,
-        where: Mapping[str, str],
-        by: Sequence[str],
-        *,
-        run_label: str | None = None,
-        as_classes: bool = False,
-    ) -> None:
-        gold = read_gold(source, id=id, label=label, where=where, columns=by, as_classes=as_classes)
-        self.test_set = TestSet(0, gold.items.label, "", gold.items.label, "macro_f1", gold)
-        self.run_label = run_label
+    def __init__(self, source: Source, settings: Settings) -> None:
+        keys = settings.gold_keys() | settings.track_keys()
+        gold = read_gold(
+            source, where=settings.where, columns=settings.by, as_classes=settings.as_classes, **keys
+        )
+        name = gold.items.label
+        self.test_set = TestSet(0, name, "", name, default_metric(gold.items.kind), gold)
+        self.run_label = settings.run_label
 
         def unfiltered() -> Gold:
-            whole = read_gold(source, id=id, label=label, as_classes=True)
+            whole = read_gold(source, as_classes=True, **keys)
             return replace(whole, items=replace(whole.items, kind=gold.items.kind))
 
-        self._unfiltered = cache(unfiltered) if where else None
+        self._unfiltered = cache(unfiltered) if settings.where else None
 
     def read(self, run: Source, name: str | None, *, one: bool = False) -> dict[TestSet, AlignedRun]:
         """The run aligned to the gold. With `where`, it may cover either the rows kept or the whole gold."""
@@ -124,18 +154,10 @@ def _faults(refusal: Refusal) -> float:
 class TaskGold:
     """A task's test sets. Each one's gold is read when a run first needs it."""
 
-    def __init__(
-        self,
-        task: TaskPackage,
-        track: str | None,
-        split: str | None,
-        where: Mapping[str, str],
-        by: Sequence[str],
-        *,
-        run_label: str | None = None,
-    ) -> None:
-        self.run_label = run_label
-        self.task, self.track, self.split, self.where, self.by = task, track, split, where, by
+    def __init__(self, task: TaskPackage, track: str | None, split: str | None, settings: Settings) -> None:
+        self.task, self._unfit = with_track_keys(task, track, settings.track_keys())
+        self.track, self.split = track, split
+        self.where, self.by, self.run_label = settings.where, settings.by, settings.run_label
         self.tracks: Sequence[str] = list(task.spec.tracks)
         self._test_sets: dict[tuple[str, str], TestSet] = {}
 
@@ -160,15 +182,21 @@ class TaskGold:
         }
 
     def _test_set(self, track: str, split: str) -> TestSet:
+        if track in self._unfit:
+            raise self._unfit[track]
         spec = self.task.spec.tracks[track]
-        by = list(self.by or spec.splits[split].slices)
-        gold = with_split(self.task, track, split, slices=by).gold(track, split)
+        task = with_split(self.task, track, split, slices=list(self.by)) if self.by else self.task
+        gold = task.gold(track, split)
         if self.where:
             rows = rows_where(self.task.gold_table(track, split), self.where)
             scored = np.zeros_like(gold.scored)
             scored[rows] = gold.scored[rows]
+            if not scored.any():
+                raise refuse("no-scored-items", Message("The gold leaves no item to score."))
             gold = replace(gold, scored=scored)
-        return TestSet(self.tracks.index(track), track, split, spec.title, spec.metric, gold)
+        return TestSet(
+            self.tracks.index(track), track, split, spec.title, spec.metric, gold, tuple(spec.also)
+        )
 
 
 def with_split(task: TaskPackage, track: str, split: str, **settings: Any) -> TaskPackage:
@@ -179,3 +207,31 @@ def with_split(task: TaskPackage, track: str, split: str, **settings: Any) -> Ta
     spec = task.spec.to_dict()
     spec["tracks"][track]["splits"][split] |= settings
     return TaskPackage(parse_spec(spec), task.locate, task.limits)
+
+
+def with_track_keys(
+    task: TaskPackage, track: str | None, keys: Mapping[str, Any]
+) -> tuple[TaskPackage, dict[str, Refusal]]:
+    """The task with these keys set in one track or in all, and why each unfit track cannot take them.
+
+    Refuses if no track can.
+    """
+    if not keys:
+        return task, {}
+    from giuria_data_schema.task.package import TaskPackage
+    from giuria_data_schema.task.spec_file import parse_spec
+
+    spec, unfit = task.spec, {}
+    tracks = [track] if track else list(spec.tracks)
+    for name in tracks:
+        task.track(name)  # Refuses an unknown name.
+        changed = spec.to_dict()
+        changed["tracks"][name] |= keys
+        try:
+            spec = parse_spec(changed)
+        except Refusal as refusal:
+            options = ", ".join("--class" if key == "classes" else f"--{key}" for key in keys)
+            unfit[name] = Refusal(*refusal.problems, source=options)
+    if len(unfit) == len(tracks):
+        raise unfit[tracks[0]]
+    return TaskPackage(spec, task.locate, task.limits), unfit

@@ -26,6 +26,8 @@ class RoutedRun:
     answers: Answers = field(repr=False, compare=False)
     undecided: bool = False
     """Nothing in the file says whether it is meant for this track or for another."""
+    notes: tuple[Message, ...] = field(default=(), compare=False)
+    """Remarks on its answers, such as how many are unreadable."""
 
     @property
     def items(self) -> int:
@@ -54,7 +56,8 @@ def route_run(
     def read(track: str) -> RoutedRun:
         splits = [part for part in task.track(track).splits if split in (None, part)]
         others = [place for place in everywhere if place[0] != track or place[1] not in splits]
-        return RoutedRun(track, *read_task_run(table, task, track, splits, others=others, name=name))
+        found, answers = read_task_run(table, task, track, splits, others=others, name=name)
+        return RoutedRun(track, found, answers, notes=tuple(task.items(track, found).kind.notes(answers)))
 
     path = path or sent_path(Path(table.name))
     return route(table, path, task, choice, read, splits={part for _, part in places})

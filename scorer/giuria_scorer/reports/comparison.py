@@ -9,15 +9,18 @@ from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
-from giuria_scorer.metrics import Metric, find_metric, metric_title
+from giuria_scorer.metrics import direction_note, find_metric, metric_title
+from giuria_scorer.reports.captions import directions, note_lines
 from giuria_scorer.reports.figures import pairs_chart, scores_chart
 from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
-from giuria_scorer.reports.score import slice_scores
+from giuria_scorer.reports.score import further_metrics, further_scores
+from giuria_scorer.reports.slices import slice_scores, stand_in_metric
 from giuria_scorer.reports.standings import Pair, RunResult, ranking_table
 from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 from giuria_scorer.stats.bootstrap import LEVEL, RESAMPLES, bootstrap_settings
 from giuria_scorer.stats.ranking import ranks
 from giuria_scorer.stats.significance import paired_tests
+from giuria_scorer.stats.tally import tally_run
 
 # With fewer, no p-value could fall below the level.
 MIN_RESAMPLES = 20
@@ -38,9 +41,16 @@ class Comparison(Report):
     resamples: int = RESAMPLES
     seed: int = 0
     slices: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
-    """By column and value: `items`, `metric` (accuracy where a class is lacking) and each run's `scores`."""
+    """By column and value: `items`, `metric` and each run's `scores`.
+
+    Where a slice lacks a class that the ranked metric needs, `metric` is another, such as accuracy.
+    """
     read: FileReadings | None = field(default=None, compare=False)
     """How the files were read, if the runs come from files."""
+    also: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The further metrics' scores, by metric and then by run."""
+    notes: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    """Remarks on runs, by name."""
 
     def pair(self, a: str, b: str) -> Pair:
         """The test of two runs, in the order asked."""
@@ -59,10 +69,9 @@ class Comparison(Report):
             for run in self.runs
         ]
         data = vars(self) | {"runs": runs, "pairs": [dict(vars(pair)) for pair in self.pairs]}
-        del data["read"]  # Left out where no file was read: stored comparisons are checked for equality.
-        if self.read:
-            data["read"] = self.read.to_dict()
-        return data
+        data["read"] = self.read and self.read.to_dict()
+        # Left out where they are empty: stored comparisons are checked for equality.
+        return {key: value for key, value in data.items() if value or key not in ("read", "also", "notes")}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Comparison":
@@ -82,10 +91,10 @@ class Comparison(Report):
         return scores_chart(self.runs, self.metric, self.items)
 
     def footer(self) -> list[str]:
-        return [*(self.read.lines() if self.read else ()), self.signature]
+        return [*note_lines(self.notes), *(self.read.lines() if self.read else ()), self.signature]
 
     def records(self) -> Records:
-        return ("rank", "name", "score", "low", "high", "best_rank", "worst_rank", "ties_best"), [
+        return ("rank", "name", "score", "low", "high", "best_rank", "worst_rank", "ties_best", *self.also), [
             (
                 run.rank,
                 run.name,
@@ -93,12 +102,13 @@ class Comparison(Report):
                 *run.interval,
                 *(run.rank_interval or (None, None)),
                 run.ties_best,
+                *(scores[run.name] for scores in self.also.values()),
             )
             for run in self.runs
         ]
 
     def tables(self) -> list[ResultTable]:
-        ranking = ranking_table(self.runs, self.metric, self.items, self.resamples)
+        ranking = ranking_table(self.runs, self.metric, self.items, self.resamples, also=self.also)
         return [ranking, *map(self._slice_table, self.slices)]
 
     def _slice_table(self, column: str) -> ResultTable:
@@ -112,7 +122,8 @@ class Comparison(Report):
             grid = [list(cells) for cells in zip(*grid, strict=True)]
         header, *rows = grid
         columns = [ResultColumn(title, numeric=at > 0) for at, title in enumerate(header)]
-        return ResultTable(columns, [rows], f"Scores by {column}.")
+        metrics = list(dict.fromkeys(part["metric"] for part in self.slices[column].values()))
+        return ResultTable(columns, [rows], f"Scores by {column}. {directions(metrics)}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -149,6 +160,8 @@ class PairwiseTests(Report):
             f"Differences in {metric_title(self.comparison.metric)}, with two-sided paired bootstrap "
             f"p-values, raw and adjusted for all pairs by step-down max-T. ‡ Adjusted p < {LEVEL}."
         )
+        if direction_note(self.comparison.metric):
+            caption += " Lower is better, so a negative difference favours run A."
         return [ResultTable(columns, [rows], caption)]
 
 
@@ -166,12 +179,14 @@ def compare_answers(
     seed: int = 0,
     unranked: Collection[str] = (),
     by: Sequence[str] = (),
+    also: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Comparison:
     """Rank runs, given by name as answers in the order of the gold's items, and test every pair.
 
     `unranked` runs are tested but get no rank. `by` names gold columns to break the scores down by.
-    `progress` counts resamples. No figure depends on the runs' names or order.
+    `also` names further metrics, which are shown and not tested. `progress` counts resamples.
+    No figure depends on the runs' names or order.
     """
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise refuse(
@@ -180,7 +195,7 @@ def compare_answers(
         )
     ranking_metric, items = find_metric(metric, gold.items.kind), int(gold.scored.sum())
     settings = bootstrap_settings(resamples, seed)
-    signature = make_signature(metric, gold.items.labels, items, **settings, adjustment="max-T")
+    signature = make_signature(ranking_metric, gold.items.kind, items, **settings, adjustment="max-T")
     if not runs:
         return Comparison(metric, items, signature, (), (), resamples, seed)
     if not items:
@@ -212,18 +227,26 @@ def compare_answers(
         for a, b in combinations(names, 2)
     )
     ordered = {name: runs[name] for name in names}
-    slices = {column: _slices(gold, ordered, ranking_metric, column) for column in by}
-    return Comparison(metric, items, signature, tuple(map(result, names)), pairs, resamples, seed, slices)
+    slices = {column: _slices(gold, ordered, metric, column) for column in by}
+    further: dict[str, dict[str, float]] = {name: {} for name in further_metrics(metric, also)}
+    for name in names if further else ():
+        for other, value in further_scores(tally_run(gold, runs[name]), further).items():
+            further[other][name] = value
+    results = tuple(map(result, names))
+    return Comparison(metric, items, signature, results, pairs, resamples, seed, slices, also=further)
 
 
-def _slices(
-    gold: Gold, runs: Mapping[str, Answers], metric: Metric, column: str
-) -> dict[str, dict[str, Any]]:
+def _slices(gold: Gold, runs: Mapping[str, Answers], metric: str, column: str) -> dict[str, dict[str, Any]]:
     """`Comparison.slices` for one column."""
+    kind = gold.items.kind
+    stand_in = stand_in_metric(kind) if find_metric(metric, kind).needs_every_class else None
+    parts = {
+        name: slice_scores(gold, answers, metric, column, [stand_in] if stand_in else [])
+        for name, answers in runs.items()
+    }
     slices: dict[str, dict[str, Any]] = {}
-    for name, answers in runs.items():
-        for value, part in slice_scores(gold, answers, metric, column).items():
-            used, score = ("accuracy", part.accuracy) if part.score is None else (metric.name, part.score)
-            entry = slices.setdefault(value, {"items": part.items, "metric": used, "scores": {}})
-            entry["scores"][name] = score
+    for value, first in next(iter(parts.values())).items():
+        used = stand_in if stand_in and first.score is None else metric
+        scores = {name: own[value].also.get(used, own[value].score) for name, own in parts.items()}
+        slices[value] = {"items": first.items, "metric": used, "scores": scores}
     return slices

@@ -5,12 +5,14 @@ Altair is slow to import, so each function imports it when it draws.
 """
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from giuria_data_schema.errors import Message, Translate
 from giuria_scorer.metrics import direction_note, metric_title
 from giuria_scorer.reports.drawing import (
     BLUE,
@@ -91,8 +93,10 @@ def scores_chart(results: Iterable[RunResult], metric: str, items: int) -> Any:
             shape=alt.Shape("kind:N", scale=style(2), legend=legend),
         ),
     ]
-    columns = [("name", "Run", -10), ("figure", "Score", width + 46), ("rank", "Rank", width + 90)]
-    columns += [("range", "Rank range", width + 174)] * tested
+    # A loss has no upper bound, so its figures can be of any length.
+    edge = width + 6 * max(0, max((len(str(row["figure"])) for row in rows), default=0) - 6)
+    columns = [("name", "Run", -10), ("figure", "Score", edge + 46), ("rank", "Rank", edge + 90)]
+    columns += [("range", "Rank range", edge + 174)] * tested
     for field, _, at in columns:
         layers.append(base.mark_text(align="right").encode(x=alt.value(at), text=f"{field}:N"))
     headings = [{"x": at, "y": -10, "text": heading} for _, heading, at in columns]
@@ -118,8 +122,9 @@ def pairs_chart(names: Sequence[str], tests: Iterable[Pair], metric: str) -> Any
     import altair as alt
 
     with_numbers = len(names) <= MOST_RUNS_WITH_NUMBERS
-    cell_width, cell_height, font = (31, 21, 11) if with_numbers else (12, 12, 10)
     pairs = {(pair.a, pair.b): pair for pair in tests}
+    digits = max((len(_short_decimal(pair.difference)) for pair in pairs.values()), default=0)
+    cell_width, cell_height, font = (31 + 6 * max(0, digits - 5), 21, 11) if with_numbers else (12, 12, 10)
     cells, figures = [], []
     for row, a in enumerate(names):
         line = [(column, pairs[a, b]) for column, b in enumerate(names[1:]) if column >= row]
@@ -136,6 +141,8 @@ def pairs_chart(names: Sequence[str], tests: Iterable[Pair], metric: str) -> Any
             )
 
     title = f"Difference in {metric_title(metric)}, row minus column"
+    if note := direction_note(metric):
+        title += f". {note}"
     # A page shrinks a large matrix to its width, and the legend must survive that.
     zoom = max(1, cell_width * len(names) / 700)
     colour = alt.Color(
@@ -194,11 +201,17 @@ def _evidence(pair: Pair) -> str:
     return RAW if pair.p < LEVEL else NEITHER
 
 
-def confusion_chart(classes: Iterable[str], confusion: np.ndarray) -> Any:
-    """The counts `confusion` [gold class, predicted class], shaded by their share of the gold class."""
+def confusion_chart(
+    classes: Iterable[str], confusion: np.ndarray, predicted: Sequence[str] = (), translate: Translate = str
+) -> Any:
+    """The counts `confusion` [gold class, predicted class], shaded by their share of the gold class.
+
+    `predicted` names the columns, if there are more of them than classes.
+    """
     import altair as alt
 
     labels = list(display_names(classes).values())
+    columns = list(display_names(predicted).values()) or labels
     with_numbers = len(labels) <= MOST_CLASSES_WITH_NUMBERS
     side = max(14 + 7 * len(f"{confusion.max():,}"), 34, 170 // len(labels)) if with_numbers else 12
     cells, figures = [], []
@@ -211,28 +224,33 @@ def confusion_chart(classes: Iterable[str], confusion: np.ndarray) -> Any:
                     {"x": x + side / 2, "y": y + side / 2, "text": f"{count:,}", "dark": share > 0.7}
                 )
 
-    size, label_width = side * len(labels), 6.5 * max(map(drawn_length, labels))
-    horizontal = label_width < side
+    width, height = side * len(columns), side * len(labels)
+    row_room, column_room = (6.5 * max(map(drawn_length, names)) for names in (labels, columns))
+    horizontal = column_room < side
     colour = alt.Color(
         "share:Q",
         scale=share_scale(),
         legend=alt.Legend(
-            title=["Share of the", "gold label"], format="%", gradientLength=min(130, size - 35)
+            title=textwrap.wrap(Message("Share of the gold label").render(translate), 14),
+            format="%",
+            gradientLength=min(130, height - 35),
         ),
     )
-    centres = [((at + 0.5) * side, label) for at, label in enumerate(labels)]
+    gold, run = Message("Gold").render(translate), Message("Predicted").render(translate)
     layers = [
         rectangles(cells).encode(color=colour),
-        text_marks([{"x": -6, "y": at, "text": label} for at, label in centres], align="right"),
         text_marks(
-            [{"x": at, "y": size + 10, "text": label} for at, label in centres],
+            [{"x": -6, "y": (at + 0.5) * side, "text": name} for at, name in enumerate(labels)], align="right"
+        ),
+        text_marks(
+            [{"x": (at + 0.5) * side, "y": height + 10, "text": name} for at, name in enumerate(columns)],
             **({} if horizontal else {"align": "right", "angle": 270}),
         ),
-        text_marks([{"x": -label_width - 20, "y": size / 2, "text": "Gold"}], angle=270, fontWeight="bold"),
+        text_marks([{"x": -row_room - 20, "y": height / 2, "text": gold}], angle=270, fontWeight="bold"),
         text_marks(
-            [{"x": size / 2, "y": size + 28 + label_width * (not horizontal), "text": "Predicted"}],
+            [{"x": width / 2, "y": height + 28 + column_room * (not horizontal), "text": run}],
             fontWeight="bold",
         ),
         *(cell_texts(figures, 12) if with_numbers else []),
     ]
-    return finish(layers, size, size, "Confusion matrix")
+    return finish(layers, width, height, Message("Confusion matrix").render(translate))

@@ -6,12 +6,14 @@ The writers of CSV and of figures are imported on first use, to keep them out of
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.kinds import Kind, LabelKind
 from giuria_data_schema.tables.provenance import Reading
+from giuria_scorer.metrics import Metric
 from giuria_scorer.reports.tables import (
     ResultTable,
     as_latex,
@@ -29,13 +31,32 @@ Records = tuple[Sequence[str], Iterable[Sequence[Any]]]
 """A header and rows of unrounded values."""
 
 
-def make_signature(metric: str, labels: Sequence[str], items: int, **settings: object) -> str:
+def make_signature(metric: Metric, kind: Kind, items: int, **settings: object) -> str:
     """The settings that two scores must share to be comparable, as `key:value|key:value`.
 
-    It names the classes, and discloses no item's label.
+    It names the classes, and discloses no item's answer. A setting that has its default is left out.
     """
-    fields = {"giuria": __version__, "metric": metric, "labels": ",".join(labels), "items": items} | settings
-    return "|".join(f"{key}:{value}" for key, value in fields.items())
+    parts = kind.by_label("")
+
+    def each(text: Callable[[Kind], Iterable[str]]) -> str:
+        """One label's setting, or those of several as `name=setting;name=setting`."""
+        texts = {name: ",".join(text(part)) for name, part in parts.items()}
+        return ";".join(f"{name}={text}" if name else text for name, text in texts.items() if text)
+
+    fields = {
+        "giuria": __version__,
+        "metric": metric.name,
+        "plugin": metric.version,
+        "kind": "" if isinstance(kind, LabelKind) else each(lambda part: [part.name]),
+        "labels": each(lambda part: part.values),
+        "combinations": len(getattr(kind, "combinations", ())) or "",
+        "hierarchy": each(lambda part: (f"{parent}>{child}" for child, parent in part.parents)),
+        "classes": each(lambda part: part.averaged),
+        "absent": each(lambda part: [part.absent or ""]),
+        "invalid": "" if kind.invalid == "refuse" else kind.invalid,
+        "items": items,
+    }
+    return "|".join(f"{key}:{value}" for key, value in (fields | settings).items() if value != "")
 
 
 def records_csv(records: Records) -> str:

@@ -4,12 +4,13 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from giuria_scorer.inputs.naming import run_places
 from giuria_scorer.metrics import declared_metric, direction_note, metric_title
+from giuria_scorer.reports.captions import note_lines
 from giuria_scorer.reports.report import FileReadings, Records, Report
 from giuria_scorer.reports.tables import Cell, ResultColumn, ResultTable, Row, decimal
 
@@ -32,6 +33,8 @@ class TeamRun:
     """The part of its name that sets it apart from the team's other runs with the same number."""
     insider: bool = False
     """Whether it is unranked because its team had access to the gold."""
+    also: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """The further metrics' scores, by name."""
 
     @property
     def status(self) -> str:
@@ -59,6 +62,11 @@ class TrackResults:
     def scores(self) -> list[float]:
         """The scores of the ranked runs."""
         return [run.score for run in self.runs if run.ranked]
+
+    def by(self, metric: str) -> "TrackResults":
+        """The runs that have this further metric, with its value as their score."""
+        runs = (replace(run, score=run.also[metric], also={}) for run in self.runs if metric in run.also)
+        return TrackResults(self.title, metric, tuple(runs))
 
     def sort_key(self, score: float) -> float:
         return declared_metric(self.metric).sort_key(score)
@@ -93,6 +101,18 @@ class Results(Report):
     tracks: Mapping[str, TrackResults]
     read: Mapping[str, FileReadings] = field(default_factory=dict, compare=False)
     """By track: how its gold and runs were read, if they come from files."""
+    notes: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict, compare=False)
+    """Remarks on runs, by track and then by the run's name."""
+
+    def further(self) -> dict[str, "Results"]:
+        """The table of each further metric, with the tracks that have it."""
+        tracks = self.tracks.items()
+        metrics = dict.fromkeys(metric for _, track in tracks for run in track.runs for metric in run.also)
+        tables = {metric: {name: track.by(metric) for name, track in tracks} for metric in metrics}
+        return {
+            metric: Results({name: track for name, track in table.items() if track.runs})
+            for metric, table in tables.items()
+        }
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -107,25 +127,38 @@ class Results(Report):
                 for name, track in self.tracks.items()
             },
             "read": {name: readings.to_dict() for name, readings in self.read.items()},
+            "notes": {name: dict(notes) for name, notes in self.notes.items()},
         }
 
     def footer(self) -> list[str]:
-        """How the files were read. With several tracks, each line starts with its track."""
+        """The notes, and how the files were read. With several tracks, each line starts with its track."""
         return [
             f"{name}: {line}" if len(self.read) > 1 else line
             for name, readings in self.read.items()
-            for line in readings.lines()
+            for line in (*note_lines(self.notes.get(name, {})), *readings.lines())
         ]
 
     def records(self) -> Records:
-        """The last row holds each track's mean and standard deviation, in columns of their own."""
+        """The last row holds each track's mean and standard deviation, in columns of their own.
+
+        Columns for the further metrics follow.
+        """
         runs = [f"{name} run {number}" for name, number in self._columns()]
         summary: dict[str, float | None] = {}
         for name, track in self.tracks.items():
             summary |= {f"{name} mean": track.mean, f"{name} standard deviation": track.standard_deviation}
+        further = {
+            f"{name} run {number} {metric}": {
+                (row.name, row.status): row.scores[at] for row in results._rows()
+            }
+            for metric, results in self.further().items()
+            for at, (name, number) in enumerate(results._columns())
+        }
         rows = [[row.name, *row.scores, row.status, *[None] * len(summary)] for row in self._rows()]
         rows.append(["All ranked runs", *[None] * len(runs), "summary", *summary.values()])
-        return ["team", *runs, "status", *summary], rows
+        for row in rows:
+            row += [scores.get((row[0], row[len(runs) + 1])) for scores in further.values()]
+        return ["team", *runs, "status", *summary, *further], rows
 
     def tables(self) -> list[ResultTable]:
         headings = self._headings()
@@ -152,7 +185,8 @@ class Results(Report):
             caption += f" {INSIDER_NOTE}"
         ranked = [cells(row) for row in rows if row.status == "ranked"]
         unranked = [cells(row) for row in rows if row.status != "ranked"]
-        return [ResultTable(columns, [ranked, summary, unranked], caption)]
+        further = (table for results in self.further().values() for table in results.tables())
+        return [ResultTable(columns, [ranked, summary, unranked], caption), *further]
 
     def _headings(self) -> dict[str, str]:
         """Each track's title, with its metric if the metrics differ, and its name if titles repeat."""
@@ -211,17 +245,22 @@ class Results(Report):
 
 
 def track_results(
-    title: str, metric: str, runs: Iterable[tuple[str, str, float, bool]], tracks: Collection[str] = ()
+    title: str,
+    metric: str,
+    runs: Iterable[tuple[str, str, float, bool]],
+    tracks: Collection[str] = (),
+    also: Mapping[str, Mapping[str, float]] | None = None,
 ) -> TrackResults:
     """A track's results from (team, file name, score, is ranked) tuples, with the runs numbered.
 
-    `tracks` are the task's track names, which are ignored in the file names.
+    `tracks` are the task's track names, which are ignored in the file names. `also` has the further metrics'
+    scores, by file name and then by metric.
     """
     teams: dict[tuple[str, bool], dict[str, float]] = {}
     for team, name, score, ranked in runs:
         teams.setdefault((team, ranked), {})[name] = score
     numbered = (
-        TeamRun(team, number, name, scores[name], ranked, variant)
+        TeamRun(team, number, name, scores[name], ranked, variant, also=(also or {}).get(name, {}))
         for (team, ranked), scores in teams.items()
         for name, (number, variant) in zip(scores, run_places(team, list(scores), tracks), strict=True)
     )

@@ -1,15 +1,12 @@
 """A run's place in a ranking, the test of a pair of runs, and the ranking's table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from giuria_scorer.metrics import direction_note, metric_title
+from giuria_scorer.metrics import metric_title
+from giuria_scorer.reports.captions import directions
 from giuria_scorer.reports.tables import MISSING, Cell, ResultColumn, ResultTable, Row, decimal, interval_text
 from giuria_scorer.stats.bootstrap import LEVEL
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
@@ -49,11 +46,19 @@ class Pair:
 
 
 def ranking_table(
-    runs: Sequence[RunResult], metric: str, items: int, resamples: int, note: str = "", title: str = ""
+    runs: Sequence[RunResult],
+    metric: str,
+    items: int,
+    resamples: int,
+    note: str = "",
+    title: str = "",
+    also: Mapping[str, Mapping[str, float]] | None = None,
 ) -> ResultTable:
-    """A table of the ranked runs and then the unranked ones, each in the order given. `note` ends its
-    caption.
+    """A table of the ranked runs and then the unranked ones, each in the order given.
+
+    `note` ends its caption. `also` has the further metrics' scores, by metric and then by run.
     """
+    further = also or {}
 
     def row(run: RunResult) -> Row:
         return [
@@ -62,16 +67,17 @@ def ranking_table(
             Cell(decimal(run.score), bold=run.rank == 1, mark="†" * run.ties_best),
             interval_text(run.interval),
             run.rank_range,
+            *(decimal(scores.get(run.name)) for scores in further.values()),
         ]
 
     name = metric_title(metric)
     columns = [
         ResultColumn("Rank"),
         ResultColumn("Run", numeric=False),
-        *map(ResultColumn, (name, "95% interval", "Rank range")),
+        *map(ResultColumn, (name, "95% interval", "Rank range", *map(metric_title, further))),
     ]
     caption = f"{name} on {items:,} items, with 95% bootstrap intervals from {resamples:,} resamples."
-    if direction := direction_note(metric):
+    if direction := directions([metric, *further]):
         caption += f" {direction}"
     if any(run.ties_best for run in runs):
         caption += (
