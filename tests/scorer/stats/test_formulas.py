@@ -75,7 +75,7 @@ def test_widening_takes_the_mean_variance_and_never_narrows():
 
 def test_an_interval_is_the_resamples_spread_widened_and_centred_on_the_score(monkeypatch):
     resampled = 0.3 + np.random.default_rng(0).exponential(0.02, 500)
-    monkeypatch.setattr(bootstrap, "resample", lambda *_, **__: resampled)
+    monkeypatch.setattr(bootstrap, "resample", lambda *_, **__: resampled[None])
     # The jackknife's variance of a share p of n items is p (1 - p) / (n - 1).
     widening = np.sqrt((1 + 0.7 * 0.3 / 99 / resampled.var()) / 2)
     expected = 0.7 + widening * (np.quantile(resampled, [0.025, 0.975]) - resampled.mean())
