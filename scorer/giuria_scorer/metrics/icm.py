@@ -101,7 +101,7 @@ def fit(kind: Kind, gold: Answers, counts: np.ndarray, *, soft: bool, normalised
     def statistics(kind: Kind, gold: Answers, run: Answers) -> Statistics:
         sides = hierarchy.degrees(gold), hierarchy.degrees(run)
         of_gold, of_run, of_union = (hierarchy.content(one, information) for one in (*sides, _union(*sides)))
-        scores = 2 * of_run + 2 * of_gold - 3 * of_union
+        scores = of_union + 2 * (of_run - of_union) + 2 * (of_gold - of_union)  # Exact for a perfect run.
         return Statistics.from_columns(scores, of_gold) if normalised else item_means(scores)
 
     return {"statistics": statistics, "value": _normalised if normalised else mean}

@@ -36,6 +36,21 @@ def several(*examples):
     return kind, lambda rng: kind.join([draw(rng) for _, draw in examples])
 
 
+def spans():
+    kind = make_kind("spans", ("person", "place"))
+
+    def answer(rng):
+        ends = np.sort(rng.choice(20, 2 * rng.integers(3), replace=False)).reshape(-1, 2).tolist()
+        return tuple((start, end, int(rng.integers(2))) for start, end in ends)
+
+    return kind, lambda rng: kind.pack([answer(rng) for _ in range(ITEMS)])
+
+
+def tags():
+    kind, shares = make_kind("tags", ("person", "place")), [0.6, 0.2, 0.05, 0.1, 0.05]
+    return kind, lambda rng: kind.pack(list(map(tuple, rng.choice(5, (ITEMS, 6), p=shares).tolist())))
+
+
 HIERARCHY = (("b", "parent"), ("c", "parent"))
 NUMBERS = make_kind("number"), lambda rng: rng.gamma(2, size=ITEMS).round(3)
 # A new kind needs an example here: an instance, and a function that draws ITEMS synthetic answers.
@@ -54,8 +69,11 @@ EXAMPLES = {
     ),
     "certainties": (make_kind("distribution", "abc"), certain),
     "numbers": NUMBERS,
+    "spans": spans(),
+    "tags": tags(),
     "two labels": several(labels(2), labels(3)),
     "two numbers": several(NUMBERS, NUMBERS),
+    "spans and tags": several(spans(), tags()),
 }
 every_kind = pytest.mark.parametrize(("kind", "draw"), EXAMPLES.values(), ids=EXAMPLES)
 every_metric = pytest.mark.parametrize(
