@@ -7,7 +7,7 @@ which takes a second to load, only inside those functions.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +42,15 @@ class Setting:
     context: Context = field(default_factory=Context)
     kind: Kind | None = None
     """The track's kind of answer. None stands for a label whose values are those of the training posts."""
+    label: str = "label"
+    """The name of the track's label."""
+
+    @property
+    def goal(self) -> Any:
+        """What decisions are tuned for: a `Goal`, or without a kind the metric's name."""
+        from giuria_baselines.models.decisions import Goal
+
+        return Goal(self.kind, self.metric) if self.kind else self.metric
 
 
 Builder = Callable[[Setting], Any]
@@ -69,6 +78,10 @@ class Baseline:
     slow: bool = False
     """Whether it takes minutes, not seconds, for a few thousand posts on two cores."""
 
+    def serves(self, kind: Kind) -> bool:
+        """Whether it can give answers of this kind, and for several labels of each one's kind."""
+        return all(one.name in self.builders for one in (kind, *kind.by_label("").values()))
+
     def to_dict(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "builders"}
         return plain | {"kinds": list(self.builders)}
@@ -89,19 +102,46 @@ def find_baseline(name: str) -> Baseline:
     return BASELINES[name]
 
 
+def require_kind(baseline: Baseline, kind: Kind) -> None:
+    """Refuse a baseline that cannot give answers of this kind, and name those that can."""
+    if baseline.serves(kind):
+        return
+    unfit = next(one for one in (*kind.by_label("").values(), kind) if one.name not in baseline.builders)
+    if unfit.name == "joint":
+        cause = Message("The baseline %(name)s cannot predict several labels together.", name=baseline.name)
+    else:
+        cause = Message(
+            "The baseline %(name)s cannot give answers of the kind “%(kind)s”.",
+            name=baseline.name,
+            kind=unfit.name,
+        )
+    names = ", ".join(name for name, other in BASELINES.items() if other.serves(kind))
+    raise refuse("unfit-kind", cause, Message("Choose one of %(names)s.", names=names))
+
+
 def build(name: str, setting: Setting | None = None) -> Any:
-    """The untrained estimator of a baseline."""
-    found = find_baseline(name)
+    """A baseline's untrained estimator. Unless it gives labels, it has `answer_kind` and `label_name`."""
+    found, setting = find_baseline(name), setting or Setting()
+    kind = setting.kind
+    if kind:
+        require_kind(found, kind)
     require_extra(found.extra)
-    setting = setting or Setting()
-    return found.builders[setting.kind.name if setting.kind else "label"](setting)
+    if (kind is None or kind.name == "label") and "label" in found.builders:
+        return found.builders["label"](setting)
+    if kind is None:
+        raise ValueError(f"The baseline {name} needs a Setting with a kind.")
+    estimator = found.builders[kind.name](setting)
+    estimator.answer_kind, estimator.label_name = kind, setting.label
+    return estimator
 
 
-def _baseline(name: str, family: str, summary: str, **needs: Any) -> Callable[[Builder], Builder]:
-    """Declare the decorated function as a baseline for labels. `needs` are other fields of `Baseline`."""
+def _baseline(
+    name: str, family: str, summary: str, kinds: Sequence[str] = ("label",), **needs: Any
+) -> Callable[[Builder], Builder]:
+    """Declare the decorated function as a baseline for these kinds. `needs` are its other fields."""
 
     def declare(builder: Builder) -> Builder:
-        BASELINES[name] = Baseline(name, family, summary, {"label": builder}, **needs)
+        BASELINES[name] = Baseline(name, family, summary, dict.fromkeys(kinds, builder), **needs)
         return builder
 
     return declare
@@ -123,7 +163,7 @@ def _linear(setting: Setting, *features: Any, **parameters: Any) -> Any:
 
     from giuria_baselines.models.linear import TunedLinear
 
-    classifier = TunedLinear(metric=setting.metric, seed=setting.options.seed, **parameters)
+    classifier = TunedLinear(metric=setting.goal, seed=setting.options.seed, **parameters)
     return make_pipeline(*features, classifier)
 
 
@@ -142,6 +182,24 @@ def _tf_idf(unit: Any, shortest: int, longest: int) -> Any:
     from giuria_baselines.features.ngrams import Ngrams
 
     return Ngrams(unit, shortest, longest, min_posts=2)
+
+
+def _words_and_characters() -> Any:
+    from sklearn.pipeline import FeatureUnion
+
+    return FeatureUnion([("word", _tf_idf("token", 1, 2)), ("char", _tf_idf("char", 2, 5))])
+
+
+def _each_label(name: str, setting: Setting) -> Any:
+    """For several labels, the baseline `name` built for each on its own."""
+    from giuria_baselines.models.assembly import part_goals
+    from giuria_baselines.models.per_kind import PerLabel
+
+    parts = {
+        label: build(name, replace(setting, kind=goal.kind, metric=goal.metric, label=label))
+        for label, goal in part_goals(setting.goal).items()
+    }
+    return PerLabel(parts, setting.goal.kind)
 
 
 def _spacy_pipeline(setting: Setting) -> str:
@@ -163,18 +221,25 @@ def _word_vectors(setting: Setting) -> Any:
 
 def _network_parameters(setting: Setting) -> dict[str, Any]:
     epochs = {"epochs": setting.options.epochs} if setting.options.epochs else {}
-    return {"metric": setting.metric, "seed": setting.options.seed, **epochs}
+    return {"metric": setting.goal, "seed": setting.options.seed, **epochs}
 
 
+_CLASS_KINDS = ("label", "set", "distribution", "joint")
 _NEEDS_SPACY = {"extra": "syntax", "pretrained": True, "options": ("pipeline",)}
 _NEEDS_ENCODER = {"extra": "neural", "pretrained": True, "options": ("model",), "slow": True}
 
 
-@_baseline("majority", "Trivial", "The commonest training label")
+@_baseline("majority", "Trivial", "The same typical answer for every post", (*_CLASS_KINDS, "number"))
 def majority(setting: Setting) -> Any:
-    from giuria_baselines.models.trivial import Majority
+    from giuria_baselines.models.per_kind import all_labels
+    from giuria_baselines.models.trivial import BestConstant, Majority
 
-    return Majority()
+    kind = setting.kind
+    if kind is None or (kind.name == "label" and not (kind.ordered or kind.averaged)):
+        return Majority()
+    if kind.name == "joint" and not all_labels(kind):
+        return _each_label("majority", setting)
+    return BestConstant(setting.goal)
 
 
 @_baseline("random", "Trivial", "Each label equally often")
@@ -208,12 +273,19 @@ def lemmas(setting: Setting) -> Any:
     return _linear(setting, Lemmas(setting.language), _tf_idf("token", 1, 2))
 
 
-@_baseline("svm", "Linear SVM", "Word and character TF-IDF with naive Bayes weights")
+@_baseline(
+    "svm", "Linear SVM", "Word and character TF-IDF with naive Bayes weights", (*_CLASS_KINDS, "number")
+)
 def svm(setting: Setting) -> Any:
-    from sklearn.pipeline import FeatureUnion
+    from sklearn.pipeline import make_pipeline
 
-    features = FeatureUnion([("word", _tf_idf("token", 1, 2)), ("char", _tf_idf("char", 2, 5))])
-    return _linear(setting, features, naive_bayes=True)
+    from giuria_baselines.models.assembly import Assembly
+
+    if setting.kind is None:
+        return _linear(setting, _words_and_characters(), naive_bayes=True)
+    if setting.kind.needs_texts:
+        return _each_label("svm", setting)
+    return make_pipeline(_words_and_characters(), Assembly(setting.options.seed).estimator(setting.goal))
 
 
 @_baseline("surface", "Linear SVM", "Surface counts and lexicon categories", options=("lexicon",))
@@ -243,12 +315,19 @@ def syntax_profile(setting: Setting) -> Any:
     return _scaled_linear(setting, SyntaxProfile(_spacy_pipeline(setting)))
 
 
-@_baseline("context-graph", "Context", "svm with metadata, neighbours and graphs", context=True)
+@_baseline("context-graph", "Context", "svm with metadata, neighbours and graphs", _CLASS_KINDS, context=True)
 def context_graph(setting: Setting) -> Any:
-    from giuria_baselines.context.model import ContextGraph, context_sources
+    from sklearn.pipeline import make_pipeline
 
-    sources = context_sources(setting.context, setting.options.seed)
-    return ContextGraph(svm(setting), sources, metric=setting.metric)
+    from giuria_baselines.context.model import ContextGraph, SharedFeatures, context_sources
+    from giuria_baselines.models.assembly import Assembly
+
+    seed = setting.options.seed
+    sources = context_sources(setting.context, seed)
+    if setting.kind is None or setting.kind.name == "label":
+        return ContextGraph(svm(setting), sources, metric=setting.goal)
+    assembly = Assembly(seed, lambda text: ContextGraph(text, sources, metric=text.metric))
+    return make_pipeline(SharedFeatures(_words_and_characters()), assembly.estimator(setting.goal))
 
 
 @_baseline("encoder", "Cross-domain", "A linear model on sentence embeddings", **_NEEDS_ENCODER)
@@ -260,7 +339,7 @@ def encoder(setting: Setting) -> Any:
 def ensemble(setting: Setting) -> Any:
     from giuria_baselines.models.stack import Stack
 
-    return Stack([encoder(setting), svm(setting)], metric=setting.metric)
+    return Stack([encoder(setting), svm(setting)], metric=setting.goal)
 
 
 @_baseline(
@@ -270,7 +349,7 @@ def cross_domain(setting: Setting) -> Any:
     from giuria_baselines.models.cross_domain import CrossDomain
 
     embeddings = _sentence_embeddings(setting)
-    return CrossDomain(ensemble(setting), embeddings, metric=setting.metric, seed=setting.options.seed)
+    return CrossDomain(ensemble(setting), embeddings, metric=setting.goal, seed=setting.options.seed)
 
 
 @_baseline(

@@ -10,13 +10,17 @@ from giuria_baselines.context.description import Context
 from giuria_baselines.context.edges import read_edges, stream_edges
 from giuria_baselines.context.graphs import author_graph
 from giuria_baselines.context.metadata import kind_of
+from giuria_baselines.models.per_kind import targets_of
 from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.gold.ids import no_rows
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.tables.column_names import name_key
+from giuria_data_schema.tables.layout import ConllColumns
 from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import LabelSpec
 
 
 def posts_of(task: TaskPackage, track: str, table: Table) -> pd.DataFrame:
@@ -28,39 +32,51 @@ def posts_of(task: TaskPackage, track: str, table: Table) -> pd.DataFrame:
     return pd.DataFrame({**columns, "text": list(table.column(names.text))}, index=ids, dtype=object)
 
 
-def _extra_posts(task: TaskPackage, track: str, path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The posts and labels of a file of extra training data."""
-    label = task.track(track).label
-    table = read_table(path, expected=[task.spec.columns.text, label, "text", "label"])
-    kind = task.spec.kind_of(track)
-    texts = table.column(table.find(task.spec.columns.text) or table.find("text") or task.spec.columns.text)
-    cells = table.column(table.find(label) or table.find("label") or label)
-    answers, problems = kind.parse(table, cells)
-    if problems or not len(table):
+def _extra_posts(task: TaskPackage, track: str, path: Path) -> tuple[pd.DataFrame, Answers]:
+    """The posts and answers of a file of extra training data, without the rows whose label is absent."""
+    rules, kind, columns = task.track(track), task.spec.kind_of(track), task.spec.columns
+    table = read_table(
+        path,
+        expected=[columns.text, *rules.labels, "text", "label"],
+        exact=[columns.text, "text"] if kind.needs_texts else (),
+        conll=ConllColumns(columns.id, columns.text, rules.labels) if kind.reads_conll else None,
+    )
+    texts = table.column(table.find(columns.text) or table.find("text") or columns.text)
+    label = rules.label_name
+    if kind.columns_in(table, label) is None and table.find("label"):
+        label = "label"
+    answers, used, problems = kind.read_truth(table, label, texts=texts if kind.needs_texts else None)
+    if problems or not used.any():
         raise Refusal(*(problems or [no_rows()]), source=table.name)
     # With no id, these posts can never be joined to the context of one of the task's own.
     posts = pd.DataFrame({"text": list(texts)}, index=pd.Index([""] * len(texts), dtype=object), dtype=object)
-    return posts, kind.cells(answers)
+    return posts[used], answers[used]
 
 
 def training_posts(
     task: TaskPackage, track: str, extra: Sequence[Path] = ()
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """The labelled posts of the track, then those of the `extra` files."""
+    """The posts of the track, then those of the `extra` files, with their answers as estimators take them."""
     parts = [_extra_posts(task, track, path) for path in extra]
     if task.spec.tracks[track].train:
-        table = task.train_table(track)
-        parts.insert(0, (posts_of(task, track, table), list(table.column(task.spec.tracks[track].label))))
-    return pd.concat([posts for posts, _ in parts]), np.array(
-        [label for _, labels in parts for label in labels]
-    )
+        table, answers = task.training(track)
+        parts.insert(0, (posts_of(task, track, table), answers))
+    answers = np.concatenate([own for _, own in parts])
+    return pd.concat([posts for posts, _ in parts]), targets_of(task.spec.kind_of(track), answers)
+
+
+def _answer_columns(name: str, label: LabelSpec) -> tuple[str, ...]:
+    """The columns in which a file may hold the label's answers: its own, or one for each value."""
+    per_value = label.values if "columns" in label.answer_kind.keys else ()
+    return name, *label.columns, *per_value
 
 
 def _context_table(task: TaskPackage, track: str) -> pd.DataFrame:
     """The context of posts by id. Labels and texts that its files repeat are left out."""
     spec, context = task.spec, task.spec.tracks[track].context
     assert context is not None
-    banned = {name_key(name) for name in (spec.columns.id, spec.columns.text, "text", *spec.labels)}
+    answers = [column for name, label in spec.labels.items() for column in _answer_columns(name, label)]
+    banned = {name_key(name) for name in (spec.columns.id, spec.columns.text, "text", *answers)}
     spelling = {name_key(name): name for name in (context.author, context.time, *context.groups) if name}
     frames = [pd.DataFrame(dtype=object)]
     for table in map(task.table, context.posts):

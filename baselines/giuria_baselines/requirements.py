@@ -1,4 +1,4 @@
-"""Whether a baseline can be trained: on this track, with these options, in this installation."""
+"""Whether a baseline can be trained, or a corpus report made: on this track, with these options, here."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from giuria_baselines.catalog import BASELINES, Options, find_baseline
+from giuria_baselines.catalog import BASELINES, Options, find_baseline, require_kind
 from giuria_baselines.extras import installed_pipeline, require_extra
-from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_data_schema.errors import Message, Refusal, quoted, refuse
+from giuria_data_schema.tables.column_names import name_key
 
 if TYPE_CHECKING:
     from giuria_data_schema.task.package import TaskPackage
+    from giuria_data_schema.task.spec import TaskSpec
 
 
 def check_options(names: Sequence[str], options: Options) -> None:
@@ -32,6 +34,7 @@ def check_baseline(name: str, task: TaskPackage, track: str, options: Options) -
     """Refuse a baseline that the track forbids, or that this installation cannot train."""
     baseline = find_baseline(name)
     rules = task.track(track)
+    require_kind(baseline, task.spec.kind_of(track))
     files = any(getattr(options, option) for option in ("lexicon", "vectors") if option in baseline.options)
     if (baseline.pretrained or files) and not rules.pretrained:
         raise refuse(
@@ -69,6 +72,30 @@ def check_baseline(name: str, task: TaskPackage, track: str, options: Options) -
             Message("No spaCy pipeline is installed for the language %(language)s.", language=language),
             Message("Install one with `python -m spacy download NAME`, or name one with --pipeline."),
         )
+
+
+def corpus_label(spec: TaskSpec, track: str, chosen: str | None = None) -> str:
+    """The column of single labels that a corpus report on the track studies: `chosen`, or the track's own."""
+    labels = spec.tracks[track].labels
+    if not chosen and len(labels) > 1:
+        raise refuse(
+            "corpus-several-labels",
+            Message("Track %(track)s has several labels, and a corpus report studies one.", track=track),
+            Message("Name the column of labels: one of %(names)s.", names=quoted(labels)),
+        )
+    label = chosen or labels[0]
+    for name, declared in spec.labels.items():
+        if name_key(name) == name_key(label) and declared.answer_kind.name != "label":
+            raise refuse(
+                "corpus-kind",
+                Message(
+                    "A corpus report needs one label a post, and “%(name)s” is of the kind “%(kind)s”.",
+                    name=name,
+                    kind=declared.answer_kind.name,
+                ),
+                Message("Choose another track, or name a column of single labels."),
+            )
+    return label
 
 
 def fitting_baselines(task: TaskPackage, track: str) -> list[str]:

@@ -1,14 +1,15 @@
 """Models as data: a NumPy archive of arrays, and one JSON document that says how they fit together.
 
-Nothing is pickled, and a file can name only scikit-learn's two containers and the public classes of
-`features`, `models` and `context`. skops is not used, because it trusts every scikit-learn estimator, and
-importing it takes longer than labelling 50,000 posts.
+Nothing is pickled, and a file can name only scikit-learn's two containers, kinds of answers and the public
+classes of `features`, `models` and `context`. skops is not used, because it trusts every scikit-learn
+estimator, and importing it takes longer than labelling 50,000 posts.
 """
 
 import json
 import os
 import pkgutil
 import zipfile
+from dataclasses import fields
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,8 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 
 from giuria_baselines import context, features, models
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, refuse
+from giuria_data_schema.kinds import KIND_NAMES, Kind, make_kind
+from giuria_data_schema.kinds.joint import JointKind, Rule
 from giuria_data_schema.limits import DEFAULT_LIMITS, Limits
 
 FORMAT = 1
@@ -58,6 +61,8 @@ def _write(value: Any, arrays: dict[str, np.ndarray], names: dict[int, str]) -> 
         return value.name
     if isinstance(value, list):
         return [write(part) for part in value]
+    if isinstance(value, Kind):
+        return {"kind": write([value.name, {each.name: getattr(value, each.name) for each in fields(value)}])}
     if isinstance(value, tuple):
         return {"tuple": write(list(value))}
     if isinstance(value, dict):
@@ -87,10 +92,19 @@ def _read(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return arrays[content]
     if kind in ("tuple", "dict"):
         return (tuple if kind == "tuple" else dict)(_read(content, arrays))
+    if kind == "kind":
+        return _kind(*_read(content, arrays))
     if kind == "sparse":
         data, rows, columns, *shape = _read(content, arrays)
         return sparse.coo_matrix((data, (rows, columns)), shape=tuple(shape))  # this form checks its indices
     return _read_object(_FORMER_NAMES.get(kind) or kind, content, arrays)
+
+
+def _kind(name: str, settings: dict[str, Any]) -> Kind:
+    """The kind of answer with this name and these fields."""
+    if name in KIND_NAMES:
+        return make_kind(name, **settings)
+    return JointKind(**settings | {"rules": tuple(Rule(*rule) for rule in settings["rules"])})
 
 
 def _read_object(kind: str, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:
@@ -132,6 +146,19 @@ def _unpack(path: Path, limits: Limits) -> dict[str, np.ndarray]:
         return dict(arrays)
 
 
+def _try_out(model: Any) -> None:
+    """Raise unless the model gives one answer of its own kind for one post."""
+    predicted = model.predict(["a short post, to try the model"])
+    if hasattr(model, "answer_kind"):
+        columns = model.answer_kind.write(predicted, model.label_name)
+        if not columns or not all(isinstance(name, str) and len(columns[name]) == 1 for name in columns):
+            raise ValueError("the model gives no answer of its kind")
+    elif not np.isin(predicted, model.classes_).all():
+        raise ValueError("the model predicts no class of its own")
+    if not all(isinstance(name, str) for name in getattr(model, "class_names_", {}).values()):
+        raise ValueError("the names of the classes are not text")
+
+
 def load_model(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) -> Any:
     """Read a file of `save_model`, and make sure that the model in it predicts."""
     path = Path(path)
@@ -147,10 +174,7 @@ def load_model(path: str | os.PathLike[str], limits: Limits = DEFAULT_LIMITS) ->
                 source=path.name,
             )
         model = _read(document["model"], arrays)
-        if not np.isin(model.predict(["a short post, to try the model"]), model.classes_).all():
-            raise ValueError("the model predicts no class of its own")
-        if not all(isinstance(name, str) for name in getattr(model, "class_names_", {}).values()):
-            raise ValueError("the names of the classes are not text")
+        _try_out(model)
     except Refusal:
         raise
     except Exception as error:  # whatever a stranger's bytes provoke means the same to the user

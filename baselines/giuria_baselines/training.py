@@ -8,9 +8,11 @@ import pandas as pd
 
 from giuria_baselines.catalog import BASELINES, Options, Setting, build
 from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
+from giuria_baselines.models.per_kind import answers_of
 from giuria_baselines.posts.class_names import class_names
 from giuria_baselines.progress import reporting, step
 from giuria_baselines.requirements import check_baseline, check_options
+from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.package import TaskPackage
@@ -22,6 +24,14 @@ class Trained:
 
     model: Any
     run: bytes
+
+
+def setting_of(task: TaskPackage, track: str, options: Options) -> Setting:
+    """What the track's baselines are built from, but for its context."""
+    rules = task.track(track)
+    return Setting(
+        task.spec.language, rules.metric, options, kind=task.spec.kind_of(track), label=rules.label_name
+    )
 
 
 def fit_for(name: str, setting: Setting, posts: pd.DataFrame, labels: np.ndarray, items: pd.DataFrame) -> Any:
@@ -44,11 +54,10 @@ def train_baseline(
     options = options or Options()
     check_baseline(name, task, track, options)
     check_options([name], options)
-    rules = task.spec.tracks[track]
     task.items(track, split)  # Refuses flawed items before any training.
     posts, labels = training_posts(task, track, options.extra_train)
     items = posts_of(task, track, task.item_table(track, split))
-    setting = Setting(task.spec.language, rules.metric, options)
+    setting = setting_of(task, track, options)
     with reporting(progress):
         if BASELINES[name].context:
             posts, items = join_context(task, track, posts, items)
@@ -57,17 +66,20 @@ def train_baseline(
                     setting, context=describe_context(task, track, [posts, items], options.seed)
                 )
         model = fit_for(name, setting, posts, labels, items)
-        # Saved with the model, so that a report on the posts that it labels can say what they are.
-        label = task.spec.labels[rules.label]
-        model.class_names_ = class_names(rules.label, label.values, label.names)
+        if isinstance(setting.kind, LabelKind):
+            # Saved with the model, so that a report on the posts that it labels can say what they are.
+            label = task.spec.labels[setting.label]
+            model.class_names_ = class_names(setting.label, label.values, label.names)
         return Trained(model, run_of(model, task, track, split, items))
 
 
 def run_of(model: Any, task: TaskPackage, track: str, split: str, items: pd.DataFrame | None = None) -> bytes:
     """A trained model's run as CSV. A model that reads context needs `items` with their context joined."""
     items = posts_of(task, track, task.item_table(track, split)) if items is None else items
-    rows = zip(task.items(track, split).ids, model.predict(items).tolist(), strict=True)
-    return csv_text([task.spec.columns.id, task.spec.tracks[track].label], rows).encode()
+    kind = task.spec.kind_of(track)
+    columns = kind.write(answers_of(kind, model.predict(items)), task.track(track).label_name)
+    rows = zip(task.items(track, split).ids, *columns.values(), strict=True)
+    return csv_text([task.spec.columns.id, *columns], rows).encode()
 
 
 def run_baseline(

@@ -10,6 +10,7 @@ from giuria_baselines.catalog import BASELINES, Baseline, Options
 from giuria_baselines.commands.options import check_outputs, open_track, training_options
 from giuria_baselines.extras import has_extra
 from giuria_baselines.requirements import check_baseline, fitting_baselines
+from giuria_data_schema.kinds import KIND_NAMES
 from giuria_data_schema.terminal import format_option, progress_bar
 from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_text
 
@@ -22,20 +23,39 @@ def _needs(baseline: Baseline) -> str:
     return ", ".join(need for need, needed in needs.items() if needed)
 
 
+def _kinds(baseline: Baseline) -> str:
+    return ", ".join("several labels" if kind == "joint" else kind for kind in baseline.builders)
+
+
+def _fitting(package: str | None, track: str | None, kind: str | None) -> list[str]:
+    """The baselines that fit the track and the kind, of which either may be left out."""
+    if track and not package:
+        raise click.UsageError("--track goes with --task.")
+    names = fitting_baselines(*open_track(package, track)) if package else list(BASELINES)
+    return [name for name in names if kind is None or kind in BASELINES[name].builders]
+
+
 def _listing(names: list[str], output_format: str) -> str:
     baselines = [BASELINES[name] for name in names]
     if output_format == "json":
         return json.dumps(
             [one.to_dict() | {"installed": has_extra(one.extra)} for one in baselines], indent=2
         )
-    columns = [ResultColumn(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs")]
-    rows = [[one.name, one.family, one.summary, _needs(one)] for one in baselines]
+    columns = [
+        ResultColumn(title, numeric=False) for title in ("Name", "Family", "What it is", "Needs", "Kinds")
+    ]
+    rows = [[one.name, one.family, one.summary, _needs(one), _kinds(one)] for one in baselines]
     return as_text(ResultTable(columns, [rows])).rstrip()
 
 
 @click.command()
 @click.argument("name", required=False)
 @click.option("--list", "listing", is_flag=True, help="List the baselines; with --task, those that fit it.")
+@click.option(
+    "--kind",
+    type=click.Choice([*KIND_NAMES, "joint"]),
+    help="With --list, those for this kind of answer; joint is several labels.",
+)
 @training_options
 @click.option("--split", default="test", show_default=True, help="The split to label.")
 @click.option("--out", type=_OUTPUT, default="-", help="Where to write the run. [default: standard output]")
@@ -46,6 +66,7 @@ def _listing(names: list[str], output_format: str) -> str:
 def baseline(
     name: str | None,
     listing: bool,
+    kind: str | None,
     package: str | None,
     track: str | None,
     split: str,
@@ -60,9 +81,10 @@ def baseline(
         giuria baseline svm --task demo --track textual --out run.csv
     """
     if listing:
-        names = fitting_baselines(*open_track(package, track)) if package else list(BASELINES)
-        click.echo(_listing(names, output_format))
+        click.echo(_listing(_fitting(package, track, kind), output_format))
         return
+    if kind:
+        raise click.UsageError("--kind goes with --list. A baseline takes the kind of its track.")
     if name is None:
         raise click.UsageError("Name a baseline. `giuria baseline --list` shows them.")
     task, track = open_track(package, track)
@@ -86,4 +108,5 @@ def baseline(
         summary = {"baseline": name, "track": track, "split": split, "items": items, "run": str(out)}
         click.echo(json.dumps(summary | {"model": save and str(save)}, indent=2))
     else:
-        click.echo(f"Wrote {items:,} labels to {out}" + (f", and the model to {save}." if save else "."))
+        noun = "labels" if task.spec.kind_of(track).name == "label" else "answers"
+        click.echo(f"Wrote {items:,} {noun} to {out}" + (f", and the model to {save}." if save else "."))

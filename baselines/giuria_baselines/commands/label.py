@@ -37,10 +37,11 @@ def label(
 ) -> None:
     """Label any number of posts with a saved baseline.
 
-    The output has the posts' columns, the label, and a column that marks it as model-labelled. After an
+    The output has the posts' columns, the answers, and a column that marks it as model-labelled. After an
     interruption, the same command goes on where it stopped.
 
-    CSV has ' before text that a spreadsheet would run as a formula. For an exact copy, write JSON Lines.
+    CSV has ' before text that a spreadsheet would run as a formula. For an exact copy, write JSON Lines:
+    the offsets of spans refer to the exact text.
     """
     from giuria_baselines.labelling.keywords import read_keywords
     from giuria_baselines.labelling.stream import label_posts
@@ -62,6 +63,9 @@ def label(
         return
     rows = [[name, f"{count:,}", f"{count / result.labelled:.1%}"] for name, count in result.labels.items()]
     caption = f"{result.labelled:,} of {result.read:,} posts are model-labelled in {out}."
+    if result.labelled and not rows:
+        click.echo(caption)
+        return
     table = ResultTable(
         [ResultColumn("Label", False), ResultColumn("Posts"), ResultColumn("Share")], [rows], caption
     )

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import make_pipeline
 
 from giuria_baselines.context.description import Context
@@ -13,6 +14,7 @@ from giuria_baselines.context.metadata import Metadata
 from giuria_baselines.context.sources import AuthorFeatures, LinearSource, Neighbours, TextColumn
 from giuria_baselines.features.ngrams import Ngrams
 from giuria_baselines.models.calibration import Calibrated, final_estimator
+from giuria_baselines.models.decisions import Goal
 from giuria_baselines.posts.frames import Posts
 from giuria_baselines.progress import step, tracked
 
@@ -38,27 +40,65 @@ def context_sources(context: Context, seed: int = 0) -> dict[str, Any]:
     return sources
 
 
-class ContextGraph(Calibrated):
-    """Blends a text model with named sources. A post that no source knows gets the text model's answer."""
+@dataclass(frozen=True)
+class _Featurised:
+    """Posts, and what a text model takes of them."""
 
-    def __init__(self, text: Any, sources: Mapping[str, Any], *, metric: str = "macro_f1"):
+    posts: Posts
+    features: Any
+
+    def __len__(self) -> int:
+        return len(self.posts)
+
+
+def _featurised(posts: Posts | _Featurised) -> _Featurised:
+    return posts if isinstance(posts, _Featurised) else _Featurised(posts, posts)
+
+
+class SharedFeatures(TransformerMixin, BaseEstimator):
+    """Computes the features of texts once for several `ContextGraph`s, and passes the posts on with them."""
+
+    def __init__(self, features: Any):
+        self.features = features
+
+    def fit(self, posts: Posts, y: object = None) -> Self:
+        self.fit_transform(posts)
+        return self
+
+    def fit_transform(self, posts: Posts, y: object = None) -> _Featurised:
+        self.features_ = clone(self.features)
+        return _Featurised(posts, self.features_.fit_transform(posts))
+
+    def transform(self, posts: Posts) -> _Featurised:
+        return _Featurised(posts, self.features_.transform(posts))
+
+
+class ContextGraph(Calibrated):
+    """Blends a text model with named sources. A post that no source knows gets the text model's answer.
+
+    After `SharedFeatures`, the text model takes those features in place of the posts.
+    """
+
+    def __init__(self, text: Any, sources: Mapping[str, Any], *, metric: str | Goal = "macro_f1"):
         self.text = text
         self.sources = sources
         self.metric = metric
 
     def _fit(self, posts: Posts, codes: np.ndarray) -> np.ndarray:
+        given = _featurised(posts)
         with step(0.7):
-            self.text_ = clone(self.text).fit(posts, self.classes_[codes])
+            self.text_ = clone(self.text).fit(given.features, self._targets(codes))
         self.sources_ = {name: clone(source) for name, source in self.sources.items()}
         evidence = [final_estimator(self.text_).held_out_]
         for source in tracked(list(self.sources_.values())):
-            evidence.append(source.fit_evidence(posts, codes, len(self.classes_)))
+            evidence.append(source.fit_evidence(given.posts, codes, len(self.classes_)))
         self._training = np.stack(evidence, axis=1), codes
         return self._training[0]
 
     def _evidence(self, posts: Posts) -> np.ndarray:
-        others = (source.evidence(posts) for source in self.sources_.values())
-        return np.stack([self.text_.predict_log_proba(posts), *others], axis=1)
+        given = _featurised(posts)
+        others = (source.evidence(given.posts) for source in self.sources_.values())
+        return np.stack([self.text_.predict_log_proba(given.features), *others], axis=1)
 
     def _calibrated_logs(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = np.any(evidence[:, 1:], axis=(1, 2)).reshape(-1, 1)
@@ -73,5 +113,4 @@ class ContextGraph(Calibrated):
         for names in subsets:
             kept = [0, *(number for number, name in enumerate(self.sources_, 1) if name in names)]
             reduced._calibrate(held_out[:, kept], codes)
-            logs, shifts = reduced._calibrated_logs(evidence[:, kept])
-            yield self.classes_[np.argmax(logs + shifts, axis=1)]
+            yield reduced._decide(*reduced._calibrated_logs(evidence[:, kept]))

@@ -2,7 +2,7 @@
 
 A source's evidence is [posts x classes]: how much likelier it makes each class, on a log scale, and exactly 0
 for a post about which it knows nothing. `fit_evidence` gives the training posts' evidence without their own
-labels.
+labels, whose `codes` may be soft.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator, clone
 
 from giuria_baselines.features.base import Stateless
 from giuria_baselines.features.scaling import Standardised
+from giuria_baselines.models.calibration import shares_of
 from giuria_baselines.models.linear import TunedLinear
 from giuria_baselines.posts.frames import Posts, cells_of, keys_of
 
@@ -49,8 +50,8 @@ class Neighbours(BaseEstimator):
     def fit_evidence(self, posts: Posts, codes: np.ndarray, classes: int) -> np.ndarray:
         self.keys_ = list(self.authors or filter(None, dict.fromkeys(keys_of(posts, self.column))))
         rows = _rows(posts, self.column, self.keys_)
-        own = np.eye(classes)[codes] * (rows >= 0)[:, None]
-        self.prior_ = np.bincount(codes, minlength=classes) / len(codes)
+        shares = shares_of(codes, classes)
+        own, self.prior_ = shares * (rows >= 0)[:, None], shares.mean(axis=0)
         self.counts_ = np.zeros((len(self.keys_) + 1, classes))  # the last row, for unknown keys, stays 0
         counts = self.counts_[:-1]
         np.add.at(self.counts_, rows, own)
@@ -87,11 +88,10 @@ class LinearSource(BaseEstimator):
         known, X = self._prepare(X)
         evidence = np.zeros((len(codes), classes))
         self.model_ = None
-        if len(np.unique(codes[known])) == classes:
-            self.model_ = TunedLinear(costs=(0.01, 0.1), enough=len(codes), seed=self.seed).fit(
-                X, codes[known]
-            )
-            self.prior_ = np.log(np.bincount(codes[known]) / known.sum())
+        if (counts := shares_of(codes[known], classes).sum(axis=0)).all():
+            labels = codes[known] if codes.ndim == 1 else pd.DataFrame(codes[known])
+            self.model_ = TunedLinear(costs=(0.01, 0.1), enough=len(codes), seed=self.seed).fit(X, labels)
+            self.prior_ = np.log(counts / known.sum())
             evidence[known] = self.model_.held_out_ - self.prior_
         self.classes_ = classes
         return evidence

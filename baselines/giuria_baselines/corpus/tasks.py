@@ -8,6 +8,7 @@ import pandas as pd
 from giuria_baselines.corpus.reading import Corpus, read_corpus
 from giuria_baselines.inputs import join_context
 from giuria_baselines.posts.class_names import class_names
+from giuria_baselines.requirements import corpus_label
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
 from giuria_data_schema.task.package import TaskPackage
 
@@ -26,9 +27,10 @@ def task_corpus(task: TaskPackage, track: str, **options: Any) -> tuple[Corpus, 
                 "Use one of %(names)s.", names=quoted(name for name, t in spec.tracks.items() if t.train)
             ),
         )
+    column = corpus_label(spec, track, options.get("label"))
     rules, table = spec.tracks[track], task.train_table(track)
     posts = pd.DataFrame(table.to_dict(), index=pd.Index(list(table.column(spec.columns.id))), dtype=object)
-    declared: dict[str, Any] = {"text": spec.columns.text, "label": rules.label}
+    declared: dict[str, Any] = {"text": spec.columns.text, "label": column}
     edges = []
     if context := rules.context:
         (posts,) = join_context(task, track, posts)

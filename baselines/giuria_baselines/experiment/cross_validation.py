@@ -20,13 +20,15 @@ from giuria_baselines.experiment.report import (
 )
 from giuria_baselines.inputs import describe_context, join_context, posts_of, training_posts
 from giuria_baselines.models.folds import Fold, grouped_folds, growing_folds, stratified_folds
+from giuria_baselines.models.per_kind import answers_of, targets_of
 from giuria_baselines.posts.dates import DateOrder, read_times
 from giuria_baselines.posts.frames import cells_of, keys_of
 from giuria_baselines.progress import reporting, step, tracked
 from giuria_baselines.requirements import check_baseline, check_options
-from giuria_baselines.training import fit_for
+from giuria_baselines.training import fit_for, setting_of
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.gold.items import Gold, Items
+from giuria_data_schema.kinds import Answers, Kind, LabelKind
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables.column_names import require_column
 from giuria_data_schema.task.package import TaskPackage
@@ -45,9 +47,10 @@ def _folds(
     seed: int,
 ) -> list[Fold]:
     """The folds of the track's own training posts by the scheme `by`; none if no post has an author."""
-    table, rules = task.train_table(track), task.track(track)
+    (table, answers), rules, kind = task.training(track), task.track(track), task.spec.kind_of(track)
     if by == "stratified":
-        return stratified_folds(np.array(table.column(rules.label)), folds, seed)
+        strata = targets_of(kind, answers) if isinstance(kind, LabelKind) else kind.factorise(answers)[1][0]
+        return stratified_folds(strata, folds, seed)
     if by not in SCHEMES:
         raise ValueError(f"`by` is one of {', '.join(SCHEMES)}, not {by!r}.")
     column = column or getattr(rules.context, by, None)
@@ -94,34 +97,28 @@ def _context(task: TaskPackage, track: str, posts: pd.DataFrame, seed: int) -> C
 
 
 class _HeldOut:
-    """Out-of-fold predictions for the first `own` posts, as indices into `values`.
+    """Out-of-fold answers for the first `own` posts: `runs` has them by baseline and `variants` by ablation.
 
-    `runs` has them by baseline and `variants` by ablation. `truth` is -1 for a post that no fold holds out.
+    `scored` marks the posts that a fold holds out. The answers of the others mean nothing.
     """
 
-    def __init__(
-        self, posts: pd.DataFrame, labels: np.ndarray, own: int, values: Sequence[str], folds: list[Fold]
-    ):
-        self.posts, self.labels, self.values = posts, labels, pd.Index(values)
+    def __init__(self, posts: pd.DataFrame, labels: np.ndarray, own: int, kind: Kind, folds: list[Fold]):
+        self.posts, self.labels, self.kind = posts, labels, kind
         self.folds = [(np.append(train, np.arange(own, len(posts))), held) for train, held in folds]
-        self.runs: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(own, np.int16))
-        self.variants: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(own, np.int16))
-        self.truth = np.full(own, -1, np.int16)
-        for _, held in folds:
-            self.truth[held] = self._codes(labels[held])
+        self.truth = answers_of(kind, labels[:own])
+        self.runs: dict[str, Answers] = defaultdict(self.truth.copy)
+        self.variants: dict[str, Answers] = defaultdict(self.truth.copy)
+        self.scored = np.isin(np.arange(own), np.concatenate([held for _, held in folds]))
 
     def add(self, name: str, setting: Setting) -> Any:
         """Train a baseline on each fold and record its predictions. Returns the last fold's model."""
         for train, held in tracked(self.folds, 0.85):
             items = self.posts.iloc[held]
             model = fit_for(name, setting, self.posts.iloc[train], self.labels[train], items)
-            self.runs[name][held] = self._codes(model.predict(items))
+            self.runs[name][held] = answers_of(self.kind, model.predict(items))
             for variant, predicted in _variants(model, items):
-                self.variants[variant][held] = self._codes(predicted)
+                self.variants[variant][held] = answers_of(self.kind, predicted)
         return model
-
-    def _codes(self, labels: np.ndarray) -> np.ndarray:
-        return self.values.get_indexer(pd.Index(labels))
 
 
 def run_experiment(
@@ -156,9 +153,9 @@ def run_experiment(
             "no-folds",
             Message("The training data cannot be split: it has too few posts, authors or distinct times."),
         )
-    own, values = len(task.train_table(track)), tuple(task.spec.labels[rules.label].values)
-    predictions = _HeldOut(posts, labels, own, values, splits)
-    setting, strongest = Setting(task.spec.language, rules.metric, options), {}
+    own, kind = len(task.train_table(track)), task.spec.kind_of(track)
+    predictions = _HeldOut(posts, labels, own, kind, splits)
+    setting, strongest = setting_of(task, track, options), {}
     with reporting(progress):
         if any(BASELINES[name].context for name in names):
             with step(0.05):
@@ -167,8 +164,9 @@ def run_experiment(
             model = predictions.add(name, setting)
             if features and has_named_features(model):
                 strongest[name] = strongest_features(build(name, setting).fit(posts, labels), features)
-    items = Items(list(posts.index[:own]), task.spec.columns.id, rules.label, task.spec.kind_of(track))
-    gold = Gold(items, predictions.truth, predictions.truth >= 0)
+    texts = list(posts["text"][:own]) if kind.needs_texts else None
+    items = Items(list(posts.index[:own]), task.spec.columns.id, rules.label_name, kind, texts=texts)
+    gold = Gold(items, predictions.truth, predictions.scored)
 
     def compare(runs: dict[str, np.ndarray]) -> Comparison:
         return compare_answers(gold, runs, rules.metric, resamples=resamples, seed=options.seed)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, repeat
 from typing import Any
 
@@ -13,6 +13,8 @@ from giuria_baselines.posts.columns import LABEL_NAME, MODEL_MARK, PROVENANCE
 from giuria_data_schema.tables.writing import csv_text, json_lines_text
 
 Columns = list[list[str]]
+UNCOUNTED = ""
+"""Stands in the count of labels for every answer that is not a single label."""
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,18 @@ class Job:
     class_names: Mapping[str, str]
     """What the model's labels mean, if it says."""
     json_lines: bool
+    answer_columns: tuple[str, ...] = field(default=("label",), repr=False)
+    """Where the answers go. The model decides them, so the job's fingerprint leaves them out."""
 
     def output_header(self) -> list[str]:
         """The posts' columns, then ours. One of theirs that has such a name becomes `input_NAME`."""
         # The posts' own `label_name` gives way even if we write none, or it would name the model's labels.
-        ours = ["target"] * bool(self.keywords) + ["label", LABEL_NAME, PROVENANCE]
+        ours = ["target"] * bool(self.keywords) + [*self.answer_columns, LABEL_NAME, PROVENANCE]
+        reserved = {name.casefold() for name in ours}
         taken = {name.casefold() for name in (*self.header, *ours)}
         kept: list[str] = []
         for name in self.header:
-            clash = name.casefold() in ours or (self.json_lines and name in kept)
+            clash = name.casefold() in reserved or (self.json_lines and name in kept)
             while clash and name.casefold() in taken:
                 name = f"input_{name}"
             taken.add(name.casefold())
@@ -72,7 +77,11 @@ def label_chunk(model: Any, job: Job, columns: Columns) -> Labelled:
         return Labelled(read, Counter(), b"")
     # The other columns go along for the models that use a post's context.
     posts = pd.DataFrame(dict(zip(job.header, columns, strict=False)) | {"text": columns[text]}, dtype=object)
-    labels = list(map(str, model.predict(posts)))
-    names = [[job.class_names.get(label, label) for label in labels]] if job.class_names else []
-    rows = zip(*columns, labels, *names, repeat(f"{MODEL_MARK}:{job.model_name}"), strict=False)
+    if hasattr(model, "answer_kind"):
+        labels = [UNCOUNTED] * len(posts)
+        answers = list(model.answer_kind.write(model.predict(posts), model.label_name).values())
+    else:
+        labels = list(map(str, model.predict(posts)))
+        answers = [labels, *[[job.class_names.get(label, label) for label in labels]] * bool(job.class_names)]
+    rows = zip(*columns, *answers, repeat(f"{MODEL_MARK}:{job.model_name}"), strict=False)
     return Labelled(read, Counter(labels), job.encode(rows))

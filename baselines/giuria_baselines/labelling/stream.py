@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,15 @@ from typing import Any
 from joblib import cpu_count
 
 from giuria_baselines.labelling.checkpoint import open_checkpoint
-from giuria_baselines.labelling.chunks import Columns, Job, Labelled
+from giuria_baselines.labelling.chunks import UNCOUNTED, Columns, Job, Labelled
 from giuria_baselines.labelling.keywords import Keywords
 from giuria_baselines.labelling.workers import Results, label_here, label_on_cluster, label_on_cores
 from giuria_baselines.posts.columns import need_column
 from giuria_baselines.storage import load_model
 from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.kinds import Kind
 from giuria_data_schema.progress import Progress
+from giuria_data_schema.tables.layout import ConllColumns
 from giuria_data_schema.tables.reading import stream_table
 from giuria_data_schema.tables.table import Table
 
@@ -36,6 +38,7 @@ class LabellingResult:
     labelled: int
     resumed: int
     labels: Mapping[str, int]
+    """The count of each label. Empty for the other kinds of answer."""
     late_columns: tuple[str, ...]
     """Keys of JSON Lines that first appear after the header was written, and are not in the output."""
 
@@ -62,12 +65,15 @@ def label_posts(
     """
     _check_paths(model_path, posts, out)
     model = load_model(model_path)
-    tables = stream_table(posts, rows=chunk_rows)
+    kind = getattr(model, "answer_kind", None)
+    tables = _tables(posts, text, chunk_rows, kind)
     first = next(tables, None)
     if first is None or not len(first):
         raise refuse("no-posts", Message("There are no posts."), source=str(posts))
     text, class_names = need_column(first, "text", text), getattr(model, "class_names_", {})
     job = Job(first.header, text, model_path.stem, keywords, class_names, out.suffix.lower() in JSON_LINES)
+    if kind:
+        job = replace(job, answer_columns=kind.written_columns(model.label_name))
     digest, lines = _digest_and_lines(posts)
     fingerprint = {
         "model": _digest_and_lines(model_path)[0],
@@ -88,8 +94,18 @@ def label_posts(
                 if progress:
                     progress(checkpoint.read, total if total >= checkpoint.read else 0)
         checkpoint.finish()
-    labels = dict(sorted(checkpoint.labels.items()))
+    labels = {label: count for label, count in sorted(checkpoint.labels.items()) if label != UNCOUNTED}
     return LabellingResult(checkpoint.read, checkpoint.labels.total(), resumed, labels, tuple(sorted(late)))
+
+
+def _tables(posts: Path, text: str | None, rows: int, kind: Kind | None) -> Iterator[Table]:
+    """The posts in chunks. Texts that the answers refer to stay exactly as they are written."""
+    if not (kind and kind.needs_texts):
+        return stream_table(posts, rows=rows)
+    conll = ConllColumns("id", "text", ("input_tags",)) if kind.reads_conll else None
+    first = next(stream_table(posts, rows=rows, conll=conll), None)
+    exact = [need_column(first, "text", text)] if first else []
+    return stream_table(posts, rows=rows, exact=exact, conll=conll)
 
 
 def _label_chunks(

@@ -6,18 +6,17 @@ Evidence is an array [posts x sources x classes] of uncalibrated scores, higher 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from giuria_baselines.models.decisions import Goal, best_shifts, better_gains, label_merit
 from giuria_data_schema.errors import Message, refuse
-from giuria_data_schema.kinds import LabelKind
-from giuria_scorer.metrics import declared_metric, find_metric, metric_names
 
 _RIDGE = 0.25
-_SHIFTS = np.arange(-40, 41) / 10
 
 
 class Blend:
@@ -27,12 +26,12 @@ class Blend:
     evidence that points away from the label is an artefact of holding out, and would not recur on new posts.
     """
 
-    def __init__(self, evidence: np.ndarray, codes: np.ndarray):
+    def __init__(self, evidence: np.ndarray, codes: np.ndarray, trusted: int = 1):
         posts, sources, classes = evidence.shape
         flat = evidence.transpose(0, 2, 1).reshape(-1, sources)
-        truth = np.eye(classes)[codes]
+        truth = shares_of(codes, classes)
         prior = np.zeros(sources + classes)
-        prior[0] = 1  # with little data, believe the first source as it stands
+        prior[:trusted] = 1  # with little data, believe the first sources as they stand
 
         def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             logits = (flat @ parameters[:sources]).reshape(posts, classes) + parameters[sources:]
@@ -51,49 +50,31 @@ class Blend:
         return log_softmax(np.einsum("psc,s->pc", evidence, self.weights) + self.bias, axis=1)
 
 
-def _confusions(truth: np.ndarray, label: int, rival: np.ndarray, lead: np.ndarray) -> np.ndarray:
-    """Confusion matrices [shifts x gold x predicted], one for each of `_SHIFTS` added to class `label`.
-
-    `rival` is each post's best other class, and `lead` is the log-probability of `label` less that class's.
-    """
-    classes = truth.shape[1]
-    leaving = np.zeros((len(_SHIFTS) + 1, classes, classes))
-    np.add.at(leaving, (np.searchsorted(_SHIFTS, -lead, "right"), rival), truth)
-    gone = leaving.cumsum(axis=0)
-    counts = gone[-1] - gone[:-1]
-    counts[:, label] += gone[:-1].sum(axis=1)
-    return counts.transpose(0, 2, 1)
+def shares_of(codes: np.ndarray, classes: int) -> np.ndarray:
+    """Each post's share of each class [posts x classes]. Soft labels have that form already."""
+    return np.eye(classes)[codes] if codes.ndim == 1 else codes
 
 
-def best_shifts(logs: np.ndarray, truth: np.ndarray, metric: str, labels: list[str]) -> np.ndarray:
-    """What to add to each class's log-probability so that the largest gives the best metric.
-
-    `truth` is [posts x classes] and may be soft, which makes the choice far steadier than counting hits.
-    """
-    classes = len(labels)
-    shifts = np.zeros(classes)
-    kind = LabelKind(tuple(labels))
-    if declared_metric(metric).per_class and metric not in metric_names(kind):
-        return shifts  # The metric's class is missing from the training data.
-    target = find_metric(metric, kind)
-    statistics = target.statistics(kind, *np.divmod(np.arange(classes**2), classes)).matrix()
-    for label in [1] if classes == 2 else [*range(classes)] * 2:
-        others = logs + shifts
-        others[:, label] = -np.inf
-        rival, lead = others.argmax(axis=1), logs[:, label] - others.max(axis=1)
-        # As whole numbers, soft counts add up exactly: a class that is never predicted has 0, not 1e-16.
-        counts = np.rint(_confusions(truth, label, rival, lead) * 2**30).reshape(len(_SHIFTS), -1)
-        values = target.direction * target.value(statistics @ counts.T)
-        best = _SHIFTS[values >= np.max(values) - 1e-12]
-        shifts[label] = best[np.abs(best).argmin()]
-    return shifts
+def count_rows(X: Any) -> int:
+    """The number of posts in a list, a frame or a matrix."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
-def encode_labels(posts: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and each post's index into them."""
+def check_training(posts: Any, y: Any) -> None:
+    """Refuse an empty training set, and raise for one with more or fewer answers than posts."""
     check_consistent_length(posts, y)
     if len(y) == 0:
         raise refuse("no-training-rows", Message("There are no labelled posts to train on."))
+
+
+def encode_labels(posts: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and each post's index into them.
+
+    Soft labels are a frame with a column for each class. Their codes are the shares [posts x classes].
+    """
+    check_training(posts, y)
+    if isinstance(y, pd.DataFrame):
+        return np.array(list(y.columns)), y.to_numpy(float)
     return np.unique(np.asarray(list(y)), return_inverse=True)
 
 
@@ -104,7 +85,9 @@ class Calibrated(ClassifierMixin, BaseEstimator):
     log-probabilities [posts x classes].
     """
 
-    metric: str
+    metric: str | Goal
+    gains_: np.ndarray | None = None
+    """For ordered classes, what each prediction is worth [gold x predicted], if that beats the shifts."""
 
     def _fit(self, X: Any, codes: np.ndarray) -> np.ndarray:
         """Train, and return held-out evidence [posts x sources x classes]; NaN for a post never held out."""
@@ -124,11 +107,28 @@ class Calibrated(ClassifierMixin, BaseEstimator):
         self.blend_ = Blend(evidence[held], codes[held])
         self.held_out_ = np.full((len(codes), len(self.classes_)), np.nan)
         self.held_out_[held] = self.blend_.log_probabilities(evidence[held])
-        self.shifts_ = self._shifts_for(self.held_out_[held])
+        if codes.ndim == 1:
+            self._tune(self.held_out_[held])
+        else:
+            self.shifts_ = np.zeros(len(self.classes_))
 
-    def _shifts_for(self, logs: np.ndarray) -> np.ndarray:
-        """The shift of each class that maximises the expected metric under these log-probabilities."""
-        return best_shifts(logs, np.exp(logs), self.metric, [str(label) for label in self.classes_])
+    def _targets(self, codes: np.ndarray) -> Any:
+        """The labels that `fit` was given, to train a member on."""
+        return self.classes_[codes] if codes.ndim == 1 else pd.DataFrame(codes, columns=self.classes_)
+
+    def _order(self) -> np.ndarray | None:
+        """Each class's position among the track's values, if they are ordered."""
+        if not (isinstance(self.metric, Goal) and self.metric.kind.ordered):
+            return None
+        return np.array([self.metric.kind.values.index(label) for label in self.classes_])
+
+    def _tune(self, logs: np.ndarray) -> None:
+        """Set the decisions that maximise the expected metric under these log-probabilities."""
+        truth = np.exp(logs)
+        merit = label_merit(self.metric, [str(label) for label in self.classes_], truth.sum(axis=0))
+        self.shifts_ = best_shifts(logs, truth, merit)
+        if self._order() is not None:
+            self.gains_ = better_gains(logs, self.shifts_, merit)
 
     def _calibrated_logs(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Log-probabilities [posts x classes], and the shifts to add before taking the largest."""
@@ -136,7 +136,7 @@ class Calibrated(ClassifierMixin, BaseEstimator):
 
     def _predict_logs(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        if (X.shape[0] if hasattr(X, "shape") else len(X)) == 0:
+        if not count_rows(X):
             return np.empty((0, len(self.classes_))), self.shifts_
         return self._calibrated_logs(self._evidence(X))
 
@@ -147,8 +147,11 @@ class Calibrated(ClassifierMixin, BaseEstimator):
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        logs, shifts = self._predict_logs(X)
-        return self.classes_[np.argmax(logs + shifts, axis=1)]
+        return self._decide(*self._predict_logs(X))
+
+    def _decide(self, logs: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        scores = logs + shifts if self.gains_ is None else np.exp(logs) @ self.gains_
+        return self.classes_[np.argmax(scores, axis=1)]
 
 
 def final_estimator(model: Any) -> Any:

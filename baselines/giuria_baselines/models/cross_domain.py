@@ -16,6 +16,7 @@ from sklearn.utils import resample
 
 from giuria_baselines.features.scaling import Standardised
 from giuria_baselines.models.calibration import Calibrated, final_estimator
+from giuria_baselines.models.decisions import Goal
 from giuria_baselines.models.linear import TunedLinear
 from giuria_baselines.posts.frames import Posts, texts_of
 from giuria_baselines.progress import step
@@ -46,7 +47,7 @@ def _bias_towards(logs: np.ndarray, balance: np.ndarray) -> np.ndarray:
 class CrossDomain(Calibrated):
     """Predicts as `model` does, until `adapt` shows it the new domain. `embeddings` measure the distance."""
 
-    def __init__(self, model: Any, embeddings: Any, *, metric: str = "macro_f1", seed: int = 0):
+    def __init__(self, model: Any, embeddings: Any, *, metric: str | Goal = "macro_f1", seed: int = 0):
         self.model = model
         self.embeddings = embeddings
         self.metric = metric
@@ -76,7 +77,7 @@ class CrossDomain(Calibrated):
             self.classes_
         )
         self.bias_ = _bias_towards(logs, self.balance_)
-        self.shifts_ = self._shifts_for(log_softmax(logs + self.bias_, axis=1))
+        self._tune(log_softmax(logs + self.bias_, axis=1))
         return self
 
     def _domain_distance(self, posts: Posts) -> float:

@@ -20,6 +20,7 @@ from giuria_baselines.features.pretrained import (
 )
 from giuria_baselines.features.word_vectors import WordVectors
 from giuria_baselines.models.calibration import Blend, Calibrated
+from giuria_baselines.models.decisions import Goal
 from giuria_baselines.models.folds import stratified_folds
 from giuria_baselines.posts.frames import Posts, texts_of
 from giuria_baselines.progress import tracked
@@ -131,7 +132,7 @@ class BiLSTM(_Network):
         *,
         epochs: int = 8,
         rate: float = 0.003,
-        metric: str = "macro_f1",
+        metric: str | Goal = "macro_f1",
         seed: int = 0,
     ):
         self.vectors = vectors
@@ -194,7 +195,7 @@ class Transformer(_Network):
         *,
         epochs: int = 3,
         rate: float = 5e-5,
-        metric: str = "macro_f1",
+        metric: str | Goal = "macro_f1",
         seed: int = 0,
     ):
         self.model = model

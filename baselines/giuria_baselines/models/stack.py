@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from giuria_baselines.models.calibration import Calibrated, final_estimator
+from giuria_baselines.models.decisions import Goal
 from giuria_baselines.posts.frames import Posts
 from giuria_baselines.progress import tracked
 
@@ -14,7 +15,7 @@ from giuria_baselines.progress import tracked
 class Stack(Calibrated):
     """Blends its members' held-out probabilities. Each is a `Calibrated`, or a pipeline that ends in one."""
 
-    def __init__(self, members: Sequence[Any], *, metric: str = "macro_f1"):
+    def __init__(self, members: Sequence[Any], *, metric: str | Goal = "macro_f1"):
         self.members = members
         self.metric = metric
 

@@ -145,7 +145,11 @@ class LabellingForm(ReportForm):
     label = None  # type: ignore[assignment]
 
     def offer(self, task: Task) -> bool:
-        tracks = {name: track.title for name, track in task.spec.tracks.items() if track.train}
+        tracks = {
+            name: track.title
+            for name, track in task.spec.tracks.items()
+            if track.train and task.spec.kind_of(name).name == "label"  # A report studies one label a post.
+        }
         fitting = {name for track in tracks for name in fitting_baselines(task.package, track)}
         self.track.choices = options(tracks)
         self.baseline.choices = options(

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Select, select
 
-from giuria_baselines.requirements import fitting_baselines
+from giuria_baselines.requirements import corpus_label, fitting_baselines
 from giuria_data_schema.errors import Message, refuse
 
 from ..audit.log import record
@@ -47,6 +47,9 @@ def failed_recipe(report: CorpusReport) -> Recipe | None:
 
 
 def create(task: Task, actor: User, recipe: Recipe, replacing: CorpusReport | None = None) -> None:
+    if recipe.track:
+        # A baseline's own answers are studied, whichever columns the posts have.
+        corpus_label(task.spec, recipe.track, None if recipe.baseline else recipe.columns.get("label"))
     if recipe.baseline and recipe.baseline not in fitting_baselines(task.package, recipe.track):
         cause = Message("The baseline “%(name)s” does not fit this track.", name=recipe.baseline)
         raise refuse("unfit-baseline", cause)

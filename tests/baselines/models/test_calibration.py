@@ -5,8 +5,9 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from giuria_baselines.models.calibration import Blend, best_shifts
+from giuria_baselines.models.calibration import Blend
 from giuria_baselines.models.cross_domain import CrossDomain, estimated_balance
+from giuria_baselines.models.decisions import best_shifts, label_merit
 from giuria_baselines.models.linear import TunedLinear
 
 
@@ -33,7 +34,7 @@ def test_the_threshold_is_the_best_on_its_grid():
     def f1(shift):
         return f1_score(codes, logs[:, 1] + shift > logs[:, 0], average="macro")
 
-    _, shift = best_shifts(logs, np.eye(2)[codes], "macro_f1", ["a", "b"])
+    _, shift = best_shifts(logs, np.eye(2)[codes], label_merit("macro_f1", ["a", "b"], np.bincount(codes)))
     assert f1(shift) == pytest.approx(max(map(f1, np.arange(-40, 41) / 10)))
 
 
@@ -46,7 +47,7 @@ def test_a_large_training_set_is_tuned_on_part_of_itself():
 
 def test_a_metric_of_a_class_that_training_lacks_moves_no_threshold():
     logs = np.log([[0.9, 0.1], [0.6, 0.4]])
-    assert not best_shifts(logs, np.exp(logs), "f1:c", ["a", "b"]).any()
+    assert not best_shifts(logs, np.exp(logs), label_merit("f1:c", ["a", "b"], np.ones(2))).any()
 
 
 def test_a_blend_finds_true_weights_and_never_a_negative_one():
