@@ -103,6 +103,7 @@ def import_haspeede2(
         if tagged := task_c.write_tracks(out, others, posts, _test_sets(tables, "gold")):
             content["tracks"] |= tagged
             content["labels"][task_c.LABEL] = task_c.LABEL_SPEC
+            content["columns"]["run"] = [*_HASPEEDE2_COLUMNS, task_c.LABEL]
             overview += task_c.OVERVIEW
         return _write_package(out, content, overview)
 

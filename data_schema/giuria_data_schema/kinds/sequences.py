@@ -260,7 +260,7 @@ def listed(cell: str) -> Sequence[Any] | None:
 _PRINTED = (
     r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
     r"|(?:np\.\w++|tensor)\(([-+.\de]++|'[^'\\]*+')\)"
-    r"|(?:array|tensor|set|list)?+(\()|(?:, ?dtype=[^()]*+)?+(\))"
+    r"|(?:set)?+(\()|(\))"
     r"|([-+\w.]++)|([\[\]{}:])|[\s,]++|(.)"
 )
 """The parts of a printed value: a string, a NumPy scalar, either parenthesis, a word, a mark, or a stray."""
@@ -271,7 +271,7 @@ def _as_json(printed: str) -> str:
     """A list as Python or NumPy prints it, rewritten as JSON. Raises ValueError for a stray character."""
     if re.fullmatch(r"\{[\d, ]+\}", printed):  # A set of offsets.
         printed = f"[{printed[1:-1]}]"
-    printed = re.sub(r"(?s)^(?:array|tensor)\((\[.*\])(?:,[^\[\]]*)?\)$", r"\1", printed)
+    printed = re.sub(r"(?:array|tensor)\((\[[^()]*\])(?:,[^][()]*+)?\)", r"\1", printed)
     parts = [""]
     for string, scalar, opening, closing, word, mark, stray in re.findall(_PRINTED, printed):
         if stray:

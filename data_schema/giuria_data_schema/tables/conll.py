@@ -27,7 +27,10 @@ NO_TAG = "_"
 _SPACE_IN_TOKEN = "\xa0"
 _BYTES_PER_LINE_OF_ITEM = 16
 """An item's lines may be this many times as long as a cell, since most of their columns are dropped."""
-_SAMPLE_LINES = 2_000
+_SAMPLE_LINES, _SAMPLE_ROWS = 2_000, 300
+_EVEN = 0.7
+"""The least share of a CoNLL file's lines that have the usual number of columns."""
+_ENDS_IN_LIST = re.compile(r'.{3,}[\]}]"?,?')
 _SUFFIX = re.compile(r"\.(conll\w*|iob2?|bio)(\.gz|\.zip)?$", re.IGNORECASE)
 _TAG = re.compile(r"[OBI]|[BIESLU][-_][^\s,\]\"']+", re.IGNORECASE)
 _TOKEN_NUMBER = re.compile(r"(\S+-)?\d+")
@@ -56,22 +59,20 @@ class Shape:
     """Each item starts with a line `#Text=`."""
 
 
-def find_shape(head: bytes, name: str, columns: ConllColumns) -> Shape | None:
+def find_shape(head: bytes, name: str, columns: ConllColumns, *, starts_as_json: bool) -> Shape | None:
     """The shape of the text that starts with the block `head`, or None if it is a table of another format."""
     lines = [line.decode().strip(" \t") for line in head.split(b"\n", _SAMPLE_LINES)[:-1]]
     if _POST_START.search(head) and (tokens := list(filter(_POST_TOKEN.fullmatch, lines))):
         return Shape(1, any(len(line.split()) > 2 for line in tokens), posts=True)
     used = [number for number, line in enumerate(lines) if line and not _is_comment(line)]
-    if not used:
+    if not used or _share(_ENDS_IN_LIST, [lines[number] for number in used]) > 0.5:
         return None
-    rows = [re.split(r"[ \t]+", lines[number]) for number in used]
-    width, usual = Counter(map(len, rows)).most_common(1)[0]
-    named = _SUFFIX.search(name) is not None
     has_breaks = "" in lines[used[0] : used[-1]]
+    rows = _fields([lines[number] for number in used[:_SAMPLE_ROWS]], has_breaks)
+    width, usual = Counter(map(len, rows)).most_common(1)[0]
     tagged = _share(_TAG, [row[-1] for row in rows]) > 0.3
-    if _share(re.compile(r'.{3,}[\]}]"?,?'), [lines[number] for number in used]) > 0.5:
-        return None  # Lists in cells, or JSON.
-    if not named and (usual < 0.7 * len(rows) or not _is_token_list(rows, width, tagged, has_breaks)):
+    is_even = usual >= _EVEN * len(rows) and (tagged or not starts_as_json)
+    if not _SUFFIX.search(name) and not (is_even and _is_token_list(rows, width, tagged, has_breaks)):
         return None
     numbered = width > 1 + tagged and _share(_TOKEN_NUMBER, [row[0] for row in rows]) > 0.9
     last_name = name_key(rows[0][-1])
@@ -83,6 +84,16 @@ def find_shape(head: bytes, name: str, columns: ConllColumns) -> Shape | None:
         tabs=2 * sum(lines[number].count("\t") == width - 1 > 0 for number in used) > len(used),
         header_line=used[0] + 1 if tagged and is_name and len(rows[0]) == width else 0,
     )
+
+
+def _fields(lines: Sequence[str], has_breaks: bool) -> list[list[str]]:
+    """The lines cut at tabs and spaces; or at tabs alone if spaces in tokens make their widths uneven."""
+    rows = [re.split(r"[ \t]+", line) for line in lines]
+    if has_breaks and max(Counter(map(len, rows)).values()) < _EVEN * len(rows):
+        by_tabs = [line.split("\t") for line in lines]
+        if _share(_TAG, [row[-1] for row in by_tabs]) > _EVEN:
+            return by_tabs
+    return rows
 
 
 def _is_token_list(rows: Sequence[Sequence[str]], width: int, tagged: bool, has_breaks: bool) -> bool:
@@ -103,7 +114,7 @@ def _is_token_list(rows: Sequence[Sequence[str]], width: int, tagged: bool, has_
 
 
 def _share(pattern: re.Pattern[str], cells: Sequence[str]) -> float:
-    sample = cells[:300]
+    sample = cells[:_SAMPLE_ROWS]
     return sum(pattern.fullmatch(cell) is not None for cell in sample) / len(sample)
 
 

@@ -206,12 +206,13 @@ def _text_grids(content: Pieces, request: _Request) -> Iterator[Part]:
     def blocks() -> Iterator[bytes]:
         return iter([head]) if is_one_block else text_blocks(content(), name, limits)
 
+    starts_as_json = _JSON_START.match(head) is not None
     if request.conll:
         from .conll import conll_parts, find_shape
 
-        if shape := find_shape(head, name, request.conll):
+        if shape := find_shape(head, name, request.conll, starts_as_json=starts_as_json):
             return conll_parts(blocks(), shape, request.conll, name, limits)
-    if _JSON_START.match(head):
+    if starts_as_json:
         from .json_records import json_parts
 
         return _with_format(json_parts(blocks(), name, limits), "JSON")
