@@ -33,7 +33,7 @@ def task_c(rows, tags=lambda hs: TAGS):
 
 def imported(folder, sets=SETS, c_sets=None, **replaced):
     def tsv(name, width=4):
-        return "".join("\t".join(map(str, (*row, int(row[0]) % 2)[:width])) + "\n" for row in sets[name])
+        return "".join("\t".join(map(str, (*row, 1 - row[2])[:width])) + "\n" for row in sets[name])
 
     c_sets = c_sets or sets
     archives = {
