@@ -18,6 +18,7 @@ from .checks.findings import Finding
 from .create.from_files import build_package, slug_from
 from .create.starter import starter_files
 from .create.synthetic import write_demo
+from .create.synthetic_kinds import write_kinds_demo
 from .create.templates import TEMPLATES
 from .errors import Message, Refusal, excerpt
 from .progress import Progress
@@ -82,20 +83,21 @@ _PASSWORD_TRIES = 3
     "--seed", type=int, default=0, show_default=True, help="For the practice cut and for synthetic data."
 )
 @click.option("--demo", is_flag=True, help="Write the synthetic demo task, with sample runs.")
+@click.option("--demo-kinds", is_flag=True, help="Write a small synthetic task with every kind of answer.")
 @format_option()
-def new(folder: Path, demo: bool, output_format: str, **options: Any) -> None:
+def new(folder: Path, demo: bool, demo_kinds: bool, output_format: str, **options: Any) -> None:
     """Start a task package, from your files or from a few synthetic rows."""
     context = click.get_current_context()
     given = {
         name for name in options if context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT
     }
-    if demo and given - {"seed"}:
-        raise click.UsageError("--demo takes no other option than --seed.")
+    if (demo or demo_kinds) and (given - {"seed"} or demo == demo_kinds):
+        raise click.UsageError(f"--demo{'' if demo else '-kinds'} takes no other option than --seed.")
     if given & {"train", "test", "id_column", "text_column", "label_column", "keep"} and not options["gold"]:
         raise click.UsageError("A package from your own files needs --gold.")
     notes: list[Message] = []
-    if demo:
-        task = write_demo(folder, seed=options["seed"])
+    if demo or demo_kinds:
+        task = (write_demo if demo else write_kinds_demo)(folder, seed=options["seed"])
     else:
         name = folder.resolve().name
         defaults = {

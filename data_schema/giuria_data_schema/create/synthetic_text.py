@@ -130,6 +130,11 @@ def write_post(random: Random, domain: Domain, hateful: bool, mention: str) -> W
     return Wording(" ".join(before + parts + after), group, style)
 
 
+def hostile_phrases(domain: Domain) -> list[str]:
+    """Every phrase that makes a post of this domain hateful."""
+    return [*domain.hostile, *_HOSTILE, *_SLY]
+
+
 def write_description(random: Random, wary: bool) -> str:
     """Draws an author's profile text, which may hint at whether they are `wary` of outsiders."""
     plain = _list(

@@ -47,10 +47,10 @@ def write_participant_package(
     spec, task = participant_spec(task.spec, {*splits, *released}, released), task.caching_tables()
     tables = _rewritten_tables(task, rows_of_spec(task, spec)) | _released_gold(task, spec)
     files: dict[str, Path | bytes] = {}
-    renamed = {path: rewritten_path(path, table) for path, table in tables.items()}
+    renamed = {path: rewritten_path(task, path, table) for path, table in tables.items()}
     for path in sorted(spec.paths()):
         if path in tables:
-            files[renamed[path]] = table_bytes(tables[path], path)
+            files[renamed[path]] = table_bytes(tables[path], renamed[path])
         else:
             files[path] = task.file(path)
     spec = parse_spec(spec.to_dict() | {"tracks": _with_new_paths(spec.to_dict().get("tracks", {}), renamed)})

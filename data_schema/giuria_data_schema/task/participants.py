@@ -52,7 +52,9 @@ def participant_files(task: TaskPackage) -> list[ParticipantFile]:
         for path, rows in given.items():
             table, new = task.table(path), rows & ~earlier[path] if path in earlier else rows
             if new.any() or path not in earlier:
-                name = rewritten_path(path, table.take(rows)) if is_rewritten(task, path, rows) else path
+                name = (
+                    rewritten_path(task, path, table.take(rows)) if is_rewritten(task, path, rows) else path
+                )
                 listed.append(ParticipantFile(name, roles[path], table.header, int(new.sum()), split))
         earlier = given
         for track, name, _ in spec.splits():
@@ -89,9 +91,11 @@ def is_rewritten(task: TaskPackage, path: str, rows: np.ndarray) -> bool:
     return not rows.all() or _is_container(task.file(path))
 
 
-def rewritten_path(path: str, table: Table) -> str:
+def rewritten_path(task: TaskPackage, path: str, table: Table) -> str:
     """The path that these rows of the file at `path` have in the zip once they are rewritten as text."""
-    suffixes = (".conll",) if is_whole_conll(table) else (".csv", ".tsv")
+    # Readers of TSV disagree on its quotes, and texts that answers refer to must reach them all unchanged.
+    is_exact = any(label.answer_kind.needs_texts for label in task.spec.labels.values())
+    suffixes = (".conll",) if is_whole_conll(table) else (".csv",) if is_exact else (".csv", ".tsv")
     return path if PurePosixPath(path).suffix.lower() in suffixes else path + suffixes[0]
 
 
