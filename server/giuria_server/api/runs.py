@@ -33,7 +33,8 @@ def _run_info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
         id=run.key,
         sha256=run.sha256,
         score=score.value if score else None,
-        interval=list(item.interval) if item.interval else None,
+        interval=list(item.figures.interval) if item.figures.interval else None,
+        also=item.figures.also,
         track=run.track,
         phase=run.phase,
         filename=run.filename,
@@ -50,7 +51,9 @@ def _run_info(item: ShownRun, notes: Sequence[Message] = ()) -> schemas.RunInfo:
 
 
 def _run_reply(task: Task, run: Run) -> Response:
-    return reply(_run_info(shown(task, [run])[0]))
+    [item] = shown(task, [run])
+    item.request_interval()
+    return reply(_run_info(item))
 
 
 def _read_request(
@@ -110,8 +113,9 @@ def send_run(task: Task, track: str, options: schemas.SendingOptions) -> Respons
     found = sender.route(upload, Choice([track], confirmed=True))
     if isinstance(refusal := found.results[track], Refusal):
         raise refusal
-    receipt = sender.enter(found.valid[track], dry_run=options.dry_run)
-    notes = batch.Verdict(upload, track, receipt, note=found.notes.get(track)).notes
+    verdict = sender.enter(found, track, dry_run=options.dry_run)
+    receipt, notes = verdict.receipt, verdict.notes
+    assert receipt
     if receipt.run is None:
         texts = list(map(str, notes))
         return reply(schemas.DryRun(sha256=upload.sha256, track=track, phase=receipt.phase, notes=texts))
@@ -157,7 +161,10 @@ def list_runs(task: Task) -> Response:
     """The caller's team's runs, oldest first."""
     team = team_of(task, current_user())
     runs = db.session.scalars(team_runs(team)).all() if team else []
-    return reply(schemas.Runs(runs=[_run_info(item) for item in shown(task, runs[::-1])]))
+    items = shown(task, runs[::-1])
+    for item in items:
+        item.request_interval()
+    return reply(schemas.Runs(runs=list(map(_run_info, items))))
 
 
 @blueprint.get("/runs/<key>")

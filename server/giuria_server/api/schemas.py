@@ -10,6 +10,7 @@ from ..web.problems import ProblemDocument
 Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Interval = Annotated[list[float], Field(min_length=2, max_length=2, description="95% bootstrap interval")]
+Also = Annotated[dict[str, float | None], Field(description="The track's further metrics, by name")]
 Notes = Annotated[list[str], Field(description="Remarks on an upload, in the reply to it")]
 
 
@@ -40,9 +41,15 @@ class Tasks(BaseModel):
 class TrackInfo(BaseModel):
     name: str
     title: str
-    label: str
-    labels: list[str]
+    label: str | list[str] = Field(description="A list if the track ranks several labels together")
+    kind: str = Field(description="The kind of its answers; `joint` for several labels")
+    labels: list[str] = Field(description="The label's values; empty for several labels")
     metric: str
+    higher_is_better: bool
+    also: list[str]
+    classes: list[str]
+    invalid: Literal["refuse", "wrong"]
+    match: Literal["id", "position"]
     external_data: bool
     pretrained: bool
 
@@ -129,7 +136,8 @@ class RunInfo(BaseModel):
     score: float | None = Field(
         description="Null while scores are hidden, and always if the slot was returned"
     )
-    interval: Interval | None
+    interval: Interval | None = Field(description="Null without a score, or until a slow one is computed")
+    also: Also
     track: str
     phase: str
     filename: str
@@ -187,7 +195,8 @@ class BoardRow(BaseModel):
     team: str
     run: str
     score: float
-    interval: Interval
+    interval: Interval | None = Field(description="Null until a slow one is computed")
+    also: Also = {}
     baseline: bool
     insider: bool
     affiliation: str
@@ -203,6 +212,8 @@ class Leaderboard(BaseModel):
     track: str
     phase: str
     metric: str
+    higher_is_better: bool
+    also: list[str]
     hidden: bool
     publication: int | None
     rows: list[BoardRow]

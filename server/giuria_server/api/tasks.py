@@ -3,6 +3,7 @@
 from flask import Response
 
 from giuria_data_schema.errors import Message, refuse
+from giuria_scorer.metrics import declared_metric
 
 from ..database import now
 from ..registration import service as teams
@@ -38,6 +39,14 @@ def phase_info(task: Task, phase: str) -> schemas.PhaseInfo:
     return schemas.PhaseInfo.model_validate(dict(rules) | state)
 
 
+def _track_info(task: Task, name: str) -> schemas.TrackInfo:
+    track, kind = task.spec.tracks[name], task.spec.kind_of(name)
+    higher = declared_metric(track.metric).higher_is_better
+    return schemas.TrackInfo.model_validate(
+        dict(track, name=name, kind=kind.name, labels=kind.values, higher_is_better=higher)
+    )
+
+
 def _team_info(task: Task, team: Team) -> schemas.TeamInfo:
     left = [
         schemas.QuotaInfo(track=track, phase=phase, left=quota.left, next_slot=quota.next_slot)
@@ -53,10 +62,7 @@ def _team_info(task: Task, team: Team) -> schemas.TeamInfo:
 def task(task: Task) -> Response:
     """The task's terms, tracks and phases."""
     spec = task.spec
-    tracks = [
-        schemas.TrackInfo.model_validate(dict(track, name=name, labels=spec.labels[track.label].values))
-        for name, track in spec.tracks.items()
-    ]
+    tracks = [_track_info(task, name) for name in spec.tracks]
     phases = [phase_info(task, phase) for phase in schedule.in_order(task)]
     terms = spec.terms and task.package.text(spec.terms)
     return reply(

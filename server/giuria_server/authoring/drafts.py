@@ -21,6 +21,7 @@ from ..task_pages.data import sweep_downloads
 from ..tasks.checking import findings, refuse_errors
 from ..tasks.history import save_content
 from ..tasks.models import GoldVersion, TaskRow
+from ..tasks.plugins import plugins_of
 from ..tasks.task import Sharing, Task, change_task, find_sharing, reconfiguring, task_by_id
 from ..users.models import User
 
@@ -41,7 +42,7 @@ def create(package: TaskPackage, organiser: User | None) -> Task:
     if db.session.scalar(select(TaskRow.id).filter_by(slug=spec.slug)):
         raise slug_taken(spec.slug)
     stored = store_files(package)
-    row = TaskRow(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored)
+    row = TaskRow(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored, plugins=plugins_of(spec))
     with transaction():
         db.session.add(row)
         try:

@@ -2,13 +2,18 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from sqlalchemy import func, select
 
 from giuria_data_schema.errors import Message, Refusal, refuse
+from giuria_data_schema.kinds import Kind
+from giuria_data_schema.kinds.joint import JointKind
 from giuria_data_schema.tables.id_index import IdIndex
 from giuria_data_schema.task.gold_files import golds_listed_in
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import TaskSpec
+from giuria_data_schema.tables.table import Table
 
 from ..database import db
 from ..errors import Conflict
@@ -59,11 +64,21 @@ def _score_inputs(package: TaskPackage, track: str, phase: str) -> object:
         rules.split,
         rules.scores,
         spec.tracks[track].metric,
-        gold.items.labels,
+        spec.tracks[track].match,
+        list(gold.items.kind.by_label("")),  # Stored answers hold several labels in this order.
+        _scoring_rules(gold.items.kind),
+        list(gold.items.texts or ()),
         list(gold.items.ids),
         gold.scored.tolist(),
         gold.items.kind.cells(gold.answers[gold.scored]),
     )
+
+
+def _scoring_rules(kind: Kind) -> Kind:
+    """The kind without `ordered`, which only decides the metrics on offer. All else gives answers their meaning."""
+    if isinstance(kind, JointKind):
+        return replace(kind, parts={label: _scoring_rules(part) for label, part in kind.parts.items()})
+    return replace(kind, ordered=False)
 
 
 def refuse_exposed_gold(before: Task, after: Task) -> None:
@@ -92,9 +107,9 @@ def _holds_gold(package: TaskPackage, path: str) -> bool:
     """Whether the file gives a split's own items with their label, or labels the same ids as a gold file."""
     spec = package.spec
     for track, name, split in spec.splits():
-        with suppress(Refusal):  # A page, or a table that lacks the ids or the label.
+        with suppress(Refusal):  # A page, or a table that lacks the ids.
             table = package.item_table(track, name) if split.items == path else package.table(path)
-            if not split.gold or table.column(spec.tracks[track].label).is_blank():
+            if not split.gold or not _has_answers(table, spec, track):
                 continue
             if split.items == path:
                 return True
@@ -106,6 +121,13 @@ def _holds_gold(package: TaskPackage, path: str) -> bool:
     return False
 
 
+def _has_answers(table: Table, spec: TaskSpec, track: str) -> bool:
+    """Whether the table has a column of any of the track's labels that is not blank."""
+    kinds = spec.kind_of(track).by_label(spec.tracks[track].label_name)
+    columns = (column for label, kind in kinds.items() for column in kind.columns_in(table, label) or ())
+    return any(not table.column(column).is_blank() for column in columns)
+
+
 def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool:
     """Whether an items file would lose its texts for a column of labels, under any header or none."""
     spec = package.spec
@@ -114,7 +136,7 @@ def _has_labels_for_texts(before: Task, package: TaskPackage, path: str) -> bool
         table = package.table(path)
         had_texts = path in before.files and before.package.table(path).find(before.spec.columns.text)
         if had_texts and not table.find(spec.columns.text):
-            kinds = [spec.labels[track.label].answer_kind for track in tracks]
+            kinds = [spec.labels[label].answer_kind for track in tracks for label in track.labels]
             return any(kind.is_answer(cells).all() for kind in kinds for cells in table.columns)
     return False
 

@@ -150,7 +150,8 @@ def _verdict_line(verdict: dict[str, Any]) -> str:
     if run := verdict["run"]:
         state = "accepted" if verdict["outcome"] == "accepted" else "already received"
         score = "the score is hidden" if run["score"] is None else f"score {run['score']:.6f}"
-        return f"{start}: {state} as run {run['id']}; {score}."
+        also = "".join(f", {name} {decimal(value, 6)}" for name, value in run.get("also", {}).items())
+        return f"{start}: {state} as run {run['id']}; {score}{also}."
     return f"{start}: " + (
         "valid; not submitted." if verdict["outcome"] == "valid" else "blank labels; not entered."
     )
@@ -200,14 +201,17 @@ def _board_text(board: dict[str, Any]) -> str:
         ResultColumn("Team", numeric=False),
         ResultColumn(board["metric"]),
         ResultColumn("95% interval"),
+        *map(ResultColumn, board.get("also", ())),
     ]
     rows = [
         [
             str(row["rank"] or MISSING),
             printable(row["team"]) + " (baseline)" * row["baseline"],
             decimal(row["score"]),
-            "–".join(map(decimal, row["interval"])),
+            "–".join(map(decimal, row["interval"])) if row["interval"] else MISSING,
+            *map(decimal, row.get("also", {}).values()),
         ]
         for row in board["rows"]
     ]
-    return f"{title}\n{as_text(ResultTable(columns, [rows]))}"
+    direction = "" if board.get("higher_is_better", True) else "Lower is better."
+    return f"{title}\n{as_text(ResultTable(columns, [rows], direction))}"

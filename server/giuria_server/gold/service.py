@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Select, exists, func, literal, select
 
 from giuria_data_schema.errors import Message, Refusal, quoted, refuse
@@ -98,11 +99,15 @@ def checked_package(
 
 
 def _unlabelled_ids(task: Task, corrected: TaskPackage, path: str) -> Iterator[str]:
-    """The items to which the corrected file gives none of their track's labels."""
+    """The items to which the corrected file gives no valid answer, for labels that have one column."""
     for track, split in _splits_of(task, path):
         items = corrected.items(track, split)
-        cells = corrected.gold_table(track, split).column(items.label)
-        yield from compress(items.ids, ~items.kind.is_answer(cells))
+        table = corrected.gold_table(track, split)
+        for label, kind in items.kind.by_label(items.label).items():
+            columns = kind.columns_in(table, label) or ()
+            if len(columns) == 1:
+                cells = table.column(columns[0])
+                yield from compress(items.ids, ~(kind.is_answer(cells) | kind.is_absent(cells)))
 
 
 def propose(
@@ -190,7 +195,7 @@ def rescore(task: Task, version: GoldVersion, package: TaskPackage, progress: Pr
             with transaction():
                 db.session.execute(upsert(Score).on_conflict_do_nothing(), scores)
             progress(done := done + len(scores), total)
-    kept = (Score.value, Score.sort_key, Score.low, Score.high)
+    kept = (Score.value, Score.sort_key, Score.low, Score.high, Score.also)
     unchanged = _unscored(task, version_id, Run.id, literal(version_id), *kept)
     unchanged = unchanged.join(Score, (Score.run_id == Run.id) & (Score.gold_version == task.gold_version))
     unchanged = unchanged.where(*((Run.track != track) | (Run.phase != phase) for track, phase in boards))
@@ -230,8 +235,12 @@ def preview(task: Task, version_id: int) -> list[BoardChange]:
         by_team = {row["team"]: row for row in before}
         after = standings(task, track, phase, version.id)
         rows = [(by_run.get(row["run"]) or by_team.get(row["team"]), row) for row in after]
-        relabelled = int(((old.answers != new.answers) & old.scored & new.scored).sum())
-        shifts.append(BoardChange(track, phase, relabelled, int((~new.scored).sum()), rows))
+        excluded = package.excluded(track, split)
+        kept = ~(excluded | task.package.excluded(track, split))
+        # An item also changes when the label starts or ceases to apply to it.
+        differs = np.where(old.scored & new.scored, ~new.items.kind.equal(old.answers, new.answers), old.scored != new.scored)
+        relabelled = int((differs & kept).sum())
+        shifts.append(BoardChange(track, phase, relabelled, int(excluded.sum()), rows))
     return shifts
 
 

@@ -11,16 +11,18 @@ from sqlalchemy import select
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.tables.writing import csv_text
+from giuria_scorer.metrics import declared_metric
 from giuria_scorer.reports.comparison import Comparison
 
 from ..database import db
 from ..errors import NotFound
 from ..memory import remember
+from ..runs.completion import request_intervals
 from ..storage import files
 from ..tasks.models import Publication
 from ..tasks.task import Task
 from ..tasks.visibility import Visibility, default_phase, visibility
-from .standings import BoardRow, standings
+from .standings import BoardRow, standings, with_further_metrics
 
 T = TypeVar("T")
 
@@ -51,8 +53,13 @@ class Board:
         if not self.visibility.board:
             return []
         if self.publication:
-            return self.publication.boards.get(self.track, [])
-        return standings(self.task, self.track, self.phase, self.visibility.gold_version)
+            frozen = self.publication.boards.get(self.track, [])
+            return with_further_metrics(self.task, self.track, frozen, self.publication.gold_version)
+        place = (self.task, self.track, self.phase, self.visibility.gold_version)
+        rows = standings(*place)
+        if any(row["interval"] is None for row in rows):
+            request_intervals(*place)
+        return rows
 
     def stored_test(self, part: str) -> bytes | None:
         """The publication's `comparison`, or its `scores` or `pairs` figure, once its job has run."""
@@ -74,10 +81,13 @@ class Board:
 
     def as_json(self) -> bytes:
         def render() -> bytes:
+            track = self.task.spec.tracks[self.track]
             about = {
                 "track": self.track,
                 "phase": self.phase,
-                "metric": self.task.spec.tracks[self.track].metric,
+                "metric": track.metric,
+                "higher_is_better": declared_metric(track.metric).higher_is_better,
+                "also": track.also,
             }
             state = {"hidden": not self.visibility.board, "publication": self.number}
             return json.dumps({**about, **state, "rows": self.rows}, separators=(",", ":")).encode()
@@ -86,14 +96,18 @@ class Board:
 
     def as_csv(self) -> bytes:
         def render() -> bytes:
-            flat = (
-                {**row, "interval_low": row["interval"][0], "interval_high": row["interval"][1]}
-                for row in self.rows
-            )
-            cells = ([row[column] for column in _CSV_COLUMNS] for row in flat)
-            return csv_text(_CSV_COLUMNS, cells, spreadsheet_safe=True).encode()
+            also = self.task.spec.tracks[self.track].also
+            cells = (_csv_cells(row) for row in self.rows)
+            return csv_text((*_CSV_COLUMNS, *also), cells, spreadsheet_safe=True).encode()
 
         return self.cached("csv", render)
+
+
+def _csv_cells(row: BoardRow) -> list[object]:
+    """The row's cells under `_CSV_COLUMNS`, and then its further metrics."""
+    low, high = row["interval"] or (None, None)
+    flat = {**row, "interval_low": low, "interval_high": high}
+    return [*(flat[column] for column in _CSV_COLUMNS), *row.get("also", {}).values()]
 
 
 def board(

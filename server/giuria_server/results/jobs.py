@@ -17,8 +17,9 @@ from giuria_scorer.reports.rendering import render_figure
 from ..database import db, release_connection
 from ..jobs.models import Job
 from ..runs.changes import find_run
+from ..runs.completion import figures_by_key
 from ..runs.models import Predictions, Run
-from ..runs.scoring import intervals_by_key, phase_gold, stored_answers
+from ..runs.scoring import phase_gold, stored_answers
 from ..storage import files
 from ..tasks.gold_versions import package_at
 from ..tasks.models import Publication
@@ -56,9 +57,11 @@ def _pack_runs(
     for track, rows in boards.items():
         names = run_names(rows)
         # A row's own interval may be older than the method that the pack names.
-        intervals = intervals_by_key(task, [row["run"] for row in rows], gold_version)
+        figures = figures_by_key(task, [row["run"] for row in rows], gold_version, wait=True)
         release_connection()
         for row in rows:
+            interval = figures[row["run"]].interval
+            assert interval
             yield PackRun(
                 id=row["run"],
                 track=track,
@@ -68,7 +71,7 @@ def _pack_runs(
                 filename=filenames[row["run"]],
                 sha256=row["sha256"],
                 score=row["score"],
-                interval=intervals[row["run"]],
+                interval=interval,
                 rank=row["rank"],
                 baseline=row["baseline"],
                 description=row["description"],
@@ -134,7 +137,7 @@ def compare_head_to_head(job: Job, progress: Progress) -> dict[str, Any]:
     release_connection()
     pair = compare_answers(gold, runs, metric, progress=progress).pair("own", "rival")
     # Only counts leave this function: a rival's labels stay with its team.
-    mine, theirs = ((answers == gold.answers)[gold.scored] for answers in runs.values())
+    mine, theirs = (gold.items.kind.equal(answers, gold.answers)[gold.scored] for answers in runs.values())
     neither, only_rival, only_own, both = np.bincount(2 * mine + theirs, minlength=4).tolist()
     counts = {"both": both, "only_own": only_own, "only_rival": only_rival, "neither": neither}
     return {

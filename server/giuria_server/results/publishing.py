@@ -133,19 +133,19 @@ def publish(task: Task, actor: User, phase: str, note: str = "") -> list[Publica
     for member in _disclosure_group(task, phase):
         for track in task.tracks_in(member):
             # This computes any missing intervals, which must not happen under the task's lock.
-            standings(task, track, member, task.gold_version)
+            standings(task, track, member, task.gold_version, wait=True)
     with reconfiguring(task) as task:
         return [_freeze(task, actor, member, note) for member in _disclosure_group(task, phase)]
 
 
-def _without_intervals(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
-    """The boards without their intervals, since a newer way to compute those is no change to a ranking."""
-    return {track: [{**row, "interval": None} for row in rows] for track, rows in boards.items()}
+def _rankings(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
+    """The boards without intervals and further metrics, since others of those are no change to a ranking."""
+    return {track: [{**row, "interval": None, "also": None} for row in rows] for track, rows in boards.items()}
 
 
 def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
     """Store the phase's rankings as a new publication, or return the last one if nothing has changed."""
-    boards = {track: standings(task, track, phase, task.gold_version) for track in task.tracks_in(phase)}
+    boards = {track: standings(task, track, phase, task.gold_version, wait=True) for track in task.tracks_in(phase)}
     named = {row["team"] for rows in boards.values() for row in rows if not row["baseline"]}
     registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=task.id)
     teams = [
@@ -154,7 +154,7 @@ def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
         if team.name in named
     ]
     last = next(iter(publications(task, phase)), None)
-    same = last and (_without_intervals(last.boards), last.teams) == (_without_intervals(boards), teams)
+    same = last and (_rankings(last.boards), last.teams) == (_rankings(boards), teams)
     if last and same and not gold_was_corrected(task, phase):
         return last
     number = last.number + 1 if last else 1

@@ -1,16 +1,16 @@
 """How the runs that count are ranked. What a viewer may see of that is decided in `boards`."""
 
 from functools import cache
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from sqlalchemy import Select, func
 
 from giuria_scorer.metrics import declared_metric
 from giuria_scorer.stats.ranking import ranks
 
+from ..runs.completion import figures_by_key, has_slow_intervals
 from ..runs.counting import ON_BOARD, counted, rows_in_phase
 from ..runs.models import Run, Score
-from ..runs.scoring import intervals_by_key
 from ..tasks.task import Task
 from ..teams.models import Team
 
@@ -22,7 +22,10 @@ class BoardRow(TypedDict):
     team: str
     run: str
     score: float
-    interval: list[float]
+    interval: list[float] | None
+    """None until a job has computed a slow one. A published row always has it."""
+    also: NotRequired[dict[str, float | None]]
+    """The further metrics by name, if the track has any."""
     baseline: bool
     insider: bool
     affiliation: str
@@ -38,20 +41,31 @@ class BoardRow(TypedDict):
 @cache
 def _board_query(rule: str) -> Select:
     team = (Team.name, Team.affiliation, Team.insider, Run.baseline)
-    score = (Run.key, Score.value, Score.low, Score.high)
+    score = (Run.key, Score.value, Score.low, Score.high, Score.also)
     about = (Run.description, Run.external_data, Run.pretrained, Run.sha256, Run.submitted_at)
     columns = (*team, *score, *about, func.row_number().over(order_by=Run.id))
     return counted(rule, ON_BOARD, *columns).order_by(Score.sort_key.desc(), Run.id)
 
 
-def standings(task: Task, track: str, phase: str, gold_version: int) -> list[BoardRow]:
-    """The board's rows on this version of the gold, best first. Among equal scores the earlier run leads."""
+def standings(task: Task, track: str, phase: str, gold_version: int, *, wait: bool = False) -> list[BoardRow]:
+    """The board's rows on this version of the gold, best first. Among equal scores the earlier run leads.
+
+    Slow intervals are computed now with `wait`, and are otherwise left out.
+    """
     query = _board_query(task.spec.phases[phase].counts)
     found = rows_in_phase(query, task, phase, gold_version, track=track)
-    computed = intervals_by_key(task, [row.key for row in found if row.low is None], gold_version)
+    names = task.spec.tracks[track].also
+    wanted, deferred = set(names), not wait and has_slow_intervals(task, track)
+    lacking = [
+        row.key
+        for row in found
+        if (row.low is None and not deferred) or (wanted and wanted - (row.also or {}).keys())
+    ]
+    computed = figures_by_key(task, lacking, gold_version, wait=wait)
     rows: list[BoardRow] = []
     # Unpacking is several times quicker than reading a row's columns by name.
-    for team, affiliation, insider, baseline, key, value, low, high, *about in found:
+    for team, affiliation, insider, baseline, key, value, low, high, also, *about in found:
+        interval, also = computed.get(key) or (None if low is None else (low, high), also)
         description, external_data, pretrained, sha256, submitted_at, arrival = about
         rows.append(
             {
@@ -59,7 +73,7 @@ def standings(task: Task, track: str, phase: str, gold_version: int) -> list[Boa
                 "team": team or baseline,
                 "run": key,
                 "score": value,
-                "interval": list(computed.get(key, (low, high))),
+                "interval": list(interval) if interval else None,
                 "baseline": baseline is not None,
                 "insider": bool(insider),
                 "affiliation": affiliation or "",
@@ -71,8 +85,27 @@ def standings(task: Task, track: str, phase: str, gold_version: int) -> list[Boa
                 "arrival": arrival,
             }
         )
+        if names:
+            rows[-1]["also"] = {name: also[name] for name in names}
     metric = declared_metric(task.spec.tracks[track].metric)
     ranked = [row for row in rows if not (row["baseline"] or row["insider"])]
     for row, rank in zip(ranked, ranks([row["score"] for row in ranked], metric), strict=True):
         row["rank"] = rank
     return rows
+
+
+def with_further_metrics(task: Task, track: str, rows: list[BoardRow], gold_version: int) -> list[BoardRow]:
+    """Published rows with the further metrics that the track has now, which may have been added since."""
+    names = task.spec.tracks[track].also
+    lacking = [row["run"] for row in rows if any(row.get("also", {}).get(name) is None for name in names)]
+    computed = figures_by_key(task, lacking, gold_version)
+
+    def updated(row: BoardRow) -> BoardRow:
+        shown = row.copy()
+        values = {name: value for name, value in shown.pop("also", {}).items() if value is not None}
+        if names:
+            known = {**computed[row["run"]].also, **values} if row["run"] in computed else values
+            shown["also"] = {name: known[name] for name in names}
+        return shown
+
+    return list(map(updated, rows))

@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from giuria_data_schema.tables.writing import csv_text
-from giuria_scorer.metrics import metric_title
+from giuria_scorer.metrics import declared_metric, metric_title
 
 from ..audit.log import record
 from ..errors import NotFound
 from ..runs.changes import own_run
+from ..runs.completion import has_slow_intervals
 from ..runs.listing import shown
 from ..tasks.task import Task
 from ..tasks.visibility import default_phase, visibility
@@ -27,6 +28,8 @@ from . import analysis, boards, timeline
 blueprint = Blueprint("results", __name__, url_prefix="/tasks/<slug>")
 blueprint.add_app_template_global(visibility)
 blueprint.add_app_template_global(metric_title)
+blueprint.add_app_template_global(declared_metric)
+blueprint.add_app_template_global(has_slow_intervals)
 blueprint.add_app_template_global(boards.run_names)
 blueprint.add_app_template_global(timeline.has_timeline)
 

@@ -37,8 +37,8 @@ class Verdict:
     failure: Failure | None = None
     candidates: Sequence[str] = ()
     """The tracks among which the team must choose, if nothing in the file decides."""
-    note: Message | None = None
-    """A remark that the file's name points to another track."""
+    remarks: Sequence[Message] = ()
+    """That the file's name points to another track, and the notes on its answers."""
 
     @property
     def outcome(self) -> str:
@@ -53,7 +53,7 @@ class Verdict:
     def notes(self) -> list[Message]:
         saved = self.receipt and self.receipt.redeclared
         return [
-            *filter(None, [self.note]),
+            *self.remarks,
             *([Message("Its new description and declarations are saved.")] if saved else []),
         ]
 
@@ -108,8 +108,12 @@ class Sender:
 
         return route(table, upload.path, task.package, choice, read, splits=opened)
 
-    def enter(self, run: CheckedRun, *, dry_run: bool) -> RunReceipt:
-        return enter(self.task, self.user, self.team, run, self.declaration, dry_run=dry_run)
+    def enter(self, found: Route[CheckedRun], track: str, *, dry_run: bool) -> Verdict:
+        """Enter a file in one of the tracks for which it is valid."""
+        run = found.valid[track]
+        remarks = [*filter(None, [found.notes.get(track)]), *run.notes(self.task)]
+        receipt = enter(self.task, self.user, self.team, run, self.declaration, dry_run=dry_run)
+        return Verdict(run.upload, track, receipt, remarks=remarks)
 
 
 def admit_sender(
@@ -174,7 +178,7 @@ def _verdicts(
             try:
                 if track != first:
                     sender.count_run()
-                yield Verdict(upload, track, sender.enter(run, dry_run=dry_run), note=found.notes.get(track))
+                yield sender.enter(found, track, dry_run=dry_run)
             except Exception as error:
                 yield Verdict(upload, track, failure=explain(error))
 

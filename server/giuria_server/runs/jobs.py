@@ -1,16 +1,22 @@
-"""The job that trains a baseline and puts its run on the boards."""
+"""Jobs on runs: training a baseline, and computing slow intervals."""
 
 from typing import Any
+
+from sqlalchemy import select
 
 from giuria_baselines.catalog import BASELINES
 from giuria_data_schema.progress import Progress
 
 from ..database import db, release_connection
 from ..jobs.models import Job
-from ..tasks.task import task_by_id
+from ..tasks.task import locked, task_by_id
 from ..users.models import User
 from .baselines import add
+from .completion import figures_by_key
+from .models import Run, Score
 from .submission import Upload
+
+_INTERVALS_AT_ONCE = 10
 
 
 def train_baseline(job: Job, progress: Progress) -> dict[str, Any] | None:
@@ -25,3 +31,16 @@ def train_baseline(job: Job, progress: Progress) -> dict[str, Any] | None:
     upload = Upload(f"{name}.csv", run_baseline(name, task.package, track, split, progress=progress))
     add(task, actor, track, name, upload, BASELINES[name].summary, split=split)
     return None
+
+
+def compute_intervals(job: Job, progress: Progress) -> None:
+    """Store the intervals that a board's runs lack, best run first."""
+    task = task_by_id(job.required_task_id)
+    track, phase, version = (job.payload[key] for key in ("track", "phase", "gold_version"))
+    lacking = select(Run.key).filter_by(task_id=task.id, track=track, phase=phase).join(Score)
+    lacking = lacking.where(Score.gold_version == version, Score.low.is_(None))
+    keys = db.session.scalars(lacking.order_by(Score.sort_key.desc())).all()
+    for start in range(0, len(keys), _INTERVALS_AT_ONCE):
+        figures_by_key(task, keys[start : start + _INTERVALS_AT_ONCE], version, wait=True)
+        with locked(task):  # It outdates the cached boards.
+            progress(start + _INTERVALS_AT_ONCE, len(keys) + _INTERVALS_AT_ONCE)

@@ -15,9 +15,9 @@ from ..tasks.task import Task
 from ..tasks.visibility import visibility
 from ..teams.models import Team
 from .changes import is_changeable
+from .completion import Figures, complete, request_intervals
 from .counting import counted_keys, published_keys
 from .models import Run, Score
-from .scoring import complete_intervals, phase_gold, stored_answers
 from .visibility import shows_score
 
 _SCORES = select(Score).where(Score.run_id.in_(bindparam("runs", expanding=True)))
@@ -36,8 +36,14 @@ class ShownRun:
     task: Task
 
     @cached_property
-    def interval(self) -> tuple[float, float] | None:
-        return complete_intervals(self.task, [(self.run, self.score)])[0] if self.score else None
+    def figures(self) -> Figures:
+        """The interval and the further metrics. There are none while the score is hidden."""
+        return complete(self.task, [(self.run, self.score)])[0] if self.score else Figures(None, {})
+
+    def request_interval(self) -> None:
+        """Have a job compute the interval, if the score is shown without one."""
+        if self.score and self.figures.interval is None:
+            request_intervals(self.task, self.run.track, self.run.phase, self.score.gold_version)
 
 
 def team_runs(team: Team) -> Select:
@@ -74,17 +80,3 @@ def shown(task: Task, runs: Sequence[Run], *, organiser: bool = False) -> list[S
         return ShownRun(run, score, counts, official, is_changeable(task, run), task)
 
     return [show(run) for run in runs]
-
-
-def score_report(task: Task, item: ShownRun, *, organiser: bool = False) -> ScoreReport | None:
-    """The run's per-class scores and confusion matrix, with slices once the gold is out. None if hidden."""
-    run = item.run
-    allowed = visibility(task, item.run.phase, organiser=organiser)
-    if item.score is None or not allowed.own_classes:
-        return None
-    package = package_at(task, item.score.gold_version)
-    gold = phase_gold(package, run.track, run.phase)
-    metric = task.spec.tracks[run.track].metric
-    return score_answers(
-        gold, stored_answers(package, run), metric, list(gold.columns) if allowed.gold else []
-    )

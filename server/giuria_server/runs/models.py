@@ -2,7 +2,7 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from ..database import Base
@@ -65,7 +65,9 @@ class Score(Base):
     sort_key: Mapped[float]
     low: Mapped[float | None]
     high: Mapped[float | None]
-    """The 95% interval. A blind upload leaves it empty, and it is filled in when it is first shown."""
+    """The 95% interval. A blind upload or a slow metric leaves it empty, for `completion` to fill in."""
+    also: Mapped[dict[str, float] | None] = mapped_column(JSON(none_as_null=True))
+    """The track's further metrics by name. Those that it lacks are filled in when it is shown."""
 
 
 class UploadReceipt(Base):

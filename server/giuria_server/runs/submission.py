@@ -29,7 +29,7 @@ from ..users.models import User
 from .declarations import UNDECLARED, Declaration, declare
 from .models import Predictions, Run, Score, new_run_key
 from .quota import has_slot, require_slot
-from .scoring import score_columns
+from .scoring import answer_notes, score_columns
 from .visibility import shows_score
 
 # Statements are built once, since building them costs more than running them.
@@ -79,7 +79,11 @@ class CheckedRun:
     at: datetime
     """When it arrived, which is what deadlines and daily limits look at."""
     answers: Answers | None
-    """Its labels in the order of the items. None if the phase is closed but already has this file."""
+    """Its answers in the order of the items. None if the phase is closed but already has this file."""
+
+    def notes(self, task: Task) -> list[Message]:
+        """Remarks on its answers, such as how many are unreadable."""
+        return [] if self.answers is None else answer_notes(task.package, self.track, self.answers)
 
 
 @dataclass(frozen=True)

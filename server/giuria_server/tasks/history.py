@@ -11,6 +11,7 @@ from giuria_data_schema.task.spec_file import parse_spec
 
 from ..database import db
 from .models import EarlierContent
+from .plugins import with_new_plugins
 from .task import Sharing, Task, change_task, content_key, stored_package
 
 
@@ -27,7 +28,7 @@ def save_content(current: Task, spec: TaskSpec, stored: Mapping[str, str], shari
         old = {"spec": current.spec.to_dict(), "files": dict(current.files)}
         db.session.add(EarlierContent(task_id=current.id, content_key=current.content_key, **old))
     change_task(
-        current, title=spec.title, spec=content, files=dict(stored), sharing=sharing, sharing_by_text=True
+        current, title=spec.title, spec=content, files=dict(stored), sharing=sharing, sharing_by_text=True, plugins=with_new_plugins(current.plugins, spec)
     )
 
 

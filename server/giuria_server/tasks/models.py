@@ -32,6 +32,8 @@ class TaskRow(Base):
     """Pairs of phases that score some of the same items."""
     sharing_by_text: Mapped[bool | None]
     """None if an older Giuria found `sharing`, by comparing ids alone."""
+    plugins: Mapped[list[Any] | None]
+    """The name, title, direction and version of each plug-in metric that the task has ever named."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,6 +16,7 @@ from giuria_data_schema.errors import Message, Refusal, excerpt, quoted
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
 from giuria_data_schema.task.spec_file import parse_spec
+from giuria_scorer.metrics import remember_plugins
 
 from ..database import db, transaction
 from ..errors import NotFound
@@ -24,6 +25,7 @@ from ..settings import settings
 from ..storage import files, staged
 from ..users.models import new_key
 from .models import Grant, Organiser, PhaseState, Publication, TaskRow
+from .plugins import PluginRecord
 
 Sharing = list[list[str]]
 """Pairs of phases that score some of the same items."""
@@ -82,6 +84,7 @@ class Task:
     phases: Mapping[str, PhaseFacts]
     organisers: frozenset[int]
     grants: Mapping[int, list[GrantTerms]]
+    plugins: Sequence[PluginRecord] = ()
 
     @property
     def spec(self) -> TaskSpec:
@@ -181,6 +184,7 @@ def _snapshot(task_id: int) -> Task:
     read = db.session.connection().execute
     row = read(select(TaskRow).filter_by(id=task_id)).one()
     key = content_key(row.spec, row.files)
+    remember_plugins(row.plugins or ())
     package = remember(("package", task_id), key, lambda: stored_package(parse_spec(row.spec), row.files))
     states = {state.phase: state for state in read(select(PhaseState).filter_by(task_id=task_id))}
     publications = select(Publication.phase, Publication.number, Publication.gold_version).filter_by(
@@ -224,6 +228,7 @@ def _snapshot(task_id: int) -> Task:
         phases={phase: facts(phase) for phase in package.spec.phases},
         organisers=frozenset(organisers),
         grants=grants,
+        plugins=row.plugins or (),
     )
 
 

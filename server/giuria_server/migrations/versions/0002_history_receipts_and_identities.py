@@ -1,4 +1,4 @@
-"""Task history, upload receipts, lasting identities, and scores whose interval is computed later."""
+"""Task history, upload receipts, lasting identities, intervals computed later, and further metrics."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ def upgrade() -> None:
     _add_identities()
     _clear_intervals()
     _keep_unlimited_phases()
+    _add_further_metrics()
 
 
 def _add_task_history() -> None:
@@ -110,6 +111,11 @@ def _clear_intervals() -> None:
         score.alter_column("high", existing_type=sa.Double(), nullable=True)
         score.drop_column("confusion")
     op.execute("UPDATE score SET low = NULL, high = NULL")
+
+
+def _add_further_metrics() -> None:
+    op.add_column("score", sa.Column("also", sa.JSON(), nullable=True))
+    op.add_column("task", sa.Column("plugins", sa.JSON(), nullable=True))
 
 
 def _keep_unlimited_phases() -> None:

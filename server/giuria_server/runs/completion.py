@@ -1,0 +1,124 @@
+"""Filling in what an upload left out of a score: its interval, and the track's further metrics.
+
+What is quick is computed when the score is first shown. The interval of a slow metric waits for a job.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from giuria_scorer.metrics import MetricFailure, find_metric
+from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.tally import tally_run
+
+from ..audit.log import record_incident
+from ..database import db, transaction
+from ..jobs.queue import enqueue, latest
+from ..memory import remember
+from ..tasks.gold_versions import package_at
+from ..tasks.task import Task
+from .models import Predictions, Run, Score
+from .scoring import our_fault, phase_gold
+
+SCORES_AT_ONCE = 50
+_PREDICTIONS = select(Predictions.run_id, Predictions.codes).where(
+    Predictions.run_id.in_(bindparam("runs", expanding=True))
+)
+
+
+class Figures(NamedTuple):
+    """What stands beside a score. None is a figure that is not computed yet, or whose plug-in fails."""
+
+    interval: tuple[float, float] | None
+    also: dict[str, float | None]
+    """The track's further metrics by name, in its order."""
+
+
+def has_slow_intervals(task: Task, track: str) -> bool:
+    """Whether a job computes the track's intervals. False while its metric is missing."""
+    try:
+        return find_metric(task.spec.tracks[track].metric, task.spec.kind_of(track)).slow
+    except MetricFailure:
+        return False
+
+
+def complete(task: Task, scores: Sequence[tuple[Run, Score]], *, wait: bool = False) -> list[Figures]:
+    """Each score's figures. Those that it lacks are computed and stored now, but slow ones only with `wait`.
+
+    With `wait`, a ranked metric that fails raises a Fault. Otherwise the organisers get an incident.
+    """
+    tracks = {run.track for run, score in scores if score.low is None}
+    deferred = {track for track in tracks if not wait and has_slow_intervals(task, track)}
+
+    def lacks_interval(run: Run, score: Score) -> bool:
+        return score.low is None and run.track not in deferred
+
+    def lacking_metrics(run: Run, score: Score) -> list[str]:
+        return [name for name in task.spec.tracks[run.track].also if name not in (score.also or ())]
+
+    lacking = [one for one in scores if lacks_interval(*one) or lacking_metrics(*one)]
+    ids = [run.id for run, _ in lacking]
+    stored = dict(db.session.execute(_PREDICTIONS, {"runs": ids}).all()) if ids else {}
+    computed = []
+    for run, score in lacking:
+        gold = phase_gold(package_at(task, score.gold_version), run.track, run.phase)
+        kind, ranked = gold.items.kind, task.spec.tracks[run.track].metric
+        tally = tally_run(gold, kind.from_bytes(stored[run.id]))
+        bounds, also = (score.low, score.high), dict(score.also or {})
+        if lacks_interval(run, score):
+            with our_fault() if wait else _reporting(task, ranked):
+                bounds = interval(tally, find_metric(ranked, kind))
+        for name in lacking_metrics(run, score):
+            with _reporting(task, name):
+                also[name] = tally.score(find_metric(name, kind))
+        computed.append((score, bounds, also or None))
+    if computed:
+        with transaction():
+            for score, bounds, further in computed:
+                (score.low, score.high), score.also = bounds, further
+    return [_figures(task, run, score) for run, score in scores]
+
+
+def _figures(task: Task, run: Run, score: Score) -> Figures:
+    also = {name: (score.also or {}).get(name) for name in task.spec.tracks[run.track].also}
+    return Figures(None if score.low is None or score.high is None else (score.low, score.high), also)
+
+
+@contextmanager
+def _reporting(task: Task, metric: str) -> Iterator[None]:
+    """Let a page go on without a plug-in's figure. Each process tells the organisers once an edition."""
+    try:
+        yield
+    except MetricFailure as error:
+        failure = error
+
+        def report() -> str:
+            return record_incident(failure, task_id=task.id, user_id=None, place=f"metric {metric}")
+
+        remember(("failed metric", task.id, metric), task.edition, report)
+
+
+def figures_by_key(
+    task: Task, keys: Sequence[str], gold_version: int, *, wait: bool = False
+) -> dict[str, Figures]:
+    """`complete` for the runs with these keys, on a version of the gold."""
+    found: dict[str, Figures] = {}
+    # In parts, so that an interrupted request keeps what it has computed.
+    for start in range(0, len(keys), SCORES_AT_ONCE):
+        wanted = Run.key.in_(keys[start : start + SCORES_AT_ONCE]), Score.gold_version == gold_version
+        scores = [
+            (run, score) for run, score in db.session.execute(select(Run, Score).join(Score).where(*wanted))
+        ]
+        found.update(zip([run.key for run, _ in scores], complete(task, scores, wait=wait), strict=True))
+    return found
+
+
+def request_intervals(task: Task, track: str, phase: str, gold_version: int) -> None:
+    """Queue the job for a board's slow intervals, unless one waits or has failed."""
+    subject = f"{track} · {phase} · {gold_version}"
+    earlier = latest(task.id, "intervals", subject)
+    if has_slow_intervals(task, track) and not (earlier and earlier.state in ("queued", "failed")):
+        payload = {"track": track, "phase": phase, "gold_version": gold_version}
+        enqueue("intervals", payload, task_id=task.id, subject=subject)
