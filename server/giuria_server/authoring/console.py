@@ -1,4 +1,4 @@
-"""Console pages that edit a task's settings, pages, tracks, phases and files."""
+"""Console pages that edit a task's settings, pages, labels, tracks, phases and files."""
 
 from collections.abc import Callable, Mapping
 from itertools import count
@@ -11,7 +11,6 @@ from flask_babel import gettext as _
 from giuria_data_schema.errors import Message, refuse
 from giuria_data_schema.task.spec_file import dump_spec, parse_spec
 from giuria_data_schema.task.spec_values import package_path
-from giuria_scorer.metrics import metric_names, metric_title
 
 from ..errors import Conflict, NotFound
 from ..storage import staged
@@ -21,7 +20,7 @@ from ..web.access import Who, allow
 from ..web.console import console_blueprint
 from ..web.forms import answer_with, comma_separated, options, reported, submitted, track_options
 from ..web.uploads import kept_upload
-from . import forms
+from . import forms, metric_choices
 from .confirming import save_or_ask
 from .consequences import removal
 from .drafts import changed_meanwhile
@@ -82,7 +81,7 @@ def _stage_text(task: Task, path: str | None, body: str) -> tuple[str, dict[str,
 @blueprint.get("/edit")
 @allow(Who.ORGANISER)
 def contents(task: Task) -> ResponseReturnValue:
-    return render_template("authoring/contents.html", task=task, replaced=replaced_files(task))
+    return render_template("authoring/contents.html", task=task, replaced=replaced_files(task), kinds=forms.KIND_TITLES)
 
 
 @blueprint.route("/edit/settings", methods=["GET", "POST"])
@@ -132,6 +131,30 @@ def _table_paths(task: Task) -> list[str]:
     return sorted(path for path in task.files if not path.endswith(".md"))
 
 
+@blueprint.route("/edit/labels", methods=["GET", "POST"])
+@blueprint.route("/edit/labels/<id:number>", methods=["GET", "POST"])
+@allow(Who.ORGANISER)
+def label(task: Task, number: int | None = None) -> ResponseReturnValue:
+    labels, lists = _as_opened(task).spec.labels, ("values", "names", "columns")
+    if number is not None and not 1 <= number <= len(labels):
+        raise NotFound
+    name = None if number is None else list(labels)[number - 1]
+
+    def change(spec: Spec, given: dict[str, Any]) -> None:
+        ends = [given.pop(end).replace(",", ".") for end in ("least", "most")]
+        given |= {key: [one for one in given[key].split("\n") if one.strip()] for key in lists}
+        entry = _entry_to_edit(spec["labels"], name, given)
+        entry.update(given, absent=given["absent"] or None, range=ends if any(ends) else None)
+
+    shown = dict(labels[name]) if name else {}
+    shown |= {key: "\n".join(shown.get(key, ())) for key in lists}
+    shown |= dict(zip(("least", "most"), map(str, shown.get("range") or ()), strict=False))
+    form = forms.LabelForm(data=shown)
+    if name:
+        del form.name
+    return _edit(task, form, name or _("New label"), f"label {name or ''}", change)
+
+
 @blueprint.route("/edit/tracks", methods=["GET", "POST"])
 @blueprint.route("/edit/tracks/<name>", methods=["GET", "POST"])
 @allow(Who.ORGANISER)
@@ -145,14 +168,21 @@ def track(task: Task, name: str | None = None) -> ResponseReturnValue:
         if name is None:
             model = seen.spec.to_dict()["tracks"][given.pop("like")]
             entry.update({key: model[key] for key in ("train", "context", "splits") if key in model})
-        elif set(given["train"]) == set(entry.get("train", ())):
-            del given["train"]  # The boxes are sorted, and the order of the files is no change.
-        entry.update(given)
+        else:
+            for key in given.keys() & {"label", "also", "classes", "train"}:
+                # The boxes have an order of their own, which is no change.
+                was = tracks[name].labels if key == "label" else getattr(tracks[name], key)
+                given[key] = sorted(given[key], key=[*was, *given[key]].index)
+        entry.update(given, label=given["label"] if len(given["label"]) > 1 else given["label"][0])
 
-    form = forms.TrackForm(obj=tracks[name] if name else None)
+    form = forms.TrackForm(data=dict(tracks[name], label=tracks[name].labels) if name else {"label": list(labels)[:1]})
     form.label.choices = options(list(labels))
-    metrics = dict.fromkeys(metric for label in labels.values() for metric in metric_names(label.answer_kind))
-    form.metric.choices = options({metric: metric_title(metric) for metric in metrics})
+    form.metric.choices = options(metric_choices.ranked_metrics(seen.spec, name))
+    form.also.choices = options(metric_choices.further_metrics(seen.spec, name) if name else {})
+    form.classes.choices = options(metric_choices.averaged_classes(seen.spec, name) if name else [])
+    for field in (form.also, form.classes):
+        if not field.choices:
+            del form[field.name]
     if name:
         del form.name, form.like
         form.train.choices = options(
@@ -267,7 +297,7 @@ def yaml(task: Task) -> ResponseReturnValue:
         spec.update(parse_spec(given["body"]).to_dict())
 
     form = forms.YamlForm(body=dump_spec(task.spec))
-    note = _("Everything about the task, including labels and context, which have no form of their own.")
+    note = _("Everything about the task, including constraints and context, which have no form of their own.")
     return _edit(task, form, "task.yaml", "task.yaml", change, note=note)
 
 

@@ -4,6 +4,7 @@ from flask_babel import lazy_gettext as _l
 from flask_wtf import FlaskForm
 from flask_wtf.file import FileField
 from wtforms import BooleanField, HiddenField, SelectField
+from wtforms.validators import InputRequired
 
 from giuria_data_schema.task.spec import LIVE_RUNS_PER_DAY
 
@@ -13,6 +14,15 @@ _DATE_HELP = _l(
     "Such as 2027-05-19 23:59, in the task's time zone, or followed by a zone or AoE. Empty is no limit."
 )
 _NAME_HELP = _l("For addresses and commands: letters, digits, - and _.")
+ABSENT_HELP = _l("Such as none. Items that have it in the gold are not scored on this label.")
+KIND_TITLES = {
+    "label": _l("One label"),
+    "set": _l("A set of labels"),
+    "distribution": _l("A distribution over labels"),
+    "number": _l("A number"),
+    "spans": _l("Spans of the text"),
+    "tags": _l("A tag for each token"),
+}
 
 
 class EditForm(FlaskForm):
@@ -39,12 +49,44 @@ class PageForm(EditForm):
     body = text(_l("Text"), 500_000, required=True, rows=20, description=_l("In Markdown."))
 
 
+class LabelForm(EditForm):
+    name = line(_l("Name"), description=_l("The column that holds its answers, in the gold and in runs."))
+    kind = SelectField(_l("Kind of answer"), choices=options(KIND_TITLES))
+    values = text(
+        _l("Values"), 200_000, description=_l("One on each line. For spans and tags, their types, if any.")
+    )
+    names = text(_l("Names of the values"), 200_000, description=_l("For display, in the same order."))
+    ordered = BooleanField(_l("The values are ordered"))
+    absent = line(
+        _l("Value that means “does not apply”"), required=False, description=ABSENT_HELP
+    )
+    columns = text(
+        _l("Columns of a distribution"), 200_000, description=_l("One for each value, in the same order.")
+    )
+    least = line(_l("Least number"), 40, required=False)
+    most = line(_l("Greatest number"), 40, required=False)
+
+
 class TrackForm(EditForm):
     name = line(_l("Short name"), 64, description=_NAME_HELP)
     title = line(_l("Title"))
     like = SelectField(_l("Start with the data of"))
-    label = SelectField(_l("Label"))
+    label = Checkboxes(
+        _l("Labels"), [InputRequired()], description=_l("Tick several to rank them together.")
+    )
     metric = SelectField(_l("Metric"))
+    also = Checkboxes(_l("Further metrics"), description=_l("They are shown beside the ranked one."))
+    classes = Checkboxes(_l("Classes that averages run over"), description=_l("With none ticked, all."))
+    invalid = SelectField(
+        _l("An unreadable label in a run"),
+        choices=options({"refuse": _l("Refuse the run"), "wrong": _l("Count it as wrong")}),
+        default="refuse",
+    )
+    match = SelectField(
+        _l("Match a run's rows to the items"),
+        choices=options({"id": _l("By id"), "position": _l("By position")}),
+        default="id",
+    )
     train = Checkboxes(_l("Training files"))
     external_data = BooleanField(_l("Allow other labelled data"))
     pretrained = BooleanField(_l("Allow pretrained models and lexicons"), default=True)

@@ -1,11 +1,10 @@
 """What a team can learn of a run once the gold is out: its errors, and a test against another run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from giuria_data_schema.errors import Message
+from giuria_data_schema.gold.items import Gold
+from giuria_data_schema.kinds import Answers
 
 from ..errors import Forbidden, NotFound
 from ..jobs.models import Job
@@ -18,15 +17,8 @@ from ..tasks.gold_versions import package_at
 from ..tasks.task import Task
 from ..tasks.visibility import visibility
 from .boards import board
+from .mistakes import is_graded
 from .standings import BoardRow
-
-
-@dataclass(frozen=True)
-class Mistake:
-    id: str
-    text: str
-    gold: str
-    predicted: str
 
 
 def _released_gold_version(task: Task, item: ShownRun) -> int:
@@ -39,29 +31,21 @@ def _released_gold_version(task: Task, item: ShownRun) -> int:
     return item.score.gold_version
 
 
-def mistakes(task: Task, item: ShownRun, rows: slice) -> tuple[int, list[Mistake]]:
-    """How many scored items the run got wrong, and the slice `rows` of them."""
+def released_answers(task: Task, item: ShownRun) -> tuple[Gold, Answers, Sequence[str]]:
+    """The gold, the run's answers and the items' texts. Refuses if the team may not see that gold."""
     run = item.run
     package = package_at(task, _released_gold_version(task, item))
     gold = phase_gold(package, run.track, run.phase)
     answers = stored_answers(package, run)
     split = package.spec.phases[run.phase].split
-    wrong = np.flatnonzero(gold.scored & (gold.answers != answers))
 
     def read_texts() -> Sequence[str]:
         table = task.package.item_table(run.track, split)
         column = task.spec.columns.text
         return table.column(column) if table.find(column) else [""] * len(table)
 
-    texts = remember(("texts", task.id, run.track, split), task.content_key, read_texts)
-    shown, cells = wrong[rows], gold.items.kind.cells
-    found = [
-        Mistake(gold.items.ids[at], texts[at], right, given)
-        for at, right, given in zip(
-            shown.tolist(), cells(gold.answers[shown]), cells(answers[shown]), strict=True
-        )
-    ]
-    return len(wrong), found
+    texts = gold.items.texts or remember(("texts", task.id, run.track, split), task.content_key, read_texts)
+    return gold, answers, texts
 
 
 def rivals(task: Task, run: Run) -> list[BoardRow]:
@@ -77,7 +61,7 @@ def head_to_head(task: Task, item: ShownRun, rival: str) -> Job:
     if not any(row["run"] == rival for row in rivals(task, run)):
         raise NotFound(Message("There is no such run."))
     # Runs made from the released gold could read a rival's labels out of the overlap, item by item.
-    overlap = bool(item.official and item.counts)
+    overlap = bool(item.official and item.counts) and not is_graded(task.spec.kind_of(run.track))
     payload = {"runs": [run.key, rival], "gold_version": version, "overlap": overlap}
     subject = f"{run.key} · {rival} · {version}"
     return latest(task.id, "duel", subject) or enqueue("duel", payload, task_id=task.id, subject=subject)

@@ -23,7 +23,7 @@ from ..web.headers import download, figure
 from ..web.pages import language
 from ..web.paging import PAGE_ROWS, Page, page_number
 from ..web.sharing import shared_page
-from . import analysis, boards, timeline
+from . import analysis, boards, mistakes, timeline
 
 blueprint = Blueprint("results", __name__, url_prefix="/tasks/<slug>")
 blueprint.add_app_template_global(visibility)
@@ -100,15 +100,28 @@ def track_figure(task: Task, track: str, name: str) -> ResponseReturnValue:
 def errors(task: Task, key: str) -> ResponseReturnValue:
     [item] = shown(task, [own_run(task, current_user(), key)])
     require_data_access(task, current_user())
+    gold, answers, texts = analysis.released_answers(task, item)
+    wrong = mistakes.wrong_items(gold, answers)
     if request.args.get("format") == "csv":
-        _count, every = analysis.mistakes(task, item, slice(None))
+        every = mistakes.as_cells(gold, answers, texts, wrong)
         record(task.id, current_user(), "data.downloaded", errors_of=key)
         table = csv_text(("id", "text", "gold", "predicted"), map(astuple, every), spreadsheet_safe=True)
         return download(table.encode(), f"errors_{key}.csv")
     number = page_number()
-    count, found = analysis.mistakes(task, item, slice((number - 1) * PAGE_ROWS, number * PAGE_ROWS))
-    page = Page(found, number, count > number * PAGE_ROWS)
-    return render_template("results/errors.html", task=task, run=item.run, count=count, page=page)
+    rows = wrong[(number - 1) * PAGE_ROWS : number * PAGE_ROWS]
+    found = [
+        (gold.items.ids[at], texts[at], labels)
+        for at, labels in zip(rows.tolist(), mistakes.differences(gold, answers, texts, rows), strict=True)
+    ]
+    return render_template(
+        "results/errors.html",
+        task=task,
+        run=item.run,
+        count=len(wrong),
+        page=Page(found, number, len(wrong) > number * PAGE_ROWS),
+        graded=mistakes.is_graded(gold.items.kind),
+        marks=gold.items.kind.needs_texts,
+    )
 
 
 @blueprint.get("/runs/<key>/compare")
