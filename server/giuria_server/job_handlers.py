@@ -6,7 +6,7 @@ from .gold.jobs import rescore_proposal
 from .jobs.queue import Handler
 from .judgments.jobs import compute_agreement
 from .results.jobs import compare_head_to_head, complete_publication
-from .runs.jobs import compute_intervals, train_baseline
+from .runs.jobs import compute_intervals, rescore_with_plugins, train_baseline
 
 # The keys are stored in the job table, so a rename needs a migration.
 HANDLERS = {
@@ -15,6 +15,7 @@ HANDLERS = {
     "duel": Handler(compare_head_to_head, "results"),
     "rescore": Handler(rescore_proposal, "results"),
     "intervals": Handler(compute_intervals, "results"),
+    "plugins": Handler(rescore_with_plugins, "results"),
     "agreement": Handler(compute_agreement, "learning", attempts=2),
     "baseline": Handler(train_baseline, "learning", attempts=2),
     "corpus": Handler(build_report, "learning", attempts=2),

@@ -7,11 +7,12 @@ from sqlalchemy import func, select
 from ..database import db
 from ..job_handlers import HANDLERS
 from ..jobs import queue
+from ..runs import plugins
 from ..runs.models import Run
 from ..tasks.gold_versions import proposal
 from ..tasks.task import Task
 from ..teams.models import Team
-from ..web.access import Who, allow
+from ..web.access import Who, allow, current_user
 from ..web.console import console_blueprint
 from .audit import incidents
 
@@ -34,7 +35,16 @@ def overview(task: Task) -> ResponseReturnValue:
         jobs=queue.unfinished(task.id),
         incidents=incidents(task.id),
         proposal=proposal(task),
+        failures=plugins.failures(task),
+        version_changes=plugins.version_changes(task),
     )
+
+
+@blueprint.post("/rescore")
+@allow(Who.ORGANISER)
+def rescore(task: Task) -> ResponseReturnValue:
+    plugins.request_rescoring(task, current_user())
+    return redirect(url_for(".overview"))
 
 
 @blueprint.post("/jobs/<id:job_id>/retry")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers, Kind
 from giuria_data_schema.kinds.joint import JointKind
+from giuria_data_schema.kinds.sequences import Piece, SequenceKind
 
 _DISTANCES: dict[str, Callable[[Answers, Answers], np.ndarray]] = {
     "number": lambda gold, run: np.abs(gold - run),
@@ -23,7 +25,7 @@ class Difference:
     label: str
     gold: str
     predicted: str
-    pieces: Sequence[object] = ()
+    pieces: Sequence[Piece] = ()
     """For spans and tags: the text, cut where the gold's and the run's marks start and end."""
 
 
@@ -77,17 +79,17 @@ def differences(gold: Gold, run: Answers, texts: Sequence[str], rows: np.ndarray
 
 def _differences(label: str, kind: Kind, gold: Answers, run: Answers, texts: list[str]) -> list[Difference]:
     show = _DISPLAYS.get(kind.name, type(kind).cells)
-    pieces = map(kind.marked, texts, gold, run) if kind.needs_texts else [()] * len(texts)  # type: ignore[attr-defined]
+    pieces = map(kind.marked, texts, gold, run) if isinstance(kind, SequenceKind) else [()] * len(texts)
     return [Difference(label, *one) for one in zip(show(kind, gold), show(kind, run), pieces, strict=True)]
 
 
-def _spans(kind: Kind, answers: Answers) -> list[str]:
+def _spans(kind: SequenceKind, answers: Answers) -> list[str]:
     types = kind.values or ("",)
-    spans = map(kind.spans, answers)  # type: ignore[attr-defined]
+    spans = map(kind.spans, answers)
     return [", ".join(f"{start}–{end} {types[at]}".strip() for start, end, at in own) for own in spans]
 
 
-_DISPLAYS: dict[str, Callable[[Kind, Answers], list[str]]] = {
+_DISPLAYS: dict[str, Callable[[Any, Answers], list[str]]] = {
     "set": lambda kind, answers: [", ".join(np.array(kind.values, object)[row]) for row in answers],
     "distribution": lambda kind, answers: [
         ", ".join(f"{value}: {share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005)

@@ -14,6 +14,7 @@ from ..audit.log import record
 from ..database import db, now
 from ..errors import Conflict
 from ..jobs.queue import enqueue
+from ..runs import plugins
 from ..runs.models import Run
 from ..tasks import schedule
 from ..tasks.gold_versions import gold_was_corrected
@@ -130,12 +131,22 @@ def publications(task: Task, phase: str) -> Sequence[Publication]:
 def publish(task: Task, actor: User, phase: str, note: str = "") -> list[Publication]:
     """Freeze the rankings of the phase and of the phases that share its items, unless nothing changed."""
     task = task_by_id(task.id)
+    _require_sound_metrics(task)
     for member in _disclosure_group(task, phase):
         for track in task.tracks_in(member):
             # This computes any missing intervals, which must not happen under the task's lock.
             standings(task, track, member, task.gold_version, wait=True)
     with reconfiguring(task) as task:
         return [_freeze(task, actor, member, note) for member in _disclosure_group(task, phase)]
+
+
+def _require_sound_metrics(task: Task) -> None:
+    """Refuse while a plug-in is missing, or while a board may mix the scores of two of its versions."""
+    for failure in plugins.failures(task):
+        raise Conflict(failure.problems[0].code, failure.problems[0].cause, failure.problems[0].fix)
+    if plugins.version_changes(task):
+        cause = Message("A plug-in metric has a new version, which has not scored every run.")
+        raise Conflict("metric-changed", cause, Message("Score every run again from the Status page."))
 
 
 def _rankings(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:

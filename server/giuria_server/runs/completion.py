@@ -4,7 +4,7 @@ What is quick is computed when the score is first shown. The interval of a slow 
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -47,7 +47,8 @@ def has_slow_intervals(task: Task, track: str) -> bool:
 def complete(task: Task, scores: Sequence[tuple[Run, Score]], *, wait: bool = False) -> list[Figures]:
     """Each score's figures. Those that it lacks are computed and stored now, but slow ones only with `wait`.
 
-    With `wait`, a ranked metric that fails raises a Fault. Otherwise the organisers get an incident.
+    Without `wait`, a plug-in that fails leaves a gap, and the organisers get an incident. With it, as under
+    the task's lock, no incident is written, and a ranked metric that fails raises a Fault.
     """
     tracks = {run.track for run, score in scores if score.low is None}
     deferred = {track for track in tracks if not wait and has_slow_intervals(task, track)}
@@ -71,7 +72,7 @@ def complete(task: Task, scores: Sequence[tuple[Run, Score]], *, wait: bool = Fa
             with our_fault() if wait else _reporting(task, ranked):
                 bounds = interval(tally, find_metric(ranked, kind))
         for name in lacking_metrics(run, score):
-            with _reporting(task, name):
+            with suppress(MetricFailure) if wait else _reporting(task, name):
                 also[name] = tally.score(find_metric(name, kind))
         computed.append((score, bounds, also or None))
     if computed:

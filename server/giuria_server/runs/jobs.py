@@ -1,4 +1,4 @@
-"""Jobs on runs: training a baseline, and computing slow intervals."""
+"""Jobs on runs: training a baseline, computing slow intervals, and scoring again with a new plug-in."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..database import db, release_connection
 from ..jobs.models import Job
 from ..tasks.task import locked, task_by_id
 from ..users.models import User
+from . import plugins
 from .baselines import add
 from .completion import figures_by_key
 from .models import Run, Score
@@ -44,3 +45,7 @@ def compute_intervals(job: Job, progress: Progress) -> None:
         figures_by_key(task, keys[start : start + _INTERVALS_AT_ONCE], version, wait=True)
         with locked(task):  # It outdates the cached boards.
             progress(start + _INTERVALS_AT_ONCE, len(keys) + _INTERVALS_AT_ONCE)
+
+
+def rescore_with_plugins(job: Job, progress: Progress) -> None:
+    plugins.rescore(task_by_id(job.required_task_id), db.session.get(User, job.payload["actor"]), progress)
