@@ -20,10 +20,11 @@ from ..teams.models import Team
 from ..web.access import Who, allow, current_user
 from ..web.console import console_blueprint
 from ..web.forms import ReasonForm, line, options, reported, run_file, submitted, track_options
-from ..web.headers import download
+from ..web.headers import download, figure
 from ..web.paging import page_of
 from . import baselines, changes
-from .listing import score_report, shown
+from .breakdown import breakdown, detail_figure
+from .listing import shown
 from .models import Run
 from .scoring import scores_by_version
 from .submission import Upload
@@ -59,15 +60,23 @@ def run(task: Task, key: str) -> ResponseReturnValue:
         changes.disqualify(task, current_user(), key, form.data["reason"])
         return redirect(url_for(".run", key=key))
     [item] = shown(task, [found], organiser=True)
+    item.request_interval()
     return render_template(
         "runs/console_run.html",
         task=task,
         item=item,
         team=found.team_id and db.session.get(Team, found.team_id),
         form=form,
-        report=score_report(task, item, organiser=True),
+        breakdown=breakdown(task, item, organiser=True),
         history=scores_by_version(found),
     )
+
+
+@blueprint.get("/runs/<key>/figures/<id:number>.svg")
+@allow(Who.ORGANISER)
+def run_figure(task: Task, key: str, number: int) -> ResponseReturnValue:
+    [item] = shown(task, [changes.find_run(task, key)], organiser=True)
+    return figure(detail_figure(task, item, number, organiser=True))
 
 
 @blueprint.post("/runs/<key>/reinstate")

@@ -13,6 +13,7 @@ from flask_babel import gettext as _
 from sqlalchemy.exc import SQLAlchemyError
 
 from giuria_data_schema.errors import Refusal
+from giuria_data_schema.task.run_format import run_format
 
 from ..database import now, transaction
 from ..logs import log_error
@@ -31,18 +32,30 @@ from ..web.forms import (
     submitted,
     track_options,
 )
-from ..web.headers import download
+from ..web.headers import download, figure
 from ..web.paging import page_of
 from ..web.problems import explain
 from . import batch, changes, receipts
+from .breakdown import breakdown, commonest_confusions, detail_figure
 from .declarations import Declaration, resources_are_locked
 from .forms import DeclarationForm, UploadForm
-from .listing import score_report, shown, team_runs
+from .listing import shown, team_runs
 from .models import UploadReceipt
 from .quota import open_phases, quotas
 from .submission import Upload
 
 blueprint = Blueprint("runs", __name__, url_prefix="/tasks/<slug>")
+blueprint.add_app_template_global(commonest_confusions)
+
+
+@blueprint.app_template_global()
+def run_formats(task: Task) -> dict[str, list[str]]:
+    """Each description of a run's format, in the viewer's language, with the tracks that it is for."""
+    formats: dict[str, list[str]] = {}
+    for track in task.spec.tracks:
+        sentences = (sentence.render(_) for sentence in run_format(task.package, track))
+        formats.setdefault(" ".join(sentences), []).append(track)
+    return formats
 
 
 @blueprint.route("/submit", methods=["GET", "POST"])
@@ -185,6 +198,7 @@ def run(task: Task, key: str) -> ResponseReturnValue:
             flash(_("Saved."))
             return redirect(url_for(".run", key=key))
     [item] = shown(task, [found])
+    item.request_interval()
     if resources_are_locked(task, found):
         for field in (form.external_data, form.pretrained):
             field.data = getattr(found, field.name)
@@ -199,8 +213,15 @@ def run(task: Task, key: str) -> ResponseReturnValue:
         team=team,
         item=item,
         form=form,
-        report=score_report(task, item),
+        breakdown=breakdown(task, item),
     )
+
+
+@blueprint.get("/runs/<key>/figures/<id:number>.svg")
+@allow(Who.USER)
+def run_figure(task: Task, key: str, number: int) -> ResponseReturnValue:
+    [item] = shown(task, [changes.own_run(task, current_user(), key)])
+    return figure(detail_figure(task, item, number))
 
 
 @blueprint.get("/runs/<key>/file")

@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from giuria_data_schema.task.export import sample_runs, write_participant_package
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.run_format import sample_path
 
 from ..audit.log import record
 from ..database import db, now, release_connection
@@ -41,8 +42,9 @@ def starter_commands(task: Task, splits: Collection[str], site: str) -> str:
     ready.sort(key=lambda place: place[1] not in open_splits)
     track, split = ready[0] if ready else (None, None)
     baseline = "svm" if track and tracks[track].train else None
+    sample = sample_path(task.package, track, split) if track and split else None
     return render_template(
-        "task_pages/commands.txt", slug=task.slug, track=track, split=split, baseline=baseline, site=site
+        "task_pages/commands.txt", slug=task.slug, track=track, split=split, baseline=baseline, sample=sample, site=site
     ).strip()
 
 
