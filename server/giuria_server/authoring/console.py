@@ -81,7 +81,9 @@ def _stage_text(task: Task, path: str | None, body: str) -> tuple[str, dict[str,
 @blueprint.get("/edit")
 @allow(Who.ORGANISER)
 def contents(task: Task) -> ResponseReturnValue:
-    return render_template("authoring/contents.html", task=task, replaced=replaced_files(task), kinds=forms.KIND_TITLES)
+    return render_template(
+        "authoring/contents.html", task=task, replaced=replaced_files(task), kinds=forms.KIND_TITLES
+    )
 
 
 @blueprint.route("/edit/settings", methods=["GET", "POST"])
@@ -175,7 +177,9 @@ def track(task: Task, name: str | None = None) -> ResponseReturnValue:
                 given[key] = sorted(given[key], key=[*was, *given[key]].index)
         entry.update(given, label=given["label"] if len(given["label"]) > 1 else given["label"][0])
 
-    form = forms.TrackForm(data=dict(tracks[name], label=tracks[name].labels) if name else {"label": list(labels)[:1]})
+    form = forms.TrackForm(
+        data=dict(tracks[name], label=tracks[name].labels) if name else {"label": list(labels)[:1]}
+    )
     form.label.choices = options(list(labels))
     form.metric.choices = options(metric_choices.ranked_metrics(seen.spec, name))
     form.also.choices = options(metric_choices.further_metrics(seen.spec, name) if name else {})

@@ -42,7 +42,9 @@ def create(package: TaskPackage, organiser: User | None) -> Task:
     if db.session.scalar(select(TaskRow.id).filter_by(slug=spec.slug)):
         raise slug_taken(spec.slug)
     stored = store_files(package)
-    row = TaskRow(slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored, plugins=plugins_of(spec))
+    row = TaskRow(
+        slug=spec.slug, title=spec.title, spec=spec.to_dict(), files=stored, plugins=plugins_of(spec)
+    )
     with transaction():
         db.session.add(row)
         try:

@@ -57,9 +57,7 @@ class LabelForm(EditForm):
     )
     names = text(_l("Names of the values"), 200_000, description=_l("For display, in the same order."))
     ordered = BooleanField(_l("The values are ordered"))
-    absent = line(
-        _l("Value that means “does not apply”"), required=False, description=ABSENT_HELP
-    )
+    absent = line(_l("Value that means “does not apply”"), required=False, description=ABSENT_HELP)
     columns = text(
         _l("Columns of a distribution"), 200_000, description=_l("One for each value, in the same order.")
     )
@@ -71,9 +69,7 @@ class TrackForm(EditForm):
     name = line(_l("Short name"), 64, description=_NAME_HELP)
     title = line(_l("Title"))
     like = SelectField(_l("Start with the data of"))
-    label = Checkboxes(
-        _l("Labels"), [InputRequired()], description=_l("Tick several to rank them together.")
-    )
+    label = Checkboxes(_l("Labels"), [InputRequired()], description=_l("Tick several to rank them together."))
     metric = SelectField(_l("Metric"))
     also = Checkboxes(_l("Further metrics"), description=_l("They are shown beside the ranked one."))
     classes = Checkboxes(_l("Classes that averages run over"), description=_l("With none ticked, all."))

@@ -10,10 +10,10 @@ from giuria_data_schema.errors import Message, Refusal, refuse
 from giuria_data_schema.kinds import Kind
 from giuria_data_schema.kinds.joint import JointKind
 from giuria_data_schema.tables.id_index import IdIndex
+from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.gold_files import golds_listed_in
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
-from giuria_data_schema.tables.table import Table
 
 from ..database import db
 from ..errors import Conflict
@@ -75,7 +75,7 @@ def _score_inputs(package: TaskPackage, track: str, phase: str) -> object:
 
 
 def _scoring_rules(kind: Kind) -> Kind:
-    """The kind without `ordered`, which only decides the metrics on offer. All else gives answers their meaning."""
+    """The kind without `ordered`, which only decides the metrics on offer. The rest decides scores."""
     if isinstance(kind, JointKind):
         return replace(kind, parts={label: _scoring_rules(part) for label, part in kind.parts.items()})
     return replace(kind, ordered=False)

@@ -238,7 +238,9 @@ def preview(task: Task, version_id: int) -> list[BoardChange]:
         excluded = package.excluded(track, split)
         kept = ~(excluded | task.package.excluded(track, split))
         # An item also changes when the label starts or ceases to apply to it.
-        differs = np.where(old.scored & new.scored, ~new.items.kind.equal(old.answers, new.answers), old.scored != new.scored)
+        differs = np.where(
+            old.scored & new.scored, ~new.items.kind.equal(old.answers, new.answers), old.scored != new.scored
+        )
         relabelled = int((differs & kept).sum())
         shifts.append(BoardChange(track, phase, relabelled, int(excluded.sum()), rows))
     return shifts

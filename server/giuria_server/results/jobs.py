@@ -47,6 +47,7 @@ def _compare(
         runs,
         package.spec.tracks[track].metric,
         unranked=[names[row["run"]] for row in top if row["rank"] is None],
+        also=package.spec.tracks[track].also,
         progress=progress,
     )
 

@@ -92,7 +92,9 @@ def _spans(kind: SequenceKind, answers: Answers) -> list[str]:
 _DISPLAYS: dict[str, Callable[[Any, Answers], list[str]]] = {
     "set": lambda kind, answers: [", ".join(np.array(kind.values, object)[row]) for row in answers],
     "distribution": lambda kind, answers: [
-        ", ".join(f"{value}: {share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005)
+        ", ".join(
+            f"{value}: {share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005
+        )
         for row in answers.tolist()
     ],
     "number": lambda kind, answers: [f"{number:.6g}" for number in answers.tolist()],

@@ -151,12 +151,16 @@ def _require_sound_metrics(task: Task) -> None:
 
 def _rankings(boards: Mapping[str, Sequence[Mapping[str, object]]]) -> dict[str, object]:
     """The boards without intervals and further metrics, since others of those are no change to a ranking."""
-    return {track: [{**row, "interval": None, "also": None} for row in rows] for track, rows in boards.items()}
+    return {
+        track: [{**row, "interval": None, "also": None} for row in rows] for track, rows in boards.items()
+    }
 
 
 def _freeze(task: Task, actor: User, phase: str, note: str) -> Publication:
     """Store the phase's rankings as a new publication, or return the last one if nothing has changed."""
-    boards = {track: standings(task, track, phase, task.gold_version, wait=True) for track in task.tracks_in(phase)}
+    boards = {
+        track: standings(task, track, phase, task.gold_version, wait=True) for track in task.tracks_in(phase)
+    }
     named = {row["team"] for rows in boards.values() for row in rows if not row["baseline"]}
     registered = select(Team.name, Team.affiliation, Team.description).filter_by(task_id=task.id)
     teams = [

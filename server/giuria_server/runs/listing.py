@@ -6,11 +6,7 @@ from functools import cached_property
 
 from sqlalchemy import Select, bindparam, select
 
-from giuria_scorer.reports.score import Score as ScoreReport
-from giuria_scorer.reports.score import score_answers
-
 from ..database import db
-from ..tasks.gold_versions import package_at
 from ..tasks.task import Task
 from ..tasks.visibility import visibility
 from ..teams.models import Team

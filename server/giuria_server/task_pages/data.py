@@ -44,7 +44,13 @@ def starter_commands(task: Task, splits: Collection[str], site: str) -> str:
     baseline = "svm" if track and tracks[track].train else None
     sample = sample_path(task.package, track, split) if track and split else None
     return render_template(
-        "task_pages/commands.txt", slug=task.slug, track=track, split=split, baseline=baseline, sample=sample, site=site
+        "task_pages/commands.txt",
+        slug=task.slug,
+        track=track,
+        split=split,
+        baseline=baseline,
+        sample=sample,
+        site=site,
     ).strip()
 
 

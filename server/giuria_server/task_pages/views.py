@@ -4,7 +4,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
-from giuria_data_schema.task.run_format import sample_run
+from giuria_data_schema.task.run_format import sample_path, sample_run
 
 from ..announcements import service as announcements
 from ..database import now
@@ -96,4 +96,5 @@ def sample(task: Task, track: str, split: str) -> ResponseReturnValue:
     require_data_access(task, current_user())
     if split not in task.spec.tracks[track].splits or split not in schedule.opened_splits(task, now()):
         raise NotFound
-    return download(sample_run(task.package, track, split), f"sample_{track}_{split}.csv")
+    name = sample_path(task.package, track, split).rpartition("/")[2]
+    return download(sample_run(task.package, track, split), f"sample_{name}")

@@ -28,7 +28,13 @@ def save_content(current: Task, spec: TaskSpec, stored: Mapping[str, str], shari
         old = {"spec": current.spec.to_dict(), "files": dict(current.files)}
         db.session.add(EarlierContent(task_id=current.id, content_key=current.content_key, **old))
     change_task(
-        current, title=spec.title, spec=content, files=dict(stored), sharing=sharing, sharing_by_text=True, plugins=with_new_plugins(current.plugins, spec)
+        current,
+        title=spec.title,
+        spec=content,
+        files=dict(stored),
+        sharing=sharing,
+        sharing_by_text=True,
+        plugins=with_new_plugins(current.plugins, spec),
     )
 
 
