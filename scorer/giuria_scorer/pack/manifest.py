@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import compress
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -44,6 +44,8 @@ class RunRecord(BaseModel):
     external_data: str
     pretrained: str
     submitted_at: str
+    also: dict[str, float] = {}
+    """The further metrics' scores, by name. From format 2."""
 
     @property
     def insider(self) -> bool:
@@ -63,6 +65,11 @@ class TrackRecord(BaseModel):
     labels_sha256: str
     """Of the scored ids with their labels, however the file was saved."""
     runs: list[RunRecord]
+
+    def further(self) -> dict[str, dict[str, float]]:
+        """The further metrics' scores, by metric and then by the run's name."""
+        metrics = dict.fromkeys(metric for run in self.runs for metric in run.also)
+        return {name: {run.name: run.also[name] for run in self.runs if name in run.also} for name in metrics}
 
     def standings(self, comparison: Comparison | None) -> list[RunResult]:
         """Every run, best first, with the results of its tests if it was among those compared."""
@@ -86,11 +93,13 @@ class TrackRecord(BaseModel):
         insiders = {run.name for run in self.runs if run.insider}
         if insiders:
             note += f" {INSIDER_NOTE}"
-        runs = [
-            replace(run, name=run.name + INSIDER_MARK * (run.name in insiders))
-            for run in self.standings(comparison)
-        ]
-        return ranking_table(runs, self.metric, self.items, RESAMPLES, note, self.title)
+        shown = {run.name: run.name + INSIDER_MARK * (run.name in insiders) for run in self.runs}
+        runs = [replace(run, name=shown[run.name]) for run in self.standings(comparison)]
+        also = {
+            metric: {shown[name]: score for name, score in scores.items()}
+            for metric, scores in self.further().items()
+        }
+        return ranking_table(runs, self.metric, self.items, RESAMPLES, note, self.title, also)
 
     def results(self) -> TrackResults:
         """The track's part of the results table. Each team's runs are numbered in order of upload."""
@@ -100,7 +109,9 @@ class TrackRecord(BaseModel):
             team = run.team or run.name
             sent[team, run.baseline] += 1
             number, ranked = sent[team, run.baseline], run.rank is not None
-            runs.append(TeamRun(team, number, run.name, run.score, ranked, insider=run.insider))
+            runs.append(
+                TeamRun(team, number, run.name, run.score, ranked, insider=run.insider, also=run.also)
+            )
         return TrackResults(self.title, self.metric, tuple(runs))
 
     def ordered(self) -> list[RunRecord]:
@@ -112,20 +123,32 @@ class TrackRecord(BaseModel):
         """The header and rows of ranking.csv."""
         header = "rank team run score low high best_rank worst_rank ties_best baseline id sha256 insider"
         tested = {run.name for run in comparison.runs} if comparison else set()
+        further = self.further()
         rows = [
             (
                 *(run.rank, run.team, run.name, run.score, *run.interval),
                 *(result.rank_interval or (None, None)),
                 *(result.ties_best if run.name in tested else None, run.baseline, run.id, run.sha256),
                 run.insider,
+                *map(run.also.get, further),
             )
             for run, result in zip(self.ordered(), self.standings(comparison), strict=True)
         ]
-        return header.split(), rows
+        return [*header.split(), *further], rows
+
+
+class PluginRecord(BaseModel):
+    """A plug-in metric as it was installed at publication."""
+
+    name: str
+    title: str
+    higher_is_better: bool
+    version: str
 
 
 class Manifest(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """1 for plain labels ranked by one built-in metric, and 2 for any other task."""
     software: str = SOFTWARE
     bootstrap: int = 1
     """The version of the method behind the intervals and tests. The first packs do not state it."""
@@ -134,6 +157,13 @@ class Manifest(BaseModel):
     phase: str
     number: int
     tracks: dict[str, TrackRecord]
+    plugins: list[PluginRecord] = []
+    """From format 2."""
+
+    def text(self) -> str:
+        """The content of manifest.json, with only the keys that its format has."""
+        later: Any = {"plugins": True, "tracks": {"__all__": {"runs": {"__all__": {"also"}}}}}
+        return self.model_dump_json(indent=2, exclude=later if self.format == 1 else None) + "\n"
 
     def tables(self, comparisons: Mapping[str, Comparison]) -> Iterator[tuple[str, str]]:
         """The path and text of each of the pack's tables of scores."""
@@ -158,7 +188,7 @@ def sha256(data: bytes) -> str:
 
 
 def labels_sha256(gold: Gold) -> str:
-    """A hash of the scored ids and their labels, which depends on neither row order nor file format."""
+    """A hash of the scored ids and their answers, which depends on neither row order nor file format."""
     ids, cells = compress(gold.items.ids, gold.scored), gold.items.kind.cells(gold.answers[gold.scored])
     scored = sorted(zip(map(str, ids), cells, strict=True))
     return sha256(json.dumps(scored).encode())

@@ -86,11 +86,14 @@ class GoldFiles:
         """
 
         def scored_on(file: Path) -> TaskPackage:
+            # The extension can decide how a file is read, as for CoNLL.
+            extension = file.suffix or Path(spec.tracks[name].splits[track.split].gold or "").suffix
+            file_name = "gold/labels" + extension * extension[1:].isalnum()
             places = {"items.csv": items, file_name: file}
             task = TaskPackage(spec, places.__getitem__)
             return with_split(task, name, track.split, items="items.csv", gold=file_name, slices=[])
 
-        file_name, fitting = "gold/labels", []
+        fitting = []
         for file in sorted(self._hashes, key=lambda file: self._hashes[file] != track.gold_sha256):
             with suppress(Refusal):
                 task = scored_on(file)

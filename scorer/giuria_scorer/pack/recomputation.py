@@ -13,12 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 from giuria_data_schema.errors import Refusal, excerpt
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.progress import Progress
+from giuria_data_schema.runs.reading import read_run_table
 from giuria_data_schema.runs.splits import read_task_run
-from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.task.package import TaskPackage
 from giuria_data_schema.task.spec import TaskSpec
 from giuria_data_schema.task.spec_file import parse_spec
-from giuria_scorer.metrics import find_metric
+from giuria_scorer.metrics import MetricFailure, declared_metric, find_metric, remember_plugins
 from giuria_scorer.pack.manifest import (
     CHECKSUMS,
     MANIFEST,
@@ -33,6 +33,7 @@ from giuria_scorer.pack.manifest import (
 from giuria_scorer.pack.reading import GoldFiles, hash_disagreements, not_a_pack, opened_pack
 from giuria_scorer.reports.comparison import Comparison, compare_answers
 from giuria_scorer.reports.report import Records, Report
+from giuria_scorer.reports.score import further_scores
 from giuria_scorer.reports.tables import ResultTable
 from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
 from giuria_scorer.stats.intervals import interval
@@ -66,7 +67,8 @@ class Recomputation(Report):
 
     def records(self) -> Records:
         rows = [{"track": name} | row for name, rows in self.to_dict()["tracks"].items() for row in rows]
-        return list(rows[0] if rows else ["track"]), [list(row.values()) for row in rows]
+        header = list(dict.fromkeys(["track", *(key for row in rows for key in row)]))
+        return header, [list(map(row.get, header)) for row in rows]
 
     def tables(self) -> list[ResultTable]:
         tracks = self.manifest.tracks.items()
@@ -79,13 +81,15 @@ def recompute(
     """Check a pack's hashes, rescore its runs and repeat its tests, on a task package or gold files."""
     with opened_pack(Path(pack)) as files:
         published, spec, comparisons, disagreements = _read_pack(Path(pack), files)
+        notes = list(_other_plugin_versions(published))
         candidates = GoldFiles([Path(path) for path in gold])
         manifest, repeated, resampled = published.model_copy(deep=True), {}, []
         for name, track in manifest.tracks.items():
             if not track.runs:
                 continue
             task = candidates.task(spec, name, track, files[track_path(name, "items.csv")])
-            answers, faults = _rescore(task, name, track, files, progress)
+            answers, faults, unchecked = _rescore(task, name, track, files, progress)
+            notes += dict.fromkeys(unchecked)
             if (comparison := comparisons.get(name)) and all(run.name in answers for run in comparison.runs):
                 repeated[name] = compare_answers(
                     task.gold(name, track.split),
@@ -100,11 +104,11 @@ def recompute(
             elif comparison:
                 faults.append("The pairwise tests name runs that could not be rescored.")
             faults += _changed(published.tracks[name], track, "score", "rank")
+            faults += _changed_further(published.tracks[name], track)
             disagreements += [f"{name}: {fault}" for fault in faults]
             resampled += [f"{name}: {text}" for text in _changed(published.tracks[name], track, "interval")]
 
         tables = list(_changed_tables(published, comparisons, files))
-    notes = []
     if published.bootstrap < BOOTSTRAP_VERSION:
         resampled, tables = [], []
         notes.append(
@@ -130,6 +134,7 @@ def _read_pack(
     """The manifest, the task's spec, the comparisons by track, and the hashes that disagree."""
     try:
         manifest = Manifest.model_validate_json(files[MANIFEST].read_bytes())
+        remember_plugins(plugin.model_dump() for plugin in manifest.plugins)
         spec = parse_spec(files[SPEC].read_text(encoding="utf-8"))
         comparisons = {}
         for name, track in manifest.tracks.items():
@@ -153,13 +158,14 @@ def _read_pack(
 
 def _rescore(
     task: TaskPackage, name: str, track: TrackRecord, files: dict[str, Path], progress: Progress | None
-) -> tuple[dict[str, Answers], list[str]]:
+) -> tuple[dict[str, Answers], list[str], list[str]]:
     """Rescore and rerank the track's runs in place, and drop those that cannot be read.
 
-    Returns each run's answers by name, and a sentence for each fault found.
+    Returns each run's answers by name, a sentence for each fault found, and notes on plug-ins.
     """
     gold, answers, faults = task.gold(name, track.split), {}, []
     metric = find_metric(track.metric, gold.items.kind)
+    notes: list[str] = []
     if labels_sha256(gold) != track.labels_sha256:
         faults.append(
             f"The gold's labels are not those published. That file had SHA-256 {track.gold_sha256}."
@@ -169,30 +175,34 @@ def _rescore(
         if sha256(data) != run.sha256:
             faults.append(f"{excerpt(run.name)} does not have the hash of the run that was submitted.")
         try:
+            table = read_run_table(data, name=run.path, candidates=[gold.items])
             # The run was accepted, so its column with the label's name is the one that was scored.
-            table = read_table(
-                data, name=run.path, expected=[gold.items.id_column, gold.items.label], lenient=True
-            )
-            table = replace(table, run_label=table.find(gold.items.label))
+            if len(columns := gold.items.kind.columns_in(table, gold.items.label) or ()) == 1:
+                table = replace(table, run_label=columns[0])
             _, answers[run.name] = read_task_run(table, task, name, [track.split], name=run.path)
         except Refusal as refusal:
             faults.append(str(refusal))
             continue
         tally = tally_run(gold, answers[run.name])
         run.score, run.interval = tally.score(metric), interval(tally, metric)
+        for further in run.also:
+            try:
+                run.also |= further_scores(tally, [further])
+            except MetricFailure as failure:
+                notes.append(f"{name}: {excerpt(further)} is shown as published, and not checked. {failure}")
         if progress:
             progress(done, len(track.runs))
     track.runs = [run for run in track.runs if run.name in answers]
     ranked = [run for run in track.runs if run.rank is not None]
     for run, rank in zip(ranked, ranks([run.score for run in ranked], metric), strict=True):
         run.rank = rank
-    return answers, faults
+    return answers, faults, notes
 
 
 def _same(published: Any, recomputed: Any) -> bool:
     if published is None or recomputed is None:
         return published is recomputed
-    return bool(np.allclose(published, recomputed, rtol=0, atol=ROUNDING))
+    return bool(np.allclose(published, recomputed, rtol=ROUNDING, atol=ROUNDING))
 
 
 def _changed(published: TrackRecord, recomputed: TrackRecord, *figures: str) -> Iterator[str]:
@@ -202,6 +212,22 @@ def _changed(published: TrackRecord, recomputed: TrackRecord, *figures: str) -> 
         for figure in figures:
             if not _same(was := getattr(before[run.name], figure), now := getattr(run, figure)):
                 yield f"The {figure} of {excerpt(run.name)} was published as {was}, and is {now}."
+
+
+def _changed_further(published: TrackRecord, recomputed: TrackRecord) -> Iterator[str]:
+    """A sentence for each score by a further metric that is not as published."""
+    before = published.further()
+    for metric, scores in recomputed.further().items():
+        for name, now in scores.items():
+            if not _same(was := before[metric][name], now):
+                yield f"The {excerpt(metric)} of {excerpt(name)} was published as {was}, and is {now}."
+
+
+def _other_plugin_versions(manifest: Manifest) -> Iterator[str]:
+    """A sentence for each of the pack's plug-ins that is installed here in another version."""
+    for plugin in manifest.plugins:
+        if (installed := declared_metric(plugin.name).version) != plugin.version:
+            yield f"{plugin.name} was published with {plugin.version}, and is computed here by {installed}."
 
 
 def _changed_tests(published: Comparison, recomputed: Comparison) -> Iterator[str]:

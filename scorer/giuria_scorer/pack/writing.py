@@ -3,19 +3,24 @@
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field
 from pathlib import PureWindowsPath
 from typing import BinaryIO
 
+from giuria_data_schema.kinds import Answers
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.package import TaskPackage
+from giuria_data_schema.task.spec import TaskSpec
 from giuria_data_schema.task.spec_file import dump_spec
 from giuria_scorer.inputs.routing import routed_runs
+from giuria_scorer.metrics import MetricFailure, default_metric, plugin_records
 from giuria_scorer.pack.manifest import (
     CHECKSUMS,
     MANIFEST,
     SPEC,
     Manifest,
+    PluginRecord,
     RunRecord,
     TrackRecord,
     labels_sha256,
@@ -25,9 +30,10 @@ from giuria_scorer.pack.manifest import (
 from giuria_scorer.reports.comparison import Comparison
 from giuria_scorer.reports.rendering import render_figures
 from giuria_scorer.reports.report import records_csv
-from giuria_scorer.reports.score import score_answers
+from giuria_scorer.reports.score import further_metrics, further_scores, score_answers
 from giuria_scorer.reports.tables import ResultColumn, ResultTable, as_latex, escape_markdown
 from giuria_scorer.stats.bootstrap import BOOTSTRAP_VERSION
+from giuria_scorer.stats.tally import tally_run
 
 FIGURE_RUNS = 200
 
@@ -55,6 +61,12 @@ or its gold files:
 
     giuria recompute PACK.zip GOLD
 """
+README_KINDS = """
+Where answers have no confusion matrix, `tracks/*/details` is the best run's figure: its scores by value or
+type, or its calibration. Numbers have none, since a scatter plot would show the gold. For spans and tags,
+`tracks/*/items.csv` holds the items' texts, to which the answers refer. A plug-in metric must be installed
+for the check, and `manifest.json` names its version.
+"""
 
 
 @dataclass(frozen=True)
@@ -77,6 +89,8 @@ class PackRun:
     external_data: str = ""
     pretrained: str = ""
     submitted_at: str = ""
+    also: Mapping[str, float] = field(default_factory=dict)
+    """The track's further metrics, by name. Those that are not given are computed."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +118,11 @@ def write_pack(
     tracks = {
         name: _track(task, name, split) for name, spec in task.spec.tracks.items() if split in spec.splits
     }
+    metrics = [name for track in task.spec.tracks.values() for name in (track.metric, *track.also)]
+    plugins = [PluginRecord(**record) for record in plugin_records(metrics)]
     manifest = Manifest(
+        format=1 if _is_plain(task.spec) and not plugins else 2,
+        plugins=plugins,
         task=task.spec.slug,
         title=task.spec.title,
         phase=phase,
@@ -128,7 +146,9 @@ def write_pack(
             records = tracks[run.track].runs
             path = track_path(run.track, f"runs/{len(records) + 1:03}-{_portable(run.filename)}")
             add(path, run.file)
-            records.append(RunRecord.model_validate(vars(run) | {"path": path}))
+            records.append(
+                RunRecord.model_validate(vars(run) | {"path": path, "also": _also(task, split, run)})
+            )
             if run.rank == 1 and (run.track not in best or run.name < best[run.track].name):
                 best[run.track] = run
         for name, track in tracks.items():
@@ -137,6 +157,36 @@ def write_pack(
         for path, content in (*manifest.tables(comparisons), *_overall_files(task, manifest, teams)):
             add(path, content)
         add(CHECKSUMS, "".join(f"{digest}  {path}\n" for path, digest in sorted(hashes.items())))
+
+
+def _is_plain(spec: TaskSpec) -> bool:
+    """Whether the task has only single labels, and none of the settings that came with format 2."""
+    labels = all(
+        label.kind == "label" and label.absent is None and not label.hierarchy
+        for label in spec.labels.values()
+    )
+    return labels and all(
+        (len(track.labels), track.also, track.classes, track.invalid, track.match)
+        == (1, [], [], "refuse", "id")
+        for track in spec.tracks.values()
+    )
+
+
+def _answers(task: TaskPackage, split: str, run: PackRun) -> Answers:
+    [entry] = routed_runs(run.file, task, run.track, split, name=run.filename)
+    return entry.answers
+
+
+def _also(task: TaskPackage, split: str, run: PackRun) -> dict[str, float]:
+    """The run's score by each of its track's further metrics, but for plug-ins that give none."""
+    track, scores = task.track(run.track), dict(run.also)
+    names = further_metrics(track.metric, track.also)
+    if lacking := [name for name in names if name not in scores]:
+        tally = tally_run(task.gold(run.track, split), _answers(task, split, run))
+        for name in lacking:
+            with suppress(MetricFailure):
+                scores |= further_scores(tally, [name])
+    return {name: scores[name] for name in names if scores.get(name) is not None}
 
 
 def _portable(filename: str) -> str:
@@ -173,7 +223,9 @@ def _track_files(
     # Every row, since a gold file that several splits share may be divided by these ids alone.
     split = task.split(name, track.split)
     items = task.table(split.items)
-    columns = list(dict.fromkeys([task.spec.columns.id, *split.where]))
+    kind = task.spec.kind_of(name)
+    texts = [task.spec.columns.text] if kind.needs_texts else []
+    columns = list(dict.fromkeys([task.spec.columns.id, *texts, *split.where]))
     yield "items.csv", csv_text(columns, zip(*map(items.column, columns), strict=True))
 
     untested = Comparison(track.metric, track.items, "", tuple(track.standings(None)[:FIGURE_RUNS]), ())
@@ -183,8 +235,12 @@ def _track_files(
     if comparison and comparison.pairs:
         charts["pairs"] = comparison.pairwise().chart()
     if best:
-        [entry] = routed_runs(best.file, task, name, track.split, name=best.filename)
-        charts["confusion"] = score_answers(task.gold(name, track.split), entry.answers, track.metric).chart()
+        # The figure does not depend on the metric, which may be a plug-in that is gone.
+        result = score_answers(
+            task.gold(name, track.split), _answers(task, track.split, best), default_metric(kind)
+        ).before_release()
+        if drawn := [detail for detail in result.details if detail.has_chart]:
+            charts["confusion" if getattr(drawn[0], "confusion", None) else "details"] = result.chart()
     for figure, chart in charts.items():
         for format, data in render_figures(chart).items():
             yield f"{figure}.{format}", data
@@ -198,14 +254,15 @@ def _overall_files(
     columns = [ResultColumn("Team", numeric=False), ResultColumn("Affiliation", numeric=False)]
     rows = [[team.name, team.affiliation] for team in teams]
     yield "teams.tex", as_latex(ResultTable(columns, [rows], "The participating teams."))
-    fields = [field for field in RunRecord.model_fields if field != "interval"] + ["insider"]
+    fields = [name for name in RunRecord.model_fields if name not in ("interval", "also")] + ["insider"]
     runs = [
-        [name, *(getattr(run, field) for field in fields)]
+        [name, *(getattr(run, key) for key in fields)]
         for name, track in manifest.tracks.items()
         for run in track.ordered()
     ]
     yield "runs.csv", records_csv((["track", *fields], runs))
     yield SPEC, dump_spec(task.spec)
-    yield MANIFEST, manifest.model_dump_json(indent=2) + "\n"
+    yield MANIFEST, manifest.text()
     title = escape_markdown(manifest.title)
-    yield "README.md", README.format(title=title, phase=manifest.phase, number=manifest.number)
+    readme = README.format(title=title, phase=manifest.phase, number=manifest.number)
+    yield "README.md", readme + README_KINDS * (manifest.format > 1)
