@@ -142,10 +142,16 @@ def check_metric(name: str, kind: Kind) -> None:
 def gold_problems(name: str, kind: Kind, gold: Answers) -> list[Problem]:
     """Why the metric cannot score runs against these scored answers. It is tried on the perfect run."""
     try:
-        _find(name, kind).score(kind, gold, gold)
+        metric = _find(name, kind)
+        metric.score(kind, gold, gold)
     except Refusal as refusal:
         return list(refusal.problems)
-    return []
+    if metric.is_defined(kind, gold):
+        return []
+    cause = Message(
+        "The metric %(metric)s is undefined, because the gold's answers do not vary.", metric=name
+    )
+    return [Problem("undefined-metric", cause, Message("Correct the gold, or choose another metric."))]
 
 
 def metric_notes(name: str, kind: Kind, run: Answers) -> list[Message]:

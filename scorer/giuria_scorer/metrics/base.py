@@ -58,9 +58,10 @@ class Statistics(NamedTuple):
         """The items from `start` to `stop`, as an array [statistic, item]."""
         stop = self.shape[0] if stop is None else min(stop, self.shape[0])
         kept = (start <= self.items) & (self.items < stop)
-        shape = self.shape[1], stop - start
-        cells = self.columns[kept].astype(np.intp) * shape[1] + self.items[kept] - start
-        return np.bincount(cells, self.values[kept], shape[0] * shape[1]).astype(np.float64).reshape(shape)
+        matrix = np.zeros((self.shape[1], stop - start))
+        cells = self.columns[kept].astype(np.intp) * (stop - start) + self.items[kept] - start
+        np.add.at(matrix.ravel(), cells, self.values[kept].astype(np.float64))
+        return matrix
 
     def matrix(self) -> Any:
         """A matrix [statistic, item], dense or sparse: `matrix @ weights` adds up many weightings at once."""
@@ -123,6 +124,8 @@ class Metric:
     """
     suits: Callable[[Kind], bool] = lambda kind: True
     """Whether a kind of the right name has what the metric needs, such as an order."""
+    is_defined: Callable[[Kind, Answers], bool] = lambda kind, gold: True
+    """Whether the gold's answers let it tell runs apart. A correlation cannot if they are all equal."""
     notes: Callable[[Kind, Answers], list[Message]] = lambda kind, run: []
     """Remarks on a run's answers. They never depend on the gold."""
     slow: bool = False

@@ -82,7 +82,11 @@ def _ranking(
             )
         return {}
 
-    return Metric(name, title, weighted=weighted, fit=require_certain_gold, slow=True)
+    def is_defined(kind: Kind, gold: Answers) -> bool:
+        present = gold.any(0)
+        return bool(present.sum() > 1 and present[label.averaged_classes(kind)].any())
+
+    return Metric(name, title, weighted=weighted, fit=require_certain_gold, is_defined=is_defined, slow=True)
 
 
 METRICS = [

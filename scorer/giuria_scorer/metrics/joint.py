@@ -110,6 +110,9 @@ def over_labels(kind: JointKind, find: Find) -> Metric:
         needs_every_class=first.needs_every_class,
         weighted=None if additive else _weighted_mean(kind, metrics),
         fit=fit,
+        is_defined=lambda _, gold: all(
+            metrics[label].is_defined(part, gold[label]) for label, part in kind.parts.items()
+        ),
         notes=notes,
         slow=any(metric.slow for metric in metrics.values()),
         version=first.version,

@@ -33,8 +33,12 @@ def _pearson(totals: np.ndarray) -> np.ndarray:
     return np.clip((xy - x * y) / scale, -1, 1) + 0.0  # Adding 0 turns -0 into 0.
 
 
+def _varies(kind: Kind, numbers: Answers) -> bool:
+    return bool((numbers != numbers[:1]).any())
+
+
 def _constant_note(kind: Kind, run: Answers) -> list[Message]:
-    if len(run) and run.min() == run.max():
+    if not _varies(kind, run):
         return [Message("The run gives every item the same number, so its correlation counts as 0.")]
     return []
 
@@ -47,6 +51,7 @@ METRICS = [
         _pearson,
         bounds=(-1.0, 1.0),
         needs_every_class=False,
+        is_defined=_varies,
         notes=_constant_note,
     ),
     Metric(
@@ -55,6 +60,7 @@ METRICS = [
         weighted=lambda kind, gold, run: ranks.spearman(gold, run),
         bounds=(-1.0, 1.0),
         needs_every_class=False,
+        is_defined=_varies,
         notes=_constant_note,
         slow=True,
     ),

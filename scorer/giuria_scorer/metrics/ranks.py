@@ -10,6 +10,9 @@ import numpy as np
 
 from giuria_scorer.metrics.base import Scorer, ratio
 
+# A resample's weights have single precision, in which only so many rows are added up at a time.
+_SUMMED_ROWS = 1024
+
 
 class _Ties:
     """Values [item] as levels: groups of equal values, in ascending order."""
@@ -57,7 +60,11 @@ def _centred_ranks(totals: np.ndarray) -> np.ndarray:
 
 def _summed_product(*factors: np.ndarray) -> np.ndarray:
     """The product of arrays [row, weighting], summed over the rows."""
-    return np.einsum(",".join(["ij"] * len(factors)) + "->j", *factors).astype(np.float64)
+    subscripts, starts = ",".join(["ij"] * len(factors)) + "->j", range(0, len(factors[0]), _SUMMED_ROWS)
+    total = np.zeros(factors[0].shape[1])
+    for start in starts:
+        total += np.einsum(subscripts, *(factor[start : start + _SUMMED_ROWS] for factor in factors))
+    return total
 
 
 def spearman(gold: np.ndarray, run: np.ndarray) -> Scorer:

@@ -9,7 +9,11 @@ from giuria_scorer.metrics.base import Metric, Statistics, item_means, mean
 
 def class_counts(kind: Kind, gold: Answers, run: Answers) -> Statistics:
     """Statistics [item, 3 × values], laid out as those of `label.class_counts`."""
-    items, columns = np.hstack([gold, gold & ~run, run & ~gold]).nonzero()
+    items, columns = gold.nonzero()
+    wrong_items, wrong_values = (gold != run).nonzero()
+    block = 1 + run[wrong_items, wrong_values]
+    items = np.concatenate([items, wrong_items])
+    columns = np.concatenate([columns, block * len(kind.values) + wrong_values])
     return Statistics(items, columns, np.ones(len(items), np.int8), (len(gold), 3 * len(kind.values)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from giuria_data_schema.progress import Progress
-from giuria_scorer.metrics import Statistics
+from giuria_scorer.metrics.base import Scorer, Statistics
 
 RESAMPLES = 10_000
 # The significance level of tests, and 1 minus the confidence level of intervals.
@@ -29,6 +29,8 @@ _MOST_CELLS = 25_000_000
 _TABLE_LENGTH = 10_000
 # A Fourier transform beats a matrix product on a table with this many groups,
 _LEAST_TRANSFORMED_GROUPS = 100
+# and this many for each statistic,
+_LEAST_GROUPS_PER_STATISTIC = 12
 # unless the statistics are so many that their matrix is best kept sparse.
 _MOST_TRANSFORMED_STATISTICS = 64
 
@@ -77,7 +79,7 @@ def resample(
 
 
 def resample_totals(
-    statistics: Sequence[Statistics],
+    statistics: Sequence[Callable[[], Statistics]],
     value: Callable[[np.ndarray], np.ndarray],
     sizes: np.ndarray,
     resamples: int,
@@ -86,12 +88,14 @@ def resample_totals(
 ) -> np.ndarray:
     """`value` of each run's totals as [run, resample], on the resamples that `resample` draws.
 
-    `statistics` has a matrix [group, statistic] for each run.
+    `statistics` has a function for each run, which gives its matrix [group, statistic]. That way the
+    matrices of many runs need not be in memory at once.
     """
-    width = statistics[0].shape[1]
-    is_quicker = np.bincount(np.unique(sizes, return_inverse=True)[1]).max() >= _LEAST_TRANSFORMED_GROUPS
+    width = statistics[0]().shape[1]
+    largest_table = np.unique(sizes, return_counts=True)[1].max()
+    is_quicker = largest_table >= max(_LEAST_TRANSFORMED_GROUPS, _LEAST_GROUPS_PER_STATISTIC * width)
     if sizes.sum() < POISSON_ITEMS or width > _MOST_TRANSFORMED_STATISTICS or not is_quicker:
-        matrices = [one.matrix() for one in statistics]
+        matrices = [one().matrix() for one in statistics]
 
         def scores(weights: np.ndarray) -> np.ndarray:
             weights = weights.astype(np.float64)
@@ -102,12 +106,24 @@ def resample_totals(
     for count, tables in _poisson_tables(sizes, resamples, np.random.default_rng(seed)):
         parts.append(np.empty((len(statistics), count)))
         for number, one in enumerate(statistics):
-            matrix = one.dense()
+            matrix = one().dense()
             parts[-1][number] = value(sum(_table_totals(matrix, table, count) for table in tables))
             if progress:
                 progress(done + count * (number + 1) // len(statistics), resamples)
         done += count
     return np.concatenate(parts, axis=1)
+
+
+def resample_scorers(
+    scorers: Sequence[Scorer], sizes: np.ndarray, resamples: int, seed: int, progress: Progress | None = None
+) -> np.ndarray:
+    """Each run's scores as [run, resample], from its function of the weights [group, resample]."""
+
+    def scores(weights: np.ndarray) -> np.ndarray:
+        return np.array([scorer(weights) for scorer in scorers])
+
+    # A rank metric holds about this many arrays of the weights' size.
+    return resample(scores, sizes, resamples, seed, cells=8 * len(sizes), progress=progress)
 
 
 def count_dtype(sizes: np.ndarray) -> type:

@@ -8,7 +8,7 @@ import numpy as np
 
 from giuria_scorer.metrics import Metric
 from giuria_scorer.stats import jackknife
-from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample, resample_totals
+from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample_scorers, resample_totals
 from giuria_scorer.stats.tally import Tally
 
 
@@ -23,9 +23,10 @@ def interval(
     if not len(tally.counts):
         return score, score
     if metric.additive:
-        (scores,) = resample_totals([tally.statistics(metric)], metric.value, tally.counts, resamples, seed)
+        statistics = tally.statistics(metric)
+        (scores,) = resample_totals([lambda: statistics], metric.value, tally.counts, resamples, seed)
     else:
-        scores = resample(tally.scorer(metric), tally.counts, resamples, seed)
+        (scores,) = resample_scorers([tally.scorer(metric)], tally.counts, resamples, seed)
     deviations = np.array(percentile_interval(scores)) - scores.mean()
     below, above = deviations * jackknife.widening(scores.var(), jackknife.variance(tally, metric))
     least, most = metric.bounds

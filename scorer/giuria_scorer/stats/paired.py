@@ -5,19 +5,22 @@ That difference is 0 on every item that the run gets right, and one matrix produ
 and a batch of resamples.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from giuria_data_schema.progress import Progress
-from giuria_scorer.metrics import Metric
-from giuria_scorer.stats.bootstrap import count_dtype, group_rows, resample, resample_totals
+from giuria_scorer.metrics import Metric, Statistics
+from giuria_scorer.stats.bootstrap import count_dtype, group_rows, resample, resample_scorers, resample_totals
 from giuria_scorer.stats.tally import Tally
 
 # With more statistics, most cells of the differences are 0 and a sparse product is quicker.
 DENSE_STATISTICS = 18
+# With more distinct gold answers, as sets have, a sparse product adds up their weights sooner than a loop.
+_MOST_LOOPED_ANSWERS = 64
 
 
 class _Term(NamedTuple):
@@ -49,16 +52,16 @@ def resampled_scores(
     kind, distinct, metric = tallies[0].kind, tallies[0].distinct, tallies[0].fitted(metric)
     if not metric.additive:
         scorers = [metric.scorer(kind, distinct[gold], distinct[run]) for run in runs]
-
-        def weighted_scores(weights: np.ndarray) -> np.ndarray:
-            return np.array([scorer(weights) for scorer in scorers])
-
-        return resample(weighted_scores, sizes, resamples, seed, progress=progress)
+        return resample_scorers(scorers, sizes, resamples, seed, progress)
     # The groups are sorted, so those with one gold answer are neighbours.
     answers, first_groups = np.unique(gold, return_index=True)
     perfect = tallies[0]._replace(gold=answers, run=answers).statistics(metric)
     if perfect.values.dtype.itemsize > 1:
-        statistics = [metric.statistics(kind, distinct[gold], distinct[run]) for run in runs]
+
+        def of_run(run: np.ndarray) -> Statistics:
+            return metric.statistics(kind, distinct[gold], distinct[run])
+
+        statistics = [partial(of_run, run) for run in runs]
         return resample_totals(statistics, metric.value, sizes, resamples, seed, progress)
     statistic_count = perfect.shape[1]
     # Sums of small whole numbers are exact in single precision, which is twice as quick.
@@ -69,17 +72,25 @@ def resampled_scores(
         terms = [_dense_term(block, gold, runs, tallies, metric, dtype) for block in blocks]
     else:
         terms = [_sparse_term(gold, runs, tallies, metric, dtype)]
-    perfect_matrix = perfect.matrix()
+    perfect_matrix, by_answer = perfect.matrix(), _block_sums(first_groups, len(gold), dtype)
 
     def scores(weights: np.ndarray) -> np.ndarray:
         batch, weights = weights.shape[1], weights.astype(dtype, copy=False)
-        by_answer = np.array([part.sum(0) for part in np.split(weights, first_groups[1:])])
-        totals = np.repeat(perfect_matrix @ by_answer, len(runs), axis=0)
+        totals = np.repeat(perfect_matrix @ by_answer(weights), len(runs), axis=0)
         for term in terms:
             totals[term.targets] += (term.matrix @ weights[term.groups])[term.sources]
         return metric.value(totals.reshape(statistic_count, len(runs), batch))
 
     return resample(scores, sizes, resamples, seed, cells=4 * statistic_count * len(runs), progress=progress)
+
+
+def _block_sums(starts: np.ndarray, rows: int, dtype: type) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that adds up the rows of an array, from each of `starts` to the next."""
+    if len(starts) <= _MOST_LOOPED_ANSWERS:
+        return lambda weights: np.array([part.sum(0) for part in np.split(weights, starts[1:])])
+    from scipy import sparse  # Slow to import, and few answers do not need it.
+
+    return sparse.csr_array((np.ones(rows, dtype), np.arange(rows), np.append(starts, rows))).dot
 
 
 def _dense_term(

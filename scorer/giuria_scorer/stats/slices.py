@@ -14,7 +14,7 @@ def group_scores(
     """The score of each group, as if its items were the whole test set.
 
     `groups` [item] holds a number from 0 to `count` - 1 for every item of the gold. A group's score is None
-    if it has no scored items, or if a plug-in gives no score on them.
+    if it has no scored items, or if the metric is undefined on them, as AUC is on one class.
     """
     distinct, (gold_indices, run_indices) = scored_indices(gold, run)
     groups = groups[gold.scored]
@@ -23,6 +23,8 @@ def group_scores(
     )
 
     def score(rows: np.ndarray) -> float | None:
+        if not metric.is_defined(gold.items.kind, distinct[gold_indices[rows]]):
+            return None
         try:
             return tally_indices(gold.items.kind, distinct, gold_indices[rows], run_indices[rows]).score(
                 metric

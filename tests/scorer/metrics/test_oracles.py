@@ -24,6 +24,7 @@ from giuria_scorer.metrics import (
     metric_title,
 )
 from giuria_scorer.stats.intervals import interval
+from giuria_scorer.stats.slices import group_scores
 from giuria_scorer.stats.tally import tally_run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
@@ -196,6 +197,19 @@ def test_a_correlation_with_a_constant_run_is_0_with_a_note(rng, name):
     assert metric_notes(name, NUMBER, gold) == metric_notes("mae", NUMBER, run) == []
     both = JointKind(parts={"valence": NUMBER, "arousal": NUMBER})
     assert str(*metric_notes(f"mean:{name}", both, both.join([gold, run]))).startswith("“arousal”")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "answers"),
+    [
+        ("spearman", NUMBER, np.array([1.0, 1, 1, 2])),
+        ("auc", make_kind("distribution", "ab"), np.eye(2)[[1, 1, 1, 0]]),
+    ],
+)
+def test_a_gold_that_does_not_vary_has_no_rank_score_as_a_slice_and_fails_the_check(name, kind, answers):
+    gold, halves = synthetic_gold(answers, kind), np.array([0, 0, 1, 1])
+    assert group_scores(gold, answers, find_metric(name, kind), halves, 2) == [None, 1]
+    assert [problem.code for problem in gold_problems(name, kind, answers[:3])] == ["undefined-metric"]
 
 
 def test_several_labels_with_a_forbidden_combination(rng):
