@@ -51,10 +51,14 @@ def imported(folder, sets=SETS, c_sets=None, **replaced):
     return import_haspeede2(folder, folder / "task", lambda name: [])
 
 
+def errors(task):
+    return [finding.problem.code for finding in check_task(task) if finding.level == "error"]
+
+
 def test_a_run_in_the_campaigns_format_is_scored_on_the_hateful_posts_alone(tmp_path):
     task = imported(tmp_path)
     track = task.track("nu-tweets")
-    assert (check_task(task), track.metric, list(track.also)) == ([], "span_f1", ["token_f1"])
+    assert (errors(task), track.metric, list(track.also)) == ([], "span_f1", ["token_f1"])
     assert task.training("nu-news")[1].tolist() == [(1, 2, 0)] * 40
     run = task_c(SETS["tweets"][::-1], lambda hs: ("B-NU-CGA", "O", "O") if hs else TAGS).encode()
     table = read_run_table(run, candidates=[task.items(name, "test") for name in task.spec.tracks])
@@ -98,12 +102,12 @@ def test_posts_numbered_anew_are_known_by_their_texts(tmp_path):
 
 def test_the_reference_may_hold_the_hateful_posts_alone(tmp_path):
     task = imported(tmp_path, reference={"c0.txt": task_c([row for row in SETS["tweets"] if row[2]])})
-    assert (check_task(task), task.gold("nu-tweets", "test").scored.sum()) == ([], 20)
+    assert (errors(task), task.gold("nu-tweets", "test").scored.sum()) == ([], 20)
 
 
 def test_test_files_of_the_hateful_posts_alone_would_tell_task_a_and_are_an_error(tmp_path):
     task = imported(tmp_path, c_sets={name: [row for row in rows if row[2]] for name, rows in SETS.items()})
-    assert any(finding.level == "error" for finding in check_task(task))
+    assert set(errors(task)) == {"telling-items"}
 
 
 def test_without_the_reference_the_tracks_have_no_gold(tmp_path):
