@@ -110,6 +110,30 @@ def read_headless_gold(table: Table, names: Iterable[str]) -> Table | None:
     return gold if len(gold) > len(table) else None
 
 
+def id_position(table: Table, id: str | None, labels: Sequence[str]) -> int:
+    """The position of the ids in a whole gold table: of the column `id`, or of the likeliest one."""
+    if len(table.header) == 1:
+        raise _one_column(table.name)
+    if id:
+        return require_column(table.header, id, table.name)
+    answers = [table.position(label) for label in labels]
+    candidates = [at for at in _id_positions(table.header, next(iter(labels), None)) if at not in answers]
+    if not candidates:
+        raise _one_column(table.name)
+    # As `_confirmed_id` expects them: the likeliest ids, a column that is not, and the other candidates.
+    order = [candidates[0], candidates[0], *candidates[1:]]
+    return order[_confirmed_id(table.select(order), [table.header[at] for at in candidates])]
+
+
+def _one_column(source: str) -> Refusal:
+    fix = Message(
+        "If the gold and the run have one answer a line in the same order, use %(option)s position. "
+        "Otherwise give each line an id.",
+        option=Option("match"),
+    )
+    return refuse("one-column", Message("The file has no column of ids."), fix, source=source)
+
+
 def _id_positions(header: Sequence[str], label: str | None) -> list[int]:
     """The positions of the columns that may hold the ids: the first, and others named like ids."""
     positions = [
@@ -136,15 +160,7 @@ def _label_position(
 ) -> int | None:
     """The position of the column that was named, else of “label”, else of the only other one, else None."""
     if len(header) == 1:
-        raise refuse(
-            "one-column",
-            Message("The file has one column. Labels are matched by id, never by their position."),
-            Message(
-                "Give each line an id in the gold and in the run, for instance its number: "
-                "awk '{print NR \"\\t\" $0}' labels.txt > labels.tsv"
-            ),
-            source=name,
-        )
+        raise _one_column(name)
     position = require_column(header, label, name) if label else find_column(header, "label", name)
     if position is None:
         others = [position for position in range(len(header)) if position != id_positions[0]]

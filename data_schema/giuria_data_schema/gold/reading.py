@@ -8,39 +8,106 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import Message, Problem, Refusal, excerpt, quoted
-from ..kinds import LabelKind
+from ..kinds import LabelKind, kind_class
+from ..kinds.base import Invalid
 from ..kinds.classes import factorised_classes
 from ..limits import DEFAULT_LIMITS, Limits
 from ..option_names import Option
 from ..tables.provenance import Reading
-from ..tables.reading import Source
+from ..tables.reading import Source, read_table, source_name
 from .columns import read_gold_table
 from .ids import id_problems
-from .items import Gold, Items
+from .items import Gold, Items, Match
+from .request import AS_CLASSES, GoldRequest
 from .separators import separator_problems
 from .slices import rows_where
-
-AS_CLASSES = Message("If every value is a class as it stands, use %(option)s.", option=Option("as-classes"))
 
 
 def read_gold(
     source: Source,
     *,
     id: str | None = None,
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
+    kind: str = "label",
+    values: Sequence[str] = (),
+    absent: str | None = None,
+    ordered: bool = False,
+    classes: Sequence[str] = (),
+    invalid: Invalid = "refuse",
+    match: Match = "id",
+    text: str | None = None,
     where: Mapping[str, str] | None = None,
     columns: Sequence[str] = (),
     as_classes: bool = False,
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Gold:
-    """The items and answers of a gold file. Its classes are those of the whole file.
+    """The items and answers of a gold file. Its values are those of the whole file, unless they are given.
 
-    `id` and `label` name those columns, which are otherwise found. `where` keeps the rows in which each
-    column has the given value. `columns` are kept in `Gold.columns`, for slices. Values that are probably no
-    class are refused, unless `as_classes` is set.
+    `id`, `label` and `text` name those columns, which are otherwise found. Several labels are scored
+    together, or are the one column a value of a set or a distribution. `kind`, `values`, `absent`, `ordered`,
+    `classes`, `invalid` and `match` are as in task.yaml. `where` keeps the rows in which each column has the
+    given value. `columns` are kept in `Gold.columns`, for slices. Labels that are probably no class are
+    refused, unless `as_classes` is set.
     """
-    where = where or {}
+    request = GoldRequest(
+        id,
+        _texts(label),
+        kind,
+        _texts(values),
+        absent,
+        ordered,
+        text or "text",
+        as_classes,
+        _texts(classes),
+        invalid,
+        match,
+    )
+    request.check()
+    read = _read_labels if request.is_plain else _read_answers
+    gold = read(source, request, where or {}, columns, name or source_name(source), limits)
+    if not classes and invalid == "refuse":
+        return gold
+    return replace(gold, items=replace(gold.items, kind=request.for_scoring(gold.items.kind)))
+
+
+def _texts(given: str | Sequence[object] | None) -> tuple[str, ...]:
+    return tuple(map(str, [given] if isinstance(given, str) and given else given or ()))
+
+
+def _read_answers(
+    source: Source,
+    request: GoldRequest,
+    where: Mapping[str, str],
+    columns: Sequence[str],
+    name: str,
+    limits: Limits,
+) -> Gold:
+    """The gold of any kind, from all the columns of its file."""
+    from .numbering import positional_gold  # These two are kept out of the start-up of plain labels.
+    from .other_kinds import gold_of_table
+
+    if request.match == "position":
+        table = positional_gold(source, name, limits, request.id, request.labels)
+        if table.layout.by_position:
+            request = request._replace(id=table.header[0])
+    else:
+        exact = [request.text] if kind_class(request.kind).needs_texts else []
+        expected = [request.id or "id", *(request.labels or ["label"])]
+        table = read_table(source, name=name, limits=limits, expected=expected, exact=exact)
+    return gold_of_table(table, request, where, columns)
+
+
+def _read_labels(
+    source: Source,
+    request: GoldRequest,
+    where: Mapping[str, str],
+    columns: Sequence[str],
+    name: str,
+    limits: Limits,
+) -> Gold:
+    """The gold of one plain label, from only the columns that are needed."""
+    id, label = request.id, next(iter(request.labels), None)
     found = read_gold_table(source, id=id, label=label, columns=[*where, *columns], name=name, limits=limits)
     table = found.table
     reading = Reading.of(table, 0, 1)
@@ -52,10 +119,10 @@ def read_gold(
         spellings,
         spelling_codes,
         rows=rows,
-        as_classes=as_classes,
+        as_classes=request.as_classes,
         otherwise=AS_CLASSES,
     )
-    kind = LabelKind(labels)
+    kind = LabelKind(labels, ordered=request.ordered)
     codes = kind.answers(spellings)[0][spelling_codes]
     if rows is not None:
         table, codes = table.take(rows), codes[rows]

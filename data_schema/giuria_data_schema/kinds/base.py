@@ -29,6 +29,8 @@ class Kind(ABC):
     """Answers refer to the items' texts, which must then never be trimmed."""
     reads_conll: ClassVar[bool] = False
     """Its gold, training data, items and runs may be CoNLL files."""
+    graded: ClassVar[bool] = False
+    """Answers are real numbers, so a run's column of probabilities may be its prediction."""
     fewest_values: ClassVar[int] = 0
     keys: ClassVar[tuple[str, ...]] = ("values", "names", "absent", "classes")
     """The optional keys of a label or a track in task.yaml that this kind takes."""
@@ -107,6 +109,10 @@ class Kind(ABC):
         found = table.find(name)
         return None if found is None else (found,)
 
+    def needs_named_columns(self, table: Table, name: str) -> bool:
+        """Whether, where `columns_in` gives None, no other column of a run may be taken for the answers."""
+        return False
+
     def missing_columns(self, table: Table, name: str) -> Refusal:
         """The refusal of a table for which `columns_in` gives None."""
         lacking = [column for column in self.written_columns(name) if table.find(column) is None]
@@ -154,6 +160,11 @@ class Kind(ABC):
         answers, problems = self.for_track(invalid="refuse").read(table, name, used, texts)
         return answers, used, problems
 
+    @classmethod
+    def types_in(cls, cells: Sequence[str]) -> tuple[str, ...]:
+        """The values that a gold's cells use, for a kind whose values need not be declared."""
+        return ()
+
     def for_track(self, classes: Sequence[str] = (), invalid: Invalid = "refuse") -> Self:
         """The kind with a track's settings. Those of `classes` that are not among `values` are ignored."""
         chosen = {match_label(value, self.values) for value in classes}
@@ -164,6 +175,10 @@ class Kind(ABC):
         """A mask of the items that have the same answer in both."""
         same = np.asarray(one == other, bool)
         return same.all(axis=1) if same.ndim > 1 else same
+
+    def restates(self, answers: Answers, others: Answers) -> np.ndarray:
+        """A mask of the items on which `others` add nothing to `answers`, as a run's second column."""
+        return self.equal(answers, others)
 
     def notes(self, answers: Answers) -> list[Message]:
         """Remarks on a valid run, for its receipt. They never depend on gold."""

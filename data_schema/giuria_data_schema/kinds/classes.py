@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def factorised_classes(
     if len(spellings) > MOST_LABELS:
         raise _too_many_labels(table, column, spellings)
     if as_classes:
-        return _sorted_classes(spellings)
+        return sorted_classes(spellings)
     keys = list(map(label_key, spellings))
     counts = _count_rows(keys, codes)
     problems = []
@@ -74,12 +75,12 @@ def factorised_classes(
         if rows is not None:
             found = np.intersect1d(found, rows)
         if len(found):
-            advice = Message("%(fix)s %(otherwise)s", fix=fix, otherwise=otherwise) if otherwise else fix
+            advice = Message("%(fix)s %(otherwise)s", fix=fix(), otherwise=otherwise) if otherwise else fix()
             counted = Message("%(cause)s (rows: %(count)s).", cause=cause, count=len(found))
             problems.append(table.problem(code, counted, advice, found, table.column(column)))
     if problems:
         raise Refusal(*problems, source=table.name)
-    return _sorted_classes([spelling for spelling, key in zip(spellings, keys, strict=True) if key in counts])
+    return sorted_classes([spelling for spelling, key in zip(spellings, keys, strict=True) if key in counts])
 
 
 def _count_rows(keys: Sequence[str], codes: np.ndarray) -> Counter[str]:
@@ -94,7 +95,7 @@ def _count_rows(keys: Sequence[str], codes: np.ndarray) -> Counter[str]:
     return counts
 
 
-def _sorted_classes(spellings: Sequence[str]) -> tuple[str, ...]:
+def sorted_classes(spellings: Sequence[str]) -> tuple[str, ...]:
     """One spelling of each label, numbers in their order and words in alphabetical order."""
     found = {label_key(cell): cell for cell in sorted(map(bare_label, spellings), reverse=True) if cell}
     if all(map(is_integer, found)):
@@ -104,40 +105,62 @@ def _sorted_classes(spellings: Sequence[str]) -> tuple[str, ...]:
 
 def _too_many_labels(table: Table, column: str, spellings: Sequence[str]) -> Refusal:
     if any(re.fullmatch(REAL_NUMBER, cell.lower()) for cell in spellings[:100]):
-        cause = Message(
-            "“%(name)s” holds real numbers, and only classes can be scored.", name=excerpt(column)
-        )
-    else:
-        cause = Message(
-            "“%(name)s” holds over %(limit)s different values, so it is not a column of labels.",
-            name=excerpt(column),
-            limit=MOST_LABELS,
-        )
-    return refuse(
-        "too-many-labels",
-        cause,
-        Message("Name the right column with %(option)s.", option=Option("label")),
-        source=table.name,
+        cause = Message("“%(name)s” holds real numbers, not classes.", name=excerpt(column))
+        return refuse("too-many-labels", cause, _kind_for_numbers(), source=table.name)
+    cause = Message(
+        "“%(name)s” holds over %(limit)s different values, so it is not a column of labels.",
+        name=excerpt(column),
+        limit=MOST_LABELS,
+    )
+    fix = Message("Name the right column with %(option)s.", option=Option("label"))
+    if find_lists(Counter(filter(None, map(label_key, spellings[:100])))):
+        fix = _kind_for_lists(spellings)
+    return refuse("too-many-labels", cause, fix, source=table.name)
+
+
+def _kind_for_numbers() -> Message:
+    return Message(
+        "To score numbers, use %(option)s number; for probabilities, %(option)s distribution.",
+        option=Option("kind"),
+    )
+
+
+def _kind_for_lists(cells: Sequence[str]) -> Message:
+    """The fix that names the kind which the first lists and objects among the cells look like."""
+    sample = [cell[:500] for cell in islice((cell for cell in cells if cell[:1] in ("[", "{", "(")), 200)]
+    looks = (
+        ("spans", r"(?i)^.\s*[\[({]|^\[(\d+, ?)+\d{2,}\b"),
+        ("tags", r"(?i)[\"'][bi]-\w"),
+        ("distribution", r"^\{.*:|^.\s*(np\.\w+\()?[01]?\.\d"),
+    )
+    kind = next((kind for kind, look in looks if any(re.search(look, cell) for cell in sample)), "set")
+    return Message(
+        "To score such answers, use %(option)s %(kind)s. Or give each item one label.",
+        option=Option("kind"),
+        kind=kind,
     )
 
 
 def _checks(
     table: Table, column: str, keys: Sequence[str], codes: np.ndarray
-) -> list[tuple[str, Callable[[Counts], Collection[str]], Message, Message]]:
+) -> list[tuple[str, Callable[[Counts], Collection[str]], Message, Callable[[], Message]]]:
     """Each check's code, search, cause and fix. A check sees only the values that those before it passed."""
-    correct = Message("Correct or remove these rows.")
+
+    def correct() -> Message:
+        return Message("Correct or remove these rows.")
+
     return [
         (
             "label-lists",
             find_lists,
             Message("The label is a list or an object, not one class"),
-            Message("Give each item one label, or give each label a column of its own."),
+            lambda: _kind_for_lists(keys),
         ),
         (
             "real-numbers",
             find_real_numbers,
-            Message("The label is a real number, and only classes can be scored"),
-            Message("Choose a column of classes, or turn the numbers into classes."),
+            Message("The label is a real number, not a class"),
+            _kind_for_numbers,
         ),
         (
             "stray-label",

@@ -1,5 +1,6 @@
 """The kind `distribution`: an answer is a probability for each declared value."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -26,6 +27,7 @@ class DistributionKind(PerValueKind):
     """Answers are a float64 array of shape (items, values), whose rows sum to 1."""
 
     name = "distribution"
+    graded = True
     fewest_values = 2
     keys = ("values", "names", "columns", "ordered", "hierarchy", "absent")
 
@@ -45,6 +47,21 @@ class DistributionKind(PerValueKind):
         return Message(
             "An answer is a list of the probabilities of %(labels)s, which sum to 1.",
             labels=quoted(self.values),
+        )
+
+    def columns_in(self, table: Table, name: str) -> tuple[str, ...] | None:
+        """With two values, the column of the second is enough."""
+        columns = super().columns_in(table, name)
+        if columns is None and len(self.values) == 2:
+            seconds = (table.find(names[1]) for names in self._column_names(name))
+            return next(((column,) for column in seconds if column), None)
+        return columns
+
+    def restates(self, answers: Answers, others: Answers) -> np.ndarray:
+        """The same probabilities, but for rounding, or the certainty of a most probable value."""
+        likeliest = answers[np.arange(len(answers)), others.argmax(axis=1)] == answers.max(axis=1)
+        return (np.abs(answers - others) <= SUM_TOLERANCE).all(axis=1) | (
+            likeliest & (others.max(axis=1) == 1)
         )
 
     def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
@@ -89,6 +106,9 @@ class DistributionKind(PerValueKind):
         found = np.zeros(len(cells), np.int8)
         match = cache(label_matcher(self.values))
         unread: Sequence[int] = range(len(cells))
+        if len(self.values) == 2 and cells and set(cells) <= {"0,1", "1,0"}:  # Lists, or decimal commas?
+            found[:] = _UNREADABLE
+            return answers, found
         if len(self.values) == 2:
             # A 1 may be the value 1 or a probability. It is a probability if any number is no value.
             numbers = numbers_in(cells)
@@ -105,6 +125,8 @@ class DistributionKind(PerValueKind):
         if not cell or len(cell) > MOST_CHARACTERS:
             return _TOO_LONG if cell else _BLANK
         content = flat_literal(cell)
+        if content is None and cell[0] in "0123456789." and match(cell) is None:
+            content = re.split(r"[\s;|]+" if "." not in cell else r"[\s;|,]+", cell)  # As numpy.savetxt.
         if isinstance(content, dict):
             indices = [index for index in map(match, content) if index is not None]
             if len(set(indices)) < len(content):

@@ -152,6 +152,9 @@ class JointKind(Kind):
         columns = tuple(column for own in found for column in own or ())
         return columns if all(found) and len(set(columns)) == len(columns) else None
 
+    def needs_named_columns(self, table: Table, name: str) -> bool:
+        return True
+
     def missing_columns(self, table: Table, name: str) -> Refusal:
         lacking = [label for label, part in self.parts.items() if part.columns_in(table, label) is None]
         if len(lacking) == 1 and len(self.parts[lacking[0]].written_columns(lacking[0])) > 1:

@@ -43,7 +43,7 @@ def _object(keys: list[str], values: list[str]) -> dict[str, str] | None:
 
 def _printed(inside: str) -> list[str] | dict[str, str] | None:
     """What stands between the brackets: entries parted by commas, semicolons or, as in NumPy, by spaces."""
-    if not re.search(r"""['"(:]""", inside) and (";" in inside or "," not in inside):
+    if not re.search(r"""['"(:\[{]""", inside) and (";" in inside or "," not in inside):
         if ";" in inside:  # The commas may then be decimal ones.
             return [entry.strip() for entry in inside.split(";")]
         return inside.split() if re.fullmatch(r"(?:[-+.\deE\s]|nan|inf)*+", inside) else [inside]

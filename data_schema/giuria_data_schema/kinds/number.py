@@ -23,6 +23,7 @@ class NumberKind(Kind):
     """Answers are a float64 array of shape (items,)."""
 
     name = "number"
+    graded = True
     keys = ("range", "absent")
 
     range: tuple[float, float] | None = None

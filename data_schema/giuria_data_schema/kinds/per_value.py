@@ -51,6 +51,11 @@ class PerValueKind(Kind):
             return self.value_columns(table, name)
         return super().columns_in(table, name) or self.value_columns(table, name)
 
+    def needs_named_columns(self, table: Table, name: str) -> bool:
+        """True if some values have a column, so that the others lack theirs."""
+        keys = set(map(name_key, table.header))
+        return any(name_key(column) in keys for names in self._column_names(name) for column in names)
+
     def missing_columns(self, table: Table, name: str) -> Refusal:
         keys = set(map(name_key, table.header))
         lacking = min(
@@ -77,7 +82,7 @@ class PerValueKind(Kind):
         columns = self.columns_in(table, name)
         if columns is None:
             raise self.missing_columns(table, name)
-        if len(columns) == 1:
+        if len(columns) == 1 and (len(self.values) > 1 or not self.columns):
             return self.parse(table, table.column(columns[0]), required)
         return self.parse_columns(table, list(map(table.column, columns)), required)
 

@@ -49,8 +49,26 @@ def align(table: Table, items: Items) -> Alignment:
     """Matches the run's rows to the items. Refuses it only if several columns could hold the ids."""
     if table.layout.numbered:
         return _align_tokens(table, items)
+    if items.match == "position":
+        return _align_by_position(table, items)
+    return _align_by_id(table, items)
+
+
+def _align_by_position(table: Table, items: Items) -> Alignment:
+    """The alignment of a run whose rows are in the items' order, or by its ids if it has them."""
+    from . import by_position  # Kept out of the start-up of runs that are matched by id.
+
+    if by_position.may_have_ids(table, items):
+        run = _align_by_id(table, items)
+        if by_position.are_ids(run.table, run.id_position, run.overlap(), items):
+            return run
+    rows, indices, problems = by_position.match_rows(table, items)
+    return Alignment(rows, 0, indices, np.full(len(items), not problems), problems)
+
+
+def _align_by_id(table: Table, items: Items) -> Alignment:
     if table.position(items.id_column) is None:
-        has_label_column = table.layout.header_guessed and table.position(items.label) is not None
+        has_label_column = table.layout.header_guessed and _has_named_answers(table, items)
         if not has_label_column and run_lacks_header(table, items.index, items.kind.is_answer):
             table = _restore_first_row(table, items)
         else:
@@ -70,6 +88,12 @@ def _align_tokens(table: Table, items: Items) -> Alignment:
     covered = np.zeros(len(items), bool)
     covered[item_indices[item_indices >= 0]] = True
     return Alignment(table, 0, item_indices, covered, tuple(problems))
+
+
+def _has_named_answers(table: Table, items: Items) -> bool:
+    """Whether the header names the label's columns. Values such as 0 and 1 may as well be a first row."""
+    columns = items.kind.columns_in(table, items.label) or ()
+    return any(column not in items.labels for column in columns) or table.position(items.label) is not None
 
 
 def _without_frame_index(table: Table, items: Items) -> Table:
@@ -131,8 +155,8 @@ def _align_by_content(table: Table, items: Items) -> Alignment:
 
 def _candidate_id_columns(table: Table, items: Items) -> list[int]:
     """The positions of the columns but the label's; in a wide table, of the few that match a sample best."""
-    label = table.position(items.label)
-    positions = [position for position in range(len(table.header)) if position != label] or [0]
+    answers = items.kind.columns_in(table, items.label) or ()
+    positions = [position for position, name in enumerate(table.header) if name not in answers] or [0]
     if len(positions) <= _FEW_COLUMNS:
         return positions
     sample = table.take(sample_rows(len(table)))

@@ -1,4 +1,4 @@
-"""Reading a run: every item exactly once, matched by id, with a declared label.
+"""Reading a run: every item exactly once, with a valid answer.
 
 Nothing here sees gold, so no verdict or message can depend on it.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..gold.items import Items, answers_reading
 from ..gold.separators import separator_problems
 from ..kinds import Answers
 from ..limits import DEFAULT_LIMITS, MB, Limits, size_text
+from ..option_names import Option
 from ..tables.cells import Column
 from ..tables.layout import ConllColumns
 from ..tables.provenance import Reading
@@ -65,16 +67,30 @@ def read_run_table(
 
     `label` names the run's column of labels, which is otherwise found from the items.
     """
-    if candidates:
+    if any(items.match == "position" for items in candidates):
+        from .by_position import read_both_ways  # Kept out of the start-up of runs that are matched by id.
+
+        tighter = run_limits(limits, _sent_bytes(source, limits), candidates)
+        as_table = partial(_read_bounded, limits=limits, candidates=candidates)
+        table = read_both_ways(source, name, tighter, _most_rows(candidates), as_table)
+    elif candidates:
         table = _read_bounded(source, name, limits, candidates)
     else:
         table = read_table(source, name=name, limits=limits, lenient=True)
     return replace(table, run_label=label) if label else table
 
 
+def _most_rows(candidates: Collection[Items]) -> int:
+    return 2 * max(map(len, candidates)) + _SPARE_ROWS
+
+
 def _read_bounded(source: Source, name: str | None, limits: Limits, candidates: Collection[Items]) -> Table:
     """The table, refused as soon as it is far larger than the candidates' items could need."""
-    expected = {column for items in candidates for column in (items.id_column, items.label)}
+    expected = {
+        column
+        for items in candidates
+        for column in (items.id_column, items.label, *items.kind.written_columns(items.label))
+    }
     most_items = max(map(len, candidates))
     tighter = run_limits(limits, _sent_bytes(source, limits), candidates)
     try:
@@ -83,7 +99,7 @@ def _read_bounded(source: Source, name: str | None, limits: Limits, candidates: 
             name=name,
             limits=tighter,
             expected=expected,
-            most_rows=2 * most_items + _SPARE_ROWS,
+            most_rows=_most_rows(candidates),
             lenient=True,
             conll=_conll_columns(candidates),
         )
@@ -122,7 +138,7 @@ def read_run(
 def run_reading(table: Table, items: Items) -> Reading:
     """How a valid run is read against these items. With the ids in a named column, no id is looked up."""
     position = table.position(items.id_column)
-    if position is None or len(table) != len(items):
+    if position is None or len(table) != len(items) or items.match == "position":
         return run_answers(align(table, items), items)[1]
     unmatched = Alignment(table, position, np.empty(0, np.intp), np.empty(0, bool))
     return answers_reading(table, position, answer_positions(unmatched, items) or [0])
@@ -131,19 +147,24 @@ def run_reading(table: Table, items: Items) -> Reading:
 def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
     """The answers of an aligned run in the items' order, and how its file was read. Refuses a faulty run."""
     table = run.table
-    if not len(table):
+    # In a single column of one label, every row was dropped as a repeat of the header.
+    if not len(table) and not (len(table.header) == 1 and items.kind.is_answer(table.header)[0]):
         raise Refusal(no_rows(), source=table.name)
     if len(table.header) == 1 and run.overlap() < 1:
-        cause = Message("The run has only one column. Labels are matched by id, never by their position.")
-        fix = Message("Write each item's id and label on a line, with a comma or a tab between them.")
+        cause = Message("The run has only one column, and labels are matched by id.")
+        fix = Message(
+            "Write each item's id and label on a line, with a comma or a tab between them. "
+            "(Without a task, %(option)s position takes one label a line.)",
+            option=Option("match"),
+        )
         raise refuse("one-column", cause, fix, source=table.name)
     problems = [*table.flaws, *(alignment_problems(run, items) if run.overlap() < 1 else [])]
     try:
         positions = answer_positions(run, items)
     except Refusal as refusal:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
-    if all(table.columns[position].is_blank() for position in positions):
-        cause = Message("The column “%(label)s” is empty in every row.", label=items.label)
+    if (blank := _blank_label(table, positions, items)) is not None:
+        cause = Message("The column “%(label)s” is empty in every row.", label=blank)
         problems.append(Problem("blank-labels", cause, items.kind.describe(), count=len(table)))
     else:
         answers, cell_problems = _read_answers(run, positions, items)
@@ -153,6 +174,16 @@ def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
     ordered = np.empty_like(answers)
     ordered[run.item_indices] = answers
     return ordered, answers_reading(table, run.id_position, positions)
+
+
+def _blank_label(table: Table, positions: list[int], items: Items) -> str | None:
+    """The name of a label that has no answer in any row, given the positions of the run's answers."""
+    if all(table.columns[position].is_blank() for position in positions):
+        return items.label
+    for label, kind in items.kind.by_label(items.label).items() if len(positions) > 1 else ():
+        if all(table.column(column).is_blank() for column in kind.columns_in(table, label) or ()):
+            return label
+    return None
 
 
 def _read_answers(run: Alignment, positions: list[int], items: Items) -> tuple[Answers, list[Problem]]:

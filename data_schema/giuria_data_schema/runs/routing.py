@@ -93,8 +93,9 @@ class _Router(Generic[T]):
     def titles(self, tracks: Collection[str]) -> str:
         return quoted(self.task.spec.tracks[track].title for track in self.in_order(tracks))
 
-    def label(self, track: str) -> str:
-        return self.task.spec.tracks[track].label_name
+    def labels(self, tracks: Iterable[str]) -> list[str]:
+        """The labels of each of the tracks in turn."""
+        return [label for track in tracks for label in self.task.spec.tracks[track].labels]
 
     def by_ids(self, tracks: Sequence[str]) -> list[str]:
         """Those of the tracks whose ids match best. Where none does, one track, whose refusal will say so."""
@@ -110,14 +111,17 @@ class _Router(Generic[T]):
         return [split for split in self.task.spec.tracks[track].splits if split in self.splits]
 
     def has_column(self, track: str) -> bool:
-        """Whether the file has a column for the track's label: by name, or by the task's order of columns."""
+        """Whether the file has the track's columns: by name, or by the task's order of columns."""
         table = self.table
         if self.task.spec.columns.run and (splits := self._splits_of(track)):
             table = align(table, self.task.items(track, splits[0])).table
-        return self.task.spec.kind_of(track).columns_in(table, self.label(track)) is not None
+        name = self.task.spec.tracks[track].label_name
+        return self.task.spec.kind_of(track).columns_in(table, name) is not None
 
     def has_column_for_each(self, tracks: Collection[str]) -> bool:
-        return len(set(map(self.label, tracks))) == len(tracks) and all(map(self.has_column, tracks))
+        """Whether each track has columns of its own, which no other scores."""
+        labels = self.labels(tracks)
+        return len(set(labels)) == len(labels) and all(map(self.has_column, tracks))
 
     def result(self, track: str) -> T | Refusal:
         """The run as read for the track, or its refusal."""
@@ -147,8 +151,12 @@ class _Router(Generic[T]):
         fix = Message("It is valid for %(names)s. Choose where it goes.", names=self.titles(valid))
         question = refuse("which-track", cause, fix, source=self.table.name)
         # A faulty column is still reported when the question is about another.
-        asked = set(map(self.label, valid))
-        faulty = [one for one in self.filled(tracks) if self.label(one) not in asked and self.has_column(one)]
+        asked = set(self.labels(valid))
+        faulty = [
+            one
+            for one in self.filled(tracks)
+            if not asked.issuperset(self.labels([one])) and self.has_column(one)
+        ]
         return Route({track: self.result(track) for track in [*valid, *faulty]}, question)
 
 

@@ -48,6 +48,8 @@ class Layout:
     """The file has no ids. Its rows were numbered from 1, and are matched by position."""
     has_tokens: bool = True
     """In a file with `token_lines`, the second column holds the tokens. If not, the file has tags alone."""
+    by_position: bool = False
+    """The first column is not the file's: it was added because the rows are matched by position."""
 
     def select(self, positions: Sequence[int]) -> Layout:
         """The layout of the columns at these positions."""

@@ -20,6 +20,7 @@ class Reading(NamedTuple):
     """The line of the first row below any title and header."""
     rows: int
     id_column: str
+    """Empty if the rows are matched by position."""
     label_column: str
     """In a file without a header, columns are called “column 1”, “column 2” and so on."""
 
@@ -35,13 +36,15 @@ class Reading(NamedTuple):
             table.header[position] if layout.has_header else f"column {layout.positions[position] + 1}"
             for position in positions
         ]
+        names[0] = "" if layout.by_position or layout.numbered else names[0]
         first_line = table.line(0) if len(table) else 0
         return cls(table.name, layout.format, layout.has_header, first_line, len(table), *names)
 
     def __str__(self) -> str:
         columns = (self.id_column, self.label_column)
         ids, labels = (f"“{excerpt(name)}”" if self.header else name for name in columns)
+        matched = f"ids in {ids}" if self.id_column else "matched by position"
         return (
             f"{self.format}, {'with a' if self.header else 'no'} header, {self.rows:,} rows from line "
-            f"{self.first_line}, ids in {ids}, labels in {labels}"
+            f"{self.first_line}, {matched}, labels in {labels}"
         )

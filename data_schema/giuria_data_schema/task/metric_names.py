@@ -15,14 +15,11 @@ from ..kinds import Kind
 
 def metric_names(kind: Kind) -> list[str]:
     """Every name by which a track of this kind can rank. The first is the default."""
-    try:
-        return _registry()(kind)
-    except KeyError:
-        return []
+    return _registry()(kind)
 
 
 def metric_registry() -> ModuleType:
-    """The scorer's module of metrics, with `gold_problems` and `metric_title`."""
+    """The scorer's module of metrics, with such functions as `check_metric` and `gold_problems`."""
     return import_module(_registry().__module__)
 
 

@@ -11,7 +11,7 @@ from pydantic import (
 )
 
 from ..errors import Message, Problem, Refusal, excerpt
-from .metric_names import metric_names
+from .metric_names import metric_registry
 from .spec import SPEC_FILE, SpecModel, TaskSpec
 from .spec_rules import spec_flaws
 from .spec_yaml import dump_yaml, load_yaml, validation_problems
@@ -44,9 +44,8 @@ def _with_default_metrics(spec: TaskSpec) -> TaskSpec:
     tracks = dict(spec.tracks)
     for name, track in spec.tracks.items():
         if "metric" not in track.model_fields_set and set(track.labels) <= spec.labels.keys():
-            metrics = metric_names(spec.kind_of(name))
-            if metrics and track.metric not in metrics:
-                tracks[name] = track.model_copy(update={"metric": metrics[0]})
+            default = metric_registry().default_metric(spec.kind_of(name))
+            tracks[name] = track if track.metric == default else track.model_copy(update={"metric": default})
     return spec.model_copy(update={"tracks": tracks})
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from ..errors import Message, Refusal, excerpt, quoted
-from ..kinds import KIND_NAMES, kind_class
+from ..kinds import KIND_NAMES, Kind, kind_class
 from ..kinds.spelling import label_key, match_label
 from ..tables.column_names import name_key
-from .metric_names import metric_names
+from .metric_names import metric_names, metric_registry
 from .spec import SPEC_FILE, LabelSpec, TaskSpec, TrackSpec
 
 _Flaws = Iterator[tuple[tuple[str, ...], str, Message, Message | None]]
@@ -65,6 +66,25 @@ def _label_flaws(spec: TaskSpec) -> _Flaws:
             )
             yield ("labels", name, "absent"), "repeated-value", cause, Message("Remove it from the values.")
         yield from _constraint_flaws(spec, name)
+        yield from _hierarchy_flaws(label, "labels", name, "hierarchy")
+
+
+def _hierarchy_flaws(label: LabelSpec, *key: str) -> _Flaws:
+    pairs = [(child, parent) for parent, children in label.hierarchy.items() for child in children]
+    parent_of, known = dict(pairs), [*label.values, *label.hierarchy]
+    if unknown := [child for child in parent_of if child not in known]:
+        yield key, *_undeclared(unknown[0], known)
+    try:
+        TopologicalSorter(label.hierarchy).prepare()
+    except CycleError:
+        yield key, "bad-hierarchy", Message("A value is below itself."), None
+    if len(parent_of) < len(pairs):
+        yield (
+            key,
+            "bad-hierarchy",
+            Message("A value is listed twice."),
+            Message("Give each value one parent."),
+        )
 
 
 def _constraint_flaws(spec: TaskSpec, name: str) -> _Flaws:
@@ -107,10 +127,8 @@ def _track_flaws(spec: TaskSpec) -> _Flaws:
             if values and all(match_label(value, label.values) is None for label in labels):
                 yield ("tracks", name, "classes"), *_undeclared(value, values)
         kind = spec.kind_of(name)
-        if metrics := metric_names(kind):
-            for key, metric in [("metric", track.metric), *(("also", metric) for metric in track.also)]:
-                if metric not in metrics:
-                    yield ("tracks", name, key), *_undeclared(metric, metrics)
+        for key, metric in [("metric", track.metric), *(("also", metric) for metric in track.also)]:
+            yield from _metric_flaws(metric, kind, "tracks", name, key)
         needed = [
             *([spec.columns.id] if track.match == "id" else []),
             *kind.written_columns(track.label_name),
@@ -118,6 +136,20 @@ def _track_flaws(spec: TaskSpec) -> _Flaws:
         if spec.columns.run and not set(needed) <= set(spec.columns.run):
             cause = Message("The list must hold %(names)s.", names=quoted(needed))
             yield ("columns", "run"), "run-columns", cause, None
+
+
+def _metric_flaws(metric: str, kind: Kind, *key: str) -> _Flaws:
+    if metric not in metric_names(kind):
+        try:
+            metric_registry().check_metric(metric, kind)  # It may be a plug-in.
+        except Refusal as refusal:
+            problem = refusal.problems[0]
+            start = metric.rpartition(":")[0]
+            by_class = [name for name in metric_names(kind) if start and name.startswith(f"{start}:")]
+            yield (
+                key,
+                *(_undeclared(metric, by_class) if by_class else ("undeclared", problem.cause, problem.fix)),
+            )
 
 
 def _phase_flaws(spec: TaskSpec) -> _Flaws:

@@ -1,0 +1,123 @@
+"""Works out, from a gold file without a task, the columns and values of answers of a given kind."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import Message, excerpt, quoted, refuse
+from ..kinds import Kind, kind_class, make_kind
+from ..kinds.classes import MOST_LABELS, column_classes, sorted_classes
+from ..kinds.decimals import numbers_in
+from ..kinds.distribution import SUM_TOLERANCE
+from ..kinds.literals import flat_literal
+from ..kinds.sets import FLAGS, set_members
+from ..kinds.spelling import label_key
+from ..option_names import Option
+from ..tables.cells import Column
+from ..tables.column_names import name_key
+from ..tables.table import Table
+
+_SAMPLE_ROWS = 2_000
+
+
+def kind_in_column(table: Table, column: str, kind: str, as_classes: bool, advice: Message) -> Kind:
+    """The kind with the values that the column's cells use. `advice` ends a refusal of stray labels."""
+    if kind == "label":
+        return make_kind(kind, column_classes(table, column, as_classes=as_classes, otherwise=advice))
+    cells = table.column(column)
+    values = _VALUES[kind](cells) if kind in _VALUES else kind_class(kind).types_in(cells)
+    if len(values) > MOST_LABELS or (kind_class(kind).fewest_values and not values):
+        cause = Message(
+            "“%(name)s” does not hold answers of the kind “%(kind)s”.", name=excerpt(column), kind=kind
+        )
+        fix = Message("Name the right column with %(option)s.", option=Option("label"))
+        raise refuse("other-kind", cause, fix, source=table.name)
+    return make_kind(kind, values)
+
+
+def _set_values(cells: Column) -> tuple[str, ...]:
+    return sorted_classes([member for cell in set(cells) if cell for member in set_members(cell) or ()])
+
+
+def _distribution_values(cells: Column) -> tuple[str, ...]:
+    """The keys of objects; else a number from 0 for each entry of lists; else 0 and 1, or plain labels."""
+    first_bytes = cells.first_bytes()
+    objects = (flat_literal(cell) for cell in set(cells.take(np.flatnonzero(first_bytes == ord("{")))))
+    keys = [key for content in objects if isinstance(content, dict) for key in content]
+    if not keys:
+        sizes = [len(content) for cell in cells[:_SAMPLE_ROWS] if (content := flat_literal(cell))]
+        numbers = numbers_in(cells)
+        if max(sizes, default=0) > 1 or np.any((numbers > 0) & (numbers < 1)):
+            return tuple(map(str, range(max(2, int(np.median(sizes or [2]))))))
+    values = sorted_classes([*keys, *(cell for cell in set(cells) if cell[:1] != "{" and not _is_list(cell))])
+    return ("0", "1") if set(values) <= {"0", "1"} else values
+
+
+def _is_list(cell: str) -> bool:
+    return len(flat_literal(cell) or ()) > 1
+
+
+_VALUES: dict[str, Callable[[Column], tuple[str, ...]]] = {
+    "set": _set_values,
+    "distribution": _distribution_values,
+}
+
+
+def _holds_flags(columns: Sequence[Column]) -> list[bool]:
+    return [_mostly([label_key(cell) in FLAGS for cell in column[:_SAMPLE_ROWS]]) for column in columns]
+
+
+def _holds_probabilities(columns: Sequence[Column]) -> list[bool]:
+    """Which columns hold numbers from 0 to 1; none unless these sum to 1."""
+    numbers = np.array([numbers_in(column[:_SAMPLE_ROWS]) for column in columns])
+    found = [_mostly((own >= 0) & (own <= 1)) for own in numbers]
+    return (
+        found
+        if _mostly(np.abs(numbers[found].sum(axis=0) - 1) <= 2 * SUM_TOLERANCE)
+        else [False] * len(found)
+    )
+
+
+def _mostly(mask: Sequence[bool] | np.ndarray) -> bool:
+    """Whether a column fits. Its faulty rows are then refused with their lines, not the whole column."""
+    return 5 * int(np.count_nonzero(mask)) > 4 * len(mask)
+
+
+_VALUE_COLUMNS = {"set": _holds_flags, "distribution": _holds_probabilities}
+
+
+def kind_in_value_columns(table: Table, names: Sequence[str], kind: str, *, all_of_them: bool) -> Kind | None:
+    """The kind that has one column a value among the columns `names`, if they hold one."""
+    if kind not in _VALUE_COLUMNS or len(names) < 2 or not len(table):
+        return None
+    fitting = _VALUE_COLUMNS[kind](list(map(table.column, names)))
+    columns = tuple(table.find(name) or name for name, fits in zip(names, fitting, strict=True) if fits)
+    if len(columns) < (len(names) if all_of_them else 2):
+        return None
+    prefixes = (columns[0][: mark.end()] for mark in re.finditer(r"[\W_]|^", columns[0]))
+    prefix = max(
+        (start for start in prefixes if all(name.startswith(start) for name in columns)), key=len, default=""
+    )
+    values = [column.removeprefix(prefix) for column in columns]
+    return make_kind(kind, values if all(values) else columns, columns=columns)
+
+
+def columns_with_prefix(table: Table, label: str) -> list[str]:
+    """The columns that are named like `label_VALUE`."""
+    return [name for name in table.header if re.match(rf"{re.escape(name_key(label))}[_.:].", name_key(name))]
+
+
+def with_values(kind: Kind, values: Sequence[str], source: str) -> Kind:
+    """The kind with the values that the user gave. They name the entries of lists, or columns, in order."""
+    columns = getattr(kind, "columns", ())
+    if columns and set(map(label_key, values)) == set(map(label_key, kind.values)):
+        column_of = dict(zip(map(label_key, kind.values), columns, strict=True))
+        return make_kind(kind.name, values, columns=tuple(column_of[label_key(value)] for value in values))
+    if columns and len(columns) != len(values):
+        cause = Message("There must be one value for each of the columns %(names)s.", names=quoted(columns))
+        raise refuse("columns-and-values", cause, source=source)
+    return replace(kind, values=tuple(values))

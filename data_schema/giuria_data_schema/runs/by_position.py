@@ -1,0 +1,142 @@
+"""Matches a run to the items by position, where a track or the user asks for that.
+
+Rows are never matched by position while they carry ids that say otherwise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..errors import Message, Problem, Refusal, TooLarge
+from ..gold.items import Items
+from ..gold.lines import names_answers, read_lines, rereadable, with_header, with_ids
+from ..gold.numbering import NUMBERS
+from ..limits import Limits
+from ..tables.cells import Column
+from ..tables.column_names import is_id_name, is_unnamed
+from ..tables.reading import Source, source_name
+from ..tables.table import Table
+
+_SAMPLE_LINES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class TwoReadings(Table):
+    """A run as a table, together with its reading as one answer a line. The items decide which counts."""
+
+    by_line: Table | None = None
+
+
+def read_both_ways(
+    source: Source, name: str | None, limits: Limits, most_rows: int, as_table: Callable[..., Table]
+) -> Table:
+    """The run as `as_table(source, name)` reads it, and as one answer a line if it can be read so."""
+    if isinstance(source, Table):
+        return as_table(source, name)
+    name = name or source_name(source)
+    source = rereadable(source, name, limits)
+    lines = partial(read_lines, source, name, limits, most_rows)
+    try:
+        table = as_table(source, name)
+    except Refusal as refusal:
+        if isinstance(refusal, TooLarge) or (only := lines()) is None:
+            raise
+        return TwoReadings(only.name, only.header, only.columns, only.line_offsets, only.layout, by_line=only)
+    by_line = None if table.layout.token_lines else lines()
+    return TwoReadings(
+        table.name,
+        table.header,
+        table.columns,
+        table.line_offsets,
+        table.layout,
+        table.flaws,
+        by_line=by_line,
+    )
+
+
+def may_have_ids(table: Table, items: Items) -> bool:
+    """Whether the items have ids, and the run has a column beside its answers and a data frame's index."""
+    has_index = table.layout.has_header and is_unnamed(table.header[0]) and _counts_rows(table.columns[0])
+    wide = len(table.header) - has_index > 1
+    return items.id_column != NUMBERS and (wide or table.position(items.id_column) is not None)
+
+
+def are_ids(table: Table, position: int, overlap: float, items: Items) -> bool:
+    """Whether a column that has this `overlap` with the items' ids names items, and does not count rows."""
+    if overlap < 1 and len(table) == len(items) and _counts_rows(table.columns[position]):
+        return False
+    name = table.header[position]
+    return overlap > 0.5 or name == items.id_column or (table.layout.has_header and is_id_name(name))
+
+
+def match_rows(table: Table, items: Items) -> tuple[Table, np.ndarray, tuple[Problem, ...]]:
+    """The answers' rows after a column of their items' ids, each row's item or -1, and any problem."""
+    rows = _answer_rows(table, items)
+    fits = len(rows) == len(items)
+    indices = np.arange(len(rows)) if fits else np.full(len(rows), -1)
+    problems = () if fits else (_other_count(rows, items),)
+    return with_ids(rows, NUMBERS, Column.of(items.ids).take(indices)), indices, problems
+
+
+def _counts_rows(cells: Column) -> bool:
+    """Whether the cells count up from 0 or 1."""
+    start = int(len(cells) > 0 and cells[0] == "1")
+    return len(cells) > 1 and cells == list(map(str, range(start, start + len(cells))))
+
+
+def _answer_rows(table: Table, items: Items) -> Table:
+    """The rows that hold the answers, without a header and without a column that only numbers them."""
+    lines = table.by_line if isinstance(table, TwoReadings) else None
+    width, kind = len(table.header), items.kind
+    if (
+        lines
+        and len(lines) == len(items)
+        and len(kind.by_label(items.label)) == 1
+        and kind.is_answer(lines.columns[0][:_SAMPLE_LINES]).all()
+    ):
+        return lines
+    if (width > 1 or not table.layout.header_guessed) and kind.columns_in(table, items.label):
+        return table
+    if len(kind.by_label(items.label)) > 1:
+        declared = [name for name in items.run_columns if name != items.id_column]
+        return table.headless(declared) if table.layout.header_guessed and len(declared) == width else table
+    if width > 1 and (table.run_label or any(map(is_id_name, table.header)) or is_unnamed(table.header[0])):
+        counters = [is_id_name(name) or is_unnamed(name) for name in table.header]
+        if table.run_label or not all(counters):
+            return table.select(position for position in range(width) if not counters[position])
+    if width == 2 and table.layout.header_guessed and _counts_rows((whole := table.headless()).columns[0]):
+        return whole.select([1])
+    if lines is None:
+        short = table.layout.header_guessed and kind.is_answer(table.layout.header).all()
+        return table.headless() if short else table
+    records = not table.layout.header_guessed and table.layout.header[:1] != ("",)
+    if records and width == 1 and names_answers(table.header[0], items.label):
+        return table
+    return with_header(lines) if _starts_with_header(lines, items) else lines
+
+
+def _starts_with_header(lines: Table, items: Items) -> bool:
+    first = lines.columns[0][0]
+    if not first or items.kind.is_answer([first])[0]:
+        return False
+    # Where unreadable labels are accepted, an unknown word may as well be the first of too many answers.
+    one_too_many = len(lines) == len(items) + 1 and items.kind.invalid == "refuse"
+    is_name = names_answers(first, items.label) and (len(lines) != len(items) or " " not in first)
+    return one_too_many or is_name or first in items.other_labels
+
+
+def _other_count(rows: Table, items: Items) -> Problem:
+    cause = Message(
+        "Answers are matched by position, and the run has %(found)s for %(wanted)s items.",
+        found=len(rows),
+        wanted=len(items),
+    )
+    blank = np.flatnonzero(rows.columns[0].first_bytes() == 0)
+    if len(rows) > len(items) and len(rows.columns) == 1 and len(blank):
+        return rows.problem("answer-count", cause, Message("Remove the blank lines."), blank)
+    fix = Message("Write one answer a line, in the order of the items. A header must be the label's name.")
+    return Problem("answer-count", cause, fix)
