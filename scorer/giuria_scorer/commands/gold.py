@@ -15,6 +15,7 @@ from giuria_scorer.judgments.gold import build_gold, check_decisions
 from giuria_scorer.judgments.model import Judgments
 from giuria_scorer.judgments.reading import read_judgments
 from giuria_scorer.judgments.reliability import Questions, own_questions, read_questions
+from giuria_scorer.judgments.scheme import VOTED_KINDS, GoldKind
 
 
 def _share(context: click.Context, option: click.Parameter, value: str) -> float:
@@ -30,6 +31,11 @@ def _share(context: click.Context, option: click.Parameter, value: str) -> float
 @click.command()
 @judgment_options
 @click.option("--out", type=FILE, required=True, help="Where to write the gold, as CSV.")
+@click.option(
+    "--kind",
+    type=click.Choice(VOTED_KINDS, case_sensitive=False),
+    help="The most voted label, or each label's share of the votes.  [default: the scheme's, else label]",
+)
 @click.option("--test-questions", type=FILE, help="Items with their right label, to test the annotators.")
 @click.option("--test-layer", metavar="LAYER", help="The layer that the test questions test.")
 @click.option(
@@ -46,6 +52,7 @@ def _share(context: click.Context, option: click.Parameter, value: str) -> float
 @format_option("text", "json")
 def gold(
     out: Path,
+    kind: GoldKind | None,
     test_questions: Path | None,
     test_layer: str | None,
     threshold: float,
@@ -55,7 +62,7 @@ def gold(
     output_format: str,
     **reading: Any,
 ) -> None:
-    """Build gold from judgments by majority, and list the ties and broken constraints.
+    """Build gold from judgments by majority or as the annotators' distribution, and list the disputes.
 
     Disputed items stay out of the gold and go to an adjudication sheet. Fill in its decision column, and run
     the command again with --decisions.
@@ -72,6 +79,7 @@ def gold(
         raise click.UsageError("--test-layer and --drop-test-questions need --test-questions.")
     result = build_gold(
         judgments,
+        kind=kind,
         questions=questions,
         threshold=threshold,
         decisions=read_decisions(decisions) if decisions else None,

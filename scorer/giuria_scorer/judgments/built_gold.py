@@ -1,11 +1,12 @@
 """The result of building gold: the settled labels, the disputes, and the report on both."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from giuria_data_schema.errors import Message
 from giuria_data_schema.tables.writing import csv_text
+from giuria_scorer.judgments.distributions import Shares
 from giuria_scorer.judgments.layouts.raw import ColumnRoles
 from giuria_scorer.judgments.reliability import (
     Reliability,
@@ -40,8 +41,9 @@ class Dispute:
 
 @dataclass(frozen=True)
 class BuiltGold(Report):
-    """`labels` maps each settled item to its label on each of `layers`. The other items are in `disputes` or
-    `off_topic`.
+    """`labels` maps each settled item to its cell on each of `layers`: a label, or a distribution as JSON.
+
+    The other items are in `disputes` or `off_topic`.
     """
 
     item_column: str
@@ -53,11 +55,18 @@ class BuiltGold(Report):
     decisions: Decisions
     notes: tuple[Message, ...]
     read: ColumnRoles
+    distributions: Mapping[str, Mapping[str, Shares]] = field(default_factory=dict)
+    """Layer -> settled item -> shares, for the layers whose gold is a distribution."""
 
     @property
     def unsettled(self) -> tuple[str, ...]:
         """The items that have a dispute, each once."""
         return tuple(dict.fromkeys(dispute.item for dispute in self.disputes))
+
+    def mean_shares(self, layer: str) -> dict[str, float]:
+        """Each label's mean share over the settled items, on a layer of `distributions`."""
+        rows = list(self.distributions[layer].values())
+        return {label: sum(row[label] for row in rows) / len(rows) for label in (rows[0] if rows else ())}
 
     def to_csv(self) -> str:
         """The gold file: a row for each settled item."""
@@ -67,6 +76,9 @@ class BuiltGold(Report):
     def to_dict(self) -> dict[str, Any]:
         return {
             "layers": list(self.layers),
+            "kinds": {
+                layer: "distribution" if layer in self.distributions else "label" for layer in self.layers
+            },
             "items": len(self.labels),
             "unsettled": len(self.unsettled),
             "off_topic": list(self.off_topic),

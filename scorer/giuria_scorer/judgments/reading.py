@@ -24,7 +24,7 @@ from giuria_scorer.judgments.off_topic import (
     off_topic_rows,
     with_one_spelling,
 )
-from giuria_scorer.judgments.scheme import Scheme
+from giuria_scorer.judgments.scheme import Scheme, voted_labels
 from giuria_scorer.judgments.sources.files import Sources, read_files
 
 JUDGMENTS_TO_DOUBT = 30  # among fewer, a label that is used once is no surprise
@@ -77,9 +77,7 @@ def read_judgments(
         found = list(raw.layers)
         topic = find_layer(topic_column, found) if topic_column else find_name(topic_names, found)
         wanted = [find_layer(layer, found) for layer in layers] or [n for n in found if n != topic]
-        if len(scheme) == len(wanted) == 1 and not find_name(wanted, scheme):
-            # The file's only layer can only mean the scheme's only label, whatever each is called.
-            scheme = {wanted[0]: next(iter(scheme.values()))}
+        scheme = _scheme_for(wanted, scheme)
         coded = _encode_layers(raw, wanted, _Declared(orders or {}, values or {}, scheme), missing, words)
         is_off_topic = off_topic_rows(
             raw, wanted, words, topic, {label_key(topic_value)} if topic_column else YES
@@ -108,6 +106,17 @@ def read_judgments(
         answers=raw.answers,
         texts=raw.texts,
     )
+
+
+def _scheme_for(layers: Sequence[str], scheme: Scheme) -> Scheme:
+    """The part of the scheme that can apply to a file with these layers."""
+    voted = voted_labels(scheme)
+    if find_name(layers, scheme):
+        return voted if find_name(layers, voted) else {}
+    if len(voted) == len(layers) == 1:
+        # The file's only layer can only mean the scheme's only label, whatever each is called.
+        return {layers[0]: next(iter(voted.values()))}
+    return voted
 
 
 def _labels_used_once(layers: Sequence[Layer]) -> Iterator[Message]:
@@ -148,11 +157,14 @@ def _encode_layers(
     for name in wanted:
         in_scheme = find_name([name], scheme)
         spec = scheme[in_scheme] if in_scheme else None
+        # “Does not apply” is a label that can win a majority, but it has no share in a distribution.
+        in_spec = () if spec is None else spec.allowed if spec.kind == "label" else spec.values
+        no_share = [spec.absent] if spec and spec.absent and spec.absent not in in_spec else []
         order = order_of.get(name) or (None if name in values_of else order_of.get(None))
-        declared = order or values_of.get(name) or values_of.get(None) or (spec.values if spec else ())
+        declared = order or values_of.get(name) or values_of.get(None) or in_spec
         column = raw.layers[name]
         judged = {cell for cell in set(column) if not means_off_topic(cell, words)}
-        if marks := missing_marks(judged, declared, missing):
+        if marks := missing_marks(judged, declared, [*missing, *no_share]):
             column = ["" if cell in marks else cell for cell in column]
         try:
             layer = encode_layer(
@@ -160,7 +172,7 @@ def _encode_layers(
                 column if declared else with_one_spelling(column, words),
                 raw.line,
                 declared=declared,
-                ordered=bool(order or (spec and spec.ordered)),
+                ordered=bool(order or (spec and spec.ordered and in_spec == spec.values)),
                 skipped=lambda cell: means_off_topic(cell, words),
             )
             if not layer.values:

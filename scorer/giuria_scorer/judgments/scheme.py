@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from giuria_data_schema.create.templates import TEMPLATES, template
 from giuria_data_schema.errors import Message, excerpt, quoted, refuse
@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 Scheme = Mapping[str, "LabelSpec"]
 """Each layer's declared labels, order and constraints, by the layer's name."""
+GoldKind = Literal["label", "distribution"]
+VOTED_KINDS: tuple[GoldKind, ...] = ("label", "distribution")
+"""The kinds of gold that votes for single labels can give."""
+
+
+def voted_labels(scheme: Scheme) -> Scheme:
+    """The scheme without its sets, numbers, spans and tags, which no vote for one label answers."""
+    return {name: label for name, label in scheme.items() if label.kind in VOTED_KINDS}
 
 
 def read_scheme(source: str) -> Scheme:

@@ -41,6 +41,8 @@ class LayerChoice:
     decision: str | None
     label: str | None
     """Its label in the gold, once the whole item is settled."""
+    keeps_votes: bool
+    """Whether the gold is the distribution of its votes, which no decision changes."""
 
 
 def item_at(outcome: JudgedGold, number: int) -> str:
@@ -70,13 +72,14 @@ def questions_on(outcome: JudgedGold, number: int) -> list[LayerChoice]:
     judgments = outcome.judgments
     gold = outcome.gold
     item = item_at(outcome, number)
-    kept = {annotator.name for annotator in gold.annotators if annotator.kept}
+    dropped = {annotator.name for annotator in gold.annotators if not annotator.kept}
     entries = {
         name: entry
         for entry in np.flatnonzero(judgments.item == number - 1)
-        if (name := judgments.annotators[judgments.annotator[entry]]) in kept
+        if (name := judgments.annotators[judgments.annotator[entry]]) not in dropped
     }
     on_topic = {name: entry for name, entry in entries.items() if not judgments.off_topic[entry]}
+    counted = list(on_topic.values())
     voters = {
         layer.name: {
             label: [name for name, entry in on_topic.items() if layer.codes[entry] == code]
@@ -88,11 +91,19 @@ def questions_on(outcome: JudgedGold, number: int) -> list[LayerChoice]:
     aside = [name for name in entries if name not in on_topic]
     voters[OFF_TOPIC] = dict(zip(TOPIC_LABELS, (list(on_topic), aside), strict=True))
     doubts = {dispute.layer: dispute.reason for dispute in gold.disputes if dispute.item == item}
-    labels = dict(zip(gold.layers, gold.labels.get(item, ()), strict=False))
+    labels = {} if gold.distributions else dict(zip(gold.layers, gold.labels.get(item, ()), strict=False))
+    voted = {layer.name for layer in judgments.layers.values() if (layer.codes[counted] >= 0).any()}
     if not doubts:
         labels[OFF_TOPIC] = TOPIC_LABELS[item not in gold.labels]
     questions = [
-        LayerChoice(layer, votes, doubts.get(layer), gold.decisions.get((item, layer)), labels.get(layer))
+        LayerChoice(
+            layer,
+            votes,
+            doubts.get(layer),
+            gold.decisions.get((item, layer)),
+            labels.get(layer),
+            layer in voted and layer in gold.distributions,
+        )
         for layer, votes in voters.items()
     ]
     return sorted(questions, key=lambda question: question.doubt is None)

@@ -174,7 +174,9 @@ def decisions(task: Task, set_id: int) -> ResponseReturnValue:
 @blueprint.get("/judgments/<id:set_id>/gold.csv")
 @allow(Who.ORGANISER)
 def gold_file(task: Task, set_id: int) -> ResponseReturnValue:
-    gold = _outcome(sets.find(task, set_id)).gold
+    """The gold of the kind that the task needs, or with `?kind=distribution` the shares of the votes."""
+    outcome = _outcome(sets.find(task, set_id))
+    gold = outcome.gold_of("distribution") if request.args.get("kind") == "distribution" else outcome.gold
     record(task.id, current_user(), "judgments.downloaded", set=set_id, items=len(gold.labels))
     return download(gold.to_csv().encode(), "gold_incomplete.csv" if gold.disputes else "gold.csv")
 
@@ -208,6 +210,9 @@ def version(task: Task, set_id: int) -> ResponseReturnValue:
         form=form,
         paths=paths,
         path=path,
+        suggested=suggested,
+        blocked=proposing.is_blocked(task, outcome, suggested),
+        as_shares=[name for name in suggested if task.spec.labels[name].kind == "distribution"],
         proposal=gold_versions.proposal(task),
         excluded=[id for id in gold_service.excluded_ids(task, path) if id in outcome.gold.labels],
     )

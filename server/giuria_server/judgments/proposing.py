@@ -1,17 +1,18 @@
 """Turning settled judgments into a proposed version of one of the task's gold files."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from sqlalchemy import select
 
-from giuria_data_schema.errors import SHOWN, Message, Refusal, excerpt, quoted, refuse
-from giuria_data_schema.kinds.spelling import label_key, match_label
+from giuria_data_schema.errors import SHOWN, Message, Refusal, quoted, refuse
 from giuria_data_schema.tables.writing import csv_text
 from giuria_data_schema.task.constraints import broken_constraints
 from giuria_data_schema.task.spec import LabelSpec
 from giuria_scorer.inputs.column_names import find_name
+from giuria_scorer.judgments.built_gold import BuiltGold
+from giuria_scorer.judgments.scheme import voted_labels
 
 from ..database import db
 from ..errors import Conflict, NotFound
@@ -19,10 +20,9 @@ from ..gold import service as gold_service
 from ..tasks.models import GoldVersion
 from ..tasks.task import Task
 from ..users.models import User
+from .gold_cells import NEW_CELLS
 from .models import JudgmentSet
 from .sets import PROPOSED_FROM, JudgedGold
-
-_BINARY = {"no": "0", "yes": "1", "0": "no", "1": "yes"}
 
 
 def likeliest_file(task: Task, outcome: JudgedGold) -> str:
@@ -43,14 +43,34 @@ def _scored_ids(task: Task, path: str) -> set[str]:
 
 
 def suggested_layers(task: Task, outcome: JudgedGold, path: str) -> dict[str, str]:
-    """The gold file's label columns, each with the layer that seems meant for it, or with nothing."""
+    """The gold file's labels that votes can give, each with the layer that seems meant for it, if any."""
     if path not in task.spec.gold_paths():
         raise NotFound(Message("The task has no such gold file."))
     table, layers = task.package.table(path), outcome.gold.layers
-    labels = [name for name in task.spec.labels if table.find(name)]
+    voted = voted_labels(task.spec.labels)
+    labels = [name for name, label in voted.items() if label.answer_kind.columns_in(table, name)]
     if len(labels) == len(layers) == 1:
         return {labels[0]: layers[0]}
     return {name: find_name([name], layers) or "" for name in labels}
+
+
+def _gold_for(outcome: JudgedGold, label: LabelSpec) -> BuiltGold:
+    return outcome.gold_of("distribution" if label.kind == "distribution" else "label")
+
+
+def is_blocked(task: Task, outcome: JudgedGold, names: Collection[str]) -> bool:
+    """Whether none of these labels of the task can take a layer until more items are settled."""
+    return (
+        all(_unsettled_items(task, outcome, [name]) for name in names)
+        if names
+        else bool(outcome.gold.disputes)
+    )
+
+
+def _unsettled_items(task: Task, outcome: JudgedGold, names: Collection[str]) -> set[str]:
+    """The items that need a decision before these labels of the task can take layers."""
+    golds = [_gold_for(outcome, task.spec.labels[name]) for name in names] or [outcome.gold]
+    return {item for gold in golds for item in gold.unsettled}
 
 
 def propose(
@@ -67,30 +87,28 @@ def propose(
 
     Other columns, rows that nobody judged and earlier exclusions stay as they are.
     """
-    gold, spec = outcome.gold, task.spec
-    if gold.unsettled:
-        cause = Message("Some items are not settled yet (%(count)s).", count=len(gold.unsettled))
+    labels = voted_labels(task.spec.labels)
+    if unsettled := _unsettled_items(task, outcome, layers):
+        cause = Message("Some items are not settled yet (%(count)s).", count=len(unsettled))
         raise Conflict("unsettled", cause, Message("Settle them first."))
     if not layers:
         raise refuse("no-layer", Message("No column takes a layer."), Message("Choose at least one."))
     table = task.package.table(path)
-    ids = table.column(spec.columns.id)[:]
-    _require_matching_ids(outcome, ids, path, ignore_others)
-    cells = {name: table.column(name)[:] for name in spec.labels if table.find(name)}
-    rows = [row for row, id in enumerate(ids) if id in gold.labels]
-    changed = set()
+    ids = table.column(task.spec.columns.id)[:]
+    gold = _gold_for(outcome, labels[next(iter(layers))])  # All kinds settle the same items by now.
+    _require_matching_ids(outcome, gold, ids, path, ignore_others)
+    changed: set[int] = set()
     for name, layer in layers.items():
-        label, place = spec.labels[name], gold.layers.index(layer)
-        judged = [gold.labels[ids[row]][place] for row in rows]
-        values = _task_labels(sorted(set(judged)), layer, name, label)
-        for row, value in zip(rows, map(values.__getitem__, judged), strict=True):
-            if label_key(cells[name][row]) != label_key(value):
-                cells[name][row] = value
-                changed.add(row)
-        table = table.with_column(name, cells[name])
-    _require_constraints(
-        spec.labels, {ids[row]: {n: cells[n][row] for n in cells} for row in sorted(changed)}
-    )
+        label = labels[name]
+        new_cells = NEW_CELLS[label.kind](table, ids, _gold_for(outcome, label), layer, name, label)
+        for column, by_row in new_cells.items():
+            cells = enumerate(table.column(column)[:])
+            table = table.with_column(column, (by_row.get(row, cell) for row, cell in cells))
+            changed.update(by_row)
+    single = {
+        name: table.column(name) for name in labels if labels[name].kind == "label" and table.find(name)
+    }
+    _require_constraints(labels, {ids[row]: {n: single[n][row] for n in single} for row in sorted(changed)})
     scored = _scored_ids(task, path)
     exclude = [*gold_service.excluded_ids(task, path), *(id for id in gold.off_topic if id in scored)]
     separator = "\t" if path.lower().endswith(".tsv") else ","
@@ -117,8 +135,10 @@ def _link_to_set(outcome: JudgedGold, version: GoldVersion) -> None:
     version.change = {**version.change, PROPOSED_FROM: outcome.set_id}
 
 
-def _require_matching_ids(outcome: JudgedGold, ids: Sequence[str], path: str, ignore_others: bool) -> None:
-    judged = [*outcome.gold.labels, *outcome.gold.off_topic]
+def _require_matching_ids(
+    outcome: JudgedGold, gold: BuiltGold, ids: Sequence[str], path: str, ignore_others: bool
+) -> None:
+    judged = [*gold.labels, *gold.off_topic]
     uses = Counter(ids)
     if not any(map(uses.__contains__, judged)):
         cause = Message(
@@ -143,26 +163,6 @@ def _require_matching_ids(outcome: JudgedGold, ids: Sequence[str], path: str, ig
         cause = Message("These ids are on more than one row: %(ids)s.", ids=quoted(repeated, SHOWN))
         fix = Message("Download the labels, put them in the right rows, and upload that on the Gold page.")
         raise refuse("repeated-id", cause, fix, source=path)
-
-
-def _task_labels(judged: Sequence[str], layer: str, name: str, label: LabelSpec) -> dict[str, str]:
-    """Each judged label as the task spells it: by its value, by its name, or as no and yes for 0 and 1."""
-
-    def code(value: str) -> int | None:
-        binary = _BINARY.get(label_key(value), value) if len(label.values) == 2 else value
-        readings = ((value, label.values), (value, label.names), (binary, label.values))
-        return next((found for reading in readings if (found := match_label(*reading)) is not None), None)
-
-    codes = {value: found for value in judged if (found := code(value)) is not None}
-    if unknown := [value for value in judged if value not in codes]:
-        cause = Message(
-            "The layer “%(layer)s” has labels that the task's “%(name)s” lacks: %(labels)s.",
-            layer=excerpt(layer),
-            name=name,
-            labels=quoted(unknown),
-        )
-        raise refuse("unknown-label", cause, Message("Use only %(labels)s.", labels=quoted(label.values)))
-    return {value: label.values[found] for value, found in codes.items()}
 
 
 def _require_constraints(labels: Mapping[str, LabelSpec], rows: Mapping[str, Mapping[str, str]]) -> None:

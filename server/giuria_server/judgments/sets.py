@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
 from sqlalchemy import Select, select
@@ -14,6 +14,7 @@ from giuria_scorer.judgments.gold import build_gold, check_decisions
 from giuria_scorer.judgments.layers.summary import LayerSummary, summarise_layers
 from giuria_scorer.judgments.model import Judgments
 from giuria_scorer.judgments.reliability import Questions
+from giuria_scorer.judgments.scheme import GoldKind, voted_labels
 
 from ..audit.log import record
 from ..database import db, transaction
@@ -38,14 +39,34 @@ class JudgedGold:
     reading: ReadingOptions
     judgments: Judgments
     questions: Questions | None
-    gold: BuiltGold
+    kind: GoldKind
+    """The kind of gold that the task needs, and so the disputes that its organisers must settle."""
+    decisions: Decisions
     unfit: Decisions
     """Stored decisions on items or labels that the file, as it is now read, does not have."""
 
+    _built: dict[GoldKind, BuiltGold] = field(default_factory=dict)
+
+    @property
+    def gold(self) -> BuiltGold:
+        return self.gold_of(self.kind)
+
+    def gold_of(self, kind: GoldKind) -> BuiltGold:
+        """The gold with every layer as a label, or with every layer as a distribution."""
+        if kind not in self._built:
+            self._built[kind] = build_gold(
+                self.judgments,
+                kind=kind,
+                questions=self.questions,
+                threshold=self.reading.threshold / 100,
+                decisions=self.decisions,
+            )
+        return self._built[kind]
+
     @cached_property
     def layers(self) -> LayerSummary | None:
-        """The distributions of the settled items' labels."""
-        if not self.gold.labels:
+        """How often each label is the gold of a settled item. None for a gold of distributions."""
+        if not self.gold.labels or self.gold.distributions:
             return None
         table = self.gold.to_csv().encode()
         return summarise_layers(table, layers=self.gold.layers, scheme=self.judgments.scheme)
@@ -65,7 +86,7 @@ def find(task: Task, set_id: int) -> JudgmentSet:
 
 def outcome(found: JudgmentSet) -> JudgedGold:
     """The gold that the set gives now. It is cached until the set changes."""
-    revision = found.revision
+    revision, kind = found.revision, _needed_kind(task_by_id(found.task_id))
 
     def build() -> JudgedGold:
         reading = ReadingOptions(**found.settings)
@@ -73,12 +94,17 @@ def outcome(found: JudgmentSet) -> JudgedGold:
         decisions = _decisions(found)
         unfit = _unfit_decisions(judgments, decisions)
         fitting = {key: label for key, label in decisions.items() if key not in unfit}
-        gold = build_gold(
-            judgments, questions=questions, threshold=reading.threshold / 100, decisions=fitting
-        )
-        return JudgedGold(found.id, revision, reading, judgments, questions, gold, unfit)
+        judged = JudgedGold(found.id, revision, reading, judgments, questions, kind, fitting, unfit)
+        judged.gold_of(kind)  # Here, so that one thread builds it while the others wait.
+        return judged
 
-    return remember(("judged gold", found.id), revision, build)
+    return remember(("judged gold", found.id), (revision, kind), build)
+
+
+def _needed_kind(task: Task) -> GoldKind:
+    """`distribution` if the task has some and no single labels, for then a tie needs no decision."""
+    kinds = {label.kind for label in voted_labels(task.spec.labels).values()}
+    return "distribution" if kinds == {"distribution"} else "label"
 
 
 def _unfit_decisions(judgments: Judgments, decisions: Decisions) -> Decisions:

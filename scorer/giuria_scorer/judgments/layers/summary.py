@@ -22,7 +22,7 @@ from giuria_scorer.judgments.layers.counting import (
     label_shares,
 )
 from giuria_scorer.judgments.layouts.raw import SINGLE_LAYER, ColumnRoles
-from giuria_scorer.judgments.scheme import Scheme
+from giuria_scorer.judgments.scheme import Scheme, voted_labels
 from giuria_scorer.reports.report import Records, Report
 from giuria_scorer.reports.tables import MISSING, ResultColumn, ResultTable
 
@@ -106,7 +106,7 @@ def summarise_layers(
     messages.
     """
     table = read_table(source, name=name)
-    scheme = scheme or {}
+    scheme = voted_labels(scheme or {})
     item = item_column(table)
     # A table of labels alone has no ids to leave out.
     has_ids = 2 * len(set(table.column(item))) > len(table) and not find_name([item], scheme)
@@ -127,7 +127,7 @@ def summarise_layers(
     coded = []
     for column in dict.fromkeys(columns):
         declared = find_name([column], scheme)
-        values = scheme[declared].values if declared else ()
+        values = scheme[declared].allowed if declared else ()
         marks = missing_marks(set(table.column(column)), values, ())
         cells = ["" if cell in marks else cell for cell in table.column(column)]
         try:

@@ -1,7 +1,8 @@
 """Tables with one column a label, whose cells count that label's votes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -37,60 +38,104 @@ def count_columns(profile: TableProfile, candidates: Sequence[str]) -> list[str]
     names = [column for column in names if not describes_item(_AFFIX.sub("", column))]
     if len(profile.table) < _FEWEST_ROWS or len(names) > _MOST_COLUMNS:
         return []
-    spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
-    neighbours = [names[low:high] for low, high in spans if high - low > 1]
     doubtful: list[str] = []
-    for columns in neighbours:
-        counts = np.column_stack([numbers[column] for column in columns])
-        judged = counts.any(axis=1)
-        if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(counts)):
-            continue
-        counts = counts[judged]
-        total = counts.sum(axis=1)
-        # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
-        if total.var() >= counts.var(axis=0).sum():
-            continue
-        if len(columns) > 2 and (2 * counts == total[:, None]).all(axis=0).any():  # One is the others' total.
-            continue
-        totals = [values[judged] for column, values in numbers.items() if column not in columns]
-        has_total_column = any(np.array_equal(total, values) for values in totals)
-        has_constant_total = bool(np.ptp(total) < 0.02)
-        are_integers = (counts == counts.round()).all() and counts.max() > 1
-        # A total of 100 may be per cent, and on a few rows two annotators of many may add up by accident.
-        convincing = total[0] != 100 and (columns == names or len(total) >= _ROWS_FOR_PART)
-        if are_integers and counts.min() == 0 and (has_total_column or (has_constant_total and convincing)):
+    for columns in _neighbouring(names):
+        group = _opposed_group(numbers, columns, is_everything=columns == names)
+        if group and group.holds_counts:
             return columns
-        complete = all(profile.filled(column)[judged].all() for column in columns)
+        if group and not doubtful and group.may_hold_counts and _is_complete(profile, columns, group.judged):
+            doubtful = columns
+    if doubtful:
+        raise _ambiguous(doubtful)
+    return []
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Neighbouring columns of numbers, on the rows where any of them is above 0."""
+
+    judged: np.ndarray
+    """The mask [row] of those rows."""
+    counts: np.ndarray
+    """[judged row, column]"""
+    total: np.ndarray
+    has_total_column: bool
+    is_no_accident: bool
+    """On a few rows, two annotators of many may add up by accident."""
+
+    @property
+    def has_constant_total(self) -> bool:
+        return bool(np.ptp(self.total) < 0.02)
+
+    @property
+    def are_whole_from_zero(self) -> bool:
+        counts = self.counts
+        return bool((counts == counts.round()).all() and counts.min() == 0 and counts.max() > 1)
+
+    @property
+    def holds_counts(self) -> bool:
+        """Whether a total confirms that these are counts. A total of 100 may be per cent."""
+        has_fixed_votes = self.has_constant_total and self.total[0] != 100 and self.is_no_accident
+        return self.are_whole_from_zero and (self.has_total_column or has_fixed_votes)
+
+    @property
+    def may_hold_counts(self) -> bool:
+        """Whether the numbers have a total, or are too strongly opposed to be annotators' labels."""
+        counts = self.counts
         # A 99 that marks one annotator's missing judgments also lowers the variance of the total.
         has_sentinel = counts.max() > 4 * counts[counts < counts.max()].max(initial=0)
-        opposed = (
-            are_integers
-            and not has_sentinel
-            and counts.min() == 0
-            and total.var() < 0.7 * counts.var(axis=0).sum()
+        is_opposed = self.total.var() < 0.7 * counts.var(axis=0).sum() and not has_sentinel
+        return len(counts) > _FEWEST_ROWS and bool(
+            self.has_constant_total
+            or self.has_total_column
+            or (is_opposed and self.are_whole_from_zero and self.is_no_accident)
         )
-        if (
-            complete
-            and len(total) > _FEWEST_ROWS
-            and (
-                has_constant_total
-                or has_total_column
-                or (opposed and (columns == names or len(total) >= _ROWS_FOR_PART))
-            )
-        ):
-            doubtful = doubtful or columns
-    if doubtful:
-        cause = Message(
-            "The columns %(names)s look like counts or shares of votes, and not like annotators' labels.",
-            names=quoted(doubtful),
-        )
-        fix = Message(
-            "Name the columns of counts (%(counts)s), or the annotators' columns (%(annotators)s).",
-            counts=Option("counts"),
-            annotators=Option("annotators"),
-        )
-        raise refuse("ambiguous-counts", cause, fix)
-    return []
+
+
+def _neighbouring(names: list[str]) -> list[list[str]]:
+    """Every stretch of two or more of the names, the longest first."""
+    spans = sorted(combinations(range(len(names) + 1), 2), key=lambda span: span[0] - span[1])
+    return [names[low:high] for low, high in spans if high - low > 1]
+
+
+def _opposed_group(
+    numbers: Mapping[str, np.ndarray], columns: Sequence[str], *, is_everything: bool
+) -> _Group | None:
+    """The `columns` as a group, or None if they are mostly empty, rise together or include their own total.
+
+    `is_everything` says that no other column could hold counts.
+    """
+    counts = np.column_stack([numbers[column] for column in columns])
+    judged = counts.any(axis=1)
+    if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(counts)):
+        return None
+    counts = counts[judged]
+    total = counts.sum(axis=1)
+    # Annotators agree, so their numbers rise together. A vote for one label is a vote less for another.
+    if total.var() >= counts.var(axis=0).sum():
+        return None
+    if len(columns) > 2 and (2 * counts == total[:, None]).all(axis=0).any():
+        return None
+    others = (values[judged] for column, values in numbers.items() if column not in columns)
+    has_total_column = any(np.array_equal(total, values) for values in others)
+    return _Group(judged, counts, total, has_total_column, is_everything or len(total) >= _ROWS_FOR_PART)
+
+
+def _is_complete(profile: TableProfile, columns: Sequence[str], rows: np.ndarray) -> bool:
+    return all(profile.filled(column)[rows].all() for column in columns)
+
+
+def _ambiguous(columns: Sequence[str]) -> Refusal:
+    cause = Message(
+        "The columns %(names)s look like counts or shares of votes, and not like annotators' labels.",
+        names=quoted(columns),
+    )
+    fix = Message(
+        "Name the columns of counts (%(counts)s), or the annotators' columns (%(annotators)s).",
+        counts=Option("counts"),
+        annotators=Option("annotators"),
+    )
+    return refuse("ambiguous-counts", cause, fix)
 
 
 def counted_votes(profile: TableProfile, columns: Sequence[str]) -> tuple[np.ndarray, list[str], list[str]]:
