@@ -98,7 +98,8 @@ def resample_totals(
         matrices = [one().matrix() for one in statistics]
 
         def scores(weights: np.ndarray) -> np.ndarray:
-            weights = weights.astype(np.float64)
+            if len(matrices) > 1:  # Or each product would convert them.
+                weights = weights.astype(np.float64)
             return np.array([value(matrix @ weights) for matrix in matrices])
 
         return resample(scores, sizes, resamples, seed, cells=width, progress=progress)
