@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -18,8 +19,8 @@ from ..kinds.sets import FLAGS, set_members
 from ..kinds.spelling import label_key
 from ..option_names import Option
 from ..tables.cells import Column
-from ..tables.column_names import name_key
-from ..tables.table import Table
+from ..tables.column_names import name_key, require_column
+from ..tables.table import Table, to_line_offsets
 
 _SAMPLE_ROWS = 2_000
 
@@ -29,7 +30,10 @@ def kind_in_column(table: Table, column: str, kind: str, as_classes: bool, advic
     if kind == "label":
         return make_kind(kind, column_classes(table, column, as_classes=as_classes, otherwise=advice))
     cells = table.column(column)
-    values = _VALUES[kind](cells) if kind in _VALUES else kind_class(kind).types_in(cells)
+    if kind == "set":
+        values = column_classes(_members(table, column), column, as_classes=as_classes, otherwise=advice)
+    else:
+        values = _distribution_values(cells) if kind == "distribution" else kind_class(kind).types_in(cells)
     if len(values) > MOST_LABELS or (kind_class(kind).fewest_values and not values):
         cause = Message(
             "“%(name)s” does not hold answers of the kind “%(kind)s”.", name=excerpt(column), kind=kind
@@ -39,15 +43,26 @@ def kind_in_column(table: Table, column: str, kind: str, as_classes: bool, advic
     return make_kind(kind, values)
 
 
-def _set_values(cells: Column) -> tuple[str, ...]:
-    return sorted_classes([member for cell in set(cells) if cell for member in set_members(cell) or ()])
+def _members(table: Table, column: str) -> Table:
+    """The column of sets with a row for each member, which keeps the line of its set."""
+    spellings, codes = table.column(column).factorised()
+    members = [(cell and set_members(cell)) or [] for cell in spellings]
+    sizes = np.array(list(map(len, members)), np.intp)
+    rows = np.repeat(np.arange(len(table)), sizes[codes])
+    within = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    cells = Column.of(chain.from_iterable(members)).take((np.cumsum(sizes) - sizes)[codes[rows]] + within)
+    alone = table.select([require_column(table.header, column, table.name)])
+    return replace(alone, columns=(cells,), line_offsets=to_line_offsets(table.lines[rows]))
 
 
 def _distribution_values(cells: Column) -> tuple[str, ...]:
     """The keys of objects; else a number from 0 for each entry of lists; else 0 and 1, or plain labels."""
     first_bytes = cells.first_bytes()
     objects = (flat_literal(cell) for cell in set(cells.take(np.flatnonzero(first_bytes == ord("{")))))
-    keys = [key for content in objects if isinstance(content, dict) for key in content]
+    orders = {tuple(content) for content in objects if isinstance(content, dict)}
+    keys = [key for order in orders for key in order]
+    if len(orders) == 1 and np.all(first_bytes == ord("{")):
+        return tuple(keys)
     if not keys:
         sizes = [len(content) for cell in cells[:_SAMPLE_ROWS] if (content := flat_literal(cell))]
         numbers = numbers_in(cells)
@@ -59,12 +74,6 @@ def _distribution_values(cells: Column) -> tuple[str, ...]:
 
 def _is_list(cell: str) -> bool:
     return len(flat_literal(cell) or ()) > 1
-
-
-_VALUES: dict[str, Callable[[Column], tuple[str, ...]]] = {
-    "set": _set_values,
-    "distribution": _distribution_values,
-}
 
 
 def _holds_flags(columns: Sequence[Column]) -> list[bool]:

@@ -134,6 +134,11 @@ def _kind_for_lists(cells: Sequence[str]) -> Message:
         ("distribution", r"^\{.*:|^.\s*(np\.\w+\()?[01]?\.\d"),
     )
     kind = next((kind for kind, look in looks if any(re.search(look, cell) for cell in sample)), "set")
+    if not sample and not any("|" in cell for cell in cells):
+        return Message(
+            "Give each item one label, or part its labels with | and use %(option)s set.",
+            option=Option("kind"),
+        )
     return Message(
         "To score such answers, use %(option)s %(kind)s. Or give each item one label.",
         option=Option("kind"),

@@ -1,6 +1,7 @@
 """The kind `set`: an answer is any number of the declared values."""
 
 import json
+import re
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -80,7 +81,7 @@ class SetKind(PerValueKind):
         if self.absent is not None and label_key(cell) == label_key(self.absent):
             return VALID, []
         members = [cell] if cell in self.values else set_members(cell)
-        if members is None:
+        if members is None or (members == [cell] and re.fullmatch(r"\d+,0+", cell)):  # 1, or 1 and 0?
             return _NO_LIST, []
         if len(members) == len(self.values) > 2 and set(map(label_key, members)) <= FLAGS.keys():
             return _INDICATORS, []

@@ -34,11 +34,12 @@ def rival_positions(table: Table, id_position: int, named: Sequence[int], items:
     extra = [position for position in range(len(table.header)) if position not in (id_position, *named)]
     if not extra:
         return
-    # A copy of one of several columns differs from the others, and is still no second prediction.
-    new = [at for at in extra if all(table.columns[at] != table.columns[own] for own in named)]
+    copies = [at for at in extra if any(table.columns[at] == table.columns[own] for own in named)]
     for label, kind in items.kind.by_label(items.label).items():
         own = [table.header.index(name) for name in kind.columns_in(table, label) or ()]
         part = replace(items, label=label, kind=kind)
+        # A copy of one label's column is no second prediction for another, unless its name says so.
+        new = [at for at in extra if at not in copies or name_key(label) in name_key(table.header[at])]
         if len(own) == 1:
             yield from (position for position in new if _may_be_prediction(table, position, own[0], part))
         else:

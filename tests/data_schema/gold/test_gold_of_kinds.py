@@ -88,3 +88,18 @@ def test_absent_classes_and_invalid():
 )
 def test_options_that_do_not_fit_are_refused(options, code):
     assert codes(refusal(read_gold, gold_of("a", "b"), **options)) == [code]
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"), [("anger,joy", "label-lists"), ("nan", "stray-label"), ("joy|angre", "stray-label")]
+)
+def test_a_stray_member_of_a_set_is_no_value(cell, code):
+    (problem,) = refusal(
+        read_gold, gold_of(*["anger|joy", "[]", "joy"] * 9, cell, "anger"), kind="set"
+    ).problems
+    assert (problem.code, problem.lines) == (code, (29,))
+
+
+def test_objects_that_agree_on_the_order_of_the_values_set_it():
+    gold = read_gold(gold_of('{"not": 0.5, "hate": 0.5}', '{"not": 1, "hate": 0}'), kind="distribution")
+    assert gold.items.labels == ("not", "hate")
