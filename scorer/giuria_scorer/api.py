@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from giuria_data_schema.errors import Message, quoted, refuse
-from giuria_data_schema.kinds import KIND_NAMES
 from giuria_data_schema.progress import Progress
 from giuria_scorer.inputs.naming import select, team_names, without_shared_prefix
 from giuria_scorer.inputs.references import AlignedRun, GoldFile, Settings, TaskGold, TestSet, with_track_keys
@@ -237,17 +236,10 @@ def _task(task: TaskSource) -> TaskPackage:
 
 
 def _settings(reading: ReadingOptions, by: str | Sequence[str] = ()) -> Settings:
-    """The keywords as settings, with every value as text. A wrong keyword or choice is the caller's error."""
+    """The keywords as settings, with every value as text."""
     if unknown := reading.keys() - ReadingOptions.__annotations__.keys():
         raise TypeError(f"Unexpected keyword argument {min(unknown)!r}.")
     given: dict[str, Any] = {key: value for key, value in reading.items() if value is not None}
-    for key, choices in (
-        ("kind", KIND_NAMES),
-        ("invalid", ("refuse", "wrong")),
-        ("match", ("id", "position")),
-    ):
-        if given.get(key, choices[0]) not in choices:
-            raise ValueError(f"{key} is one of {', '.join(choices)}, not {given[key]!r}.")
     for key in ("classes", "values"):
         given[key] = tuple(_listed(given.get(key)))
     given["labels"] = tuple(_listed(given.pop("label", None)))
