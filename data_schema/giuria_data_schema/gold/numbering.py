@@ -13,6 +13,7 @@ from ..limits import Limits
 from ..option_names import Option
 from ..tables.cells import Column
 from ..tables.column_names import has_digit, is_familiar_header, is_id_name
+from ..tables.layout import ConllColumns
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
 from .lines import names_answers, read_lines, rereadable, with_header, with_ids
@@ -23,13 +24,25 @@ _SAMPLE_ROWS = 1_000
 
 
 def positional_gold(
-    source: Source, name: str, limits: Limits, id: str | None, labels: Sequence[str]
+    source: Source,
+    name: str,
+    limits: Limits,
+    id: str | None,
+    labels: Sequence[str],
+    exact: Sequence[str] = (),
+    conll: ConllColumns | None = None,
 ) -> Table:
-    """The gold as a table. If it has no ids, its first column is `NUMBERS`, counting from 1."""
+    """The gold as a table. If it has no ids, its first column is `NUMBERS`, counting from 1.
+
+    `exact` and `conll` are as in `read_table`.
+    """
     source = rereadable(source, name, limits)
     lines = read_lines(source, name, limits)
     try:
-        table = read_table(source, name=name, limits=limits, expected=[id or "id", *labels], lenient=True)
+        names = [id or "id", *labels]
+        table = read_table(
+            source, name=name, limits=limits, expected=names, lenient=True, exact=exact, conll=conll
+        )
     except Refusal as refusal:
         if lines is None or isinstance(refusal, TooLarge):
             raise

@@ -34,8 +34,9 @@ def gold_of_table(
         table = table.take(rows_where(table, where))
     others = tuple(name for name in table.header if name not in (id_column, *columns))
     texts = table.column(request.text) if kind.needs_texts and table.find(request.text) else None
-    items = Items(table.column(id_column), id_column, label, kind, others, texts=texts, match=request.match)
     answers, scored, problems = kind.read_truth(table, label, texts=texts)
+    known = kind.stand_in_texts(answers) if texts is None else texts
+    items = Items(table.column(id_column), id_column, label, kind, others, texts=known, match=request.match)
     if problems := id_problems(table, items.index) + problems:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     if not scored.any():

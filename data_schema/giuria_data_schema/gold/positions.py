@@ -12,7 +12,7 @@ from operator import ne
 import numpy as np
 
 from ..errors import Message, Problem, excerpt
-from ..kinds.tags import tokens
+from ..kinds.tags import UNKNOWN_TOKEN, tokens
 from ..tables.table import Table
 from .items import Items
 
@@ -37,7 +37,7 @@ def match_positions(table: Table, items: Items) -> tuple[np.ndarray, list[Proble
         found, wanted = own[row].casefold().split(" "), tokens(given[row].casefold())
         if len(found) != len(wanted):
             indices[row] = -1
-        elif has_tokens:
+        elif has_tokens and given[row].strip(f" {UNKNOWN_TOKEN}"):
             respelled += (changed := sum(map(ne, found, wanted)))
             strangers += [row] * (2 * changed > len(found))
     astray = np.flatnonzero(indices[:shared] < 0)
@@ -87,7 +87,8 @@ def _other_order(table: Table, row: int, given: Sequence[str]) -> Problem:
 def _other_length(table: Table, row: int, given: Sequence[str]) -> Problem:
     """The problem of the first item with another number of tokens, on the line where the two part."""
     found, wanted = table.columns[1][row].split(" "), tokens(given[row])
-    position = _parting(found, wanted) if table.layout.has_tokens else min(len(found), len(wanted))
+    comparable = table.layout.has_tokens and set(wanted) != {UNKNOWN_TOKEN}
+    position = _parting(found, wanted) if comparable else min(len(found), len(wanted))
     values = {"item": row + 1, "found": len(found), "wanted": len(wanted)}
     fix = Message("Keep every token as it was given, one a line, with a blank line after each item only.")
     if position == len(wanted):

@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import Message, Problem, Refusal, excerpt, quoted
+from ..errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from ..kinds import LabelKind, kind_class
 from ..kinds.base import Invalid
 from ..kinds.classes import factorised_classes
 from ..limits import DEFAULT_LIMITS, Limits
 from ..option_names import Option
+from ..tables.layout import ConllColumns
 from ..tables.provenance import Reading
-from ..tables.reading import Source, read_table, source_name
+from ..tables.reading import Source, is_tagged_conll, read_table, source_name
 from .columns import read_gold_table
 from .ids import id_problems
 from .items import Gold, Items, Match
@@ -65,7 +66,15 @@ def read_gold(
     )
     request.check()
     read = _read_labels if request.is_plain else _read_answers
-    gold = read(source, request, where or {}, columns, name or source_name(source), limits)
+    name = name or source_name(source)
+    try:
+        gold = read(source, request, where or {}, columns, name, limits)
+    except Refusal:
+        if not kind_class(kind).reads_conll and is_tagged_conll(source, limits):
+            cause = Message("This is a CoNLL file, with a tag for each token.")
+            fix = Message("Score it with %(option)s tags.", option=Option("kind"))
+            raise refuse("conll-file", cause, fix, source=name) from None
+        raise
     if not classes and invalid == "refuse":
         return gold
     return replace(gold, items=replace(gold.items, kind=request.for_scoring(gold.items.kind)))
@@ -87,14 +96,17 @@ def _read_answers(
     from .numbering import positional_gold  # These two are kept out of the start-up of plain labels.
     from .other_kinds import gold_of_table
 
+    kind, id, labels = kind_class(request.kind), request.id or "id", request.labels or ("label",)
+    exact = [request.text] if kind.needs_texts else []
+    conll = ConllColumns(id, request.text, labels[:1]) if kind.reads_conll else None
     if request.match == "position":
-        table = positional_gold(source, name, limits, request.id, request.labels)
+        table = positional_gold(source, name, limits, request.id, request.labels, exact, conll)
         if table.layout.by_position:
             request = request._replace(id=table.header[0])
     else:
-        exact = [request.text] if kind_class(request.kind).needs_texts else []
-        expected = [request.id or "id", *(request.labels or ["label"])]
-        table = read_table(source, name=name, limits=limits, expected=expected, exact=exact)
+        table = read_table(source, name=name, limits=limits, expected=[id, *labels], exact=exact, conll=conll)
+    if table.layout.token_lines:
+        request = request._replace(id=id, labels=labels)
     return gold_of_table(table, request, where, columns)
 
 

@@ -180,6 +180,10 @@ class Kind(ABC):
         """A mask of the items on which `others` add nothing to `answers`, as a run's second column."""
         return self.equal(answers, others)
 
+    def stand_in_texts(self, gold: Answers) -> Sequence[str] | None:
+        """For a gold without a task or texts: texts that only have the shape which a run must fit."""
+        return None
+
     def notes(self, answers: Answers) -> list[Message]:
         """Remarks on a valid run, for its receipt. They never depend on gold."""
         return []

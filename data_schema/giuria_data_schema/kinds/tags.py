@@ -16,6 +16,8 @@ from .sequences import Answer, SequenceKind, Span, TypeIndex, Unreadable, json_t
 
 MOST_TOKENS = 100_000
 """In one answer."""
+UNKNOWN_TOKEN = "_"
+"""Stands for each token of a gold that has tags alone."""
 _TAG = re.compile(r"([BI])(?:-(.+))?", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[ESLU](-.+)?")
 _TOKEN = re.compile(r"[^ \t\r\n]+")
@@ -61,6 +63,9 @@ class TagsKind(SequenceKind):
 
     def empty(self, text: str | None) -> Answer:
         return (0,) * len(tokens(text or ""))
+
+    def stand_in_texts(self, gold: Answers) -> Sequence[str]:
+        return [" ".join(UNKNOWN_TOKEN * len(answer)) for answer in gold]
 
     def spans(self, answer: Answer) -> list[Span]:
         return [(start, end, type) for _, start, end, type in self.span_rows(self.pack([answer])).tolist()]

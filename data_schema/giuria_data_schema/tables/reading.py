@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -125,6 +126,17 @@ def stream_table(
             waiting, sent = [table.take(np.arange(whole, len(table)))], True
     if sum(map(len, waiting)) or not sent:
         yield concat(waiting)
+
+
+def is_tagged_conll(source: Source, limits: Limits = DEFAULT_LIMITS) -> bool:
+    """Whether a file, or its bytes, starts as CoNLL with tags and several items. A pipe is left unread."""
+    if not (isinstance(source, bytes) or (isinstance(source, str | os.PathLike) and Path(source).is_file())):
+        return False
+    try:
+        first = concat(islice(_read_parts(source, _Request("", limits, (), conll=ConllColumns())), 2))
+    except Refusal:
+        return False
+    return first.layout.token_lines and len(first) > 1 and first.find("label") is not None
 
 
 def _without_unused_columns(table: Table) -> Table:
