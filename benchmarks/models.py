@@ -20,7 +20,7 @@ PEER = "scikit-learn's vectorisers"
 VOCABULARY = 300_000
 
 
-def tweets(count: int, seed: int) -> pd.DataFrame:
+def tweets(count: int, seed: int, classes: int = 2) -> pd.DataFrame:
     """Synthetic tweets. Ours gains from repeated words, so these repeat no more than real ones do.
 
     As in IronITA's tweets, 4,000 of them have 18 words each, of which nearly one in three is distinct.
@@ -45,6 +45,11 @@ def tweets(count: int, seed: int) -> pd.DataFrame:
         for number in rng.integers(1 << 40, size=count).tolist()
     ]
     texts = [" ".join(row[kept]) + link for row, kept, link in zip(spelled, used, links, strict=True)]
+    if classes > 2:
+        leanings = (np.random.default_rng(code).normal(size=VOCABULARY) for code in range(1, classes + 1))
+        tones = np.array([(own[drawn] * used).sum(axis=1) + rng.normal(0, 2, count) for own in leanings]).T
+        labels = ((tones - tones.mean(axis=0)) / tones.std(axis=0)).argmax(axis=1)
+        return pd.DataFrame({"id": range(count), "text": texts, "label": labels})
     tone = (leaning[drawn] * used).sum(axis=1) + rng.normal(0, 2, count)
     return pd.DataFrame({"id": range(count), "text": texts, "label": (tone > np.median(tone)).astype(int)})
 
@@ -54,6 +59,8 @@ def run(quick: bool) -> Iterator[Row]:
         folder = Path(scratch)
         for count in (1_000,) if quick else (9_000, 90_000):
             yield fit(folder, count)
+        for classes in (10,) if quick else (2, 10, 30, 100):
+            yield tuned(folder, 500 if quick else 5_000, classes)
         yield label(folder, *((1_000, 5_000) if quick else (9_000, 200_000)))
 
 
@@ -68,6 +75,15 @@ def fit(folder: Path, count: int) -> Row:
         raise RuntimeError(f"The two sides found {ours.output} and {peer.output} features.")
     work = f"Fit TF-IDF and one SVM, {count:,} tweets"
     return side_by_side(work, ours, peer, peer_name=PEER, target=2, note=f"{int(ours.output):,} features")
+
+
+def tuned(folder: Path, count: int, classes: int) -> Row:
+    """The svm baseline, with all its cross-validation, beside one untuned fit."""
+    train = folder / "train.csv"
+    tweets(count, seed=1, classes=classes).to_csv(train, index=False)
+    ours, peer = (time_process([*SCRIPT, *work, train]) for work in (["svm"], ["fit", "sklearn"]))
+    work = f"Train and tune svm, {count:,} tweets of {classes} classes"
+    return side_by_side(work, ours, peer, peer_name="Plain scikit-learn, which tunes nothing", target=1 / 3)
 
 
 def label(folder: Path, trained_on: int, count: int) -> Row:

@@ -1,4 +1,4 @@
-"""Every baseline's macro-F1 on real corpora, with its interval. Rewrites the tables in docs/baselines.md.
+"""The baselines' scores on real corpora, with their intervals. Rewrites the tables in docs/baselines.md.
 
 GIURIA_CORPORA names the folder of task packages. Training takes about an hour of CPU; with GIURIA_RUNS
 set to a folder, runs are kept there, and an interrupted measurement goes on from them.
@@ -24,6 +24,7 @@ from giuria_baselines.inputs import posts_of, training_posts
 from giuria_data_schema.task.loading import load_task
 from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.api import compare
+from giuria_scorer.metrics import declared_metric
 from giuria_scorer.reports.standings import RunResult
 
 DEFAULT = False
@@ -34,6 +35,17 @@ TRACKS = {
     "Telegram": ("hate-it", "textual"),
     "HateCheck": ("hate-it", "cross-domain"),
     "Reddit": ("reddit-misogyny", "contextual"),
+}
+KIND_TRACKS = {  # the package under kinds/, the track, and the aim for svm
+    "IronITA B": ("ironita-b", "b", 0.50),
+    "EDOS A": ("edos", "a", 0.78),
+    "EDOS B": ("edos", "b", 0.49),
+    "EDOS C": ("edos", "c", 0.29),
+    "ToLD-Br": ("told-br", "kinds", 0.42),
+    "GerMS": ("germs", "soft", 0.33),
+    "EmotivITA valence": ("emotivita", "valence", 0.61),
+    "Toxic Spans": ("toxic-spans", "spans", 0.66),
+    "WNUT-17": ("wnut17", "entities", 0.18),
 }
 PLAIN, NOISE = "plain scikit-learn", "context-graph, context shuffled"
 
@@ -50,6 +62,14 @@ class Aim(Row):
     @property
     def met(self) -> bool:
         return self.peer is not None and self.ours >= self.peer
+
+
+class Ceiling(Aim):
+    """A loss, and as its peer the most that meets the aim."""
+
+    @property
+    def met(self) -> bool:
+        return self.peer is not None and self.ours <= self.peer
 
 
 def plain_run(task: TaskPackage, track: str) -> bytes:
@@ -76,8 +96,16 @@ def noise_run(package: str, track: str) -> bytes:
         return train_baseline("context-graph", task, track).run
 
 
+def track_of(corpus: str) -> tuple[str, str]:
+    """The package's path within the folder of corpora, and the track's name."""
+    if corpus in TRACKS:
+        return TRACKS[corpus]
+    package, track, _ = KIND_TRACKS[corpus]
+    return f"kinds/{package}", track
+
+
 def make_run(name: str, corpus: str, folder: Path) -> Path:
-    package, track = TRACKS[corpus]
+    package, track = track_of(corpus)
     path, task = folder / f"{corpus} {name}.csv", load_task(CORPORA / package)
     if not path.exists():
         click.echo(f"quality: {name} on {corpus}", err=True)
@@ -92,10 +120,11 @@ def make_run(name: str, corpus: str, folder: Path) -> Path:
 
 
 def measure(corpus: str, folder: Path, quick: bool) -> dict[str, RunResult]:
-    package, track = TRACKS[corpus]
+    package, track = track_of(corpus)
     task = load_task(CORPORA / package)
     names = [name for name in fitting_baselines(task, track) if not (quick and BASELINES[name].extra)]
     names += [PLAIN, *[NOISE] * ("context-graph" in names)]
+    names = names if corpus in TRACKS else ["majority", "svm"]
     runs = {name: make_run(name, corpus, folder) for name in names}
     return {run.name: run for run in compare(runs=runs, task=task, track=track, split="test").runs}
 
@@ -124,10 +153,41 @@ def aims(results: Results) -> Iterator[Aim]:
             yield aim(f"{name} on {corpus}", results[corpus][name].score, least)
 
 
+def kind_aims(results: Results) -> Iterator[Aim]:
+    for corpus, (*_, aim) in KIND_TRACKS.items():
+        package, track = track_of(corpus)
+        metric = load_task(CORPORA / package).track(track).metric
+        row = Aim if declared_metric(metric).higher_is_better else Ceiling
+        yield row(f"svm on {corpus}", results[corpus]["svm"].score, aim, unit=metric, peer_name="the aim")
+
+
+def scored(run: RunResult) -> str:
+    return f"{run.score:.3f} [{run.interval[0]:.3f}, {run.interval[1]:.3f}]"
+
+
+def markdown(rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def kinds_table(results: Results) -> str:
+    rows = [["Track", "Metric", "`majority`", "`svm`", "Aim for `svm`", "Verdict"], ["---"] * 6]
+    for corpus, aim in zip(KIND_TRACKS, kind_aims(results), strict=True):
+        scores = [scored(results[corpus][name]) for name in ("majority", "svm")]
+        bound = f"{'at most' if isinstance(aim, Ceiling) else 'at least'} {aim.peer:.2f}"
+        rows.append([corpus, f"`{aim.unit}`", *scores, bound, "met" if aim.met else "**missed**"])
+    return markdown(rows)
+
+
+def rewrite(section: str, content: str) -> None:
+    page = ROOT / "docs" / "baselines.md"
+    between = rf"(?s)(?<=<!-- {section} -->\n).*(?=<!-- /{section} -->)"
+    page.write_text(re.sub(between, content, page.read_text("utf-8")), "utf-8")
+
+
 def tables(results: Results) -> str:
     def cell(name: str, corpus: str) -> str:
         if run := results[corpus].get(name):
-            return f"{run.score:.3f} [{run.interval[0]:.3f}, {run.interval[1]:.3f}]"
+            return scored(run)
         return "no context" if name.startswith("context-graph") else "not measured"
 
     scores = [["Baseline", *TRACKS], ["---"] * (1 + len(TRACKS))]
@@ -138,7 +198,7 @@ def tables(results: Results) -> str:
     verdicts = [["Aim", "At least", "Measured", "Verdict"], ["---"] * 4]
     for aim in aims(results):
         verdicts.append([aim.work, f"{aim.peer:.3f}", f"{aim.ours:.3f}", "met" if aim.met else "**missed**"])
-    return "\n".join("".join(f"| {' | '.join(row)} |\n" for row in table) for table in (scores, verdicts))
+    return "\n".join(map(markdown, (scores, verdicts)))
 
 
 def run(quick: bool) -> Iterator[Row]:
@@ -148,9 +208,9 @@ def run(quick: bool) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(os.environ.get("GIURIA_RUNS", scratch))
         folder.mkdir(parents=True, exist_ok=True)
-        results = {corpus: measure(corpus, folder, quick) for corpus in TRACKS}
+        results = {corpus: measure(corpus, folder, quick) for corpus in (*TRACKS, *KIND_TRACKS)}
     if not quick:
-        page = ROOT / "docs" / "baselines.md"
-        between = r"(?s)(?<=<!-- quality -->\n).*(?=<!-- /quality -->)"
-        page.write_text(re.sub(between, tables(results), page.read_text("utf-8")), "utf-8")
+        rewrite("quality", tables(results))
+        rewrite("kinds", kinds_table(results))
     yield from aims(results)
+    yield from kind_aims(results)

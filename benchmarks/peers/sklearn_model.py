@@ -1,6 +1,7 @@
 """Word and character TF-IDF and one SVM, with scikit-learn's vectorisers or with Giuria's.
 
 sklearn_model.py fit sklearn|giuria TRAIN [MODEL]
+sklearn_model.py svm TRAIN
 sklearn_model.py label MODEL POSTS OUT
 """
 
@@ -30,10 +31,17 @@ def fit(side: str, train: str, saved: str | None = None) -> None:
         joblib.dump(model, saved)
 
 
+def svm(train: str) -> None:
+    from giuria_baselines import build
+
+    posts = pd.read_csv(train, dtype=str)
+    build("svm").fit(posts["text"], posts["label"])
+
+
 def label(saved: str, source: str, out: str) -> None:
     posts = pd.read_csv(source, dtype=str)
     posts.assign(label=joblib.load(saved).predict(posts["text"])).to_csv(out, index=False)
 
 
 if __name__ == "__main__":
-    {"fit": fit, "label": label}[sys.argv[1]](*sys.argv[2:])
+    {"fit": fit, "svm": svm, "label": label}[sys.argv[1]](*sys.argv[2:])

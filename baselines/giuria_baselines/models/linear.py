@@ -19,9 +19,11 @@ from giuria_baselines.progress import step, tracked
 
 _SMOOTHING = 10  # pseudo-count of each feature, shared out among the classes
 _SHARE_SLOPE = 2  # puts a regression on shares, from 0 to 1, on the scale of an SVM's margins
-FEW_CLASSES = 4
+_FEW_CLASSES = 4
 """With more classes than this, fits are rougher, and the cost is chosen on `QUICK_POSTS` held-out posts."""
 QUICK_POSTS = 1000
+_SEVERAL_CLASSES = 20
+"""With more classes than this, there are at most three folds."""
 
 Solution = tuple[np.ndarray, np.ndarray]
 """Weights [features x outputs] and biases [outputs]."""
@@ -139,9 +141,10 @@ class TunedLinear(Calibrated):
     def _fit(self, X: Any, codes: np.ndarray) -> np.ndarray:
         X, order = _matrix(X), self._order()
         self.positions_ = None if order is None or len(order) < 3 else (order - order.mean()) / order.std()
-        folds = stratified_folds(codes if codes.ndim == 1 else codes.argmax(axis=1), self.folds, self.seed)
-        needed = ceil(self.folds * self.enough / len(codes))
-        searched = min(needed, ceil(self.folds * QUICK_POSTS / len(codes))) if self._many() else needed
+        count = self.folds if len(self.classes_) <= _SEVERAL_CLASSES else min(self.folds, 3)
+        folds = stratified_folds(codes if codes.ndim == 1 else codes.argmax(axis=1), count, self.seed)
+        needed = ceil(count * self.enough / len(codes))
+        searched = min(needed, ceil(count * QUICK_POSTS / len(codes))) if self._quick() else needed
         self.cost_, scores = _cross_validate(
             lambda rows, cost: self._solve(X[rows], codes[rows], cost),
             lambda rows, scores: Blend(self._sources(scores), codes[rows]).loss,
@@ -153,8 +156,8 @@ class TunedLinear(Calibrated):
         self.weights_, self.bias_ = self._solve(X, codes, self.cost_)
         return self._sources(scores)
 
-    def _many(self) -> bool:
-        return len(self.classes_) > FEW_CLASSES
+    def _quick(self) -> bool:
+        return len(self.classes_) > _FEW_CLASSES
 
     def _solve(self, X: Any, codes: np.ndarray, cost: float) -> Solution:
         """Weights [features x classes] and biases, also where these rows lack some of the classes."""
@@ -171,7 +174,7 @@ class TunedLinear(Calibrated):
         if self.naive_bayes:
             X, scale = _scaled(X, _log_count_ratios(X, shares_of(codes, classes)))
         if self.loss == "svm":
-            tolerance = 0.3 if self._many() else 0.01
+            tolerance = 0.3 if self._quick() else 0.01
             model = LinearSVC(C=cost, class_weight="balanced", tol=tolerance, random_state=self.seed)
         else:
             model = LogisticRegression(C=cost, class_weight="balanced", tol=0.001, max_iter=200)
@@ -181,7 +184,8 @@ class TunedLinear(Calibrated):
             model.fit(X, codes)
         sides = np.array([-0.5, 0.5]) if len(present) == 2 else 1
         weights[:, present], bias[present] = model.coef_.T * sides, model.intercept_ * sides
-        return weights * scale[:, None], bias
+        weights *= scale[:, None]
+        return weights, bias
 
     def _sources(self, scores: np.ndarray) -> np.ndarray:
         """Evidence from the scores. Ordered classes add a second source: the trend along their order."""

@@ -168,12 +168,11 @@ class NumberModel(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Answers:
-        return self._numbers(self.regressor_.predict(X), self.line_)
+        return np.clip(self._numbers(self.regressor_.predict(X), self.line_), self.least_, self.greatest_)
 
     def _numbers(self, scores: np.ndarray, line: np.ndarray) -> Answers:
         """The numbers for standard scores. `line` has the slope's logarithm and the intercept."""
-        numbers = self.mean_ + self.spread_ * (scores * np.exp(line[0]) + line[1])
-        return np.clip(numbers, self.least_, self.greatest_)
+        return self.mean_ + self.spread_ * (scores * np.exp(line[0]) + line[1])
 
 
 class CombinationModel(BaseEstimator):
