@@ -83,7 +83,7 @@ def _ranking(
         return {}
 
     def is_defined(kind: Kind, gold: Answers) -> bool:
-        present = gold.any(0)
+        present = gold.sum(0) > 0
         return bool(present.sum() > 1 and present[label.averaged_classes(kind)].any())
 
     return Metric(name, title, weighted=weighted, fit=require_certain_gold, is_defined=is_defined, slow=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from giuria_data_schema.errors import Message, refuse
+from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.kinds import Answers, Kind, LabelKind
 from giuria_data_schema.kinds.joint import JointKind
 from giuria_scorer.metrics.base import Metric, Scorer, Statistics
@@ -96,7 +96,7 @@ def over_labels(kind: JointKind, find: Find) -> Metric:
 
     def notes(_: Kind, run: Answers) -> list[Message]:
         return [
-            Message("%(key)s: %(cause)s", key=f"“{label}”", cause=note)
+            Message("%(key)s: %(cause)s", key=quoted([label]), cause=note)
             for label, part in kind.parts.items()
             for note in metrics[label].notes(part, run[label])
         ]

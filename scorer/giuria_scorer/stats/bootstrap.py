@@ -108,7 +108,10 @@ def resample_totals(
         parts.append(np.empty((len(statistics), count)))
         for number, one in enumerate(statistics):
             matrix = one().dense()
-            parts[-1][number] = value(sum(_table_totals(matrix, table, count) for table in tables))
+            totals = np.zeros((width, count))
+            for table in tables:
+                totals += _table_totals(matrix, table, count)
+            parts[-1][number] = value(totals)
             if progress:
                 progress(done + count * (number + 1) // len(statistics), resamples)
         done += count
