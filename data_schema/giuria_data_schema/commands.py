@@ -21,6 +21,7 @@ from .create.synthetic import write_demo
 from .create.synthetic_kinds import write_kinds_demo
 from .create.templates import TEMPLATES
 from .errors import Message, Refusal, excerpt
+from .kinds import KIND_NAMES
 from .progress import Progress
 from .task.loading import load_task
 from .task.package import TaskPackage
@@ -30,6 +31,7 @@ from .terminal import format_option, progress_bar
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _PASSWORD_TRIES = 3
+_ABOUT_OWN_FILES = {"train", "test", "id_column", "text_column", "label_column", "kind", "absent", "keep"}
 
 
 @click.command()
@@ -46,8 +48,19 @@ _PASSWORD_TRIES = 3
 @click.option(
     "--label",
     "label_column",
+    multiple=True,
     metavar="COL",
-    help="The column to score.  [default: as in giuria score, or hs for ihsc]",
+    help="The column to score. Repeat it for several labels, or for one column a value.  "
+    "[default: as in giuria score, or hs for ihsc]",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(KIND_NAMES, case_sensitive=False),
+    multiple=True,
+    help="What an answer is: once for all the labels, or once for each.  [default: label]",
+)
+@click.option(
+    "--absent", metavar="VALUE", help="The value that means “does not apply”. Each label then gets a track."
 )
 @click.option(
     "--keep",
@@ -93,7 +106,7 @@ def new(folder: Path, demo: bool, demo_kinds: bool, output_format: str, **option
     }
     if (demo or demo_kinds) and (given - {"seed"} or demo == demo_kinds):
         raise click.UsageError(f"--demo{'' if demo else '-kinds'} takes no other option than --seed.")
-    if given & {"train", "test", "id_column", "text_column", "label_column", "keep"} and not options["gold"]:
+    if given & _ABOUT_OWN_FILES and not options["gold"]:
         raise click.UsageError("A package from your own files needs --gold.")
     notes: list[Message] = []
     if demo or demo_kinds:

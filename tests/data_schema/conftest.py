@@ -1,6 +1,7 @@
 import pytest
 
 from giuria_data_schema.create.synthetic import write_demo
+from giuria_data_schema.create.synthetic_kinds import write_kinds_demo
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,10 @@ def demo(tmp_path_factory):
 def tiny_pieces(monkeypatch):
     """Reads files 64 bytes at a time, so that small tests cross many block boundaries."""
     monkeypatch.setattr("giuria_data_schema.tables.files.PIECE", 64)
+
+
+@pytest.fixture(scope="session")
+def kinds_demo(tmp_path_factory):
+    """The folder of the synthetic task of every kind. Tests must not change it."""
+    write_kinds_demo(folder := tmp_path_factory.mktemp("kinds"))
+    return folder

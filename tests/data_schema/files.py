@@ -1,7 +1,9 @@
 """Small files and packages for the tests."""
 
+import csv
 import io
 import random
+import shutil
 import struct
 import zipfile
 import zlib
@@ -113,3 +115,25 @@ def write_task(folder, *, train=None, test=None, files=None, track=None, split=N
     for path, text in (usual | (files or {})).items():
         (folder / path).write_bytes(text if isinstance(text, bytes) else text.encode())
     return load_task(folder)
+
+
+def one_track(demo, folder, track, *, label=None, **keys):
+    """Copies the synthetic task of every kind, cut to one track's test split. `label` updates its label."""
+    shutil.copytree(demo, folder, dirs_exist_ok=True)
+    spec = yaml.safe_load((folder / "task.yaml").read_text(encoding="utf-8"))
+    spec["tracks"] = {track: spec["tracks"][track] | keys}
+    del spec["tracks"][track]["splits"]["dev"], spec["phases"]["practice"]
+    if label:
+        spec["labels"][spec["tracks"][track]["label"]] |= label
+    (folder / "task.yaml").write_text(yaml.safe_dump(spec), encoding="utf-8")
+    return folder
+
+
+def read_rows(file):
+    with file.open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def write_rows(file, rows):
+    rows = list(rows)
+    file.write_bytes(csv_text(list(rows[0]), (list(row.values()) for row in rows)).encode())

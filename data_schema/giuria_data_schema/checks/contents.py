@@ -17,7 +17,7 @@ from ..task.constraints import broken_constraints
 from ..task.package import TaskPackage
 from ..task.spec import SPEC_FILE
 from .findings import Finding, errors
-from .views import is_constant, label_answers
+from .views import label_answers
 
 _MACRO_F1 = Message("Macro-F1 averages over every declared label, and one that never occurs counts as 0.")
 
@@ -154,7 +154,7 @@ def _unused_values(kind: Kind, name: str, answers: Answers, source: str) -> Iter
         used = _USED_VALUES[part.name](part, own)
         unused = [value for index, value in enumerate(part.values) if index not in used]
         fix = _MACRO_F1 if part.name in ("label", "set") else None
-        if is_constant(part, own):
+        if part.equal(own, own[:1]).all():
             cause = Message("All %(count)s rows have the same “%(label)s”.", count=len(own), label=label)
             yield Finding("warning", Problem("one-class", cause, fix), source)
         elif unused:

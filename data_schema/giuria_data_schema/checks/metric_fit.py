@@ -13,9 +13,9 @@ from ..kinds.joint import JointKind
 from ..task.metric_names import metric_registry
 from ..task.package import TaskPackage
 from .findings import Finding
-from .views import is_constant, label_answers
 
-_CORRELATIONS = ("pearson", "spearman", "quadratic_kappa", "mcc")
+_NOT_FATAL = ("undefined-metric", "metric-missing")
+"""An undefined correlation counts as 0, and a plug-in may be installed on the site alone."""
 
 
 def check_metrics(task: TaskPackage, track: str, split: str) -> Iterator[Finding]:
@@ -25,20 +25,11 @@ def check_metrics(task: TaskPackage, track: str, split: str) -> Iterator[Finding
     """
     spec, gold, source = task.track(track), task.gold(track, split), task.split(track, split).gold
     kind, answers = gold.items.kind, gold.answers[gold.scored]
-    constant = [label for label, *own in label_answers(kind, spec.label_name, answers) if is_constant(*own)]
     for metric in dict.fromkeys([spec.metric, *spec.also]):
         for problem in metric_registry().gold_problems(metric, kind, answers):
             cause = Message("The track “%(track)s”: %(cause)s", track=track, cause=problem.cause)
-            is_fatal = metric == spec.metric and problem.code != "metric-missing"
+            is_fatal = metric == spec.metric and problem.code not in _NOT_FATAL
             yield Finding("error" if is_fatal else "warning", replace(problem, cause=cause), source)
-        if constant and metric.rpartition(":")[2] in _CORRELATIONS:
-            cause = Message(
-                "Every item has the same “%(label)s”, so its %(metric)s is the same for every run.",
-                label=constant[0],
-                metric=metric,
-            )
-            fix = Message("Check the gold's column, or choose a metric that is no correlation.")
-            yield Finding("warning", Problem("constant-gold", cause, fix), source)
         if (
             metric.startswith("joint:")
             and "macro" in metric

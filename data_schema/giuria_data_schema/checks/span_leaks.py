@@ -16,9 +16,11 @@ _LEAST_RECALL = 0.5
 _LEAST_PRECISION = 0.8
 _WORD = re.compile(r"\w+")
 _MARK = re.compile(
-    r"(?P<tag></?[A-Za-z][^<>]{0,60}>|\[/?[A-Z_]{2,30}\]|[/|_][BI](?:-[\w-]+)?(?!\S))"
-    r"|([^\w\s.,;:!?'’-])\2*|__+"
+    r"(?P<tag></?(?P<angled>[A-Za-z][\w-]*)[^<>]{0,60}>|"
+    r"\[/?(?P<square>[A-Z_]{2,30})\]|[/|_][BI](?:-[\w-]+)?(?!\S))"
+    r"|(?P<sign>[^\w\s.,;:!?'’-])(?P=sign)*|__+"
 )
+_CAPITALS = re.compile(r"(?<![\w@<\[])(?!URL|RT\b)\w{2,}")
 _OPENING = str.maketrans("]})>»”⟧⟩", "[{(<«“⟦⟨")
 _ORDINARY_MARKS = frozenset('"«“(#@')
 _TAG_MARK = "<…>"
@@ -96,7 +98,7 @@ class MarkedTexts:
                 _words(text) - _words(cell) if cell else set()
                 for text, cell in zip(self.texts, cells, strict=True)
             ),
-            (_words(" ".join(filter(str.isupper, _WORD.findall(cell)))) for cell in cells),
+            (_words(" ".join(filter(str.isupper, _CAPITALS.findall(cell)))) for cell in cells),
         )
         total, best = sum(map(len, self.words)), 0.0
         for chosen in choices if self.count >= _LEAST_SPANS and total else ():
@@ -131,7 +133,9 @@ def _places_of_marks(text: str) -> dict[str, list[tuple[int, int]]]:
     """The (start, end) of each mark in the text. Pairs go by their opening mark, and all tags by one."""
     places = defaultdict(list)
     for found in _MARK.finditer(text):
-        places[_TAG_MARK if found["tag"] else found[0].translate(_OPENING)].append(found.span())
+        name = found["angled"] or found["square"]
+        if name is None or f"/{name}" in text:  # A tag that is never closed stands for a link or a user.
+            places[_TAG_MARK if found["tag"] else found[0][:3].translate(_OPENING)].append(found.span())
     return places
 
 

@@ -49,11 +49,6 @@ def label_answers(kind: Kind, name: str, answers: Answers) -> Iterator[tuple[str
         yield label, part, answers if part is kind else answers[label]
 
 
-def is_constant(kind: Kind, answers: Answers) -> bool:
-    """Whether all the answers are the same."""
-    return bool(kind.equal(answers, answers[np.zeros(len(answers), np.intp)]).all())
-
-
 def answer_views(kind: Kind, label: str, answers: Answers, scored: np.ndarray) -> list[View]:
     """The views of one label's answers that differ among the `scored` items, the most telling first."""
     views, seen = [], set()

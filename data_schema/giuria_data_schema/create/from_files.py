@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import Message, excerpt, refuse
-from ..gold.reading import AS_CLASSES
-from ..kinds.classes import column_classes
+from ..errors import Message, Refusal, excerpt, refuse
+from ..gold.items import Items
+from ..gold.positions import match_positions
+from ..gold.request import AS_CLASSES
+from ..kinds import Kind, LabelKind, make_kind
 from ..kinds.spelling import label_key
 from ..limits import DEFAULT_LIMITS, Limits
 from ..tables.column_names import is_unnamed, name_key, require_column
+from ..tables.conll import conll_text
 from ..tables.reading import Source
-from ..tables.table import Table, concat
+from ..tables.table import Table
+from ..task.export import with_new_paths
 from ..task.loading import load_task
+from ..task.metric_names import metric_registry
 from ..task.package import TaskPackage
+from ..task.run_format import run_format
 from ..task.spec import LIVE_RUNS_PER_DAY
+from ..task.spec_file import parse_spec
 from . import templates
-from .folders import new_folder, write_csv, write_spec
+from .folders import new_folder, write_csv, write_spec, write_text
 from .haspeede3_tracks import supported_tracks
+from .labels import chosen_labels, label_spec, stated_kinds, with_values
 from .neutral_ids import with_neutral_ids
-from .source_files import SourceFiles, read_source_files
+from .source_files import SourceFiles, read_source, read_source_files, refuse_conll
 from .splits import cut_practice, items_in_safe_order, shuffled
 
 _TERMS = "Use the data for this task and for research only, and do not pass it on.\n"
@@ -45,7 +56,9 @@ def build_package(
     gold: Source,
     id_column: str | None = None,
     text_column: str = "text",
-    label_column: str | None = None,
+    label_column: str | Sequence[str] | None = None,
+    kind: str | Sequence[str] | None = None,
+    absent: str | None = None,
     keep: Sequence[str] = (),
     as_classes: bool = False,
     otherwise: Message | None = AS_CLASSES,
@@ -59,33 +72,38 @@ def build_package(
 ) -> TaskPackage:
     """Writes the package and returns it. The test file may be the gold file.
 
+    Several labels make one track, or with an `absent` value a track each. There is one `kind` for all, or
+    one for each. Several columns are one label if they are the one column a value of a set or distribution.
+
     Participants get the ids, the texts and the columns in `keep`, and with the training data its labels.
     Labels that are probably no class are refused unless `as_classes` is set, and the refusal ends with the
     sentence `otherwise`, which says how to set it. Ids that give the labels away are replaced, and `notify`
     is called with a sentence that says so.
     """
     preset = templates.template(template)
-    given = read_source_files(train, test, gold, id_column, text_column, label_column, limits)
-    training, answers, id_column, label_column = (
-        given.training,
-        given.gold,
-        given.id_column,
-        given.label_column,
-    )
-    values = _label_values(label_column, answers, training, as_classes, otherwise)
-    labels = _label_specs(preset, template, label_column, values, answers)
-    given = with_neutral_ids(given, "test", text_column, values, notify)
-    items = items_in_safe_order(given, text_column, values)
-    _require_columns(keep, label_column, [items] if training is None else [items, training])
+    given, kinds = _read_files(train, test, gold, id_column, text_column, label_column, kind, limits)
+    kinds = with_values(given, kinds, text_column, absent or None, as_classes, otherwise)
+    training, id_column, label_column = given.training, given.id_column, next(iter(kinds))
+    labels = _label_specs(preset, template, kinds, given.gold)
+    tables = [given.gold] if training is None else [given.gold, training]
+    answer_columns = [
+        column
+        for label, own in kinds.items()
+        for table in tables
+        for column in own.columns_in(table, label) or ()
+    ]
+    given = with_neutral_ids(given, "test", text_column, kinds, notify)
+    items = items_in_safe_order(given, text_column, kinds)
+    _require_columns(keep, answer_columns, [items] if training is None else [items, training])
     public = [id_column, text_column, *keep]
     sources = {"data/test.csv": items}
     files = {"gold/test.csv": _drop(given.gold, [text_column], id_column)}
     splits = {"test": {"items": "data/test.csv", "gold": "gold/test.csv"}}
     phases = preset["phases"]
     if practice_share:
-        training, practice = cut_practice(training, label_column, text_column, practice_share, seed)
+        training, practice = cut_practice(training, kinds, text_column, practice_share, seed)
         dev = SourceFiles(None, practice, practice, id_column, label_column)
-        dev = with_neutral_ids(dev, "dev", text_column, values, notify)
+        dev = with_neutral_ids(dev, "dev", text_column, kinds, notify)
         sources["data/dev.csv"] = shuffled(dev.items, id_column, text_column)
         files["gold/dev.csv"] = _drop(shuffled(dev.gold, id_column, text_column), [text_column], id_column)
         splits["dev"] = {"items": "data/dev.csv", "gold": "gold/dev.csv"}
@@ -94,28 +112,35 @@ def build_package(
     files |= {path: _select(table, filter(items.find, public)) for path, table in sources.items()}
     if training is not None:
         sources["data/train.csv"] = training
-        files["data/train.csv"] = _select(training, [*public, *labels])
+        files["data/train.csv"] = _select(training, [*public, *labels, *answer_columns])
     # What every track of the template is given.
-    base = {"label": label_column, "train": [] if training is None else ["data/train.csv"], "splits": splits}
+    base: dict[str, Any] = {
+        "label": list(kinds) if len(kinds) > 1 else label_column,
+        "train": [] if training is None else ["data/train.csv"],
+        "splits": splits,
+    }
     if template == "haspeede3":
         tracks = supported_tracks(preset["tracks"], base, sources, files, id_column)
         if any("where" in track["splits"]["test"] for track in tracks.values()):
             files["data/test.csv"] = _select(items, [*public, "dataset"])
     else:
         tracks = {name: track | base for name, track in preset["tracks"].items()}
-    if template == "ihsc" and label_column != "hs":
-        tracks = {"main": {"title": label_column, **base}}
+    if template == "ihsc" and list(kinds) != ["hs"]:
+        tracks = {"main": {"title": ", ".join(kinds), **base}}
+    if absent and len(kinds) > 1:
+        tracks = _track_for_each(kinds, base)
     columns = {"id": id_column, "text": text_column}
     heading = {"slug": slug, "title": title, "language": language, "timezone": timezone, "columns": columns}
-    overview = (
-        f"Give each test item its `{label_column}`. A run is a CSV file with the columns `{id_column}` and "
-        f"`{label_column}`, and runs are ranked by macro-F1.\n"
-    )
+    conll = _conll_files(files, sources, text_column, label_column)
+    tracks = with_new_paths(tracks, {path: _conll_path(path) for path in conll})
+    content = preset | heading | {"labels": labels, "tracks": tracks, "phases": phases}
     with new_folder(Path(out)):
-        content = preset | heading | {"labels": labels, "tracks": tracks, "phases": phases}
-        write_spec(Path(out), content, overview=overview, terms=_TERMS)
+        write_spec(Path(out), content, overview=_overview(content), terms=_TERMS)
         for path, table in files.items():
-            write_csv(Path(out), path, table.header, table.rows())
+            if path in conll:
+                write_text(Path(out), _conll_path(path), conll[path])
+            else:
+                write_csv(Path(out), path, table.header, table.rows())
         return load_task(out, limits)
 
 
@@ -124,25 +149,97 @@ def slug_from(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:64] or "my-task"
 
 
-def _label_values(
-    label: str, gold: Table, training: Table | None, as_classes: bool, otherwise: Message | None
-) -> list[str]:
-    """The classes that the gold and the training data use."""
-    tables = [gold] if training is None else [gold, training]
-    for table in tables:
-        column_classes(table, label, as_classes=as_classes, otherwise=otherwise)
-    values = list(column_classes(concat(_select(table, [label]) for table in tables), label, as_classes=True))
-    if not 2 <= len(values) <= 1000:
-        cause = Message("“%(label)s” holds %(count)s different values.", label=label, count=len(values))
-        fix = Message("Choose the column of labels: it needs from 2 to 1000.")
-        raise refuse("not-labels", cause, fix, source=gold.name)
-    return values
+def _read_files(
+    train: Source | None,
+    test: Source,
+    gold: Source,
+    id_column: str | None,
+    text_column: str,
+    label: str | Sequence[str] | None,
+    kind: str | Sequence[str] | None,
+    limits: Limits,
+) -> tuple[SourceFiles, dict[str, Kind]]:
+    """The organiser's files, and the kind of each label in them. Most kinds have no values yet."""
+    labels = [label] if isinstance(label, str) and label else list(label or ())
+    kinds = stated_kinds(kind, labels)
+    names = [id_column or "id", text_column, *(labels or ["label"])]
+    read = partial(read_source, limits=limits, names=names, kinds=kinds)
+    try:
+        answers = read(gold)
+        is_gold = test is gold or (isinstance(test, str | os.PathLike) and test == gold)
+        items, training = answers if is_gold else read(test), None if train is None else read(train)
+        chosen = chosen_labels(answers, labels, kinds, names[:2])
+        first = next((own.written_columns(name)[0] for name, own in chosen.items()), None)
+        files = read_source_files(
+            training, items, answers, id_column, text_column, first, limits, is_plain=kinds[0] == "label"
+        )
+    except Refusal:
+        if "tags" not in kinds:
+            refuse_conll(gold, limits)
+        raise
+    if answers.layout.token_lines and len(chosen) > 1:
+        cause = Message("A CoNLL file has one label, in its last column.")
+        raise refuse("ambiguous-label", cause, Message("Keep one."), source=answers.name)
+    if answers.layout.numbered:
+        files = replace(files, gold=_matched(files, text_column))
+    return files, chosen or {files.label_column: make_kind(kinds[0])}
+
+
+def _matched(files: SourceFiles, text_column: str) -> Table:
+    """A CoNLL gold with the items' ids. Refuses one that does not have their tokens."""
+    ids, texts = map(files.items.column, (files.id_column, text_column))
+    gold = _select(files.gold, [files.id_column, text_column, files.label_column])
+    gold = gold.select([0, *range(len(gold.header) - 1, 0, -1)])  # As it was read: ids, any tokens, tags.
+    items = Items(ids, files.id_column, files.label_column, make_kind("tags"), texts=texts)
+    if problems := match_positions(gold, items)[1]:
+        raise Refusal(*problems, source=gold.name)
+    return files.gold.with_column(files.id_column, ids)
+
+
+def _conll_files(
+    files: Mapping[str, Table], sources: Mapping[str, Table], text_column: str, label: str
+) -> dict[str, str]:
+    """The text, by path, of those of the `files` that stay CoNLL because their items have no ids."""
+    texts = {}
+    for path, source in sources.items():
+        gold = path.replace("data/", "gold/")
+        if not source.layout.numbered or (gold in files and not files[gold].layout.numbered):
+            continue
+        tokens = [text.split(" ") for text in source.column(text_column)]
+        labelled = gold if gold in files else path
+        texts[path] = conll_text(tokens)
+        texts[labelled] = conll_text(tokens, (tags.split(" ") for tags in files[labelled].column(label)))
+    return texts
+
+
+def _conll_path(path: str) -> str:
+    return path.replace(".csv", ".conll")
+
+
+def _track_for_each(labels: Iterable[str], base: Mapping[str, Any]) -> dict[str, Any]:
+    tracks: dict[str, Any] = {}
+    for number, label in enumerate(labels, 1):
+        name = slug_from(label)[:60]
+        tracks[f"{name}-{number}" if name in tracks else name] = {**base, "title": label, "label": label}
+    return tracks
+
+
+def _overview(content: Mapping[str, Any]) -> str:
+    """The first text of the page Overview: for each label or labels, what a run is and how it is ranked."""
+    task = TaskPackage(parse_spec(content), Path)
+    paragraphs = []
+    for name, track in task.spec.tracks.items():
+        labels = " and ".join(f"`{label}`" for label in track.labels)
+        metric = metric_registry().metric_title(track.metric)
+        run = " ".join(map(str, run_format(task, name)))
+        paragraphs.append(f"Give each test item its {labels}. {run} Runs are ranked by {metric}.\n")
+    return "\n".join(dict.fromkeys(paragraphs))
 
 
 def _label_specs(
-    preset: Mapping[str, Any], template: str, label: str, values: list[str], gold: Table
+    preset: Mapping[str, Any], template: str, kinds: Mapping[str, Kind], gold: Table
 ) -> dict[str, Any]:
-    """The `labels` of task.yaml: the scored label, and the template's other labels that the gold has."""
+    """The `labels` of task.yaml: the scored labels, and the template's other labels that the gold has."""
     layers = {
         name: layer for name, layer in preset["labels"].items() if template == "ihsc" and gold.find(name)
     }
@@ -150,18 +247,22 @@ def _label_specs(
         layer["constraints"] = [
             rule for rule in layer.get("constraints", []) if rule["exactly_when"].keys() <= layers.keys()
         ]
-    scheme: dict[str, Any] = next(
-        (layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {}
-    )
-    scheme = scheme or preset["labels"].get("label", {})
-    fits = set(map(label_key, values)) <= set(scheme.get("values", ()))
-    return {label: scheme if fits else {"values": values}, **layers}
+    scored = {}
+    for label, kind in kinds.items():
+        scheme: dict[str, Any] = next(
+            (layers.pop(name) for name in list(layers) if name_key(name) == name_key(label)), {}
+        )
+        scheme = scheme or preset["labels"].get("label", {})
+        is_plain = isinstance(kind, LabelKind) and kind.absent is None
+        fits = is_plain and set(map(label_key, kind.values)) <= set(scheme.get("values", ()))
+        scored[label] = scheme if fits else label_spec(kind, label)
+    return scored | layers
 
 
-def _require_columns(keep: Sequence[str], label: str, tables: Sequence[Table]) -> None:
-    """Refuses to keep the label, or a column that neither the test file nor the training file has."""
+def _require_columns(keep: Sequence[str], labels: Sequence[str], tables: Sequence[Table]) -> None:
+    """Refuses to keep a label, or a column that neither the test file nor the training file has."""
     for name in keep:
-        if name_key(name) == name_key(label):
+        if name_key(name) in map(name_key, labels):
             cause = Message(
                 "“%(name)s” is the label, so participants cannot be given it.", name=excerpt(name)
             )

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from ..checks.adversary import MOST_ITEMS
+from ..checks.adversary import ordered_views, sampled
 from ..checks.id_leaks import id_leak
 from ..errors import Message
-from ..kinds.label import label_codes
+from ..kinds import Kind
 from ..tables.table import Table
+from .labels import label_views
 from .source_files import SourceFiles, fingerprints
 
 
 def with_neutral_ids(
-    files: SourceFiles, split: str, text_column: str, values: Sequence[str], notify: Callable[[Message], None]
+    files: SourceFiles,
+    split: str,
+    text_column: str,
+    labels: Mapping[str, Kind],
+    notify: Callable[[Message], None],
 ) -> SourceFiles:
     """The files as they are or, if their ids fix most labels, with new ids in the items and the gold.
 
     The gold keeps the old ids in a last column, which `notify` is told of.
     """
     gold, items, id_column = files.gold, files.items, files.id_column
-    if not _ids_fix_labels(files, values):
+    if not _ids_fix_labels(files, labels):
         return files
     # From the texts alone: a hash of an old id could be matched by trying the likely ones.
     hashes = fingerprints(f"{split} {text}" for text in items.column(text_column))
@@ -49,11 +55,12 @@ def with_neutral_ids(
     )
 
 
-def _ids_fix_labels(files: SourceFiles, values: Sequence[str]) -> bool:
-    codes = label_codes(files.gold.column(files.label_column), values).astype(np.intp)
-    sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))[:MOST_ITEMS])
-    ids = files.gold.column(files.id_column).take(sample)
-    if len(np.unique(codes[sample])) < 2 or not all(ids):
+def _ids_fix_labels(files: SourceFiles, labels: Mapping[str, Kind]) -> bool:
+    if files.items.layout.numbered:
         return False
-    leak = id_leak(ids, codes[sample])
-    return leak is not None and leak.is_large
+    for view in chain.from_iterable(map(ordered_views, label_views(files.gold, labels))):
+        sample = sampled(view.codes >= 0)
+        ids, codes = files.gold.column(files.id_column).take(sample), view.codes[sample]
+        if np.ptp(codes) and all(ids) and (leak := view.graded(id_leak(ids, codes))) and leak.is_large:
+            return True
+    return False

@@ -5,18 +5,20 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import Message, Refusal, excerpt, quoted, refuse
 from ..gold.columns import read_gold_table, read_headless_gold
 from ..gold.ids import id_problems
+from ..kinds import kind_class
 from ..kinds.spelling import bare_label
 from ..limits import DEFAULT_LIMITS, Limits
 from ..option_names import Option
 from ..tables.cells import Column
 from ..tables.column_names import name_key
 from ..tables.id_index import IdIndex
+from ..tables.layout import ConllColumns
 from ..tables.reading import Source, read_table
 from ..tables.table import Table
 
@@ -30,15 +32,66 @@ class SourceFiles:
     gold: Table
     id_column: str
     label_column: str
+    """The first column of the first label."""
 
 
 def gold_columns(
     gold: Source, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> tuple[str, ...]:
     """The names of a gold file's columns. Those of a file without a header are “id” and “label”."""
-    table = read_table(gold, name=name, limits=limits)
-    headless = read_headless_gold(table, ())
+    table = _table_or_conll(gold, name, limits)
+    headless = _headless_gold(table, ())
     return table.header if headless is None else headless.header
+
+
+def source_columns(
+    source: Source, *, name: str | None = None, limits: Limits = DEFAULT_LIMITS
+) -> tuple[str, ...]:
+    """The names of a training or test file's columns. A CoNLL file has “id”, “text” and perhaps “label”."""
+    return _table_or_conll(source, name, limits).header
+
+
+def read_source(
+    source: Source,
+    *,
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    names: Sequence[str] = ("id", "text", "label"),
+    kinds: Sequence[str] = ("label",),
+) -> Table:
+    """One of the organiser's files, read as these kinds need it. `names` are its ids, texts and labels."""
+    classes = list(map(kind_class, kinds))
+    columns = ConllColumns(names[0], names[1], tuple(names[2:3]) or ("label",))
+    exact = [columns.text] if any(kind.needs_texts for kind in classes) else []
+    conll = columns if any(kind.reads_conll for kind in classes) else None
+    return read_table(source, name=name, limits=limits, expected=names, exact=exact, conll=conll)
+
+
+def refuse_conll(source: Source, limits: Limits) -> None:
+    """Refuses a CoNLL file with tags, and names the kind that reads it."""
+    try:
+        table = _table_or_conll(source, None, limits)
+    except Refusal:
+        return
+    if table.layout.token_lines and table.find("label"):
+        cause = Message("This is a CoNLL file, with a tag for each token.")
+        fix = Message("To score tags, use %(option)s tags.", option=Option("kind"))
+        raise refuse("other-kind", cause, fix, source=table.name)
+
+
+def _table_or_conll(source: Source, name: str | None, limits: Limits) -> Table:
+    """The file as CoNLL if it plainly is, with several items, and else as any other table."""
+    table = read_table(source, name=name, limits=limits, conll=ConllColumns())
+    return (
+        read_table(source, name=name, limits=limits) if table.layout.token_lines and len(table) < 2 else table
+    )
+
+
+def _headless_gold(table: Table, names: Sequence[str]) -> Table | None:
+    """As `read_headless_gold`. A list is no column's name either."""
+    if len(table.header) == 2 and table.layout.header_guessed and table.header[1].startswith(("[", "{")):
+        return table.headless(["id", "label"])
+    return None if table.layout.token_lines else read_headless_gold(table, names)
 
 
 def read_source_files(
@@ -49,8 +102,13 @@ def read_source_files(
     text_column: str,
     label_column: str | None,
     limits: Limits,
+    *,
+    is_plain: bool = True,
 ) -> SourceFiles:
-    """Reads the gold as `giuria score` does, which also finds the ids and labels if they are not named."""
+    """Reads the gold as `giuria score` does, which also finds the ids and labels if they are not named.
+
+    Unless the label `is_plain`, its cells stay as they are.
+    """
     expected = [id_column or "id", text_column, label_column or "label"]
     same_file = test is gold or (isinstance(test, str | os.PathLike) and test == gold)
     written = read_table(gold, limits=limits, expected=expected)
@@ -65,7 +123,8 @@ def read_source_files(
         answers = _gold_table(answers, "id", answers.header[2])
         items = answers if same_file else _with_ids(items, text_column)
         if training is not None and not training.find("id"):
-            training = _with_ids(training, text_column)
+            # A text that is in both files by chance is a repeat, and not the same item.
+            training = _with_ids(training, text_column, "train ")
     if problems := id_problems(answers, IdIndex(answers.columns[0])):
         if answers.header[0] != answers.find(id_column or "id"):
             answers.column(id_column or "id")  # The column taken for the ids was a guess, and a wrong one.
@@ -75,8 +134,10 @@ def read_source_files(
     for table in (items,) if training is None else (items, training):
         table.column(id_column)
         _text_position(table, text_column)
-    answers = _with_bare_labels(_renamed(_renamed(answers, 0, id_column), 1, label_column), label_column)
-    training = None if training is None else _with_bare_labels(training, label_column)
+    answers = _renamed(_renamed(answers, 0, id_column), 1, label_column)
+    if is_plain:
+        answers = _with_bare_labels(answers, label_column)
+        training = None if training is None else _with_bare_labels(training, label_column)
     return SourceFiles(training, items, answers, id_column, label_column)
 
 
@@ -92,7 +153,7 @@ def fingerprints(texts: Iterable[str]) -> list[str]:
 
 def _gold_table(table: Table, id_column: str | None, label_column: str | None) -> Table:
     """The ids, the labels, then the other columns. A gold may call its ids otherwise than the items do."""
-    headless = read_headless_gold(table, [id_column or "id", label_column or "label"])
+    headless = _headless_gold(table, [id_column or "id", label_column or "label"])
     if headless is not None:
         return headless
     return read_gold_table(table, id=table.find(id_column or "id"), label=label_column).table
@@ -120,10 +181,12 @@ def _text_position(table: Table, text_column: str) -> int:
     return position
 
 
-def _with_ids(table: Table, text_column: str) -> Table:
+def _with_ids(table: Table, text_column: str, salt: str = "") -> Table:
     """The table with a new first column, “id”, that is made from its texts."""
     texts = table.select([_text_position(table, text_column), *range(len(table.header))])
-    return _renamed(texts, 0, "id").with_column("id", fingerprints(table.column(text_column)))
+    return _renamed(texts, 0, "id").with_column(
+        "id", fingerprints(salt + text for text in table.column(text_column))
+    )
 
 
 def _renamed(table: Table, place: int, name: str) -> Table:

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import chain
 from random import Random
 
-import numpy as np
-
+from ..checks.adversary import ordered_views
 from ..checks.order_leaks import order_pattern
 from ..checks.texts import normalised_text
 from ..errors import Message, refuse
-from ..kinds.label import label_codes
-from ..kinds.spelling import label_key
+from ..kinds import Kind
 from ..tables.id_index import IdIndex
 from ..tables.table import Table
+from .labels import label_views
 from .source_files import SourceFiles, fingerprints
 
 
 def cut_practice(
-    training: Table | None, label: str, text: str, share: float, seed: int
+    training: Table | None, labels: Mapping[str, Kind], text: str, share: float, seed: int
 ) -> tuple[Table, Table]:
-    """Returns (remaining training rows, practice rows). The practice rows are `share` of each label's."""
+    """Returns (remaining training rows, practice rows). The practice rows are `share` of each class's.
+
+    The classes are those of the first label, or of the first view of its answers.
+    """
     if training is None or not 0 < share <= 0.5:
         raise refuse(
             "bad-practice", Message("A practice phase needs training data, and a share of at most 0.5.")
@@ -29,9 +32,10 @@ def cut_practice(
     random = Random(seed)
     texts = list(map(normalised_text, training.column(text)))
     copies = Counter(texts)
-    by_label: dict[str, list[int]] = defaultdict(list)
-    for row, cell in enumerate(training.column(label)):
-        by_label[label_key(cell)].append(row)
+    views = label_views(training, labels)[0]
+    by_label: dict[int, list[int]] = defaultdict(list)
+    for row, code in enumerate(views[0].codes.tolist() if views else [0] * len(training)):
+        by_label[code].append(row)
     cut: list[int] = []
     for rows in by_label.values():
         random.shuffle(rows)
@@ -42,12 +46,16 @@ def cut_practice(
     return training.take(sorted(set(range(len(training))) - set(cut))), training.take(cut)
 
 
-def items_in_safe_order(files: SourceFiles, text: str, values: Sequence[str]) -> Table:
-    """The test items, shuffled if their order gives their labels away."""
+def items_in_safe_order(files: SourceFiles, text: str, labels: Mapping[str, Kind]) -> Table:
+    """The test items, shuffled if their order gives their labels away. CoNLL items have only their order."""
+    if files.items.layout.numbered:
+        return files.items
     rows = IdIndex(files.gold.column(files.id_column)).find(files.items.column(files.id_column))
-    codes = label_codes(files.gold.column(files.label_column).take(rows), values).astype(np.intp)
-    tells = (codes >= 0).any() and order_pattern(codes[codes >= 0])
-    return shuffled(files.items, files.id_column, text) if tells else files.items
+    for view in chain.from_iterable(map(ordered_views, label_views(files.gold, labels))):
+        codes = view.codes[rows[rows >= 0]]
+        if (codes >= 0).any() and order_pattern(codes[codes >= 0]):
+            return shuffled(files.items, files.id_column, text)
+    return files.items
 
 
 def shuffled(table: Table, id_column: str, text: str) -> Table:

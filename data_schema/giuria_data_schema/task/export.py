@@ -53,7 +53,7 @@ def write_participant_package(
             files[renamed[path]] = table_bytes(tables[path], renamed[path])
         else:
             files[path] = task.file(path)
-    spec = parse_spec(spec.to_dict() | {"tracks": _with_new_paths(spec.to_dict().get("tracks", {}), renamed)})
+    spec = parse_spec(spec.to_dict() | {"tracks": with_new_paths(spec.to_dict().get("tracks", {}), renamed)})
     additions = {package_path(path): content for path, content in (extra or {}).items()}
     _write_zip(out, {**additions, SPEC_FILE: dump_spec(spec).encode(), **files})
 
@@ -97,15 +97,15 @@ def _released_gold(task: TaskPackage, spec: TaskSpec) -> dict[str, Table]:
     return tables
 
 
-def _with_new_paths(content: Any, paths: Mapping[str, str]) -> Any:
+def with_new_paths(content: Any, paths: Mapping[str, str]) -> Any:
     """A part of task.yaml with each old path replaced by its new one."""
     if isinstance(content, dict):
         return {
-            key: value if key in ("title", "where") else _with_new_paths(value, paths)
+            key: value if key in ("title", "where") else with_new_paths(value, paths)
             for key, value in content.items()
         }
     if isinstance(content, list):
-        return [_with_new_paths(value, paths) for value in content]
+        return [with_new_paths(value, paths) for value in content]
     return paths.get(content, content)
 
 
