@@ -4,6 +4,7 @@ Equal items form a group, and a resample is a weight for each group: how often i
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -220,8 +221,14 @@ def _table_totals(matrix: np.ndarray, table: _Table, count: int) -> np.ndarray:
 
 def _poisson_quantiles(mean: int, count: int) -> np.ndarray:
     """`count` evenly spaced quantiles of the Poisson distribution, ascending."""
+    return np.repeat(*_poisson_histogram(mean, count))
+
+
+@lru_cache(maxsize=512)
+def _poisson_histogram(mean: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values among those quantiles, and how often each occurs."""
     radius = 8 * int(mean**0.5) + 10
     values = np.arange(max(0, mean - radius), mean + radius, dtype=np.float64)
     log_mass = np.cumsum(np.log(mean / np.maximum(values, 1)))
     cumulative = np.cumsum(np.exp(log_mass - log_mass.max()))
-    return np.repeat(values, np.diff(np.rint(cumulative / cumulative[-1] * count), prepend=0).astype(int))
+    return values, np.diff(np.rint(cumulative / cumulative[-1] * count), prepend=0).astype(int)
