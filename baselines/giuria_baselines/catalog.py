@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from giuria_baselines.context.description import Context
 from giuria_baselines.extras import installed_pipeline, require_extra
@@ -17,6 +17,7 @@ from giuria_data_schema.errors import Message, excerpt, refuse
 
 if TYPE_CHECKING:
     from giuria_data_schema.kinds import Kind
+    from giuria_data_schema.kinds.sequences import SequenceKind
 
 
 @dataclass(frozen=True)
@@ -225,6 +226,7 @@ def _network_parameters(setting: Setting) -> dict[str, Any]:
 
 
 _CLASS_KINDS = ("label", "set", "distribution", "joint")
+_TEXT_KINDS = ("spans", "tags")
 _NEEDS_SPACY = {"extra": "syntax", "pretrained": True, "options": ("pipeline",)}
 _NEEDS_ENCODER = {"extra": "neural", "pretrained": True, "options": ("model",), "slow": True}
 
@@ -240,6 +242,22 @@ def majority(setting: Setting) -> Any:
     if kind.name == "joint" and not all_labels(kind):
         return _each_label("majority", setting)
     return BestConstant(setting.goal)
+
+
+@_for_kinds("majority", *_TEXT_KINDS)
+def no_spans(setting: Setting) -> Any:
+    from giuria_baselines.tagging.trivial import NoSpans
+
+    return NoSpans(cast("SequenceKind", setting.kind))
+
+
+@_baseline("memory", "Trivial", "The spans that it saw in training", (*_TEXT_KINDS, "joint"))
+def memory(setting: Setting) -> Any:
+    from giuria_baselines.tagging.trivial import MemoryTagger
+
+    if setting.goal.kind.name == "joint":
+        return _each_label("memory", setting)
+    return MemoryTagger(cast("SequenceKind", setting.kind))
 
 
 @_baseline("random", "Trivial", "Each label equally often")
@@ -286,6 +304,13 @@ def svm(setting: Setting) -> Any:
     if setting.kind.needs_texts:
         return _each_label("svm", setting)
     return make_pipeline(_words_and_characters(), Assembly(setting.options.seed).estimator(setting.goal))
+
+
+@_for_kinds("svm", *_TEXT_KINDS)
+def svm_tagger(setting: Setting) -> Any:
+    from giuria_baselines.tagging.linear import LinearTagger
+
+    return LinearTagger(cast("SequenceKind", setting.kind), setting.metric, seed=setting.options.seed)
 
 
 @_baseline("surface", "Linear SVM", "Surface counts and lexicon categories", options=("lexicon",))

@@ -1,8 +1,8 @@
 """Models as data: a NumPy archive of arrays, and one JSON document that says how they fit together.
 
 Nothing is pickled, and a file can name only scikit-learn's two containers, kinds of answers and the public
-classes of `features`, `models` and `context`. skops is not used, because it trusts every scikit-learn
-estimator, and importing it takes longer than labelling 50,000 posts.
+classes of `features`, `models`, `context` and `tagging`. skops is not used, because it trusts every
+scikit-learn estimator, and importing it takes longer than labelling 50,000 posts.
 """
 
 import json
@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import FeatureUnion, Pipeline
 
-from giuria_baselines import context, features, models
+from giuria_baselines import context, features, models, tagging
 from giuria_data_schema.errors import Message, Problem, Refusal, TooLarge, refuse
 from giuria_data_schema.kinds import KIND_NAMES, Kind, make_kind
 from giuria_data_schema.kinds.joint import JointKind, Rule
@@ -36,7 +36,7 @@ def _class_named(name: str) -> type | None:
     """The class that a model file means by this name, or None if a file may hold no such class."""
     if name in _CONTAINERS or name.startswith("_"):
         return _CONTAINERS.get(name)
-    for package in (features, models, context):
+    for package in (features, models, context, tagging):
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             found = vars(import_module(module.name)).get(name)
             if isinstance(found, type) and found.__module__ == module.name:

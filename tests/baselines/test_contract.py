@@ -16,7 +16,7 @@ from tests.baselines.synthetic import posts
 AWKWARD = ["", " \n", None, "🙂", "a", "parola " * 3000, "\x00\ud83d"]
 
 
-@pytest.fixture(params=BASELINES)
+@pytest.fixture(params=[name for name, baseline in BASELINES.items() if "label" in baseline.builders])
 def name(request):
     return request.param
 

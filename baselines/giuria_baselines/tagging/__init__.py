@@ -1,0 +1,1 @@
+"""Baselines for the kinds `spans` and `tags`."""
