@@ -17,7 +17,7 @@ PEER_NAMES = {
     "set": "pandas and scikit-learn",
     "distribution": "pandas and SciPy",
     "number": "pandas and SciPy",
-    "spans": "pandas and Python's sets",
+    "spans": "pandas, Python's sets and SciPy's standard error",
     "tags": "seqeval",
 }
 RUNS = 36

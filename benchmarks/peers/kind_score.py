@@ -65,6 +65,10 @@ def score(kind, gold, run):
         values = MultiLabelBinarizer().fit(gold)
         return f1_score(values.transform(gold), values.transform(run), average="macro")
     scores = item_scores(kind, gold, run)
+    if kind == "spans":
+        from scipy.stats import sem
+
+        print("Standard error:", sem(scores), file=sys.stderr)
     return sum(scores) / len(scores)
 
 

@@ -51,8 +51,7 @@ class AlignedRun(NamedTuple):
     run: Reading
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """How the gold and the runs are read, as the options of the scoring commands say.
 
     With a task, `classes`, `invalid` and `match` replace the track's own, where they are given.
@@ -61,7 +60,7 @@ class Settings:
     id: str | None = None
     labels: tuple[str, ...] = ()
     kind: str | None = None
-    where: Mapping[str, str] = field(default_factory=dict)
+    where: Mapping[str, str] = {}
     by: Sequence[str] = ()
     run_label: str | None = None
     as_classes: bool = False

@@ -238,8 +238,7 @@ def compare_answers(
 
 def _slices(gold: Gold, runs: Mapping[str, Answers], metric: str, column: str) -> dict[str, dict[str, Any]]:
     """`Comparison.slices` for one column."""
-    kind = gold.items.kind
-    stand_in = stand_in_metric(kind) if find_metric(metric, kind).needs_every_class else None
+    stand_in = stand_in_metric(metric, gold.items.kind)
     parts = {
         name: slice_scores(gold, answers, metric, column, [stand_in] if stand_in else [])
         for name, answers in runs.items()

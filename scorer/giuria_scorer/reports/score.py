@@ -1,8 +1,14 @@
-"""One run's score, with the further metrics, the details that suit its kind, and its slices."""
+"""One run's score, with the further metrics, the details that suit its kind, and its slices.
+
+What only slices, intervals or other kinds than plain labels need is imported on first use, to keep
+`giuria score`'s start-up short.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -13,17 +19,12 @@ from giuria_scorer.metrics import find_metric, metric_notes, metric_title
 from giuria_scorer.reports.captions import directions
 from giuria_scorer.reports.details import MOST_LABEL_COLUMNS, ClassScore, ClassScores, Detail, label_scores
 from giuria_scorer.reports.report import FileReadings, Records, Report, make_signature
-from giuria_scorer.reports.slices import (
-    LabelSliceScore,
-    SliceScore,
-    label_slice_scores,
-    slice_scores,
-    stand_in_metric,
-)
 from giuria_scorer.reports.tables import ResultColumn, ResultTable, decimal, interval_text
 from giuria_scorer.stats.bootstrap import RESAMPLES, bootstrap_settings
-from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import Tally, tally_run
+
+if TYPE_CHECKING:
+    from giuria_scorer.reports.slices import LabelSliceScore, SliceScore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,8 @@ class Score(Report):
 
     def with_interval(self, *, resamples: int = RESAMPLES, seed: int = 0) -> Self:
         """A copy with the score's 95% bootstrap interval, and with its settings in the signature."""
+        from giuria_scorer.stats.intervals import interval
+
         kind = self.tally.kind
         metric = find_metric(self.metric, kind)
         return replace(
@@ -122,7 +125,7 @@ class Score(Report):
         slices = (self._slice_table(column, parts) for column, parts in self.slices.items())
         return [self._summary_table(), *details, *slices]
 
-    def _scores(self, source: "Score | SliceScore") -> dict[str, float | None]:
+    def _scores(self, source: Score | SliceScore) -> dict[str, float | None]:
         """The metrics by name, of the whole run or of one slice."""
         return {self.metric: source.score, **source.also}
 
@@ -232,7 +235,12 @@ def score_answers(
         "also": further_scores(tally, also),
         "notes": run_notes(kind, run, [metric, *also]),
         "tally": tally,
+        "slices": {},
     }
+    if by:
+        from giuria_scorer.reports.slices import shown_slices
+
+        common["slices"] = {column: shown_slices(gold, run, metric, column, also) for column in by}
     pairs = kind, tally.distinct[tally.gold], tally.distinct[tally.run], tally.counts
     if isinstance(kind, LabelKind):
         detail = label_scores("", *pairs)
@@ -242,16 +250,7 @@ def score_answers(
             classes=detail.classes,
             confusion=detail.confusion or {},
             details=(detail,),
-            slices={column: label_slice_scores(gold, run, metric, column, also) for column in by},
         )
-    # Imported here so that scoring labels does not wait for the other kinds.
     from giuria_scorer.reports.kind_details import details_of
 
-    # A slice that lacks a class should still have a score.
-    stand_in = stand_in_metric(kind) if by and ranking_metric.needs_every_class else None
-    sliced = further_metrics(metric, [*also, *filter(None, [stand_in])])
-    return Score(
-        **common,
-        details=tuple(details_of(*pairs, [metric, *also])),
-        slices={column: slice_scores(gold, run, metric, column, sliced) for column in by},
-    )
+    return Score(**common, details=tuple(details_of(*pairs, [metric, *also])))

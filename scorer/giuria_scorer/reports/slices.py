@@ -1,7 +1,7 @@
 """A run's scores on the items that share a value of a gold column."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.gold.slices import slice_codes
-from giuria_data_schema.kinds import Answers, Kind
+from giuria_data_schema.kinds import Answers, Kind, LabelKind
 from giuria_scorer.metrics import Metric, Statistics, declared_metric, find_metric, metric_names
 from giuria_scorer.metrics import label as label_metrics
 from giuria_scorer.stats.slices import group_scores
@@ -38,8 +38,10 @@ class LabelSliceScore(SliceScore):
     macro_f1: float | None
 
 
-def stand_in_metric(kind: Kind) -> str | None:
-    """The kind's first metric that a slice has whatever classes it lacks, such as accuracy."""
+def stand_in_metric(metric: str, kind: Kind) -> str | None:
+    """If a slice that lacks a class has no value of `metric`, the kind's first metric that it has."""
+    if not find_metric(metric, kind).needs_every_class:
+        return None
     return next((name for name in metric_names(kind) if not declared_metric(name).needs_every_class), None)
 
 
@@ -102,10 +104,19 @@ def slice_scores(
     return _Slices(gold, run, column).results(metric, also)
 
 
-def label_slice_scores(
+def shown_slices(
+    gold: Gold, run: Answers, metric: str, column: str, also: Sequence[str]
+) -> Mapping[str, SliceScore]:
+    """As `slice_scores`, with a metric that every slice has: for plain labels, accuracy."""
+    if isinstance(gold.items.kind, LabelKind):
+        return _label_slice_scores(gold, run, metric, column, also)
+    stand_in = stand_in_metric(metric, gold.items.kind)
+    return slice_scores(gold, run, metric, column, [*also, stand_in] if stand_in else also)
+
+
+def _label_slice_scores(
     gold: Gold, run: Answers, metric: str, column: str, also: Sequence[str] = ()
 ) -> dict[str, LabelSliceScore]:
-    """As `slice_scores`, for plain labels."""
     slices = _Slices(gold, run, column)
     totals = label_metrics.class_totals(slices.totals(label_metrics.class_counts(slices.kind, *slices.pairs)))
     support = dict(zip(slices.names, totals.support.T.astype(int).tolist(), strict=True))
