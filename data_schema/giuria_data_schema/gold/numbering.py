@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import isnan
 
-from ..errors import Message, Problem, Refusal, TooLarge, excerpt
+from ..errors import Message, Problem, Refusal, TooLarge, quoted
 from ..kinds.decimals import number_in
 from ..kinds.spelling import label_key
 from ..limits import Limits
@@ -63,7 +63,8 @@ def _starts_with_ids(table: Table) -> bool:
     if len(table.header) != 2 or not table.layout.header_guessed or table.flaws:
         return False
     firsts, seconds = (column[:_SAMPLE_ROWS] for column in table.columns)
-    decimal_comma = table.layout.format.startswith("comma") and len(set(seconds)) > len(seconds) / 2
+    fractions = all(map(str.isdigit, seconds)) and len(set(seconds)) > len(seconds) / 2
+    decimal_comma = table.layout.format.startswith("comma") and fractions
     plain = all(has_digit(cell) and not set(cell) & set("[{(.") for cell in firsts)
     return plain and len(set(firsts)) == len(firsts) and not decimal_comma
 
@@ -84,20 +85,33 @@ def _single_column(lines: Table, labels: Sequence[str]) -> Table:
     label = labels[0] if labels else "label"
     first, rest = lines.columns[0][0], lines.columns[0][1:]
     keys = set(map(label_key, set(rest)))
+    if (
+        labels and first == label and label_key(first) in keys
+    ):  # A header, or an item of the class of that name?
+        raise _unclear_header(
+            lines,
+            Message(
+                "Give the header a name that no class has, or leave out %(option)s.", option=Option("label")
+            ),
+        )
     if label_key(first) not in keys and first[:1].isalpha():
         numbers_or_lists = all(key[:1] in "[{(" or not isnan(number_in(key)) for key in keys)
         if names_answers(first, label) or (keys and numbers_or_lists):
             lines = with_header(lines)
             label = label if labels else first
         elif 10 * len(keys) < len(rest) and not labels:
-            cause = Message(
-                "It is not clear whether this is the header or an item: %(cells)s.",
-                cells=f"“{excerpt(first)}”",
-            )
             fix = Message(
                 "If it is the header, name the column of labels with %(option)s. "
                 "If not, add a header above it.",
                 option=Option("label"),
             )
-            raise Refusal(Problem("ambiguous-header", cause, fix, lines=(1,)), source=lines.name)
+            raise _unclear_header(lines, fix)
     return replace(lines, header=(label,))
+
+
+def _unclear_header(lines: Table, fix: Message) -> Refusal:
+    cause = Message(
+        "It is not clear whether this is the header or an item: %(cells)s.",
+        cells=quoted(lines.columns[0][:1]),
+    )
+    return Refusal(Problem("ambiguous-header", cause, fix, lines=(1,)), source=lines.name)

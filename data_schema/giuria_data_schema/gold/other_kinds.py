@@ -52,7 +52,8 @@ def _find_answers(table: Table, request: GoldRequest, taken: Sequence[str]) -> t
         table = table.headless(["id", "label"])
     id_column = table.header[id_position(table, request.id, labels)]
     if len(labels) > 1:
-        whole = kind_in_value_columns(table, labels, request.kind, all_of_them=True)
+        named = labels if all(map(table.find, labels)) else ()
+        whole = kind_in_value_columns(table, named, request.kind, all_of_them=True)
         if whole is not None:
             return table, id_column, joint_name(labels), _settled(whole, table, request)
         parts = {table.find(label) or label: _kind_of_label(table, label, request) for label in labels}

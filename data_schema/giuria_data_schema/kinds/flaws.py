@@ -38,4 +38,4 @@ def flaw_problems(
 
 def joined_cells(columns: list[Column]) -> Column:
     """Each row's cells as one text, to show in a message."""
-    return Column.of(" ".join(row).strip() for row in zip(*columns, strict=True))
+    return Column.of("; ".join(row) if any(row) else "" for row in zip(*columns, strict=True))

@@ -5,6 +5,7 @@ Rows are never matched by position while they carry ids that say otherwise.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +18,7 @@ from ..gold.lines import names_answers, read_lines, rereadable, with_header, wit
 from ..gold.numbering import NUMBERS
 from ..limits import Limits
 from ..tables.cells import Column
-from ..tables.column_names import is_id_name, is_unnamed
+from ..tables.column_names import is_id_name, is_unnamed, name_key
 from ..tables.reading import Source, source_name
 from ..tables.table import Table
 
@@ -91,42 +92,52 @@ def _counts_rows(cells: Column) -> bool:
 def _answer_rows(table: Table, items: Items) -> Table:
     """The rows that hold the answers, without a header and without a column that only numbers them."""
     lines = table.by_line if isinstance(table, TwoReadings) else None
-    width, kind = len(table.header), items.kind
-    if (
-        lines
-        and len(lines) == len(items)
-        and len(kind.by_label(items.label)) == 1
-        and kind.is_answer(lines.columns[0][:_SAMPLE_LINES]).all()
-    ):
-        return lines
-    if (width > 1 or not table.layout.header_guessed) and kind.columns_in(table, items.label):
-        return table
+    width, kind, guessed = len(table.header), items.kind, table.layout.header_guessed
+    columns = kind.columns_in(table, items.label) or ()
     if len(kind.by_label(items.label)) > 1:
         declared = [name for name in items.run_columns if name != items.id_column]
-        return table.headless(declared) if table.layout.header_guessed and len(declared) == width else table
-    if width > 1 and (table.run_label or any(map(is_id_name, table.header)) or is_unnamed(table.header[0])):
-        counters = [is_id_name(name) or is_unnamed(name) for name in table.header]
-        if table.run_label or not all(counters):
-            return table.select(position for position in range(width) if not counters[position])
-    if width == 2 and table.layout.header_guessed and _counts_rows((whole := table.headless()).columns[0]):
-        return whole.select([1])
-    if lines is None:
-        short = table.layout.header_guessed and kind.is_answer(table.layout.header).all()
-        return table.headless() if short else table
-    records = not table.layout.header_guessed and table.layout.header[:1] != ("",)
-    if records and width == 1 and names_answers(table.header[0], items.label):
+        return table.headless(declared) if guessed and not columns and len(declared) == width else table
+    has_value_columns = len(columns) > 1 and len(table) == len(items)
+    if (
+        lines is not None
+        and _are_answers(lines, items)
+        and (len(lines) == len(items) or not has_value_columns)
+    ):
+        return _below_header(lines, items)
+    counters = [is_id_name(name) or is_unnamed(name) for name in table.header]
+    if width > 1 and not all(counters) and (table.run_label or counters[0]):
+        return table.select(position for position in range(width) if not counters[position])
+    if (columns and width > 1) or not guessed:
         return table
-    return with_header(lines) if _starts_with_header(lines, items) else lines
+    if width == 2 and guessed and _counts_rows((whole := table.headless()).columns[0]):
+        return whole.select([1])
+    if lines is not None:
+        return _below_header(lines, items)
+    return table.headless() if kind.is_answer(table.layout.header).all() else table
 
 
-def _starts_with_header(lines: Table, items: Items) -> bool:
+def _are_answers(lines: Table, items: Items) -> bool:
+    """Whether most of the first lines are whole answers."""
+    sample = lines.columns[0][:_SAMPLE_LINES]
+    return 2 * np.count_nonzero(items.kind.is_answer(sample)) > len(sample)
+
+
+def _below_header(lines: Table, items: Items) -> Table:
+    """The lines without the first, if that is a header."""
     first = lines.columns[0][0]
-    if not first or items.kind.is_answer([first])[0]:
-        return False
-    # Where unreadable labels are accepted, an unknown word may as well be the first of too many answers.
-    one_too_many = len(lines) == len(items) + 1 and items.kind.invalid == "refuse"
-    is_name = names_answers(first, items.label) and (len(lines) != len(items) or " " not in first)
-    return one_too_many or is_name or first in items.other_labels
+    # Several names would give an order of the values, which must not be dropped unread.
+    several_names = re.search(r"[,;|\s]" if items.kind.graded else r"[,;|\t]", first)
+    is_label = name_key(first) == name_key(items.label)
+    if items.kind.is_answer([first])[0]:
+        is_header = is_label and first[0].isalpha() and len(lines) == len(items) + 1
+    else:
+        # Where unreadable labels are accepted, an unknown word may as well be the first of too many answers.
+        one_too_many = len(lines) == len(items) + 1 and items.kind.invalid == "refuse"
+        is_name = names_answers(first, items.label) and (len(lines) != len(items) or " " not in first)
+        is_header = is_label or (
+            not several_names and (one_too_many or is_name or first in items.other_labels)
+        )
+    return with_header(lines) if first and is_header else lines
 
 
 def _other_count(rows: Table, items: Items) -> Problem:

@@ -165,7 +165,8 @@ def run_answers(run: Alignment, items: Items) -> tuple[Answers, Reading]:
         raise Refusal(*problems, *refusal.problems, source=table.name) from None
     if (blank := _blank_label(table, positions, items)) is not None:
         cause = Message("The column “%(label)s” is empty in every row.", label=blank)
-        problems.append(Problem("blank-labels", cause, items.kind.describe(), count=len(table)))
+        kind = items.kind.by_label(items.label).get(blank, items.kind)
+        problems.append(Problem("blank-labels", cause, kind.describe(), count=len(table)))
     else:
         answers, cell_problems = _read_answers(run, positions, items)
         problems += cell_problems

@@ -103,3 +103,8 @@ def test_a_stray_member_of_a_set_is_no_value(cell, code):
 def test_objects_that_agree_on_the_order_of_the_values_set_it():
     gold = read_gold(gold_of('{"not": 0.5, "hate": 0.5}', '{"not": 1, "hate": 0}'), kind="distribution")
     assert gold.items.labels == ("not", "hate")
+
+
+def test_several_labels_with_one_column_a_value_each():
+    gold = read_gold(b"id,a_0,a_1,b_x,b_y\nx1,0.25,0.75,1,0\n", kind="distribution", label=["a", "b"])
+    assert (gold.answers["a"].tolist(), gold.items.kind.parts["b"].values) == ([[0.25, 0.75]], ("x", "y"))

@@ -138,3 +138,16 @@ def test_a_first_word_that_never_recurs_must_be_explained():
     gold = b"mood\n" + b"good\nbad\n" * 20
     assert codes(refusal(read_gold, gold, match="position")) == ["ambiguous-header"]
     assert len(read_gold(gold, match="position", label="mood").items) == 40
+
+
+def test_a_header_may_be_the_name_of_a_class():
+    named = Items(tuple("abcdef"), "id", "sexist", WORDS, match="position")
+    assert read_run(b"sexist\n" + b"not sexist\n" * 5 + b"sexist\n", named).tolist() == [0] * 5 + [1]
+    assert read_run(b"sexist\n" + b"not sexist\n" * 5, named).tolist() == [1] + [0] * 5
+
+
+def test_names_above_probabilities_are_followed_or_refused():
+    soft = items(DistributionKind(("no", "yes")), ("p1", "p2"))
+    assert read_run(b"yes,no\n0.25,0.75\n1.0,0.0\n", soft).tolist() == [[0.75, 0.25], [0, 1]]
+    assert "answer-count" in codes(refusal(read_run, b"si,non\n0.25,0.75\n1.0,0.0\n", soft))
+    assert codes(refusal(read_run, b"p_no\n0.25\n1.0\n", soft)) == ["missing-column"]
