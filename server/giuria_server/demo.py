@@ -1,6 +1,7 @@
-"""A synthetic task whose boards are filled by really running the baselines."""
+"""Two synthetic tasks: one whose boards are filled by really running the baselines, and one of every kind."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ from giuria_baselines.catalog import BASELINES
 from giuria_baselines.requirements import fitting_baselines
 from giuria_baselines.training import run_baseline, run_of, train_baseline
 from giuria_data_schema.create.synthetic import write_demo
+from giuria_data_schema.create.synthetic_kinds import SYSTEMS, sample_file, spoilt_run, write_kinds_demo
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.task.package import TaskPackage
 
@@ -64,21 +66,19 @@ def _declaration(name: str) -> Declaration:
 
 
 def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
-    """Write the package into `folder`, launch it, and play its evaluation through to publication."""
+    """Write the package into `folder`, launch it, and play its evaluation through to publication.
+
+    The same is then done for the task of every kind, in `kinds_folder(folder)`. Returns the first task.
+    """
     package = write_demo(folder, scale=scale)
     organiser = accounts.create_user(ORGANISER, "Demo organiser", proven=True)
     accounts.make_admin(organiser)
-    task = drafts.create(package, organiser)
-    drafts.launch(task, organiser, drafts.launchable(package))
-    task, systems = task_by_id(task.id), _DemoRuns(package, {}, {})
-
-    def register(address: str, name: str) -> User:
-        user = accounts.create_user(address, f"Member of {name}", proven=True)
-        teams.create(task, user, name, accepts_terms=True, affiliation="Synthetic team")
-        return user
-
-    register(NEWCOMER, "Newcomers")
-    members = {name: register(f"{name.lower()}@example.org", name) for name in _TEAMS}
+    addresses = {"Newcomers": NEWCOMER} | {team: f"{team.lower()}@example.org" for team in _TEAMS}
+    members = {
+        team: accounts.create_user(address, f"Member of {team}", proven=True)
+        for team, address in addresses.items()
+    }
+    task, systems = _launch(package, organiser, members), _DemoRuns(package, {}, {})
     boards = [(track, phase) for phase in task.phases for track in task.tracks_in(phase)]
     for done, (track, phase) in enumerate(boards):
         split = task.spec.phases[phase].split
@@ -97,10 +97,51 @@ def populate(folder: Path, progress: Progress, scale: float = 1.0) -> Task:
                     declaration=_declaration(name),
                     at=now() - timedelta(days=len(names) - number, hours=3 * place + 1),
                 )
-        progress(done + 1, len(boards))
+        progress(done + 1, len(boards) + 1)
+    _publish(task, organiser)
+    _populate_kinds(kinds_folder(folder), organiser, members)
+    progress(len(boards) + 1, len(boards) + 1)
+    return task
+
+
+def kinds_folder(folder: Path) -> Path:
+    """Where the package of the task of every kind lies, given the first package's folder."""
+    return folder.with_name(f"{folder.name}-kinds")
+
+
+def _populate_kinds(folder: Path, organiser: User, members: Mapping[str, User]) -> None:
+    """Launch the task of every kind, and send each team's run to each of its boards."""
+    package = write_kinds_demo(folder)
+    task = _launch(package, organiser, members)
+    declaration = Declaration("A synthetic run, made by spoiling the gold.")
+    for track, split, _ in package.spec.splits():
+        for place, (team, system) in enumerate(zip(_TEAMS, SYSTEMS, strict=True)):
+            name = f"{team}_{track}{Path(sample_file(package, track, system)).suffix}"
+            submit(
+                task,
+                members[team],
+                require_team(task, members[team]),
+                track,
+                Upload(name, spoilt_run(package, track, split, system)),
+                declaration=declaration,
+                at=now() - timedelta(hours=3 * place + 1),
+            )
+    _publish(task, organiser)
+
+
+def _launch(package: TaskPackage, organiser: User, members: Mapping[str, User]) -> Task:
+    """Launch the package, and register a team for each of the `members`, who are given by its name."""
+    task = drafts.create(package, organiser)
+    drafts.launch(task, organiser, drafts.launchable(package))
+    task = task_by_id(task.id)
+    for team, user in members.items():
+        teams.create(task, user, team, accepts_terms=True, affiliation="Synthetic team")
+    return task
+
+
+def _publish(task: Task, organiser: User) -> None:
     publishing.close(task, organiser, "evaluation")
     publishing.publish(task, organiser, "evaluation")
-    return task
 
 
 def fresh_passwords() -> dict[str, str]:

@@ -48,6 +48,17 @@ def test_the_boards_are_filled_and_the_printed_run_can_be_sent_at_once(tmp_path)
         headers = {"Authorization": f"Bearer {token}"}
         reply = requests.post(f"{task}/tracks/textual/runs", files={"file": sample}, headers=headers)
         assert (reply.status_code, reply.json()["phase"]) == (201, "practice")
+
+        task, samples = f"{task}-kinds", Path(re.search(r"runs to try are (.*)", printed)[1])
+        tracks = [track["name"] for track in requests.get(task).json()["tracks"]]
+        assert len(tracks) == 7
+        for track in tracks:
+            board = requests.get(f"{task}/tracks/{track}/leaderboard").json()
+            assert (len(board["rows"]), board["rows"][0]["team"]) == (3, "Aquila"), track
+            (sample,) = samples.parent.glob(samples.name.replace("*", track, 1))
+            files = {"file": (sample.name, sample.read_bytes())}
+            reply = requests.post(f"{task}/tracks/{track}/runs", files=files, headers=headers)
+            assert (reply.status_code, reply.json()["phase"]) == (201, "practice"), track
     with demo(tmp_path) as again:
         assert email in again
         assert password not in again

@@ -21,7 +21,7 @@ from .site import home_option
     "--scale", type=click.FloatRange(0.01, 10), default=1.0, help="Its size, as a share of HaSpeeDe 3's."
 )
 def demo(home: Path, port: int, scale: float) -> None:
-    """Serve a synthetic task, with filled boards and an open phase."""
+    """Serve two synthetic tasks, each with filled boards and an open phase."""
     ready, package = home / "demo-ready", home / "package"
     # The demo resets passwords, so it must never touch a real site.
     for name in ("DATABASE_URL", "GIURIA_STORAGE", "GIURIA_URL", "GIURIA_SMTP_HOST"):
@@ -45,6 +45,9 @@ def demo(home: Path, port: int, scale: float) -> None:
         for address, password in synthetic.fresh_passwords().items():
             click.echo(f"  {address:<26}password {password}")
         click.echo(f"\nSign in as the participant and submit {package / 'samples' / 'practice_run.csv'}")
+        if (kinds := synthetic.kinds_folder(package)).exists():  # A demo from an earlier release has none.
+            click.echo(f"Other kinds of answers are at {settings().address()}/tasks/demo-kinds")
+            click.echo(f"Its runs to try are {kinds / 'samples' / '*_practice.*'}")
         click.echo("Press Ctrl-C to stop.")
 
     serve_site(home, "127.0.0.1", port, 2, jobs=True, prepare=prepare)
