@@ -64,11 +64,12 @@ def populate(folder: Path) -> tuple[list[str], str]:
 
 
 @contextmanager
-def running(command: list[str], port: int, **env: str) -> Iterator[int]:
+def running(command: list[str], **env: str) -> Iterator[int]:
+    """Run a server while the block lasts, and yield its process id."""
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen(command, env={**os.environ, **env}, stdout=log, stderr=log)
         try:
-            yield port
+            yield server.pid
         finally:
             server.terminate()
             server.wait()
@@ -88,31 +89,35 @@ def wait_for(port: int, path: str) -> None:
         session.get(f"http://127.0.0.1:{port}{path}", timeout=60).raise_for_status()
 
 
+@contextmanager
+def bare_route(folder: Path, threads: int) -> Iterator[int]:
+    """Serve the bare Flask routes with two workers, and yield the port once they answer."""
+    port = free_port()
+    options = [
+        "--preload",
+        "-w2",
+        "--threads",
+        str(threads),
+        "-b",
+        f"127.0.0.1:{port}",
+        "--no-control-socket",
+    ]
+    command = [sys.executable, "-m", "gunicorn", *options, "benchmarks.peers.bare_flask:app"]
+    with running(command, BARE_DATABASE=str(folder / f"bare{threads}.db")):
+        wait_for(port, "/")
+        yield port
+
+
 def run(quick: bool) -> Iterable[Row]:
     seconds, rounds = (0.5, 1) if quick else (2.0, 3)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch)
         secrets, cookie = populate(folder)
         ours = free_port()
-        stack.enter_context(
-            running([*GIURIA, "serve", "--home", str(folder / "home"), "--port", str(ours)], ours)
-        )
+        stack.enter_context(running([*GIURIA, "serve", "--home", str(folder / "home"), "--port", str(ours)]))
         # The bare routes get whichever kind of worker suits them better.
-        bare = [free_port(), free_port()]
-        for port, threads in zip(bare, ("1", "8"), strict=True):
-            options = [
-                "--preload",
-                "-w2",
-                "--threads",
-                threads,
-                "-b",
-                f"127.0.0.1:{port}",
-                "--no-control-socket",
-            ]
-            command = [sys.executable, "-m", "gunicorn", *options, "benchmarks.peers.bare_flask:app"]
-            stack.enter_context(running(command, port, BARE_DATABASE=str(folder / f"bare{threads}.db")))
-        for port in (ours, *bare):
-            wait_for(port, "/")
+        bare = [stack.enter_context(bare_route(folder, threads)) for threads in (1, 8)]
+        wait_for(ours, "/")
 
         def rate(port: int, requests: Iterator[bytes], status: int = 200) -> float:
             per_second(port, requests, status, seconds / 4)
@@ -140,7 +145,7 @@ def run(quick: bool) -> Iterable[Row]:
 
         work, measured = "Upload 1,400 rows and get the score", rate(ours, uploads("busy"), 201)
         for path, target, name in (
-            ("/", 1 / 6, "bare route, one commit"),
+            ("/", 1 / 3, "bare route, one commit"),
             ("/tuned", None, "the same, tuned"),
         ):
             yield Row(work, measured, bare_rate(request(path, body=b"row"), 201), target, "req/s", name)

@@ -28,6 +28,7 @@ from .harness import (
     score_of,
     track,
 )
+from .kind_tasks import CASES, table, write_case
 
 LIVE_LATER = {"split": "test", "scores": "live", "official": False, "opens": "2027-06-01"}
 BLIND = {"split": "test", "closes": "2027-05-19"}
@@ -53,24 +54,33 @@ def unzipped(data):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def everything_seen(folder, gold, runs):
-    """All that a team is told in a blind phase, without the names, hashes and times."""
+def everything_seen(folder, gold, runs, case=None):
+    """All that a team is told in a blind phase, without the names, hashes and times.
+
+    With a `case` of another kind, the gold and the runs are its columns, and each route is asked plainly.
+    """
     folder.mkdir()
+    written, rival, invalid = (table, case.better, case.invalid) if case else (run_file, S, INVALID)
+    queries = [""] if case else ["", "?format=csv", "?phase=evaluation&publication=1", "?with={}"]
     with Site(folder, home=folder / "home", smtp_host="127.0.0.1", mail_from="site@example.org") as site:
-        organiser = site.host(gold=gold, phases={"evaluation": {"split": "test", "counts": "best"}})
-        organiser.open("console/baselines").press("Put on the board", name="base", file=attached(run_file(S)))
-        site.team("Rival").send(S)
-        ada = site.team("Ada")
-        replies = [ada.send(run) for run in (*runs, INVALID)]
-        key = replies[0].json["id"]
-        replies.append(
-            ada.open("submit").press("Submit", files=attached(run_file(runs[0])), tracks="b").response
+        organiser = site.host(
+            case and write_case(folder / "task", case, gold, {"counts": "best"}),
+            gold=gold,
+            phases={"evaluation": {"split": "test", "counts": "best"}},
         )
+        base = attached(written(rival))
+        organiser.open("console/baselines").press("Put on the board", name="base", file=base)
+        site.team("Rival").send(written(rival))
+        ada = site.team("Ada")
+        replies = [ada.send(written(run)) for run in (*runs, invalid)]
+        key = replies[0].json["id"]
+        sent = {"files": attached(written(runs[0])), "tracks": "a" if case else "b"}
+        replies.append(ada.open("submit").press("Submit", sent).response)
         for state in ("open", "closed"):
             for path in paths(site, Who.ANYONE, Who.USER, Who.MEMBER, key=key):
                 if not path.endswith("/file"):
-                    for query in ("", "?format=csv", "?phase=evaluation&publication=1", f"?with={key}"):
-                        replies.append(ada.client.get(path + query, headers=ada.headers))
+                    for query in queries:
+                        replies.append(ada.client.get(path + query.format(key), headers=ada.headers))
             if state == "open":
                 organiser.step("close")
         with site.context():
@@ -92,6 +102,17 @@ def test_a_blind_phase_looks_the_same_whatever_the_runs_and_the_gold(tmp_path, c
     assert sum(" 200 " in text for text in seen[:-1]) > 100
     assert everything_seen(tmp_path / "2", G, (Z, R)) == seen
     assert everything_seen(tmp_path / "3", G2, (R, Z)) == seen
+    assert "secret-" not in str(seen)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_blind_phase_of_any_kind_looks_the_same_whatever_the_gold(tmp_path, clock, name):
+    clock("2027-05-10T10:00:00Z")
+    case = CASES[name]
+    runs = (case.worse, case.corrected)
+    seen = everything_seen(tmp_path / "1", case.gold, runs, case)
+    assert sum(" 200 " in text for text in seen[:-1]) > 25
+    assert everything_seen(tmp_path / "2", case.corrected, runs, case) == seen
     assert "secret-" not in str(seen)
 
 

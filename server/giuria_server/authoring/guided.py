@@ -14,13 +14,18 @@ from wtforms import IntegerField, SelectField
 from wtforms.validators import NumberRange, Optional
 
 from giuria_data_schema.create.from_files import build_package
-from giuria_data_schema.create.source_files import SourceFiles, gold_columns, read_source_files
-from giuria_data_schema.errors import Message, excerpt
+from giuria_data_schema.create.source_files import (
+    SourceFiles,
+    gold_columns,
+    read_source,
+    read_source_files,
+    source_columns,
+)
+from giuria_data_schema.errors import Message, excerpt, refuse
 from giuria_data_schema.kinds import LabelKind
 from giuria_data_schema.kinds.classes import column_classes
 from giuria_data_schema.option_names import options_as_fields
 from giuria_data_schema.tables.id_index import IdIndex
-from giuria_data_schema.tables.reading import read_table
 from giuria_data_schema.tables.table import Table
 from giuria_data_schema.task.package import TaskPackage
 from giuria_scorer.inputs.column_names import find_name
@@ -28,8 +33,10 @@ from giuria_scorer.inputs.column_names import find_name
 from ..settings import settings
 from ..storage import staged
 from ..web.forms import Checkboxes, line, options, saved
+from .forms import ABSENT_HELP, KIND_TITLES
 
 _MOST_COLUMNS = 100
+_CONLL_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 _USUAL_NAMES = {
     "id_column": ("id", "anonymized_tweet_id", "tweet_id", "item"),
     "text_column": ("text", "anonymized_text", "full_text", "testo", "body", "content", "tweet"),
@@ -68,6 +75,14 @@ class ColumnsForm(FlaskForm):
     id_column = SelectField(_l("Column of the ids"))
     text_column = SelectField(_l("Column of the texts"))
     label_column = SelectField(_l("Column of the labels"))
+    more_labels = Checkboxes(
+        _l("Further label columns"),
+        description=_l(
+            "They are ranked together with the first. A set or a distribution may have a column for each value."
+        ),
+    )
+    kind = SelectField(_l("Kind of answer"), choices=options(KIND_TITLES), default="label")
+    absent = line(_l("Value that means “does not apply”"), required=False, description=ABSENT_HELP)
     keep = Checkboxes(
         _l("Other columns that participants get"),
         description=_l("Tick none that was made with the labels in sight, such as votes, targets or scores."),
@@ -110,7 +125,7 @@ def stage_files(form: FilesForm) -> dict[str, StagedTable]:
                 if role == "gold":
                     header = gold_columns(path, name=name, limits=limits)
                 else:
-                    header = read_table(path, name=name, limits=limits).header
+                    header = source_columns(path, name=name, limits=limits)
                 staged_tables[role] = StagedTable(
                     file=staged().put(path), name=name, header=list(header[:_MOST_COLUMNS])
                 )
@@ -138,12 +153,27 @@ def columns_form(staged_tables: Mapping[str, StagedTable]) -> ColumnsForm:
     form.keep.choices = options(
         name for name in offered if name not in certain or name in (form.keep.data or ())
     )
+    chosen = {form[field].data for field in ("id_column", "text_column")}
+    form.more_labels.choices = options(
+        name for name in gold if name not in certain | chosen or name in (form.more_labels.data or ())
+    )
+    if len(set(gold) - chosen) < 2:
+        del form.more_labels
     if not form.keep.choices:
         del form.keep
+    if not form.is_submitted() and staged_tables["gold"]["name"].lower().endswith(_CONLL_SUFFIXES):
+        form.kind.data = "tags"
     return form
 
 
-@options_as_fields({"text": Message("Column of the texts")})
+@options_as_fields(
+    {
+        "text": Message("Column of the texts"),
+        "label": Message("Column of the labels"),
+        "kind": Message("Kind of answer"),
+        "absent": Message("Value that means “does not apply”"),
+    }
+)
 def build(
     folder: Path,
     staged_tables: Mapping[str, StagedTable],
@@ -158,9 +188,21 @@ def build(
     doubtful = given.pop("doubtful")
     share = (given.pop("practice") or 0) / 100
     limits = settings().package_limits
-    id, text, label = names = [given[field] for field in _USUAL_NAMES]
+    id, text, label = (given[field] for field in _USUAL_NAMES)
+    labels = list(dict.fromkeys([label, *given.pop("more_labels", ())]))
+    kind, absent = given.pop("kind"), given.pop("absent") or None
+    is_plain = kind == LabelKind.name and len(labels) == 1 and not absent
+    if doubtful == "drop" and not is_plain:
+        cause = Message("Items with doubtful labels can be left out only for one column of single labels.")
+        raise refuse("doubtful-labels", cause, Message("Correct them in the files."))
     tables = {
-        role: read_table(staged().path(file["file"]), name=file["name"], limits=limits, expected=names)
+        role: read_source(
+            staged().path(file["file"]),
+            name=file["name"],
+            limits=limits,
+            names=[id, text, *labels],
+            kinds=[kind],
+        )
         for role, file in staged_tables.items()
     }
     train = tables.get("train")
@@ -181,7 +223,10 @@ def build(
         practice_share=share,
         limits=limits,
         notify=notify,
-        **given,
+        # Without a kind, a column that plainly holds no single labels is refused.
+        kind=None if kind == LabelKind.name else kind,
+        absent=absent,
+        **given | {"label_column": labels if len(labels) > 1 else label},
     )
     return package, dropped
 

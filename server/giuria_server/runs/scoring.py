@@ -10,7 +10,8 @@ from giuria_data_schema.errors import Message
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.task.package import TaskPackage
-from giuria_scorer.metrics import MetricFailure, find_metric, metric_notes
+from giuria_scorer.metrics import MetricFailure, find_metric
+from giuria_scorer.reports.score import run_notes
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import tally_run
 
@@ -67,11 +68,10 @@ def score_columns(
 def answer_notes(package: TaskPackage, track: str, answers: Answers) -> list[Message]:
     """Remarks on a valid run's answers. No gold is read, so a blind phase shows them too."""
     kind, rules = package.spec.kind_of(track), package.spec.tracks[track]
-    notes = kind.notes(answers)
-    for name in (rules.metric, *rules.also):
-        with suppress(MetricFailure):
-            notes += metric_notes(name, kind, answers)
-    return list({str(note): note for note in notes}.values())
+    try:
+        return list(run_notes(kind, answers, [rules.metric, *rules.also]))
+    except MetricFailure:
+        return list(run_notes(kind, answers, []))
 
 
 def scores_by_version(run: Run) -> Sequence[Row]:
