@@ -81,7 +81,7 @@ LARGE = {
 
 
 def write_task(folder: Path, slug: str, load: Workload) -> list[bytes]:
-    """Write a package with one live phase, and return runs in which about a third of the answers are redrawn."""
+    """Write a package with one live phase, and return runs with 30% of the answers drawn again."""
     ids = [f"i{number}" for number in RANDOM.choice(10**9, load.items, replace=False)]
     gold = [[load.cell() for _ in load.columns] for _ in ids]
 

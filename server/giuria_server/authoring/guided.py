@@ -78,7 +78,7 @@ class ColumnsForm(FlaskForm):
     more_labels = Checkboxes(
         _l("Further label columns"),
         description=_l(
-            "They are ranked together with the first. A set or a distribution may have a column for each value."
+            "Several labels are ranked together. A set or a distribution may have a column a value."
         ),
     )
     kind = SelectField(_l("Kind of answer"), choices=options(KIND_TITLES), default="label")
