@@ -93,7 +93,7 @@ _DISPLAYS: dict[str, Callable[[Any, Answers], list[str]]] = {
     "set": lambda kind, answers: [", ".join(np.array(kind.values, object)[row]) for row in answers],
     "distribution": lambda kind, answers: [
         ", ".join(
-            f"{value}: {share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005
+            f"{value}:\xa0{share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005
         )
         for row in answers.tolist()
     ],
