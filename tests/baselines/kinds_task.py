@@ -33,6 +33,7 @@ TRACKS = {
     "distribution": {"label": "votes", "metric": "js_distance"},
     "number": {"label": "heat", "metric": "mae"},
     "spans": {"label": "words"},
+    "explained": {"label": ["angry", "words"], "metric": "exact_match"},
 }
 
 

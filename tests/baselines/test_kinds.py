@@ -26,8 +26,6 @@ from giuria_data_schema.task.loading import load_task
 from giuria_scorer.metrics import find_metric
 from tests.baselines.kinds_task import TRACKS, write_kinds_task
 
-NOT_SPANS = [name for name in TRACKS if name != "spans"]
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -51,7 +49,7 @@ def shortfall(run, task, track):
     return abs(metric.score(gold.items.kind, truth, answers) - metric.score(gold.items.kind, truth, truth))
 
 
-@pytest.mark.parametrize("track", NOT_SPANS)
+@pytest.mark.parametrize("track", TRACKS)
 def test_svm_learns_what_majority_cannot_and_both_survive_a_model_file(track, task, tmp_path):
     trained = {name: train_baseline(name, task, track) for name in ("majority", "svm")}
     assert shortfall(trained["svm"].run, task, track) < 0.3 * shortfall(trained["majority"].run, task, track)
@@ -117,7 +115,7 @@ def test_a_handful_of_training_posts_still_gives_a_valid_run(track, rows, tmp_pa
         assert len(trained.model.predict([])) == 0
 
 
-@pytest.mark.parametrize("track", ["joint", "absent", "set", "distribution", "number"])
+@pytest.mark.parametrize("track", ["joint", "absent", "set", "distribution", "number", "spans"])
 def test_an_experiment_ranks_in_the_metrics_direction(track, task):
     report = run_experiment(["majority", "svm"], task, track, folds=2, resamples=100)
     assert [run.name for run in report.comparison.runs] == ["svm", "majority"]
@@ -143,6 +141,15 @@ def test_labelled_posts_have_the_columns_and_cells_of_a_run(track, columns, task
     assert header == ["id", "text", f"input_{columns[0].upper()}", *columns, "labelled_by"]
     found, expected = (answers_in(run, task, track).tolist() for run in (tmp_path / "out.csv", trained.run))
     assert np.allclose(found, expected, rtol=0, atol=1e-12)
+
+
+def test_labelled_spans_count_from_the_start_of_the_untrimmed_text(task, tmp_path):
+    save_model(train_baseline("svm", task, "spans").model, tmp_path / "svm.model")
+    (tmp_path / "posts.csv").write_bytes(b'id,body\n1,"  casa\r\nmare rabbia sera "\n2,mare\n')
+    label_posts(tmp_path / "svm.model", tmp_path / "posts.csv", tmp_path / "out.jsonl", text="body")
+    first, second = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert first["body"] == "  casa\r\nmare rabbia sera "
+    assert (json.loads(first["words"]), json.loads(second["words"])) == ([[13, 19]], [])
 
 
 def listed(*arguments):
@@ -176,3 +183,13 @@ def test_a_corpus_report_takes_one_label_and_refuses_other_kinds_by_name(task):
         task_corpus(task, "joint")
     assert task_corpus(task, "joint", label="scared")
     assert task_corpus(task, "set", label="angry")
+
+
+@pytest.mark.parametrize("track", ["absent", "joint", "distribution"])
+def test_a_track_that_matches_by_position_takes_a_baselines_run(track, task, tmp_path):
+    spec = write_kinds_task(tmp_path) / "task.yaml"
+    spec.write_text(spec.read_text().replace('"external_data"', '"match": "position", "external_data"'))
+    by_id, by_position = (
+        answers_in(train_baseline("svm", one, track).run, one, track) for one in (task, load_task(tmp_path))
+    )
+    assert np.array_equal(by_id, by_position)

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from giuria_data_schema.errors import Refusal
 from giuria_data_schema.kinds import Answers, Kind, LabelKind
-from giuria_scorer.metrics import Metric, declared_metric, find_metric, metric_names
+from giuria_scorer.metrics import Metric, declared_metric, default_metric, find_metric, metric_names
+from giuria_scorer.metrics.base import MetricFailure
 
 SHIFTS = np.arange(-40, 41) / 10
 """What may be added to a class's log-odds."""
 _MOST_ROWS = 20_000
 _GAIN_ROUNDS = 4
+_POST_WEIGHT = 2**30
+_SMALL_POST_WEIGHT = 8
 
 Merit = Callable[[np.ndarray], np.ndarray]
 """From confusion matrices [matrix x gold x predicted] to a figure for each that is higher when better."""
@@ -26,7 +30,14 @@ class Goal:
     metric: str
 
     def metric_on(self, gold: Answers) -> Metric:
-        return find_metric(self.metric, self.kind, gold)
+        """The metric, or the kind's default where it is undefined on this gold, as AUC is on soft labels."""
+        metric = find_metric(self.metric, self.kind)
+        try:
+            return metric.fitted(self.kind, gold)
+        except MetricFailure:
+            raise
+        except Refusal:
+            return find_metric(default_metric(self.kind), self.kind, gold)
 
     def merit(self, gold: Answers) -> Callable[[Answers], float]:
         """The function from a run to its score on this gold, negated where lower is better."""
@@ -37,8 +48,17 @@ class Goal:
         """The merit of confusions between the answers `classes`, which the gold has `counts` times each."""
         metric = self.metric_on(np.repeat(classes, np.ceil(counts).astype(int), axis=0))
         gold, run = np.divmod(np.arange(len(classes) ** 2), len(classes))
-        scorer = metric.scorer(self.kind, classes[gold], classes[run])
-        return lambda matrices: metric.direction * scorer(matrices.reshape(len(matrices), -1).T)
+        merits = _merits(metric, self.kind, classes[gold], classes[run])
+        return lambda matrices: merits(matrices.reshape(len(matrices), -1).T)
+
+
+def _merits(metric: Metric, kind: Kind, gold: Answers, run: Answers) -> Callable[[np.ndarray], np.ndarray]:
+    """The function from `_whole` weights [items x weightings] to scores, negated where lower is better."""
+    scorer = metric.scorer(kind, gold, run)
+    if metric.additive:
+        return lambda weights: metric.direction * scorer(weights)
+    # A plug-in takes its weights for counts of items, and may repeat each item that often.
+    return lambda weights: metric.direction * scorer(np.rint(weights * (_SMALL_POST_WEIGHT / _POST_WEIGHT)))
 
 
 def label_merit(metric: str | Goal, labels: list[str], counts: np.ndarray) -> Merit:
@@ -81,7 +101,7 @@ def _confusions(truth: np.ndarray, label: int, rival: np.ndarray, lead: np.ndarr
 
 def _whole(truth: np.ndarray) -> np.ndarray:
     """Soft counts as whole numbers, which add up exactly: a class never predicted has 0, not 1e-16."""
-    return np.rint(truth * 2**30)
+    return np.rint(truth * _POST_WEIGHT)
 
 
 def best_shifts(logs: np.ndarray, truth: np.ndarray, merit: Merit) -> np.ndarray:
@@ -136,8 +156,7 @@ def best_value_shifts(odds: np.ndarray, gold: Answers, goal: Goal) -> np.ndarray
         share = (gold[:, value] + 0.5 + np.tanh(odds[:, value] / 2) / 2) / 2
         chosen = odds[:, value, None] + SHIFTS > 0
         weights = [_whole(part)[:, None] * side for part in (1 - share, share) for side in (~chosen, chosen)]
-        scores = metric.scorer(goal.kind, golds, runs)(np.concatenate(weights))
-        shifts[value] = _best_shift(metric.direction * scores)
+        shifts[value] = _best_shift(_merits(metric, goal.kind, golds, runs)(np.concatenate(weights)))
     return shifts
 
 
