@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import Message, excerpt, quoted, refuse
 from ..kinds import Kind, kind_class, make_kind
 from ..kinds.classes import MOST_LABELS, column_classes, sorted_classes
-from ..kinds.decimals import numbers_in
+from ..kinds.decimals import numbers_in, numbers_of_like_cells
 from ..kinds.distribution import SUM_TOLERANCE
 from ..kinds.literals import flat_literal
 from ..kinds.sets import FLAGS, set_members
@@ -58,15 +58,16 @@ def _members(table: Table, column: str) -> Table:
 def _distribution_values(cells: Column) -> tuple[str, ...]:
     """The keys of objects; else a number from 0 for each entry of lists; else 0 and 1, or plain labels."""
     first_bytes = cells.first_bytes()
-    objects = (flat_literal(cell) for cell in set(cells.take(np.flatnonzero(first_bytes == ord("{")))))
+    rows = np.flatnonzero(first_bytes == ord("{"))
+    alike = len(rows) == len(cells) and numbers_of_like_cells(cells) is not None
+    objects = map(flat_literal, set(cells.take(rows[:1] if alike else rows)))
     orders = {tuple(content) for content in objects if isinstance(content, dict)}
     keys = [key for order in orders for key in order]
     if len(orders) == 1 and np.all(first_bytes == ord("{")):
         return tuple(keys)
     if not keys:
         sizes = [len(content) for cell in cells[:_SAMPLE_ROWS] if (content := flat_literal(cell))]
-        numbers = numbers_in(cells)
-        if max(sizes, default=0) > 1 or np.any((numbers > 0) & (numbers < 1)):
+        if max(sizes, default=0) > 1 or np.any(np.abs(numbers_in(cells) - 0.5) < 0.5):
             return tuple(map(str, range(max(2, int(np.median(sizes or [2]))))))
     values = sorted_classes([*keys, *(cell for cell in set(cells) if cell[:1] != "{" and not _is_list(cell))])
     return ("0", "1") if set(values) <= {"0", "1"} else values

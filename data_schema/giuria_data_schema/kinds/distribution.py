@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from ..errors import Message, Problem, quoted
-from ..tables.cells import END, Column
+from ..tables.cells import Column
 from ..tables.table import Table
 from .base import Answers
-from .decimals import load_numbers, number_in, numbers_in, plain_numbers, store_numbers
+from .decimals import load_numbers, number_in, numbers_in, numbers_of_like_cells, store_numbers
 from .flaws import VALID, Flaw, flaw_problems, joined_cells
 from .literals import flat_literal
 from .per_value import MOST_CHARACTERS, PerValueKind
@@ -91,14 +91,26 @@ class DistributionKind(PerValueKind):
         return answers, flaw_problems(table, found, self._flaws(), joined_cells(columns), required)
 
     def _checked(self, cells: Column) -> _Checked:
-        lists = _plain_lists(cells, len(self.values))
-        if lists is not None:
-            return _rescaled(lists, np.zeros(len(cells), np.int8))
+        if (order := self._order_in(cells[0]) if len(cells) else None) is not None:
+            numbers = numbers_of_like_cells(cells)
+            if numbers is not None and numbers.shape[1] == len(self.values):
+                return _rescaled(numbers[:, order], np.zeros(len(cells), np.int8))
         spellings, codes = cells.factorised()
         answers, found = _rescaled(*self._read_cells(spellings))
         answers, found = answers[codes], found[codes]
         found[self.is_absent(cells)] = _ABSENT
         return answers, found
+
+    def _order_in(self, cell: str) -> list[int] | None:
+        """Where each value stands in a list, or in an object that has them all. Else None."""
+        content = flat_literal(cell[:MOST_CHARACTERS])
+        if content is None or len(content) != len(self.values):
+            return None
+        indices = list(
+            map(label_matcher(self.values), content) if isinstance(content, dict) else range(len(content))
+        )
+        wanted = range(len(self.values))
+        return list(map(indices.index, wanted)) if set(indices) == set(wanted) else None
 
     def _read_cells(self, cells: list[str]) -> _Checked:
         """The numbers in each cell, before they are checked."""
@@ -184,17 +196,6 @@ class DistributionKind(PerValueKind):
 
     def from_bytes(self, stored: bytes) -> Answers:
         return load_numbers(stored).reshape(-1, len(self.values))
-
-
-def _plain_lists(cells: Column, size: int) -> np.ndarray | None:
-    """The numbers of a column in which every cell is like `[0.2, 0.8]`, read at once. Else None."""
-    data = bytes(cells.data[: cells.starts[-1]])
-    if not len(cells) or np.any(cells.first_bytes() != ord("[")) or data.count(b"]" + END) != len(cells):
-        return None
-    if data.translate(None, b"0123456789+-.eE ") != (b"[" + b"," * (size - 1) + b"]" + END) * len(cells):
-        return None
-    numbers = plain_numbers(data[:-1].translate(bytes.maketrans(b",", END), b"[]"))
-    return None if numbers is None else numbers.reshape(-1, size)
 
 
 def _rescaled(numbers: np.ndarray, found: np.ndarray) -> _Checked:

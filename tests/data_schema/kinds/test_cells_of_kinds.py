@@ -266,3 +266,14 @@ def test_the_stored_bytes_of_several_labels_never_change():
     parts = [zlib.compress(struct.pack("<3h", *codes)) for codes in [(1, 1, 0), (0, 1, 0)]]
     stored = b"".join(struct.pack("<I", len(part)) + part for part in parts)
     assert IRONY.from_bytes(stored).tolist() == [(1, 0), (1, 1), (0, 0)]
+
+
+def test_objects_are_read_by_their_keys_whatever_their_order():
+    first, other = '{"yes": 0.5, "no": 0.125, "maybe": 0.375}', '{"yes": 0.5, "maybe": 0.125, "no": 0.375}'
+    assert read(THREE, first, first) == [[0.125, 0.375, 0.5]] * 2
+    assert read(THREE, first, other) == [[0.125, 0.375, 0.5], [0.375, 0.125, 0.5]]
+
+
+@pytest.mark.parametrize("cell", ["[0, 0, ]1", "0[.5, 0.5, 0]", "[0.5, , 0.5]"])
+def test_a_broken_list_among_plain_ones_is_refused(cell):
+    assert flaws(THREE, {"label": ["[1, 0, 0]", cell]})[0][1] == (3,)
