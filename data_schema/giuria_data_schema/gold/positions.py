@@ -12,11 +12,12 @@ from operator import ne
 import numpy as np
 
 from ..errors import Message, Problem, excerpt
-from ..kinds.tags import UNKNOWN_TOKEN, tokens
+from ..kinds.tags import UNKNOWN_TOKEN, token_count, tokens
 from ..tables.table import Table
 from .items import Items
 
 _FEWEST_TOKENS_TO_RECOGNISE = 3
+_SAMPLE_ITEMS = 2_000
 
 
 def match_positions(table: Table, items: Items) -> tuple[np.ndarray, list[Problem]]:
@@ -29,35 +30,50 @@ def match_positions(table: Table, items: Items) -> tuple[np.ndarray, list[Proble
         cause = Message("This is a CoNLL file, but “%(label)s” does not take tags.", label=items.label)
         return indices, [Problem("not-tags", cause, items.kind.describe())]
     # A file of tags alone has no column of tokens, and its tags are counted in their place.
-    has_tokens, own, given = table.layout.has_tokens, table.columns[1][:], list(items.texts)
+    own, given = table.columns[1][:], list(items.texts)
     shared = min(len(own), len(given))
     indices[:shared] = np.arange(shared)
-    respelled, strangers = 0, []
-    for row in np.flatnonzero(np.fromiter(map(ne, own, given), bool, shared)).tolist():
-        found, wanted = own[row].casefold().split(" "), tokens(given[row].casefold())
-        if len(found) != len(wanted):
-            indices[row] = -1
-        elif has_tokens and given[row].strip(f" {UNKNOWN_TOKEN}"):
-            respelled += (changed := sum(map(ne, found, wanted)))
-            strangers += [row] * (2 * changed > len(found))
-    astray = np.flatnonzero(indices[:shared] < 0)
-    if not len(astray) and respelled and 2 * respelled > sum(text.count(" ") + 1 for text in own[:shared]):
-        return np.full(len(table), -1, np.intp), [_other_tokens(table, strangers[0], given)]
-    moved = _moved_rows(own, given, strangers)
-    indices[moved] = -1
-    if len(astray) and astray[0] < min(moved, default=shared):
-        problems = [_other_length(table, int(astray[0]), given)]
-    else:
-        problems = [_other_order(table, moved[0], given)] if moved else []
-    return indices, problems + (
-        [_other_count(table, given, bool(problems))] if len(own) != len(given) else []
-    )
+    differing = np.flatnonzero(np.fromiter(map(ne, own, given), bool, shared)).tolist()
+    astray = [row for row in differing if own[row].count(" ") + 1 != token_count(given[row])]
+    indices[astray] = -1
+    moved = []
+    if differing and table.layout.has_tokens and any(text.strip(f" {UNKNOWN_TOKEN}") for text in given):
+        if not astray and _are_other_tokens(own[:shared], given[:shared]):
+            row = next(row for row in differing if _are_other_tokens([own[row]], [given[row]]))
+            return np.full(len(table), -1, np.intp), [_other_tokens(table, row, given)]
+        moved = _moved_rows(own, given, differing)
+        indices[moved] = -1
+    problems = []
+    if moved and moved[0] <= min(astray, default=shared):
+        problems.append(_other_order(table, moved[0], given))
+    elif astray:
+        problems.append(_other_length(table, astray[0], given))
+    if len(own) != len(given):
+        problems.append(_other_count(table, given, bool(problems)))
+    return indices, problems
 
 
-def _moved_rows(own: Sequence[str], given: Sequence[str], strangers: Sequence[int]) -> list[int]:
-    """Those of the rows whose tokens mostly differ from their item's that have another item's tokens."""
-    texts = {" ".join(tokens(text)) for text in given} if strangers else set()
-    return [r for r in strangers if own[r] in texts and own[r].count(" ") + 1 >= _FEWEST_TOKENS_TO_RECOGNISE]
+def _are_other_tokens(own: Sequence[str], given: Sequence[str]) -> bool:
+    """Whether most tokens differ by more than letter case, judged on texts from all over the file."""
+    step = len(own) // _SAMPLE_ITEMS + 1
+    differs = [
+        differ
+        for text, other in zip(own[::step], given[::step], strict=True)
+        for differ in map(ne, text.casefold().split(" "), tokens(other.casefold()))
+    ]
+    return 2 * sum(differs) > len(differs)
+
+
+def _moved_rows(own: Sequence[str], given: Sequence[str], differing: Sequence[int]) -> list[int]:
+    """Those of the `differing` rows that have another item's tokens, and mostly not their own item's."""
+    texts = {" ".join(tokens(text)) if text[:1] == "[" else text for text in given}
+    return [
+        row
+        for row in differing
+        if own[row] in texts
+        and own[row].count(" ") + 1 >= _FEWEST_TOKENS_TO_RECOGNISE
+        and _are_other_tokens([own[row]], [given[row]])
+    ]
 
 
 def _beginning(text: str) -> str:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, count, pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -210,8 +210,12 @@ class SequenceKind(Kind):
         return self.pack(tuple(entries[low:high]) for low, high in pairwise(accumulate(lengths, initial=0)))
 
     def factorise(self, *answers: Answers) -> tuple[Answers, Sequence[np.ndarray]]:
-        index = {answer: number for number, answer in enumerate(sorted(set(chain(*answers))))}
-        return self.pack(index), [np.fromiter(map(index.__getitem__, part), np.intp) for part in answers]
+        first_seen: dict[Answer, int] = defaultdict(count().__next__)
+        indices = [np.fromiter(map(first_seen.__getitem__, part), np.intp, len(part)) for part in answers]
+        distinct = list(first_seen)
+        order = np.array(sorted(range(len(distinct)), key=distinct.__getitem__), np.intp)
+        ranks = np.argsort(order)
+        return self.pack(distinct)[order], [ranks[part] for part in indices]
 
     def notes(self, answers: Answers) -> list[Message]:
         if len(self.span_rows(answers)):

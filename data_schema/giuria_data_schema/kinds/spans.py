@@ -85,6 +85,11 @@ class SpansKind(SequenceKind):
 
         return read
 
+    @classmethod
+    def types_in(cls, cells: Sequence[str]) -> tuple[str, ...]:
+        # Lists of offsets, which have no inner bracket, need not be parsed for this.
+        return super().types_in([cell for cell in cells if cell.rfind("[") or "(" in cell or "{" in cell])
+
     def misfit(self, answer: Answer, text: str) -> Unreadable | None:
         for start, end, _ in answer:
             if end > len(text):

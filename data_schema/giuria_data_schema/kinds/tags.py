@@ -27,9 +27,19 @@ def tokens(text: str) -> list[str]:
     """An item's tokens. Its text has spaces, tabs or line ends between them, or is a list of them."""
     if text.startswith(('["', "['")) and (entries := listed(text)):
         return list(map(str, entries))
-    parts = text.split(" ")
-    is_plain = "" not in parts and "\n" not in text and "\t" not in text and "\r" not in text
-    return parts if is_plain else _TOKEN.findall(text)
+    return text.split(" ") if _is_plain(text) else _TOKEN.findall(text)
+
+
+def token_count(text: str) -> int:
+    """The number of an item's `tokens`."""
+    return text.count(" ") + 1 if _is_plain(text) and text[0] != "[" else len(tokens(text))
+
+
+def _is_plain(text: str) -> bool:
+    """Whether the text has one space between its tokens, and no other white space."""
+    if not text or text[0] == " " or text[-1] == " ":
+        return False
+    return "  " not in text and "\n" not in text and "\t" not in text and "\r" not in text
 
 
 class TagsKind(SequenceKind):
@@ -62,7 +72,7 @@ class TagsKind(SequenceKind):
         return conll_text(map(tokens, texts), ([names[code] for code in answer] for answer in answers))
 
     def empty(self, text: str | None) -> Answer:
-        return (0,) * len(tokens(text or ""))
+        return (0,) * token_count(text or "")
 
     def stand_in_texts(self, gold: Answers) -> Sequence[str]:
         return [" ".join(UNKNOWN_TOKEN * len(answer)) for answer in gold]
@@ -122,7 +132,7 @@ class TagsKind(SequenceKind):
         return read
 
     def misfit(self, answer: Answer, text: str) -> Unreadable | None:
-        count = len(tokens(text))
+        count = token_count(text)
         return None if count == len(answer) else Unreadable("tag-count", f"{len(answer)} ≠ {count}")
 
     def explain(self, code: str, count: int) -> tuple[Message, Message]:

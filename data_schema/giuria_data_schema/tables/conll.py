@@ -17,11 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..limits import Limits, cell_too_large
-from .cells import PADDING, Column, Grid
+from .cells import Column, Grid
 from .column_names import is_familiar_header, is_familiar_name, name_key
-from .layout import ConllColumns, Layout, Part
+from .layout import CONLL, ConllColumns, Layout, Part
 
-FORMAT = "CoNLL"
 NO_TAG = "_"
 """Stands in a cell for the tag of a line that has none."""
 _SPACE_IN_TOKEN = "\xa0"
@@ -151,7 +150,7 @@ def conll_parts(
             chain(*zip(ids, *[items.texts] * has_text, *[items.tags] * len(labels), strict=True))
         )
         row_starts = np.arange(len(ids) + 1) * len(header)
-        yield Grid(cells, row_starts, np.asarray(items.lines, np.intp), format=FORMAT), layout
+        yield Grid(cells, row_starts, np.asarray(items.lines, np.intp), format=CONLL), layout
 
 
 def _whole_items(
@@ -177,12 +176,13 @@ def _whole_items(
 def _sentences(block: bytes, line: int, shape: Shape) -> _Items:
     """The items of a block that starts on `line`. The whole block is cut at once, for speed."""
     block = _prepared(block, shape)
-    fields = Column(block.translate(bytes.maketrans(b" \t\n", b"\0\0\0")) + PADDING, _field_starts(block))
-    is_line_end = np.frombuffer(block, np.uint8)[fields.starts[1:] - 1] == ord("\n")
-    filled = np.flatnonzero(fields.lengths())
-    counts = np.bincount((np.cumsum(is_line_end) - is_line_end)[filled], minlength=block.count(b"\n"))
-    last = np.cumsum(counts) - 1
-    first = last - counts + 1
+    codes = np.frombuffer(block, np.uint8)
+    # Each field is taken with the space, tab or line feed that ends it.
+    ends = np.flatnonzero((codes == ord(" ")) | (codes == ord("\t")) | (codes == ord("\n")))
+    sizes = np.diff(ends, prepend=-1)
+    filled = np.flatnonzero(sizes > 1)
+    last = np.cumsum(sizes > 1)[codes[ends] == ord("\n")] - 1  # For each line, an index into `filled`.
+    counts = np.diff(last, prepend=-1)
     is_token = counts > 0
     if 0 <= shape.header_line - line < len(counts):
         is_token[shape.header_line - line] = False
@@ -190,15 +190,15 @@ def _sentences(block: bytes, line: int, shape: Shape) -> _Items:
     rows = np.flatnonzero(is_token)
     if not len(rows):
         return _Items((), (), ())
-    starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
-    token = np.minimum(first[rows] + (shape.token or 0), last[rows])
-    tags = []
-    if shape.tagged:
-        has_tag = (last[rows] > token) | (shape.token is None)
-        tags = _joined(fields.take(np.where(has_tag, filled[last[rows]], -1)), starts)
-        if not has_tag.all():
-            tags = [" ".join(tag or NO_TAG for tag in cell.split(" ")) for cell in tags]
-    return _Items((rows[starts] + line).tolist(), _joined(fields.take(filled[token]), starts), tags)
+    starts, last = np.flatnonzero(np.diff(rows, prepend=-2) > 1), last[rows]
+    token = np.minimum(last - counts[rows] + 1 + (shape.token or 0), last)
+    tags = _joined(codes, sizes, filled[last], starts) if shape.tagged else []
+    if shape.tagged and shape.token is not None and (untagged := last == token).any():
+        tags = [
+            " ".join(NO_TAG if lacks else tag for tag, lacks in zip(cell.split(" "), mask, strict=True))
+            for cell, mask in zip(tags, np.split(untagged, starts[1:]), strict=True)
+        ]
+    return _Items((rows[starts] + line).tolist(), _joined(codes, sizes, filled[token], starts), tags)
 
 
 def _prepared(block: bytes, shape: Shape) -> bytes:
@@ -210,12 +210,6 @@ def _prepared(block: bytes, shape: Shape) -> bytes:
         if b" " in block:
             block = re.sub(rb" (?<=[^\s#] ) *(?=[^\s][^\t\n]*\t\S)", space, block)
     return block
-
-
-def _field_starts(block: bytes) -> np.ndarray:
-    """The offset after each space, tab and line feed, and 0."""
-    codes = np.frombuffer(b"\n" + block, np.uint8)
-    return np.flatnonzero((codes == ord(" ")) | (codes == ord("\t")) | (codes == ord("\n")))
 
 
 def _drop_markers(block: bytes, is_token: np.ndarray) -> None:
@@ -233,12 +227,17 @@ def _drop_markers(block: bytes, is_token: np.ndarray) -> None:
         is_token[row] &= words == 2 or (row + 1 < len(is_token) and is_token[row + 1])
 
 
-def _joined(cells: Column, starts: np.ndarray) -> list[str]:
-    """The cells joined by spaces, with a new text from each of the rows `starts`."""
-    data = np.frombuffer(cells.data, np.uint8)[: cells.starts[-1] - 1].copy()
-    data[cells.starts[1:-1] - 1] = ord(" ")
-    data[cells.starts[starts[1:]] - 1] = 0
-    return data.tobytes().decode().split("\0")
+def _joined(codes: np.ndarray, sizes: np.ndarray, fields: np.ndarray, starts: np.ndarray) -> list[str]:
+    """The `fields` of a block joined by spaces, with a new text from each of the positions `starts`.
+
+    `codes` are the block's bytes, and `sizes` those of all its fields, each with the byte that ends it.
+    """
+    chosen = np.zeros(len(sizes), bool)
+    chosen[fields] = True
+    data, ends = codes[np.repeat(chosen, sizes)], np.cumsum(sizes[fields]) - 1
+    data[ends] = ord(" ")
+    data[ends[starts[1:] - 1]] = 0
+    return data[:-1].tobytes().decode().split("\0")
 
 
 def _posts(block: bytes, line: int) -> _Items:

@@ -12,6 +12,7 @@ import numpy as np
 from .cells import Grid
 
 SPACE_SEPARATED = "space-separated"
+CONLL = "CoNLL"
 COMMENT_START = re.compile(r"#+$|#\S*\s|```")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import excerpt
 from .column_names import require_column
+from .layout import CONLL
 from .table import Table
 
 
@@ -44,6 +45,9 @@ class Reading(NamedTuple):
         columns = (self.id_column, self.label_column)
         ids, labels = (f"“{excerpt(name)}”" if self.header else name for name in columns)
         matched = f"ids in {ids}" if self.id_column else "matched by position"
+        if self.format == CONLL:
+            matched = "ids in the token numbers" if self.id_column else matched
+            return f"{CONLL}, {self.rows:,} items from line {self.first_line}, {matched}, tags in the last column"
         return (
             f"{self.format}, {'with a' if self.header else 'no'} header, {self.rows:,} rows from line "
             f"{self.first_line}, {matched}, labels in {labels}"
