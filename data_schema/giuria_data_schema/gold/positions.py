@@ -12,7 +12,8 @@ from operator import ne
 import numpy as np
 
 from ..errors import Message, Problem, excerpt
-from ..kinds.tags import UNKNOWN_TOKEN, token_count, tokens
+from ..kinds.tags import UNKNOWN_TOKEN, token_counts, tokens
+from ..tables.cells import Column
 from ..tables.table import Table
 from .items import Items
 
@@ -30,12 +31,15 @@ def match_positions(table: Table, items: Items) -> tuple[np.ndarray, list[Proble
         cause = Message("This is a CoNLL file, but “%(label)s” does not take tags.", label=items.label)
         return indices, [Problem("not-tags", cause, items.kind.describe())]
     # A file of tags alone has no column of tokens, and its tags are counted in their place.
-    own, given = table.columns[1][:], list(items.texts)
-    shared = min(len(own), len(given))
+    found, wanted = table.columns[1], Column.of(items.texts)
+    shared = min(len(found), len(wanted))
     indices[:shared] = np.arange(shared)
-    differing = np.flatnonzero(np.fromiter(map(ne, own, given), bool, shared)).tolist()
-    astray = [row for row in differing if own[row].count(" ") + 1 != token_count(given[row])]
+    if found == wanted:
+        return indices, []
+    astray = np.flatnonzero(token_counts(found)[:shared] != token_counts(wanted)[:shared]).tolist()
     indices[astray] = -1
+    own, given = found[:], wanted[:]
+    differing = np.flatnonzero(np.fromiter(map(ne, own, given), bool, shared)).tolist()
     moved = []
     if differing and table.layout.has_tokens and any(text.strip(f" {UNKNOWN_TOKEN}") for text in given):
         if not astray and _are_other_tokens(own[:shared], given[:shared]):

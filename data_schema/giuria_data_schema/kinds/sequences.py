@@ -7,7 +7,7 @@ import re
 import zlib
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, count, pairwise
@@ -61,8 +61,10 @@ class SequenceKind(Kind):
         """A function from a filled cell to its answer, which raises Unreadable."""
 
     @abstractmethod
-    def misfit(self, answer: Answer, text: str) -> Unreadable | None:
-        """Why the answer cannot be one for this text, if it cannot."""
+    def misfits(
+        self, distinct: Answers, codes: np.ndarray, texts: Column
+    ) -> Iterator[tuple[int, Unreadable]]:
+        """Each row whose answer, `distinct[codes[row]]`, cannot be one for its text, and why."""
 
     @abstractmethod
     def empty(self, text: str | None) -> Answer:
@@ -90,9 +92,9 @@ class SequenceKind(Kind):
         return np.fromiter(answers, object)
 
     def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
-        found = self._read(cells, None)
-        valid = np.array([type(one) is tuple for one in found], bool)
-        return self.pack(one if type(one) is tuple else () for one in found), valid
+        spellings, codes = Column.of(cells).factorised()
+        distinct, flaws, _ = self._read(spellings)
+        return distinct[codes], ~np.isin(codes, list(flaws))
 
     def parse(
         self,
@@ -101,42 +103,46 @@ class SequenceKind(Kind):
         required: np.ndarray | None = None,
         texts: Sequence[str] | None = None,
     ) -> tuple[Answers, list[Problem]]:
-        found = self._read(cells, texts)
-        flaws: dict[str, list[tuple[int, Unreadable]]] = defaultdict(list)
-        for row, one in enumerate(found):
-            if isinstance(one, Unreadable):
-                found[row] = () if texts is None else self.empty(texts[row])
-                if required is None or required[row]:
-                    flaws[one.code].append((row, one))
-        answers = self.pack(found)
-        problems = [self._problem(table, code, rows) for code, rows in flaws.items()]
+        spellings, codes = cells.factorised()
+        distinct, flaw_of_code, absent = self._read(spellings)
+        answers = distinct[codes]
+        is_unread = np.zeros(len(spellings), bool)
+        is_unread[[*flaw_of_code, *absent]] = True
+        unread = np.flatnonzero(is_unread[codes]).tolist()
+        flaws = {row: flaw_of_code[codes[row]] for row in unread if codes[row] in flaw_of_code}
+        if texts is not None:
+            misfits = self.misfits(distinct, codes, Column.of(texts))
+            flaws |= {row: flaw for row, flaw in misfits if not is_unread[codes[row]]}
+            for row in {*unread, *flaws}:
+                answers[row] = self.empty(texts[row])
+        by_code: dict[str, list[tuple[int, Unreadable]]] = defaultdict(list)
+        for row in sorted(flaws):
+            if required is None or required[row]:
+                by_code[flaws[row].code].append((row, flaws[row]))
+        problems = [self._problem(table, code, rows) for code, rows in by_code.items()]
         return answers, problems or self.column_problems(table, cells, answers)
 
     def column_problems(self, table: Table, cells: Column, answers: Answers) -> list[Problem]:
         """The problems of a column whose cells are each valid."""
         return []
 
-    def _read(self, cells: Sequence[str], texts: Sequence[str] | None) -> list[Any]:
-        """For each cell its answer, or an Unreadable. Each distinct cell is parsed once."""
+    def _read(self, cells: Sequence[str]) -> tuple[Answers, dict[int, Unreadable], list[int]]:
+        """The cells' answers; by index, why some cells hold none; and the indices of the `absent` value."""
         read_cell = self.cell_reader(self._type_index())
-        absent = None if self.absent is None else label_key(self.absent)
-
-        def read(cell: str) -> Answer | Unreadable | None:
-            if absent is not None and label_key(cell) == absent:
-                return None
-            try:
-                return read_cell(cell) if cell else Unreadable("empty-answer")
-            except Unreadable as flaw:
-                return Unreadable(*flaw.args)  # Without the traceback, which would keep its frames.
-
-        spellings, codes = Column.of(cells).factorised()
-        found = map(list(map(read, spellings)).__getitem__, codes.tolist())
-        if texts is None:
-            return [() if one is None else one for one in found]
-        return [
-            self.empty(text) if one is None else (type(one) is tuple and self.misfit(one, text)) or one
-            for one, text in zip(found, texts, strict=True)
-        ]
+        absent_key = None if self.absent is None else label_key(self.absent)
+        answers: list[Answer] = [()] * len(cells)
+        flaws, absent = {}, []
+        for index, cell in enumerate(cells):
+            if absent_key is not None and label_key(cell) == absent_key:
+                absent.append(index)
+            elif not cell:
+                flaws[index] = Unreadable("empty-answer")
+            else:
+                try:
+                    answers[index] = read_cell(cell)
+                except Unreadable as flaw:
+                    flaws[index] = Unreadable(*flaw.args)  # Without the traceback, which keeps its frames.
+        return self.pack(answers), flaws, absent
 
     def _type_index(self) -> TypeIndex:
         """The matcher of one column's types. Without declared types, the column may use one of any name."""
@@ -251,14 +257,16 @@ def json_texts(names: Iterable[str]) -> list[str]:
 
 def listed(cell: str) -> Sequence[Any] | None:
     """The entries of a list, perhaps nested, written as JSON or as Python and NumPy print it; else None."""
-    with suppress(ValueError, RecursionError):
+    try:
         entries, end = _DECODE(cell)
-        if end == len(cell):
-            return entries if type(entries) is list else None
-    with suppress(ValueError, RecursionError):
-        entries = json.loads(_as_json(cell))
-        return entries if type(entries) is list else None
-    return None
+    except (ValueError, RecursionError):
+        end = -1
+    if end != len(cell):
+        try:
+            entries = json.loads(_as_json(cell))
+        except (ValueError, RecursionError):
+            return None
+    return entries if type(entries) is list else None
 
 
 _PRINTED = (

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,6 +19,7 @@ MOST_SPANS = 10_000
 """In one answer. Consecutive offsets are one span."""
 LAST_OFFSET = 2**31 - 1
 _TYPE_KEYS = ("label", "labels", "type", "entity_group")
+_TWO_NUMBERS = r"[(\[] *[\d.]+[, ]+[\d.]+ *[)\]]"
 _FEWEST_BARE_PAIRS = 5
 
 
@@ -75,10 +77,6 @@ class SpansKind(SequenceKind):
                 spans = sorted({_span(entry, type_index, cell) for entry in entries})
             else:
                 spans = _merged_offsets([_offset(entry, cell) for entry in entries], type_index(None))
-            if spans[0][0] < 0:
-                raise Unreadable("negative-offset", str(spans[0][0]))
-            if (last := max(span[1] for span in spans)) > LAST_OFFSET:
-                raise Unreadable("span-past-end", str(last))
             if len(spans) > MOST_SPANS:
                 raise Unreadable("too-many-spans", cell)
             return tuple(spans)
@@ -88,23 +86,27 @@ class SpansKind(SequenceKind):
     @classmethod
     def types_in(cls, cells: Sequence[str]) -> tuple[str, ...]:
         # Lists of offsets, which have no inner bracket, need not be parsed for this.
-        return super().types_in([cell for cell in cells if cell.rfind("[") or "(" in cell or "{" in cell])
+        column = Column.of(cells)
+        outer = np.count_nonzero(column.first_bytes() == ord("["))
+        is_flat = column.data.count(b"[") == outer and b"(" not in column.data and b"{" not in column.data
+        return () if is_flat else super().types_in(cells)
 
-    def misfit(self, answer: Answer, text: str) -> Unreadable | None:
-        for start, end, _ in answer:
-            if end > len(text):
-                return Unreadable("span-past-end", f"[{start}, {end}] > {len(text)}")
-        return None
+    def misfits(
+        self, distinct: Answers, codes: np.ndarray, texts: Column
+    ) -> Iterator[tuple[int, Unreadable]]:
+        spans, last_ends = self.span_rows(distinct), np.zeros(len(distinct), np.int64)
+        np.maximum.at(last_ends, spans[:, 0], spans[:, 2])
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        for row in np.flatnonzero(last_ends[codes] > lengths).tolist():
+            yield row, Unreadable("span-past-end", f"{last_ends[codes[row]]} > {lengths[row]}")
 
     def column_problems(self, table: Table, cells: Column, answers: Answers) -> list[Problem]:
         """Refuses a column of [start, end] without their outer brackets, which would be two offsets each."""
         rows = []
-        for row, answer in enumerate(answers):
-            if answer:
-                if len(answer) != 2 or cells[row].count("[") != 1 or cells[row].count(",") != 1:
-                    if cells[row].count(",") != 1:
-                        return []
-                    continue
+        for row in (row for row, answer in enumerate(answers) if answer):
+            if not re.fullmatch(_TWO_NUMBERS, cells[row]):
+                return []
+            if len(answers[row]) == 2:
                 rows.append(row)
         if len(rows) < _FEWEST_BARE_PAIRS:
             return []
@@ -144,6 +146,7 @@ class SpansKind(SequenceKind):
 def _merged_offsets(offsets: list[int], type: int) -> list[Span]:
     """A span for each stretch of consecutive offsets."""
     ordered = sorted(set(offsets))
+    _check_bounds(ordered[0], ordered[-1] + 1)
     if ordered[-1] - ordered[0] + 1 == len(ordered):
         return [(ordered[0], ordered[-1] + 1, type)]
     spans, start, end = [], ordered[0], ordered[0]
@@ -163,8 +166,7 @@ def _span(entry: Any, type_index: TypeIndex, cell: str) -> Span:
     if len(parts) not in (2, 3):
         raise Unreadable("not-spans", cell)
     start, end = _offset(parts[0], cell), _offset(parts[1], cell)
-    if min(start, end) < 0:
-        raise Unreadable("negative-offset", str(min(start, end)))
+    _check_bounds(min(start, end), end)
     if end <= start:
         raise Unreadable("reversed-span", excerpt(f"[{start}, {end}]"))
     name = parts[2] if len(parts) == 3 else None
@@ -173,6 +175,13 @@ def _span(entry: Any, type_index: TypeIndex, cell: str) -> Span:
     if isinstance(name, list | tuple | dict):
         raise Unreadable("not-spans", cell)
     return start, end, type_index(None if name in (None, "") else str(name))
+
+
+def _check_bounds(least: int, end: int) -> None:
+    if least < 0:
+        raise Unreadable("negative-offset", str(least))
+    if end > LAST_OFFSET:
+        raise Unreadable("span-past-end", str(end))
 
 
 def _first(values: Iterable[Any]) -> Any:

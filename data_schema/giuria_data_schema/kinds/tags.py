@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
 
 import numpy as np
 
 from ..errors import Message, quoted
+from ..tables.cells import Column
 from ..tables.conll import NO_TAG, conll_text
 from .base import Answers
 from .sequences import Answer, SequenceKind, Span, TypeIndex, Unreadable, json_texts, listed
@@ -21,25 +22,27 @@ UNKNOWN_TOKEN = "_"
 _TAG = re.compile(r"([BI])(?:-(.+))?", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[ESLU](-.+)?")
 _TOKEN = re.compile(r"[^ \t\r\n]+")
+_IN_TOKEN = bytes(byte not in b" \t\r\n\0" for byte in range(256))
 
 
 def tokens(text: str) -> list[str]:
     """An item's tokens. Its text has spaces, tabs or line ends between them, or is a list of them."""
     if text.startswith(('["', "['")) and (entries := listed(text)):
         return list(map(str, entries))
-    return text.split(" ") if _is_plain(text) else _TOKEN.findall(text)
+    parts = text.split(" ")
+    is_plain = "" not in parts and "\n" not in text and "\t" not in text and "\r" not in text
+    return parts if is_plain else _TOKEN.findall(text)
 
 
-def token_count(text: str) -> int:
-    """The number of an item's `tokens`."""
-    return text.count(" ") + 1 if _is_plain(text) and text[0] != "[" else len(tokens(text))
-
-
-def _is_plain(text: str) -> bool:
-    """Whether the text has one space between its tokens, and no other white space."""
-    if not text or text[0] == " " or text[-1] == " ":
-        return False
-    return "  " not in text and "\n" not in text and "\t" not in text and "\r" not in text
+def token_counts(texts: Column) -> np.ndarray:
+    """The number of `tokens` in each text."""
+    in_token = np.frombuffer(texts.data.translate(_IN_TOKEN), bool)
+    last_bytes = np.flatnonzero(in_token[:-1] > in_token[1:])
+    counts = np.diff(np.searchsorted(last_bytes, texts.starts))
+    second_bytes = np.frombuffer(texts.data, np.uint8)[texts.starts[:-1] + 1]
+    for row in np.flatnonzero((texts.first_bytes() == ord("[")) & (second_bytes != ord(" "))).tolist():
+        counts[row] = len(tokens(texts[row]))
+    return counts
 
 
 class TagsKind(SequenceKind):
@@ -72,7 +75,7 @@ class TagsKind(SequenceKind):
         return conll_text(map(tokens, texts), ([names[code] for code in answer] for answer in answers))
 
     def empty(self, text: str | None) -> Answer:
-        return (0,) * token_count(text or "")
+        return (0,) * len(tokens(text or ""))
 
     def stand_in_texts(self, gold: Answers) -> Sequence[str]:
         return [" ".join(UNKNOWN_TOKEN * len(answer)) for answer in gold]
@@ -131,9 +134,12 @@ class TagsKind(SequenceKind):
 
         return read
 
-    def misfit(self, answer: Answer, text: str) -> Unreadable | None:
-        count = token_count(text)
-        return None if count == len(answer) else Unreadable("tag-count", f"{len(answer)} ≠ {count}")
+    def misfits(
+        self, distinct: Answers, codes: np.ndarray, texts: Column
+    ) -> Iterator[tuple[int, Unreadable]]:
+        found, wanted = np.fromiter(map(len, distinct), np.intp, len(distinct))[codes], token_counts(texts)
+        for row in np.flatnonzero(found != wanted).tolist():
+            yield row, Unreadable("tag-count", f"{found[row]} ≠ {wanted[row]}")
 
     def explain(self, code: str, count: int) -> tuple[Message, Message]:
         allowed = Message("The tags are %(tags)s.", tags=quoted(self.tags, 41))

@@ -96,6 +96,8 @@ class Column(Sequence[str]):
         starts = np.zeros(len(rows) + 1, np.intp)
         np.cumsum(sizes, out=starts[1:])
         if starts[-1] > _SHORT_CELL * len(rows):
+            if len(rows) == len(self) and np.array_equal(rows, np.arange(len(rows))):
+                return self
             spans = map(slice, origins.tolist(), (origins + sizes).tolist())
             return Column(b"".join([*(self.data[span] for span in spans), PADDING]), starts)
         if len(rows) and (size := sizes.max()) == sizes.min():  # As ids and labels often are.

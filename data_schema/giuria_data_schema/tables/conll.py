@@ -205,7 +205,8 @@ def _prepared(block: bytes, shape: Shape) -> bytes:
     """The block with no space in a token, and no empty token, where only tabs part the columns."""
     if shape.tabs:
         space = _SPACE_IN_TOKEN.encode()
-        if b"\n\t" in block or b"\n " in block or block[:1] in b" \t":
+        codes = np.frombuffer(b"\n" + block, np.uint8)
+        if np.any((codes[:-1] == ord("\n")) & ((codes[1:] == ord("\t")) | (codes[1:] == ord(" ")))):
             block = re.sub(rb"(?m)^ *(?=\t[^\s]+ *$)", space, block)
         if b" " in block:
             block = re.sub(rb" (?<=[^\s#] ) *(?=[^\s][^\t\n]*\t\S)", space, block)

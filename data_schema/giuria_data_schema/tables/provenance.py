@@ -47,7 +47,7 @@ class Reading(NamedTuple):
         matched = f"ids in {ids}" if self.id_column else "matched by position"
         if self.format == CONLL:
             matched = "ids in the token numbers" if self.id_column else matched
-            return f"{CONLL}, {self.rows:,} items from line {self.first_line}, {matched}, tags in the last column"
+            return f"{CONLL}, {self.rows:,} items from line {self.first_line}, {matched}"
         return (
             f"{self.format}, {'with a' if self.header else 'no'} header, {self.rows:,} rows from line "
             f"{self.first_line}, {matched}, labels in {labels}"

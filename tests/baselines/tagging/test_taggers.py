@@ -11,6 +11,7 @@ from giuria_baselines.tagging.decisions import SpanRule, TokenScores
 from giuria_baselines.tagging.token_features import TokenFeatures
 from giuria_baselines.tagging.units import tokenise
 from giuria_data_schema.kinds import make_kind
+from giuria_data_schema.tables.cells import Column
 
 TYPES = ["unused", "place", "person"]
 SPANS, TYPED_SPANS, TAGS = make_kind("spans", []), make_kind("spans", TYPES), make_kind("tags", TYPES)
@@ -72,7 +73,7 @@ def test_any_training_set_gives_valid_answers_for_any_text(name, kind, training,
     save_model(trained(name, kind, texts, answers), tmp_path / "model")
     model = load_model(tmp_path / "model")
     run = model.predict(ODD_TEXTS + texts)
-    assert not any(map(kind.misfit, run, ODD_TEXTS + texts))
+    assert not list(kind.misfits(run, np.arange(len(run)), Column.of(ODD_TEXTS + texts)))
     assert kind.answers(kind.cells(run))[0].tolist() == run.tolist()
     assert bool(len(kind.span_rows(run))) == (name != "majority" and training in ("usual", "one text"))
     assert [len(model.predict(few)) for few in ([], [""], ["uno"])] == [0, 1, 1]
