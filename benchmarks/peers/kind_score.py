@@ -57,7 +57,7 @@ def score(kind, gold, run):
         from sklearn.metrics import f1_score
 
         gold, run = (2 * side.iloc[:, 0] + side.iloc[:, 1] for side in (gold, run))
-        return f1_score(gold, run, labels=range(4), average="macro", zero_division=0)
+        return f1_score(gold, run, labels=gold.unique(), average="macro", zero_division=0)
     if kind == "set":
         from sklearn.metrics import f1_score
         from sklearn.preprocessing import MultiLabelBinarizer

@@ -14,9 +14,15 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from giuria_data_schema.errors import Message, quoted, refuse
 from giuria_data_schema.progress import Progress
-from giuria_scorer.inputs.naming import select, team_names, without_shared_prefix
-from giuria_scorer.inputs.references import AlignedRun, GoldFile, Settings, TaskGold, TestSet, with_track_keys
-from giuria_scorer.inputs.several_runs import file_name, named_runs, read_each
+from giuria_scorer.inputs.references import (
+    AlignedRun,
+    GoldFile,
+    Settings,
+    TaskGold,
+    TestSet,
+    file_name,
+    with_track_keys,
+)
 from giuria_scorer.metrics import canonical_name, find_metric
 from giuria_scorer.reports.report import FileReadings
 from giuria_scorer.reports.score import Score, further_metrics, further_scores, run_notes, score_answers
@@ -128,6 +134,8 @@ def compare(
     get no rank. `short_names` drops the leading words that all names share. `progress` counts the runs as
     they are read, then the resamples.
     """
+    from giuria_scorer.inputs.naming import select, without_shared_prefix
+    from giuria_scorer.inputs.several_runs import named_runs, read_each
     from giuria_scorer.reports.comparison import compare_answers
 
     reference, runs = _reference(gold, runs, task, track, split, _settings(reading, by))
@@ -176,6 +184,8 @@ def results_table(
 
     Teams are read from the runs' names; `team` is a regular expression whose group captures them instead.
     """
+    from giuria_scorer.inputs.naming import select, team_names
+    from giuria_scorer.inputs.several_runs import named_runs, read_each
     from giuria_scorer.reports.results import Results, track_results
 
     reference, runs = _reference(gold, runs, task, track, split, _settings(reading))
@@ -204,7 +214,8 @@ def results_table(
 def _metrics(test_set: TestSet, metric: str | None, also: str | Sequence[str]) -> tuple[str, list[str]]:
     """The metric to rank by and the further ones: the test set's own, and then those asked for."""
     ranked = canonical_name(metric) if metric else test_set.metric
-    further = further_metrics(ranked, [*test_set.also, *map(canonical_name, _listed(also))])
+    own = [test_set.metric, *test_set.also] if test_set.also else []
+    further = further_metrics(ranked, [*own, *map(canonical_name, _listed(also))])
     for name in (ranked, *further):
         find_metric(name, test_set.gold.items.kind)  # Refuses an unfit name before any long work.
     return ranked, further

@@ -10,7 +10,6 @@ import click
 from giuria_data_schema.errors import Refusal
 from giuria_data_schema.kinds import KIND_NAMES
 from giuria_data_schema.terminal import Command, format_option
-from giuria_scorer.inputs.naming import files_in
 from giuria_scorer.metrics import MetricFailure, canonical_name, metric_patterns
 from giuria_scorer.reports.report import FIGURE_FORMATS, FORMATS, Report
 
@@ -186,7 +185,11 @@ def protect_inputs(
     if len({path.resolve() for path in paths}) < len(paths):
         raise click.UsageError("Two outputs have the same name.")
     existing = list(filter(Path.exists, paths))
-    if task and existing and Path(task).is_dir():
+    if not existing:
+        return
+    from giuria_scorer.inputs.naming import files_in  # Kept out of the start-up of most commands.
+
+    if task and Path(task).is_dir():
         from giuria_data_schema.task.loading import load_task
 
         package = load_task(Path(task))

@@ -5,6 +5,7 @@ The modules for tasks load pydantic, so they are imported only when a task is gi
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -49,6 +50,11 @@ class AlignedRun(NamedTuple):
     answers: Answers
     gold: Reading | None
     run: Reading
+
+
+def file_name(run: Source | None) -> str | None:
+    """The run's path as text, or None for bytes or a data frame."""
+    return str(run) if isinstance(run, str | os.PathLike) else None
 
 
 class Settings(NamedTuple):

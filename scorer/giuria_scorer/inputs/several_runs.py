@@ -11,13 +11,9 @@ from giuria_data_schema.errors import Message, Problem, Refusal, refuse
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables.reading import Source
 from giuria_scorer.inputs.naming import files_in, run_names
+from giuria_scorer.inputs.references import file_name
 
 Result = TypeVar("Result")
-
-
-def file_name(run: Source | None) -> str | None:
-    """The run's path as text, or None for bytes or a data frame."""
-    return str(run) if isinstance(run, str | os.PathLike) else None
 
 
 def named_runs(runs: Any) -> dict[str, Source]:

@@ -80,7 +80,8 @@ class _Slices:
         ]
 
     def _values(self, metric: Metric, *, perfect: bool = False) -> Sequence[float | None]:
-        if metric.additive and not (metric.fit or metric.version):
+        # Built-in metrics of plain labels are defined on any slice, so all slices are added up at once.
+        if isinstance(self.kind, LabelKind) and metric.additive and not (metric.fit or metric.version):
             gold, run = self.pairs
             return metric.value(
                 self.totals(metric.statistics(self.kind, gold, gold if perfect else run))

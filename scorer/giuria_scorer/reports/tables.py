@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from giuria_scorer.reports.latex import escape as escape_latex
 
@@ -14,8 +15,7 @@ MISSING = "–"
 PAGE_ROWS = 45
 
 
-@dataclass(frozen=True)
-class ResultColumn:
+class ResultColumn(NamedTuple):
     """A column's heading. A numeric column is aligned to the right."""
 
     title: str
@@ -24,8 +24,7 @@ class ResultColumn:
     """A heading shared with the neighbouring columns."""
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     text: str
     bold: bool = False
     mark: str = ""
@@ -65,6 +64,8 @@ def decimal(value: float | None, digits: int = 4) -> str:
 
 def one_line(text: str) -> str:
     """Without line breaks or control characters, which could rewrite a terminal or end a row."""
+    if text.isascii() and text.isprintable():  # Spares most commands the pattern's compilation.
+        return " ".join(text.split())
     return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+", " ", text).strip()
 
 
