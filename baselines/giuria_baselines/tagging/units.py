@@ -96,7 +96,8 @@ def _token_pattern() -> re.Pattern[str]:
 
 
 def _cut_into_words(texts: Sequence[str]) -> _Cut:
-    by_text, places = [], []
+    by_text = []
+    places: list[tuple[int, int]] = []
     for text in texts:
         matches = list(_token_pattern().finditer(text))
         by_text.append(list(map(re.Match.group, matches)))

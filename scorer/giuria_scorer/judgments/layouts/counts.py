@@ -106,7 +106,7 @@ def _opposed_group(
     `is_everything` says that no other column could hold counts.
     """
     counts = np.column_stack([numbers[column] for column in columns])
-    judged = counts.any(axis=1)
+    judged = np.asarray(counts.any(axis=1))
     if judged.sum() < max(_FEWEST_ROWS, 0.75 * len(counts)):
         return None
     counts = counts[judged]
