@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..kinds import Answers, Kind, LabelKind
+from ..kinds.decimals import numbers_in
 from ..tables.cells import Column
 from ..tables.column_names import is_unnamed
 from ..tables.id_index import IdIndex
@@ -21,7 +22,7 @@ from . import leak_findings
 from .column_leaks import column_leaks
 from .findings import Finding
 from .id_leaks import id_leak, order_leak
-from .leaks import Leak, subset_leak
+from .leaks import NEAR_COPY, Leak, subset_leak
 from .order_leaks import id_form_pattern, id_order, order_pattern
 from .overlap import RowsCache
 from .sources import ColumnName, JoinedTable, add_column, edge_columns, extra_columns, joined_tables
@@ -32,6 +33,7 @@ MOST_ITEMS = 20_000
 """Columns are tried on a random sample of this many items, which bounds the time on large tasks."""
 _MOST_ORDERED_VIEWS = 8
 _LEAST_COPIED = 5
+_LEAST_CORRELATED = 20
 _ID_IN_TEXT = re.compile(r"\w+(?:[-.:/]\w+)*")
 
 
@@ -132,7 +134,7 @@ def _has_tags(task: TaskPackage, table: Table, secret: _Secret) -> bool:
 
 
 def _copied_answers(secret: _Secret, columns: Mapping[ColumnName, Column]) -> dict[ColumnName, Finding]:
-    """An error for each column that holds most of the answers other than the commonest one, as they are."""
+    """An error for each column that holds most of the answers but the commonest, or nearly their numbers."""
     kind, answers = secret.kind, secret.answers[secret.sample]
     if isinstance(kind, LabelKind) or not columns:  # A label is its own view.
         return {}
@@ -146,7 +148,20 @@ def _copied_answers(secret: _Secret, columns: Mapping[ColumnName, Column]) -> di
         is_varied = len(np.unique(indices[right])) > 1 and right.sum() > 0.9 * valid.sum()
         if is_varied and (right & telling).sum() >= max(_LEAST_COPIED, telling.sum() / 2):
             findings[name] = leak_findings.copied_answers(name, secret.label, float(right.mean()))
+        elif kind.graded and (correlation := _strongest_correlation(cells, answers)) ** 2 >= NEAR_COPY:
+            findings[name] = leak_findings.correlated_column(name, secret.label, correlation)
     return findings
+
+
+def _strongest_correlation(cells: Column, answers: Answers) -> float:
+    """Pearson's r between a column that is mostly numbers and the answers, or one value's probabilities."""
+    numbers = numbers_in(cells)
+    known = np.abs(numbers) < 1e100
+    if known.sum() < max(_LEAST_CORRELATED, len(known) / 2):
+        return 0
+    with np.errstate(all="ignore"):  # A constant has no correlation.
+        found = np.nan_to_num(np.corrcoef(numbers[known], answers[known].T)[0, 1:])
+    return float(found[np.abs(found).argmax()])
 
 
 def _shown_spans(
@@ -160,6 +175,8 @@ def _shown_spans(
             yield name, leak_findings.marked_spans(name, secret.label, marks)
         elif share := marked.share_named_by(cells):
             yield name, leak_findings.named_spans(name, secret.label, share)
+        elif share := marked.share_in_capitals(cells):  # Acronyms are in capitals by themselves.
+            yield name, leak_findings.named_spans(name, secret.label, share, may_be_natural=column is texts)
 
 
 def _column_findings(secret: _Secret, columns: Mapping[ColumnName, Column]) -> Iterator[Finding]:
@@ -186,7 +203,7 @@ def _id_finding(view: View, all_ids: Column, path: str, sample: np.ndarray) -> F
     leak = view.graded(id_leak(all_ids.take(sample), view.codes[sample]))
     if pattern:
         return leak_findings.telling_id_pattern(pattern, leak, view, path)
-    return leak and leak_findings.telling_ids(leak, view, path)
+    return leak_findings.telling_ids(leak, view, path) if leak else None
 
 
 def _row_order_finding(view: View, source: JoinedTable, sample: np.ndarray) -> Finding | None:

@@ -40,6 +40,17 @@ def copied_answers(name: ColumnName, label: str, share: float) -> Finding:
     return Finding("error", Problem("labels-left", cause, _GOLD_ONLY), name.path)
 
 
+def correlated_column(name: ColumnName, label: str, correlation: float) -> Finding:
+    """The error for a column whose numbers are nearly those of the label, on some scale."""
+    cause = Message(
+        "Participants get the column “%(name)s”, whose correlation with “%(label)s” is %(score)s.",
+        name=excerpt(name.column),
+        label=label,
+        score=f"{correlation:.2f}",
+    )
+    return Finding("error", Problem("labels-left", cause, _GOLD_ONLY), name.path)
+
+
 def marked_spans(name: ColumnName, label: str, marks: Marks) -> Finding:
     """The finding for a mark that shows the spans: a warning if writers use it too, else an error."""
     cause = Message(
@@ -58,8 +69,8 @@ def marked_spans(name: ColumnName, label: str, marks: Marks) -> Finding:
     )
 
 
-def named_spans(name: ColumnName, label: str, share: float) -> Finding:
-    """The error for a column that lists, masks or capitalises this share of the spans' words."""
+def named_spans(name: ColumnName, label: str, share: float, *, may_be_natural: bool = False) -> Finding:
+    """The finding for a column that lists, masks or capitalises this share of the spans' words."""
     cause = Message(
         "Participants get the column “%(name)s”, and it singles out %(share)s%% of the words in the spans of "
         "“%(label)s”.",
@@ -68,7 +79,7 @@ def named_spans(name: ColumnName, label: str, share: float) -> Finding:
         share=round(100 * share),
     )
     fix = Message("Give participants only the texts as their authors wrote them.")
-    return Finding("error", Problem("marked-spans", cause, fix), name.path)
+    return Finding("warning" if may_be_natural else "error", Problem("marked-spans", cause, fix), name.path)
 
 
 def telling_columns(leak: Leak, names: list[ColumnName], view: View) -> Finding:

@@ -88,31 +88,36 @@ class MarkedTexts:
         return max(found, key=lambda marks: (not marks.is_ordinary, marks.share), default=None)
 
     def share_named_by(self, cells: Sequence[str]) -> float:
-        """The share of the spans' words that a column singles out, or 0 if it is small or among many others.
+        """The share of the spans' words that a column lists, or leaves out of the texts, or 0."""
+        listed = list(map(_words, cells))
+        left_out = [
+            words - own if own else set() for words, own in zip(self._text_words, listed, strict=True)
+        ]
+        return max(map(self._share_chosen, (listed, left_out)))
 
-        A cell may list the words, leave them out of the text, or write them in capitals.
-        """
-        choices = (
-            map(_words, cells),
-            (
-                _words(text) - _words(cell) if cell else set()
-                for text, cell in zip(self.texts, cells, strict=True)
-            ),
-            (_words(" ".join(filter(str.isupper, _CAPITALS.findall(cell)))) for cell in cells),
+    def share_in_capitals(self, cells: Sequence[str]) -> float:
+        """The share of the spans' words that a column writes in capitals; 0 if that tells little."""
+        return self._share_chosen(
+            [_words(" ".join(filter(str.isupper, _CAPITALS.findall(cell)))) for cell in cells]
         )
-        total, best = sum(map(len, self.words)), 0.0
-        for chosen in choices if self.count >= _LEAST_SPANS and total else ():
-            hits = size = 0
-            for words, text, gold in zip(chosen, self.texts, self.words, strict=True):
-                hits, size = hits + len(words & gold), size + len(words and words & _words(text))
-            if hits >= _LEAST_PRECISION * size and hits >= _LEAST_RECALL * total:
-                best = max(best, hits / total)
-        return best if self._leaves_words_out else 0
+
+    def _share_chosen(self, chosen: Sequence[set[str]]) -> float:
+        """The recall of a choice among each text's words, if it is close to the spans' words, and else 0."""
+        hits, size = (
+            sum(len(one & other) for one, other in zip(chosen, words, strict=True))
+            for words in (self.words, self._text_words)
+        )
+        if self.count < _LEAST_SPANS or not hits or not size:
+            return 0
+        total = sum(map(len, self.words))
+        precision, recall, chance = hits / size, hits / total, total / sum(map(len, self._text_words))
+        is_close = recall >= _LEAST_RECALL and precision + recall >= _LEAST_PRECISION + _LEAST_RECALL
+        # Where spans cover most words, any copy of the texts is close to them.
+        return recall if is_close and precision >= min(4 * chance, (1 + chance) / 2) > chance else 0
 
     @cached_property
-    def _leaves_words_out(self) -> bool:
-        """Whether the spans are a choice of words at all. If not, any copy of the texts names them."""
-        return sum(map(len, self.words)) < _LEAST_PRECISION * sum(len(_words(text)) for text in self.texts)
+    def _text_words(self) -> list[set[str]]:
+        return list(map(_words, self.texts))
 
 
 def count_tags(lines: str, types: Sequence[str]) -> int:

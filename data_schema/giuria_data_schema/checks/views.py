@@ -75,7 +75,7 @@ def _set_views(kind: Kind, label: str, answers: Answers) -> Iterator[View]:
     codes = np.full(len(distinct), len(commonest))
     codes[commonest] = np.arange(len(commonest))
     yield View(_whole_label(label), codes[indices], [*kind.cells(distinct[commonest]), "…"], "detail")
-    yield _presence(Message("the presence of any value in “%(label)s”", label=label), answers.any(axis=1))
+    yield _presence(Message("the presence of any value in “%(label)s”", label=label), answers.sum(axis=1) > 0)
     yield from _value_views(kind, label, answers)
 
 

@@ -61,7 +61,7 @@ def build_package(
     absent: str | None = None,
     keep: Sequence[str] = (),
     as_classes: bool = False,
-    otherwise: Message | None = AS_CLASSES,
+    otherwise: Message = AS_CLASSES,
     template: str = "blank",
     language: str = "it",
     timezone: str = "Europe/Rome",

@@ -7,12 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..checks.views import View, answer_views
 from ..errors import Message, Refusal, excerpt, quoted, refuse
 from ..gold.inference import columns_with_prefix, kind_in_column, kind_in_value_columns
 from ..kinds import KIND_NAMES, Kind, LabelKind, make_kind
 from ..option_names import Option
-from ..tables.column_names import is_id_name, is_unnamed, name_key
+from ..tables.cells import Column
+from ..tables.column_names import is_id_name, is_unnamed, name_key, require_column
 from ..tables.id_index import IdIndex
 from ..tables.table import Table, concat
 from .source_files import SourceFiles
@@ -48,7 +51,7 @@ def chosen_labels(
         free = [] if gold.find("label") else [name for name in free if not is_id_name(name)]
         if whole := kind_in_value_columns(gold, free, kinds[0], all_of_them=False):
             return {_name_of(whole, gold, {}): whole}
-        found = dict(_grouped(gold, free, kinds[:1] * len(free))) if kinds[0] == "distribution" else {}
+        found = dict(_grouped(gold, free, [kinds[0]] * len(free))) if kinds[0] == "distribution" else {}
         return {name: kind for name, kind in found.items() if kind.values}
     return dict(_grouped(gold, labels, kinds))
 
@@ -89,7 +92,7 @@ def with_values(
     text_column: str,
     absent: str | None,
     as_classes: bool,
-    otherwise: Message | None,
+    otherwise: Message,
 ) -> dict[str, Kind]:
     """The kinds with the values that the gold and the training data use, and with `absent` where it occurs.
 
@@ -114,14 +117,15 @@ def with_values(
 
 
 def _values(
-    kind: Kind, label: str, tables: Sequence[Table], as_classes: bool, otherwise: Message | None
+    kind: Kind, label: str, tables: Sequence[Table], as_classes: bool, otherwise: Message
 ) -> tuple[str, ...]:
     used = []
     for table in tables:
-        table.column(label)  # Refuses a table without it.
-        used.append(table.take(kind.applies(table, label)).select([table.position(label) or 0]))
+        position = require_column(table.header, label, table.name)
+        applicable = table.take(kind.applies(table, label))
         if isinstance(kind, LabelKind):  # A stray label is refused with its line in its own file.
-            kind_in_column(table.take(kind.applies(table, label)), label, kind.name, as_classes, otherwise)
+            kind_in_column(applicable, label, kind.name, as_classes, otherwise)
+        used.append(applicable.select([position]))
     values = kind_in_column(concat(used), label, kind.name, True, otherwise).values
     if not kind.fewest_values <= len(values) <= _MOST_VALUES:
         cause = Message("“%(label)s” holds %(count)s different values.", label=label, count=len(values))
@@ -134,7 +138,9 @@ def _require_valid(files: SourceFiles, label: str, kind: Kind, text_column: str)
     """Refuses invalid answers now, while their lines are those of the organiser's own files."""
     rows = IdIndex(files.items.column(files.id_column)).find(files.gold.column(files.id_column))
     # A gold row that is no item's has no text, and is for the check of the package to report.
-    sets = [(files.gold, rows >= 0, files.items.column(text_column).take(rows))]
+    sets: list[tuple[Table, np.ndarray | None, Column]] = [
+        (files.gold, rows >= 0, files.items.column(text_column).take(rows))
+    ]
     if files.training is not None:
         sets.append((files.training, None, files.training.column(text_column)))
     for table, required, texts in sets:

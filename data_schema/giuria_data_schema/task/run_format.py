@@ -35,9 +35,9 @@ def run_format(task: TaskPackage, track: str) -> list[Message]:
         )
     sentences = [layout, kind.describe()]
     if kind.reads_conll:
-        sentences.append(
-            Message("A CoNLL file has no ids: keep the items and their tokens in the order given.")
-        )
+        order = Message("A CoNLL file has no ids: keep the items and their tokens in the order given.")
+        table = Message("A table of lists has the columns %(names)s.", names=quoted([id_column, *columns]))
+        sentences = [kind.describe(), order, table if spec.match == "id" else layout]
     for label, part in kind.by_label(spec.label_name).items():
         if part.absent is not None:
             sentences.append(

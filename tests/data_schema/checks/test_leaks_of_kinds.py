@@ -65,6 +65,7 @@ LEAKS = {
     "counts of votes": ("agreement", lambda r: {"ayes": round(5 * share(r))}),
     "the majority": ("agreement", lambda r: {"hard": share(r) > 0.5}),
     "a number, rescaled": ("intensity", lambda r: {"z": (float(r["intensity"]) - 1.7) / 1.3}),
+    "a number, blurred": ("intensity", lambda r: {"guess": -DRAW.gauss(float(r["intensity"]), 0.38)}),
     "a number, rounded": ("intensity", lambda r: {"stars": round(float(r["intensity"]))}),
     "ratings whose mean is the number": ("intensity", ratings),
     "the spans, renamed": ("spans", lambda r: {"rationale": r["spans"]}),
@@ -82,7 +83,11 @@ def test_a_column_that_gives_answers_away_is_an_error(kinds_demo, tmp_path, case
 @pytest.mark.parametrize("track", ["joint", "target", "topics", "agreement", "intensity", "spans"])
 def test_harmless_columns_are_left_alone(kinds_demo, tmp_path, track):
     def columns(row):
-        return {"device": DRAW.choice("abc"), "likes": DRAW.randrange(300), "lower": row["id"][::-1]}
+        return {
+            "device": DRAW.choice("abc"),
+            "likes": DRAW.randrange(300),
+            "lower": row["text"].lower()[:9] + row["id"],
+        }
 
     hand_out(one_track(kinds_demo, tmp_path, track), columns)
     assert found(tmp_path) == []
@@ -110,7 +115,7 @@ MARKS = {
     "tags": lambda r: {"text": replaced(r, "<b>{}</b>".format)},
     "asterisks": lambda r: {"text": replaced(r, "**{}**".format)},
     "brackets": lambda r: {"text": replaced(r, "[[{}]]".format)},
-    "capitals": lambda r: {"text": replaced(r, str.upper)},
+    "a copy with capitals": lambda r: {"loud": replaced(r, str.upper)},
     "a masked text": lambda r: {"text": replaced(r, lambda part: "*" * len(part))},
     "another column with tags": lambda r: {"html": replaced(r, '<span class="x">{}</span>'.format)},
     "a censored copy": lambda r: {"clean": replaced(r, lambda part: "")},
@@ -122,6 +127,12 @@ MARKS = {
 def test_spans_that_show_in_a_text_are_an_error(kinds_demo, tmp_path, case):
     hand_out(one_track(kinds_demo, tmp_path, "spans"), MARKS[case])
     assert ("error", "marked-spans") in found(tmp_path)
+
+
+@pytest.mark.parametrize("change", [str.upper, "“{}”".format])
+def test_capitals_and_quotation_marks_may_be_the_writers_own(kinds_demo, tmp_path, change):
+    hand_out(one_track(kinds_demo, tmp_path, "spans"), lambda row: {"text": replaced(row, change)})
+    assert found(tmp_path) == [("warning", "marked-spans")]
 
 
 def test_marks_are_found_where_the_offsets_count_them(kinds_demo, tmp_path):
