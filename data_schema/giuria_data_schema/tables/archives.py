@@ -19,7 +19,7 @@ from ..limits import DEFAULT_LIMITS, PIECE, Limits, too_large
 from .file_marks import ZIP_MARKS
 
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.(?!\.?/)|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
-_NOTES = re.compile(r"(^|/)(readme|leggimi|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
+NOTES_FILE = re.compile(r"(^|/)(readme|leggimi|licen[cs]e)(\.\w+)?$", re.IGNORECASE)
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype"}
 _ENTRIES_PER_FILE = 20
 """Folders and clutter do not count as files, but they may not be endless either."""
@@ -84,7 +84,7 @@ def members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 def table_members(archive: zipfile.ZipFile, name: str | None) -> list[zipfile.ZipInfo]:
     """The archive's files but its READMEs and licences. Refuses an archive that has no other."""
-    tables = [member for member in members(archive) if not _NOTES.search(member_path(member))]
+    tables = [member for member in members(archive) if not NOTES_FILE.search(member_path(member))]
     if not tables:
         raise refuse("empty-archive", Message("The archive holds no table."), source=name)
     return tables

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from giuria_data_schema.tables.archives import NOTES_FILE
 from giuria_scorer.inputs.naming import files_in
 
 
@@ -11,11 +12,16 @@ def sent_path(file: Path) -> str:
     return file.name if file.is_absolute() else Path(*file.parts[-2:]).as_posix()
 
 
+def runs_in(path: Path) -> list[Path]:
+    """A file, or the files of a folder but its READMEs and licences, which a zip of runs may hold too."""
+    return [file for file in files_in(path) if file == path or not NOTES_FILE.search(file.name)]
+
+
 def sent_files(paths: Iterable[Path]) -> list[tuple[Path, str]]:
     """Each file with the path that routes it. A folder gives its files, with their paths from its name on."""
     found = []
     for path in paths:
-        if path.is_dir() and (files := files_in(path)):
+        if path.is_dir() and (files := runs_in(path)):
             found += [(file, (path.name / file.relative_to(path)).as_posix()) for file in files]
         else:
             found.append((path, sent_path(path)))

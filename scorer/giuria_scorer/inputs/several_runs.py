@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from giuria_data_schema.errors import Message, Problem, Refusal, refuse
 from giuria_data_schema.progress import Progress
 from giuria_data_schema.tables.reading import Source
-from giuria_scorer.inputs.naming import files_in, run_names
+from giuria_scorer.inputs.naming import run_names
 from giuria_scorer.inputs.references import file_name
+from giuria_scorer.inputs.run_paths import runs_in
 
 Result = TypeVar("Result")
 
@@ -36,7 +37,7 @@ def _sources(run: Any) -> list[Source]:
     """The files of a folder, or else the run alone."""
     if not isinstance(run, str | os.PathLike):
         return [run]
-    return [*files_in(Path(run))]
+    return [*runs_in(Path(run))]
 
 
 def read_each(

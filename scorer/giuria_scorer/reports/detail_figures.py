@@ -4,14 +4,16 @@ They stay readable in greyscale. Users' names are only ever data for text marks,
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 
 from giuria_data_schema.errors import Message, Translate
-from giuria_scorer.reports.details import ClassScore
 from giuria_scorer.reports.drawing import BLUE, GREY, PALE_BLUE, display_names, finish, text_marks
 from giuria_scorer.reports.tables import decimal
+
+if TYPE_CHECKING:
+    from giuria_scorer.reports.details import ClassScore
 
 SIDE, SMALL_SIDE = 260, 170
 PANELS_IN_ROW = 3
@@ -21,7 +23,7 @@ MOST_BARS = 100
 MOST_STRETCH = 3
 
 
-def class_chart(classes: Mapping[str, ClassScore], spans: bool, translate: Translate = str) -> Any:
+def class_chart(classes: Mapping[str, "ClassScore"], spans: bool, translate: Translate = str) -> Any:
     """Each class's F1 as a bar, with its precision and recall as points. Of many, the commonest are drawn."""
     common = set(sorted(classes, key=lambda name: -classes[name].support)[:MOST_BARS])
     shown = display_names(name for name in classes if name in common)

@@ -193,7 +193,7 @@ def _bins(gold: np.ndarray, run: np.ndarray, counts: np.ndarray) -> tuple[Bin, .
     starts, taken = [0], 0
     for share in range(1, CALIBRATION_BINS):
         target = total * share / CALIBRATION_BINS
-        at = np.searchsorted(below, target, "right")
+        at = int(np.searchsorted(below, target, "right"))
         # Many equal predictions may straddle the target: then both ends of their stretch start a bin.
         for end in range(max(at - 1, 0), min(at + 1, len(ends))):
             room = below[end] - taken >= max(FEWEST_IN_BIN, total / CALIBRATION_BINS / 2)

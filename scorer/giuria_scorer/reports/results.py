@@ -154,7 +154,9 @@ class Results(Report):
             for metric, results in self.further().items()
             for at, (name, number) in enumerate(results._columns())
         }
-        rows = [[row.name, *row.scores, row.status, *[None] * len(summary)] for row in self._rows()]
+        rows: list[list[Any]] = [
+            [row.name, *row.scores, row.status, *[None] * len(summary)] for row in self._rows()
+        ]
         rows.append(["All ranked runs", *[None] * len(runs), "summary", *summary.values()])
         for row in rows:
             row += [scores.get((row[0], row[len(runs) + 1])) for scores in further.values()]

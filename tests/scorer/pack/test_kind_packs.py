@@ -1,7 +1,11 @@
 """Results packs, and the commands with a task, for every kind. The task and its runs are synthetic."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
+import zipfile
 
 import pytest
 
@@ -100,3 +104,76 @@ def test_validation_notes_a_forbidden_or_absent_answer_without_the_gold(publishe
     (run := tmp_path / "run.csv").write_text("\n".join([header, first.split(",")[0] + ",none", *rows]))
     [verdict] = giuria_json("validate", "--task", task, "--track", "target", run)["runs"]
     assert "“none” (1 of 300)" in verdict["notes"][0]
+
+
+def small_task(folder, label, track, files):
+    """A package with one label `y` and one track `t`, whose keys are given as YAML, and these files."""
+    splits = "{test: {items: items.csv, gold: gold/test.csv}}"
+    spec = (
+        f"format: 1\nslug: small\ntitle: Small\nlanguage: en\nlabels:\n  y: {{{label}}}\n"
+        f"tracks:\n  t: {{title: T, label: y, {track}, splits: {splits}}}\n"
+        "phases:\n  evaluation: {split: test, runs: 2}\n"
+    )
+    (folder / "gold").mkdir(parents=True)
+    for name, text in {"task.yaml": spec, **files}.items():
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def test_spans_that_end_in_a_texts_spaces_and_line_ends_recompute(tmp_path):
+    files = {
+        "items.csv": 'id,text\na,"  =one\r\ntwo  "\nb,😀 x\nc,""\n',
+        "gold/test.csv": 'id,y\na,"[[8, 13]]"\nb,"[2]"\nc,[]\n',
+        "run.csv": 'id,y\na,"[[10, 13]]"\nb,[]\nc,[]\n',
+    }
+    task = small_task(tmp_path / "task", "kind: spans", "metric: char_f1", files)
+    publish(tmp_path / "pack.zip", task, {"t": [task / "run.csv"]})
+    result = giuria_json("recompute", tmp_path / "pack.zip", task / "gold/test.csv")
+    assert (result["agrees"], result["tracks"]["t"][0]["score"]) == (True, pytest.approx((0.75 + 0 + 1) / 3))
+
+
+PLUGIN = """\
+from giuria_scorer.metrics.plugins import item_metric
+
+@item_metric("Excess", kinds=["number"], higher_is_better=False)
+def excess(gold, run):
+    return max(run - gold, 0)
+"""
+
+
+@pytest.mark.parametrize(("track", "status"), [("metric: excess", 1), ("also: [excess]", 0)])
+def test_a_pack_names_its_plugin_and_says_when_it_is_another_version_or_missing(tmp_path, track, status):
+    files = {
+        "items.csv": "id,text\na,x\nb,y\nc,z\n",
+        "gold/test.csv": "id,y\na,1\nb,2\nc,5\n",
+        "run.csv": "id,y\na,4\nb,0\nc,5\n",
+    }
+    task, pack = small_task(tmp_path / "task", "kind: number", track, files), tmp_path / "pack.zip"
+
+    def python(version, *arguments):
+        """Runs Python with that version of the plug-in installed, or with none."""
+        site = tmp_path / f"site{version}"
+        if version and not site.exists():
+            (info := site / f"own-{version}.dist-info").mkdir(parents=True)
+            (site / "own.py").write_text(PLUGIN)
+            (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: own\nVersion: {version}\n")
+            (info / "entry_points.txt").write_text("[giuria.metrics]\nexcess = own:excess\n")
+        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *filter(None, sys.path)])}
+        return subprocess.run([sys.executable, *arguments], env=env, capture_output=True, encoding="utf-8")
+
+    script = (
+        "import pathlib, sys; from tests.scorer.pack.publishing import publish; "
+        "pack, task = map(pathlib.Path, sys.argv[1:]); publish(pack, task, {'t': [task / 'run.csv']})"
+    )
+    python(1, "-c", script, pack, task).check_returncode()
+    with zipfile.ZipFile(pack) as archive:
+        assert json.loads(archive.read("manifest.json"))["plugins"][0]["version"] == "own-1"
+    newer, missing = (
+        python(version, "-m", "giuria_scorer", "recompute", pack, task) for version in (2, None)
+    )
+    assert (newer.returncode, "own-1, and is computed here by own-2" in newer.stderr) == (0, True)
+    assert (missing.returncode, "excess" in missing.stderr, "Traceback" in missing.stderr) == (
+        status,
+        True,
+        False,
+    )

@@ -183,3 +183,9 @@ def test_a_metric_of_another_kind_is_refused_with_those_that_fit():
         score(*NUMBERS, kind="number", also="jaccard")
     with pytest.raises(TypeError, match="knid"):
         score(*NUMBERS, knid="number")
+
+
+def test_a_folder_of_runs_may_hold_a_readme_and_a_licence(tmp_path):
+    for name, content in (("a.tsv", NUMBERS[1]), ("LICENSE", b"MIT"), ("README.md", b"# Runs")):
+        (tmp_path / name).write_bytes(content)
+    assert [run.name for run in compare(NUMBERS[0], tmp_path, kind="number", resamples=20).runs] == ["a"]
