@@ -42,7 +42,8 @@ def match_positions(table: Table, items: Items) -> tuple[np.ndarray, list[Proble
     differing = np.flatnonzero(np.fromiter(map(ne, own, given), bool, shared)).tolist()
     moved = []
     if differing and table.layout.has_tokens and any(text.strip(f" {UNKNOWN_TOKEN}") for text in given):
-        if not astray and _are_other_tokens(own[:shared], given[:shared]):
+        # Past an item of another length, the tokens may differ only because the items are out of step.
+        if all(_are_other_tokens(own[:end], given[:end]) for end in {shared, *astray[:1]}):
             row = next(row for row in differing if _are_other_tokens([own[row]], [given[row]]))
             return np.full(len(table), -1, np.intp), [_other_tokens(table, row, given)]
         moved = _moved_rows(own, given, differing)

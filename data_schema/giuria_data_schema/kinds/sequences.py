@@ -224,7 +224,7 @@ class SequenceKind(Kind):
         return self.pack(distinct)[order], [ranks[part] for part in indices]
 
     def notes(self, answers: Answers) -> list[Message]:
-        if len(self.span_rows(answers)):
+        if any(map(any, answers)):
             return []
         return [Message("The run marks nothing in any item.")]
 

@@ -21,7 +21,7 @@ UNKNOWN_TOKEN = "_"
 """Stands for each token of a gold that has tags alone."""
 _TAG = re.compile(r"([BI])(?:-(.+))?", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(r"[ESLU](-.+)?")
-_TOKEN = re.compile(r"[^ \t\r\n]+")
+_TOKEN = re.compile(r"[^ \t\r\n\0]+")
 _IN_TOKEN = bytes(byte not in b" \t\r\n\0" for byte in range(256))
 
 
@@ -29,9 +29,7 @@ def tokens(text: str) -> list[str]:
     """An item's tokens. Its text has spaces, tabs or line ends between them, or is a list of them."""
     if text.startswith(('["', "['")) and (entries := listed(text)):
         return list(map(str, entries))
-    parts = text.split(" ")
-    is_plain = "" not in parts and "\n" not in text and "\t" not in text and "\r" not in text
-    return parts if is_plain else _TOKEN.findall(text)
+    return text.split() if text.isprintable() else _TOKEN.findall(text)
 
 
 def token_counts(texts: Column) -> np.ndarray:

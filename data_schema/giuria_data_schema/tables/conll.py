@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import Message, Problem, Refusal
 from ..limits import Limits, cell_too_large
 from .cells import Column, Grid
 from .column_names import is_familiar_header, is_familiar_name, name_key
@@ -32,6 +33,7 @@ _EVEN = 0.7
 _ENDS_IN_LIST = re.compile(r'.{3,}[\]}]"?,?')
 _SUFFIX = re.compile(r"\.(conll\w*|iob2?|bio)(\.gz|\.zip)?$", re.IGNORECASE)
 _TAG = re.compile(r"[OBI]|[BIESLU][-_][^\s,\]\"']+", re.IGNORECASE)
+_COMMA_PAIR = re.compile(r"(\S+)[,;](?:O|[BI]-[\w-]+)")
 _TOKEN_NUMBER = re.compile(r"(\S+-)?\d+")
 _TAG_COLUMN_NAMES = frozenset({"tag", "tags", "ner", "ner_tag", "ner_tags", "entity", "iob", "bio"})
 _POST_START = re.compile(rb"(?:\A|\n)#Text=")
@@ -66,6 +68,7 @@ def find_shape(head: bytes, name: str, columns: ConllColumns, *, starts_as_json:
     used = [number for number, line in enumerate(lines) if line and not _is_comment(line)]
     if not used or _share(_ENDS_IN_LIST, [lines[number] for number in used]) > 0.5:
         return None
+    _refuse_commas([lines[number] for number in used[:_SAMPLE_ROWS]], used[0] + 1, name)
     has_breaks = "" in lines[used[0] : used[-1]]
     rows = _fields([lines[number] for number in used[:_SAMPLE_ROWS]], has_breaks)
     width, usual = Counter(map(len, rows)).most_common(1)[0]
@@ -83,6 +86,15 @@ def find_shape(head: bytes, name: str, columns: ConllColumns, *, starts_as_json:
         tabs=2 * sum(lines[number].count("\t") == width - 1 > 0 for number in used) > len(used),
         header_line=used[0] + 1 if tagged and is_name and len(rows[0]) == width else 0,
     )
+
+
+def _refuse_commas(lines: Sequence[str], first_line: int, name: str) -> None:
+    """Refuses a token and its tag on each line if a comma or a semicolon parts them."""
+    pairs = list(filter(None, map(_COMMA_PAIR.fullmatch, lines)))
+    if len(pairs) > _EVEN * len(lines) and len({pair[1] for pair in pairs}) < 0.9 * len(pairs):
+        cause = Message("Each line has a token and a tag, but a comma or a semicolon parts them.")
+        fix = Message("Part them with a tab or a space, and leave a blank line after each item.")
+        raise Refusal(Problem("conll-separator", cause, fix, lines=(first_line,)), source=name)
 
 
 def _fields(lines: Sequence[str], has_breaks: bool) -> list[list[str]]:

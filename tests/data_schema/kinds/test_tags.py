@@ -89,6 +89,8 @@ def test_respelled_tokens_are_scored(items, run):
         (conll([TEXTS[0], *TEXTS[:0:-1]]), [("other-order", 7)]),
         (conll([TEXTS[0].replace(" ", "x ", 1), "a b c", "d e f"]), [("other-tokens", 7)]),
         (conll(tags=None), [("no-tags", 1)]),
+        (conll(["a b c d e", "f", "g"], [TAGS[0], "O", "O"]), [("other-tokens", 1)]),
+        (conll().replace("\t", ";") * 2, [("conll-separator", 1)]),
         ("id,label\n1,O O O O O\n2,O O\n3,O O O\n", [("tag-count", 3)]),
     ],
 )
