@@ -46,7 +46,7 @@ def correlated_column(name: ColumnName, label: str, correlation: float) -> Findi
         "Participants get the column “%(name)s”, whose correlation with “%(label)s” is %(score)s.",
         name=excerpt(name.column),
         label=label,
-        score=f"{correlation:.2f}",
+        score=format(correlation, ".2f"),
     )
     return Finding("error", Problem("labels-left", cause, _GOLD_ONLY), name.path)
 
