@@ -196,4 +196,6 @@ def factorise_keys(
     distinct, indices = np.unique(np.concatenate(keys), return_inverse=True)
     rows = np.empty(len(distinct), np.intp)
     rows[indices] = np.arange(len(indices))
-    return np.concatenate(answers)[rows], np.split(indices, np.cumsum([len(part) for part in answers])[:-1])
+    return np.concatenate(answers).take(rows, axis=0), np.split(
+        indices, np.cumsum([len(part) for part in answers])[:-1]
+    )

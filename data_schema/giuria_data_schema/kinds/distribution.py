@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -202,7 +202,7 @@ def _rescaled(numbers: np.ndarray, found: np.ndarray) -> _Checked:
     """The rows divided by their sums, and the flaws of those not yet `found` faulty. These become uniform."""
     slack = SUM_TOLERANCE + _ROUNDING
     with np.errstate(all="ignore"):
-        sums = numbers.sum(axis=1)
+        sums = reduce(np.add, numbers.T)  # Faster than a sum along short rows.
     in_range = (numbers >= -_ROUNDING) & (numbers <= 1 + slack)
     if not in_range.all():
         found[(found == VALID) & ~np.isfinite(numbers).all(axis=1)] = _NO_NUMBER

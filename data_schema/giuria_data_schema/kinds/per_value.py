@@ -96,12 +96,22 @@ class PerValueKind(Kind):
         }
 
     def factorise(self, *answers: Answers) -> tuple[Answers, Sequence[np.ndarray]]:
-        return factorise_keys(answers, list(map(_row_keys, answers)))
+        if answers[0].dtype == bool and len(self.values) < 63:
+            return factorise_keys(answers, [own @ (1 << np.arange(len(self.values))) for own in answers])
+        # Hashes sort much faster than rows. The rows themselves are the keys only if two hashes collide.
+        distinct, indices = factorise_keys(answers, list(map(_row_hashes, answers)))
+        if all(
+            np.array_equal(distinct.take(at, axis=0), own) for own, at in zip(answers, indices, strict=True)
+        ):
+            return distinct, indices
+        size = answers[0].itemsize * len(self.values)
+        return factorise_keys(answers, [np.ascontiguousarray(own).view(f"V{size}")[:, 0] for own in answers])
 
 
-def _row_keys(answers: Answers) -> np.ndarray:
-    """Each row as one value: an integer where it fits in one, which sorts faster than bytes."""
-    if answers.dtype == bool and answers.shape[1] < 63:
-        return answers @ (1 << np.arange(answers.shape[1]))
-    rows = np.ascontiguousarray(np.packbits(answers, axis=1) if answers.dtype == bool else answers)
-    return rows.view(f"V{rows.itemsize * rows.shape[1]}")[:, 0]
+def _row_hashes(answers: Answers) -> np.ndarray:
+    hashes = np.zeros(len(answers), np.uint64)
+    for column in answers.astype(float, copy=False).T:
+        hashes ^= column.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes

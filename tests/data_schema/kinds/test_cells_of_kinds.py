@@ -1,5 +1,6 @@
 """Every spelling of a set, a distribution and a number, what is refused, and the stored bytes."""
 
+import random
 import struct
 import zlib
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from giuria_data_schema.kinds import LabelKind
+from giuria_data_schema.kinds.decimals import number_in, numbers_in
 from giuria_data_schema.kinds.distribution import DistributionKind
 from giuria_data_schema.kinds.joint import JointKind, Rule
 from giuria_data_schema.kinds.number import NumberKind
@@ -274,6 +276,23 @@ def test_objects_are_read_by_their_keys_whatever_their_order():
     assert read(THREE, first, other) == [[0.125, 0.375, 0.5], [0.375, 0.125, 0.5]]
 
 
-@pytest.mark.parametrize("cell", ["[0, 0, ]1", "0[.5, 0.5, 0]", "[0.5, , 0.5]"])
+@pytest.mark.parametrize("cell", ["[0, 0, ]1", "0[.5, 0.5, 0]", "[0.5, , 0.5]", "[0.2 5, 0.75, 0]"])
 def test_a_broken_list_among_plain_ones_is_refused(cell):
     assert flaws(THREE, {"label": ["[1, 0, 0]", cell]})[0][1] == (3,)
+
+
+def test_numbers_read_together_are_exactly_those_read_one_by_one():
+    draw = random.Random(0)
+    cells = [
+        "".join(draw.choices("0123456789" * 3 + ".,-e+ ", k=draw.randrange(19))).strip()
+        for _ in range(20_000)
+    ]
+    cells += [f"{draw.uniform(-9, 9):.{draw.randrange(17)}f}" for _ in range(20_000)]
+    assert np.array_equal(numbers_in(cells), list(map(number_in, cells)), equal_nan=True)
+
+
+def test_rows_stay_distinct_when_their_hashes_collide(monkeypatch):
+    monkeypatch.setattr("giuria_data_schema.kinds.per_value._row_hashes", lambda rows: np.zeros(len(rows)))
+    answers = np.array([[0.25, 0.75], [1, 0], [0.25, 0.75]])
+    distinct, (indices,) = TWO.factorise(answers)
+    assert (len(distinct), distinct[indices].tolist()) == (2, answers.tolist())
