@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from .column_names import is_familiar_header
 from .layout import Layout, Part
 from .spreadsheet_cells import cell_text
 from .text import not_a_table
+from .uniform_json import UniformRecords, uniform_records
 
 _ROWS_AT_ONCE = 10_000
 _BYTES_PER_VALUE = 64
@@ -47,8 +48,16 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
     keys: dict[str, None] = {}
     try:
         first = list(islice(values, 2))
-        values = _document_records(*first[0]) if len(first) == 1 else chain(first, values)
-        while batch := list(islice(values, _ROWS_AT_ONCE)):
+        is_document = len(first) == 1 and not isinstance(first[0][1], UniformRecords)
+        values = _document_records(*first[0]) if is_document else chain(first, values)
+        for batch in _batches(values):
+            line, uniform = batch[0]
+            if isinstance(uniform, UniformRecords):
+                keys.update(dict.fromkeys(uniform.keys))
+                if tuple(keys) == uniform.keys:
+                    yield uniform.grid, Layout(uniform.keys, 0)
+                    continue
+                batch = list(_parse(uniform.block.decode(), line, name, in_array=False))
             lines = [line for line, _ in batch]
             if not keys and not any(isinstance(value, list) for _, value in batch):
                 batch = [(line, [value]) for line, value in batch]  # Bare values are one column.
@@ -60,6 +69,13 @@ def json_parts(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Ite
             yield _records_part(records, lines, tuple(islice(keys, MOST_COLUMNS + 1)), name, limits)
     except RecursionError:
         raise not_a_table(Message("deeply nested JSON"), name) from None
+
+
+def _batches(values: Iterator[tuple[int, Any]]) -> Iterator[list[tuple[int, Any]]]:
+    """The values in lists. A block of uniform records is a list by itself."""
+    for is_uniform, group in groupby(values, lambda value: type(value[1]) is UniformRecords):
+        while batch := list(islice(group, 1 if is_uniform else _ROWS_AT_ONCE)):
+            yield batch
 
 
 def _records_part(
@@ -91,7 +107,10 @@ def _values(blocks: Iterator[bytes], name: str | None, limits: Limits) -> Iterat
         values += in_block
         if values * _BYTES_PER_STREAMED_VALUE > limits.unpacked_bytes:
             raise too_many_json_values(limits.unpacked_bytes // _BYTES_PER_STREAMED_VALUE, name)
-        yield from _parse(block.decode(), line, name, in_array=in_array)
+        if is_json_lines and (uniform := uniform_records(block, line)):
+            yield line, uniform
+        else:
+            yield from _parse(block.decode(), line, name, in_array=in_array)
         line += block.count(b"\n")
 
 
