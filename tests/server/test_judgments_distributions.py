@@ -105,3 +105,9 @@ def test_every_page_opens_on_a_task_of_another_kind(site, label, cells, metric):
     for part in ("", "/agreement", "/items", "/decisions", "/settings", "/gold.csv"):
         assert organiser.open(f"console/judgments/1{part}").status == 200
     assert "this gold file has neither" in organiser.open("console/judgments/1/version").text
+
+
+def test_an_item_shows_votes_that_name_no_annotator(site):
+    organiser = host(site, {"label": SOFT}, "label", ["yes", "no"], "manhattan")
+    upload(organiser, b"item,yes,no\nt83,3,1\nt37,2,2\n", counts="yes, no")
+    assert "yes 3 votes no 1 vote" in organiser.open("console/judgments/1/items/1").text
