@@ -30,6 +30,9 @@ def gold_of_table(
     table, id_column, label, kind = _find_answers(table, request, [*where, *slices])
     columns = kind.columns_in(table, label) or ()
     reading = answers_reading(table, id_column, columns)
+    if isinstance(kind, JointKind) and kind.combinations:
+        answers, used, _ = kind.read_truth(table, label)
+        kind = kind.limited_to(answers[used])
     if where:
         table = table.take(rows_where(table, where))
     others = tuple(name for name in table.header if name not in (id_column, *columns))

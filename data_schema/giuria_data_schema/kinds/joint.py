@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -46,6 +47,8 @@ class JointKind(Kind):
 
     parts: Mapping[str, Kind] = field(hash=False)
     rules: tuple[Rule, ...] = ()
+    seen: tuple[tuple[int, ...], ...] = ()
+    """Without a task, the combinations in the gold. They are then the only classes, as its labels are."""
 
     @property
     def needs_texts(self) -> bool:  # type: ignore[override]
@@ -57,6 +60,8 @@ class JointKind(Kind):
 
         Empty unless all the parts are plain labels, with at most `MOST_LABELS` combinations in all.
         """
+        if self.seen:
+            return self.seen
         sizes = [len(part.values) for part in self.parts.values()]
         if (
             not all(isinstance(part, LabelKind) for part in self.parts.values())
@@ -86,6 +91,13 @@ class JointKind(Kind):
         declared = np.all([codes < size for codes, size in zip(columns, sizes, strict=True)], axis=0)
         found = index_of.ravel()[np.ravel_multi_index(columns, sizes, mode="clip")]
         return np.where(declared, found, len(self.combinations))
+
+    def limited_to(self, answers: Answers) -> Self:
+        """The kind whose `combinations` are only those among the answers."""
+        if not self.combinations:
+            return self
+        found = np.bincount(self.combination_codes(answers), minlength=len(self.combinations))
+        return replace(self, seen=tuple(compress(self.combinations, found)))
 
     def forbidden(self, answers: Answers) -> np.ndarray:
         """A mask of the answers that break a rule."""

@@ -108,3 +108,11 @@ def test_objects_that_agree_on_the_order_of_the_values_set_it():
 def test_several_labels_with_one_column_a_value_each():
     gold = read_gold(b"id,a_0,a_1,b_x,b_y\nx1,0.25,0.75,1,0\n", kind="distribution", label=["a", "b"])
     assert (gold.answers["a"].tolist(), gold.items.kind.parts["b"].values) == ([[0.25, 0.75]], ("x", "y"))
+
+
+def test_the_combinations_are_those_of_the_whole_gold():
+    data = b"id,irony,sarcasm,part\nx1,0,0,a\nx2,1,1,a\nx3,1,0,b\n"
+    items = read_gold(data, label=["irony", "sarcasm"], where={"part": "a"}).items
+    assert items.kind.combinations == ((0, 0), (1, 0), (1, 1))
+    run = read_run(b"id,irony,sarcasm\nx1,0,1\nx2,1,0\n", items)
+    assert items.kind.combination_codes(run).tolist() == [3, 1]
