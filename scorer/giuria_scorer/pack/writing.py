@@ -226,7 +226,12 @@ def _track_files(
     kind = task.spec.kind_of(name)
     texts = [task.spec.columns.text] if kind.needs_texts else []
     columns = list(dict.fromkeys([task.spec.columns.id, *texts, *split.where]))
-    yield "items.csv", csv_text(columns, zip(*map(items.column, columns), strict=True))
+    cells: dict[str, Sequence[str]] = {column: items.column(column) for column in columns}
+    if not _is_plain(task.spec):
+        # A run may keep the items' other columns. Their names are enough to tell them from its answers.
+        kept = set(map(items.find, columns))
+        cells |= {column: [""] * len(items) for column in items.header if column and column not in kept}
+    yield "items.csv", csv_text(list(cells), zip(*cells.values(), strict=True))
 
     untested = Comparison(track.metric, track.items, "", tuple(track.standings(None)[:FIGURE_RUNS]), ())
     charts = {"scores": (comparison if comparison and comparison.runs else untested).chart()}

@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from giuria_data_schema.create.synthetic_kinds import sample_file, write_kinds_demo
+from giuria_data_schema.tables.reading import read_table
 from tests.scorer.pack.publishing import publish
 from tests.scorer.pack.test_pack import rehash
 from tests.scorer.synthetic_runs import giuria, giuria_json, hs_labels, labels_csv, write_task
@@ -43,11 +44,11 @@ def test_the_pack_has_a_figure_for_the_kind_but_no_scatter_plot_of_the_gold(publ
         for track in (published / "pack/tracks").iterdir()
     }
     assert (figures["joint"], figures["topics"], figures["intensity"]) == (["confusion"], ["details"], [])
-    headers = [
-        (published / f"pack/tracks/{track}/items.csv").read_text(encoding="utf-8").partition("\n")[0]
+    texts = [
+        read_table(published / f"pack/tracks/{track}/items.csv").column("text")
         for track in ("topics", "spans")
     ]
-    assert headers == ['"id"', "id,text"]
+    assert [column.is_blank() for column in texts] == [True, False]
 
 
 def test_a_changed_further_score_is_found(published, tmp_path):
@@ -130,6 +131,18 @@ def test_spans_that_end_in_a_texts_spaces_and_line_ends_recompute(tmp_path):
     publish(tmp_path / "pack.zip", task, {"t": [task / "run.csv"]})
     result = giuria_json("recompute", tmp_path / "pack.zip", task / "gold/test.csv")
     assert (result["agrees"], result["tracks"]["t"][0]["score"]) == (True, pytest.approx((0.75 + 0 + 1) / 3))
+
+
+def test_a_run_that_keeps_a_column_of_the_items_recomputes(tmp_path):
+    files = {
+        "items.csv": "id,text,likes\na,x,3\nb,y,40\nc,z,9\n",
+        "gold/test.csv": "id,y\na,1\nb,2\nc,5\n",
+        "run.csv": "id,likes,prediction\na,3,1\nb,40,1\nc,9,3\n",
+    }
+    task = small_task(tmp_path / "task", "kind: number", "metric: mae", files)
+    publish(tmp_path / "pack.zip", task, {"t": [task / "run.csv"]})
+    result = giuria_json("recompute", tmp_path / "pack.zip", task / "gold")
+    assert (result["agrees"], result["tracks"]["t"][0]["score"]) == (True, 1)
 
 
 PLUGIN = """\
