@@ -77,7 +77,7 @@ def import_haspeede2(
             split = {"items": f"data/test_{kind}.csv", "gold": f"gold/test_{kind}.csv"}
             about = {"title": f"{title}, {kind}", "label": label, "train": "data/train.csv"}
             tracks[f"{label}-{kind}"] = {**about, "splits": {"test": split}}
-    content = template("blank") | {
+    content: dict[str, Any] = template("blank") | {
         "slug": "haspeede2",
         "title": "HaSpeeDe 2",
         "columns": {"id": "id", "text": "text", "run": _HASPEEDE2_COLUMNS},

@@ -285,7 +285,8 @@ def _as_json(printed: str) -> str:
         printed = f"[{printed[1:-1]}]"
     printed = re.sub(r"(?:array|tensor)\((\[[^()]*\])(?:,[^][()]*+)?\)", r"\1", printed)
     parts = [""]
-    for string, scalar, opening, closing, word, mark, stray in re.findall(_PRINTED, printed):
+    for found in re.finditer(_PRINTED, printed):
+        string, scalar, opening, closing, word, mark, stray = found.groups("")
         if stray:
             raise ValueError(stray)
         part = string or scalar or _WORDS.get(word, word) or mark or "[" * len(opening) + "]" * len(closing)

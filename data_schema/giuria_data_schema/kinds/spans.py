@@ -143,7 +143,7 @@ class SpansKind(SequenceKind):
         return super().explain(code, count)
 
 
-def _merged_offsets(offsets: list[int], type: int) -> list[Span]:
+def _merged_offsets(offsets: Iterable[int], type: int) -> list[Span]:
     """A span for each stretch of consecutive offsets."""
     ordered = sorted(set(offsets))
     _check_bounds(ordered[0], ordered[-1] + 1)

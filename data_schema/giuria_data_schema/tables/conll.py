@@ -11,7 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, dropwhile, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +34,17 @@ _ENDS_IN_LIST = re.compile(r'.{3,}[\]}]"?,?')
 _SUFFIX = re.compile(r"\.(conll\w*|iob2?|bio)(\.gz|\.zip)?$", re.IGNORECASE)
 _TAG = re.compile(r"[OBI]|[BIESLU][-_][^\s,\]\"']+", re.IGNORECASE)
 _COMMA_PAIR = re.compile(r"(\S+)[,;](?:O|[BI]-[\w-]+)")
+_FIELD_WITH_SPACES = re.compile(rb"(?<![^\t\n])(?!#+ )[^\t\n ]++ [^\t\n]*+(?=\t\S)")
 _TOKEN_NUMBER = re.compile(r"(\S+-)?\d+")
 _TAG_COLUMN_NAMES = frozenset({"tag", "tags", "ner", "ner_tag", "ner_tags", "entity", "iob", "bio"})
 _POST_START = re.compile(rb"(?:\A|\n)#Text=")
 _POST_TOKEN = re.compile(r"([^\s#]+)-\d+(?:\t([^\t]*)(?:\t.*)?| +(\S+)(?: .*)?)")
 # `#` can be a token and start one, so a comment has words after it and does not end in a tag.
-_COMMENT = re.compile(r"#+ +\S.*|#(?:begin|end) document.*|#\w+=\S*[^\t]*")
+_COMMENT = re.compile(r"#+ +\S.*|#(?:begin|end) document.*|#\w+=[^\t]*")
+
+
+_TokenLine = tuple[int, re.Match[str]]
+"""A line's number, and its match of `_POST_TOKEN`."""
 
 
 @dataclass(frozen=True)
@@ -221,7 +226,7 @@ def _prepared(block: bytes, shape: Shape) -> bytes:
         if np.any((codes[:-1] == ord("\n")) & ((codes[1:] == ord("\t")) | (codes[1:] == ord(" ")))):
             block = re.sub(rb"(?m)^ *(?=\t[^\s]+ *$)", space, block)
         if b" " in block:
-            block = re.sub(rb" (?<=[^\s#] ) *(?=[^\s][^\t\n]*\t\S)", space, block)
+            block = _FIELD_WITH_SPACES.sub(lambda found: space.join(found[0].split()), block)
     return block
 
 
@@ -255,7 +260,7 @@ def _joined(codes: np.ndarray, sizes: np.ndarray, fields: np.ndarray, starts: np
 
 def _posts(block: bytes, line: int) -> _Items:
     """The posts of a block that starts on `line`. Any line that is no token is part of a post's text."""
-    posts: list[list[tuple[int, re.Match[str]]]] = [[]]
+    posts: list[list[_TokenLine]] = [[]]
     for number, text in enumerate(block.decode().split("\n"), line):
         if text.startswith("#Text="):
             posts.append([])
@@ -263,18 +268,20 @@ def _posts(block: bytes, line: int) -> _Items:
             posts[-1].append((number, token))
     lines, texts, tags, ids = [], [], [], []
     for post in filter(None, posts):
-        id = post[-1][1][1]
-        # A line of the text, such as “2019-20 was worse”, may look like a token of another post.
-        while post[0][1][1] != id and "\t" not in post[0][1][0]:
-            del post[0]
-        for own_id in dict.fromkeys(token[1] for _, token in post):
-            own = [(number, token) for number, token in post if token[1] == own_id]
-            ids.append(own_id)
-            lines.append(own[0][0])
-            texts.append(" ".join(_token_text(token[2] or token[3] or "") for _, token in own))
-            rests = (token[0][max(token.end(2), token.end(3)) :].split() for _, token in own)
+        for id, group in groupby(_without_text_lines(post), lambda entry: entry[1][1]):
+            numbers, tokens = zip(*group, strict=True)
+            ids.append(id)
+            lines.append(numbers[0])
+            texts.append(" ".join(_token_text(token[2] or token[3] or "") for token in tokens))
+            rests = (token[0][max(token.end(2), token.end(3)) :].split() for token in tokens)
             tags.append(" ".join(rest[-1] if rest else NO_TAG for rest in rests))
     return _Items(lines, texts, tags, ids)
+
+
+def _without_text_lines(post: Sequence[_TokenLine]) -> Iterator[_TokenLine]:
+    """The post's tokens, without lines of its text, such as “2019-20 was worse”, that look like another's."""
+    id = post[-1][1][1]
+    return dropwhile(lambda entry: entry[1][1] != id and "\t" not in entry[1][0], post)
 
 
 def _token_text(token: str) -> str:
