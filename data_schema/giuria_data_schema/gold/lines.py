@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from ..limits import MOST_EMPTY_ROWS, Limits, cell_too_large, too_many_rows
-from ..tables.cells import BLANKS, Column
+from ..tables.cells import BLANKS, END, Column
 from ..tables.column_names import is_familiar_name, name_key
 from ..tables.files import Workbook, open_content
 from ..tables.layout import Layout
@@ -59,6 +59,8 @@ def read_lines(source: Source, name: str, limits: Limits, most_rows: int = sys.m
     cells = Column.of(lines).trimmed()
     if len(long := np.flatnonzero(cells.lengths() > limits.cell_bytes)):
         raise cell_too_large(limits.cell_bytes, int(long[0]) + 1, name)
+    if any(cells.data.count(separator + END) == len(cells) for separator in (b",", b";")):
+        cells = Column.of(cell.rstrip(",;") for cell in cells).trimmed()  # A spreadsheet's empty columns.
     if np.any(cells.first_bytes() == ord('"')):
         cells = Column.of(map(_unquoted, cells)).trimmed()
     layout = Layout(("",), 0, format=FORMAT, positions=(0,), has_header=False)

@@ -174,7 +174,7 @@ class Kind(ABC):
     def equal(self, one: Answers, other: Answers) -> np.ndarray:
         """A mask of the items that have the same answer in both."""
         same = np.asarray(one == other, bool)
-        return same.all(axis=1) if same.ndim > 1 else same
+        return np.asarray(same.all(axis=1)) if same.ndim > 1 else same
 
     def restates(self, answers: Answers, others: Answers) -> np.ndarray:
         """A mask of the items on which `others` add nothing to `answers`, as a run's second column."""

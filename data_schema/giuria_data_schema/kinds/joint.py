@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..errors import Message, Problem, Refusal, excerpt, quoted, refuse
+from ..errors import Message, Problem, Refusal, quoted, refuse
 from ..tables.cells import Column
 from ..tables.table import Table
 from .base import Answers, Invalid, Kind, factorise_keys
@@ -244,4 +244,4 @@ class JointKind(Kind):
 
 
 def _about(label: str, message: Message) -> Message:
-    return Message("%(key)s: %(cause)s", key=f"“{excerpt(label)}”", cause=message)
+    return Message("%(key)s: %(cause)s", key=quoted([label]), cause=message)

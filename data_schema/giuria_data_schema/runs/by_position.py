@@ -97,6 +97,7 @@ def _answer_rows(table: Table, items: Items) -> Table:
     if len(kind.by_label(items.label)) > 1:
         declared = [name for name in items.run_columns if name != items.id_column]
         return table.headless(declared) if guessed and not columns and len(declared) == width else table
+    lines = lines and _without_surplus(lines, items)
     has_value_columns = len(columns) > 1 and len(table) == len(items)
     if (
         lines is not None
@@ -116,10 +117,24 @@ def _answer_rows(table: Table, items: Items) -> Table:
     return table.headless() if kind.is_answer(table.layout.header).all() else table
 
 
+def _without_surplus(lines: Table, items: Items) -> Table:
+    """The lines without blank ones, comments and code fences, if exactly the items' answers then remain."""
+    if len(lines) <= len(items):
+        return lines
+    cells = lines.columns[0]
+    surplus = np.fromiter((not cell or cell.startswith(("# ", "```", "sep=")) for cell in cells), bool)
+    if not surplus.any():
+        return lines
+    is_answer = items.kind.is_answer(cells)
+    rows = np.flatnonzero(is_answer | ~surplus)
+    header = int(len(rows) > 0 and names_answers(cells[rows[0]], items.label))
+    return lines.take(rows) if len(rows) - header == len(items) and is_answer[rows[header:]].all() else lines
+
+
 def _are_answers(lines: Table, items: Items) -> bool:
     """Whether most of the first lines are whole answers."""
     sample = lines.columns[0][:_SAMPLE_LINES]
-    return 2 * np.count_nonzero(items.kind.is_answer(sample)) > len(sample)
+    return 2 * int(np.count_nonzero(items.kind.is_answer(sample))) > len(sample)
 
 
 def _below_header(lines: Table, items: Items) -> Table:

@@ -77,7 +77,7 @@ def _holds_answers(table: Table, position: int, kind: Kind) -> bool:
 
 
 def _mostly_answers(sample: Sequence[str], kind: Kind) -> bool:
-    return 2 * np.count_nonzero(kind.is_answer(sample)) > len(sample)
+    return 2 * int(np.count_nonzero(kind.is_answer(sample))) > len(sample)
 
 
 def _may_be_prediction(table: Table, position: int, named: int, items: Items) -> bool:

@@ -32,6 +32,8 @@ def items(kind=WORDS, ids=("p7", "p3", "p9", "p1"), match="position"):
         TEXT + b"\n \n",
         TEXT.replace(b"\n", b"\r\n"),
         TEXT.decode().encode("utf-16"),
+        TEXT.replace(b"\n", b",\n"),
+        b"```\nlabel\n" + TEXT.replace(b"\n", b"\n\n") + b"```\n",
         gzip.compress(TEXT),
         b"stance\n" + TEXT,
         b"my system\n" + TEXT,
@@ -144,6 +146,7 @@ def test_a_header_may_be_the_name_of_a_class():
     named = Items(tuple("abcdef"), "id", "sexist", WORDS, match="position")
     assert read_run(b"sexist\n" + b"not sexist\n" * 5 + b"sexist\n", named).tolist() == [0] * 5 + [1]
     assert read_run(b"sexist\n" + b"not sexist\n" * 5, named).tolist() == [1] + [0] * 5
+    assert codes(refusal(read_run, b"sexist\n\n" + b"not sexist\n" * 5, named)) == ["empty-label"]
 
 
 def test_names_above_probabilities_are_followed_or_refused():
