@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, cycle, islice, repeat
 from pathlib import Path
 from statistics import median
@@ -74,7 +75,7 @@ KINDS = {
 }
 LARGE = {
     f"classes{size}": Workload(
-        "", {"values": list(range(size))}, lambda size=size: RANDOM.integers(size), items=20_000
+        "", {"values": list(range(size))}, partial(RANDOM.integers, size), items=20_000
     )
     for size in (2, 1000)
 }

@@ -1,9 +1,11 @@
 """Every form on the site carries the id by which a repeat is known, so that none can act twice."""
 
+from unittest.mock import patch
 from urllib.parse import urljoin, urlsplit
 
 from giuria_server.database import db, transaction
 from giuria_server.jobs.models import Job
+from giuria_server.runs import plugins
 from giuria_server.tasks.task import find_task
 from giuria_server.web.repeats import FIELD
 
@@ -38,6 +40,10 @@ def pages_off_the_tour(site, make_site):
     with site.context(), transaction():
         db.session.add(Job(kind="rescore", task_id=find_task("six").id, payload={}, state="failed"))
     yield organiser.open("console")
+    yield organiser.open("console/edit/labels/1")
+    with patch.object(plugins, "version_changes", lambda task: [plugins.VersionChange("Far", "1.0", "2.0")]):
+        page = organiser.open("console")
+    yield page
     files = {"files-test": run_file(IDS, header="id,text"), "files-gold": gold_file(G)}
     yield site.admin().open("/new").press("Continue", {name: attached(data) for name, data in files.items()})
 

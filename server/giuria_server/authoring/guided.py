@@ -190,6 +190,7 @@ def build(
     limits = settings().package_limits
     id, text, label = (given[field] for field in _USUAL_NAMES)
     labels = list(dict.fromkeys([label, *given.pop("more_labels", ())]))
+    given["label_column"] = labels if len(labels) > 1 else label
     kind, absent = given.pop("kind"), given.pop("absent") or None
     is_plain = kind == LabelKind.name and len(labels) == 1 and not absent
     if doubtful == "drop" and not is_plain:
@@ -226,7 +227,7 @@ def build(
         # Without a kind, a column that plainly holds no single labels is refused.
         kind=None if kind == LabelKind.name else kind,
         absent=absent,
-        **given | {"label_column": labels if len(labels) > 1 else label},
+        **given,
     )
     return package, dropped
 
