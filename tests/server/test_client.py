@@ -1,5 +1,6 @@
 """The participant's commands against gunicorn."""
 
+import ast
 import json
 import shlex
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import pytest
 
 from .harness import DEV_IDS, GIURIA, INVALID, R, S, run_file, score_of, write_task
+from .kind_tasks import CASES, TEXTS, write_case
 
 PASSWORD = "correct horse"
 
@@ -77,3 +79,19 @@ def test_the_client_imports_no_web_or_learning_stack():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert {"flask", "sqlalchemy", "pandas", "sklearn"}.isdisjoint(loaded)
+
+
+def test_a_conll_run_is_submitted_and_further_metrics_are_printed(
+    site, serve, terminal, tmp_path, monkeypatch
+):
+    case = CASES["tags"]
+    site.host(write_case(tmp_path / "task", case, phase={"scores": "live"}, also=["token_f1"]))
+    monkeypatch.setenv("GIURIA_TOKEN", site.team("Ada").token)
+    monkeypatch.setenv("GIURIA_SITE", serve(site, "--no-jobs").url)
+    items = zip(map(str.split, TEXTS), map(ast.literal_eval, case.better["entity"]), strict=True)
+    lines = ("".join(map("{}\t{}\n".format, tokens, tags)) for tokens, tags in items)
+    (tmp_path / "run.conll").write_text("\n".join(lines))
+    sent = terminal("submit", "run.conll")
+    token_f1 = 2 * 4 / (6 + 4)
+    assert f"score {case.score:.6f}, token_f1 {token_f1:.6f}." in sent.stdout, sent.stderr
+    assert f"{token_f1:.4f}" in terminal("leaderboard").stdout

@@ -89,14 +89,15 @@ def _spans(kind: SequenceKind, answers: Answers) -> list[str]:
     return [", ".join(f"{start}–{end} {types[at]}".strip() for start, end, at in own) for own in spans]
 
 
+def _shares(kind: Kind, answers: Answers) -> list[str]:
+    """Each distribution's values with their probabilities, but for those that round to 0."""
+    rows = (zip(kind.values, row, strict=True) for row in answers.round(2).tolist())
+    return [", ".join(f"{value}:\xa0{share:.2f}" for value, share in row if share) for row in rows]
+
+
 _DISPLAYS: dict[str, Callable[[Any, Answers], list[str]]] = {
     "set": lambda kind, answers: [", ".join(np.array(kind.values, object)[row]) for row in answers],
-    "distribution": lambda kind, answers: [
-        ", ".join(
-            f"{value}:\xa0{share:.2f}" for value, share in zip(kind.values, row, strict=True) if share >= 0.005
-        )
-        for row in answers.tolist()
-    ],
+    "distribution": _shares,
     "number": lambda kind, answers: [f"{number:.6g}" for number in answers.tolist()],
     "spans": _spans,
     "tags": _spans,
