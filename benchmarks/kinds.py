@@ -66,5 +66,5 @@ def compare_row(answers: KindSet) -> Row:
         replace(peer, seconds=peer.seconds + untimed * timed["seconds_a_pair"]),
         peer_name="scipy.stats.bootstrap on items' scores, for each pair",
         target=20,
-        note=f"synthetic runs, gold: {answers.source}; {timed['timed_pairs']} pairs timed, the rest extrapolated",
+        note=f"synthetic runs, gold: {answers.source}; {timed['timed_pairs']} pairs timed, and extrapolated",
     )

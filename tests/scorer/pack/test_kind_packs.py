@@ -135,14 +135,16 @@ def test_spans_that_end_in_a_texts_spaces_and_line_ends_recompute(tmp_path):
 
 def test_a_run_that_keeps_a_column_of_the_items_recomputes(tmp_path):
     files = {
-        "items.csv": "id,text,likes\na,x,3\nb,y,40\nc,z,9\n",
-        "gold/test.csv": "id,y\na,1\nb,2\nc,5\n",
-        "run.csv": "id,likes,prediction\na,3,1\nb,40,1\nc,9,3\n",
+        "items.csv": "id,text,likes\na,x,3\nb,y,4\nc,z,2\n",
+        "gold/test.csv": "id,y,z\na,1,7\nb,2,8\nc,5,6\n",
+        "run.csv": "id,likes,y,z\na,3,1,7\nb,4,1,8\nc,2,3,6\n",
     }
-    task = small_task(tmp_path / "task", "kind: number", "metric: mae", files)
+    task = small_task(tmp_path / "task", "kind: number", "metric: 'mean:mae'", files)
+    spec = (task / "task.yaml").read_text().replace("label: y", "label: [y, z]")
+    (task / "task.yaml").write_text(spec.replace("tracks:", "  z: {kind: number}\ntracks:"))
     publish(tmp_path / "pack.zip", task, {"t": [task / "run.csv"]})
     result = giuria_json("recompute", tmp_path / "pack.zip", task / "gold")
-    assert (result["agrees"], result["tracks"]["t"][0]["score"]) == (True, 1)
+    assert (result["agrees"], result["tracks"]["t"][0]["score"]) == (True, 0.5)
 
 
 PLUGIN = """\
