@@ -131,7 +131,7 @@ def test_a_first_line_with_another_separator_is_no_title():
 @pytest.mark.parametrize("labels", [b"1\n1\n0\n0\n", b"[1, 1, 0, 0]", b'[\n "a",\n "b",\n "a"\n]'])
 def test_labels_without_ids_are_not_matched_by_position(labels):
     for gold in (labels, table(id=IDS, label=GOLD)):
-        assert "never by their position" in str(refusal(score, gold, labels))
+        assert "--match position" in str(refusal(score, gold, labels))
 
 
 def test_the_ids_are_the_column_that_names_the_items():
