@@ -227,8 +227,8 @@ def _network_parameters(setting: Setting) -> dict[str, Any]:
 
 _CLASS_KINDS = ("label", "set", "distribution", "joint")
 _TEXT_KINDS = ("spans", "tags")
-_NEEDS_SPACY = {"extra": "syntax", "pretrained": True, "options": ("pipeline",)}
-_NEEDS_ENCODER = {"extra": "neural", "pretrained": True, "options": ("model",), "slow": True}
+_NEEDS_SPACY: dict[str, Any] = {"extra": "syntax", "pretrained": True, "options": ("pipeline",)}
+_NEEDS_ENCODER: dict[str, Any] = {"extra": "neural", "pretrained": True, "options": ("model",), "slow": True}
 
 
 @_baseline("majority", "Trivial", "The same typical answer for every post", (*_CLASS_KINDS, "number"))

@@ -104,7 +104,8 @@ def _kind(name: str, settings: dict[str, Any]) -> Kind:
     """The kind of answer with this name and these fields."""
     if name in KIND_NAMES:
         return make_kind(name, **settings)
-    return JointKind(**settings | {"rules": tuple(Rule(*rule) for rule in settings["rules"])})
+    rules = tuple(Rule(*rule) for rule in settings.pop("rules"))
+    return JointKind(rules=rules, **settings)
 
 
 def _read_object(kind: str, content: dict[str, Any], arrays: dict[str, np.ndarray]) -> Any:

@@ -10,7 +10,11 @@ def test_a_track_of_numbers_is_refused_by_name_unless_a_column_of_labels_is_name
     )
     organiser = site.host(
         labels={"hs": {"values": [0, 1]}, "heat": {"kind": "number"}},
-        tracks={"a": track(label="heat", train="data/heat.csv", splits={"test": {"items": "data/heat.csv"}})},
+        tracks={
+            "a": track(
+                label="heat", metric="mae", train="data/heat.csv", splits={"test": {"items": "data/heat.csv"}}
+            )
+        },
         files={"data/heat.csv": train},
         launch=False,
     )
