@@ -49,11 +49,11 @@ blueprint.add_app_template_global(commonest_confusions)
 
 
 @blueprint.app_template_global()
-def run_formats(task: Task) -> dict[str, list[str]]:
-    """Each description of a run's format, in the viewer's language, with the tracks that it is for."""
+def run_formats(task: Task, *, english: bool = False) -> dict[str, list[str]]:
+    """Each description of a run's format, by default in the viewer's language, with its tracks."""
     formats: dict[str, list[str]] = {}
     for track in task.spec.tracks:
-        sentences = (sentence.render(_) for sentence in run_format(task.package, track))
+        sentences = (sentence.render(str if english else _) for sentence in run_format(task.package, track))
         formats.setdefault(" ".join(sentences), []).append(track)
     return formats
 
