@@ -150,6 +150,8 @@ def test_labelled_spans_count_from_the_start_of_the_untrimmed_text(task, tmp_pat
     first, second = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert first["body"] == "  casa\r\nmare rabbia sera "
     assert (json.loads(first["words"]), json.loads(second["words"])) == ([[13, 19]], [])
+    with pytest.raises(Refusal, match="jsonl"):
+        label_posts(tmp_path / "svm.model", tmp_path / "posts.csv", tmp_path / "out.csv", text="body")
 
 
 def listed(*arguments):

@@ -66,6 +66,9 @@ def label_posts(
     _check_paths(model_path, posts, out)
     model = load_model(model_path)
     kind = getattr(model, "answer_kind", None)
+    if kind and kind.needs_texts and not kind.reads_conll and out.suffix.lower() not in JSON_LINES:
+        cause = Message("Spans count characters, which CSV's guard against formulas would shift.")
+        raise refuse("bad-output", cause, Message("Give --out a name that ends in .jsonl."), source=str(out))
     tables = _tables(posts, text, chunk_rows, kind)
     first = next(tables, None)
     if first is None or not len(first):
