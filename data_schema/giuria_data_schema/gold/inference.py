@@ -66,11 +66,19 @@ def _distribution_values(cells: Column) -> tuple[str, ...]:
     if len(orders) == 1 and np.all(first_bytes == ord("{")):
         return tuple(keys)
     if not keys:
-        sizes = [len(content) for cell in cells[:_SAMPLE_ROWS] if (content := flat_literal(cell))]
+        sizes = _list_sizes(cells[:_SAMPLE_ROWS])
         if max(sizes, default=0) > 1 or np.any(np.abs(numbers_in(cells) - 0.5) < 0.5):
             return tuple(map(str, range(max(2, int(np.median(sizes or [2]))))))
     values = sorted_classes([*keys, *(cell for cell in set(cells) if cell[:1] != "{" and not _is_list(cell))])
     return ("0", "1") if set(values) <= {"0", "1"} else values
+
+
+def _list_sizes(cells: Sequence[str]) -> list[int]:
+    """The number of entries in each cell that is a list with some."""
+    numbers = numbers_of_like_cells(Column.of(cells))
+    if numbers is not None and not np.isnan(numbers).any():
+        return [numbers.shape[1]] * len(numbers)
+    return [len(content) for cell in cells if (content := flat_literal(cell))]
 
 
 def _is_list(cell: str) -> bool:

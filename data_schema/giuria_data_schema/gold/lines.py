@@ -114,5 +114,5 @@ def with_header(lines: Table) -> Table:
 def with_ids(table: Table, name: str, ids: Column) -> Table:
     """The table with a first column of ids that the file does not have."""
     layout = table.layout.select([0, *range(len(table.header))])
-    layout = replace(layout, header=(name, *layout.header[1:]), by_position=True)
+    layout = layout._replace(header=(name, *layout.header[1:]), by_position=True)
     return replace(table, header=(name, *table.header), columns=(ids, *table.columns), layout=layout)

@@ -5,8 +5,9 @@ The table writer is imported only for ids that it may have guarded, to keep star
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ _SAMPLE_ROWS = 200
 _FEW_COLUMNS = 8
 
 
-@dataclass(frozen=True)
-class Alignment:
+class Alignment(NamedTuple):
     """Which item each row of a run names."""
 
     table: Table

@@ -102,6 +102,10 @@ class Column(Sequence[str]):
             return Column(b"".join([*(self.data[span] for span in spans), PADDING]), starts)
         if len(rows) and (size := sizes.max()) == sizes.min():  # As ids and labels often are.
             return Column(self._windows(f"V{size}")[origins].tobytes() + PADDING, starts)
+        gaps = origins - np.concatenate(([0], origins[:-1] + sizes[:-1]))
+        if len(rows) and gaps.min() >= 0 and gaps.sum() < starts[-1]:  # Most of the bytes, in their order.
+            kept = np.repeat(np.tile([False, True], len(rows)), np.column_stack((gaps, sizes)).ravel())
+            return Column(source[: len(kept)][kept].tobytes() + PADDING, starts)
         # Short cells of mixed sizes: each output byte is gathered from its offset in the source.
         shifts = origins - starts[:-1]
         cuts = np.searchsorted(starts, range(0, starts[-1], _BYTES_AT_ONCE)).tolist()

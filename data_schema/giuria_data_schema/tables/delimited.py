@@ -37,7 +37,7 @@ def grids(
 
     `exact_blocks` are the same text with its carriage returns. If given, cells are cut from them as written.
     """
-    dialect = replace(find_dialect(blocks, head), exact=exact_blocks is not None)
+    dialect = find_dialect(blocks, head)._replace(exact=exact_blocks is not None)
     quoted_header = _QUOTED_ROW.match(head) is not None
     described = partial(replace, quoted_header=quoted_header, format=_FORMATS[dialect.separator])
     line, unfinished = 1, b""

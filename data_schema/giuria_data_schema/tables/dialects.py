@@ -88,7 +88,7 @@ def _fit(sample: bytes, dialect: Dialect) -> _Fit:
     split = Counter(width for width in widths if width > 1)
     if not split:
         return _Fit()
-    width, rows_of_width = split.most_common(1)[0]
+    width, rows_of_width = split.most_common()[0]
     below_title = len(widths) - widths.index(width)
     if dialect.separator == b" ":  # Sentences have spaces too, so nearly all rows must agree.
         return _Fit(False, rows_of_width > 0.8 * below_title and 2 * rows_of_width >= len(widths))

@@ -105,7 +105,7 @@ def _find_header(rows: Rows, comments: Rows, expected: set[str]) -> tuple[int, l
     for index, cells in split_rows.items():
         if len(expected.intersection(map(name_key, cells))) > 1:
             return index, cells
-    usual_width = Counter(map(_width, reversed(rows.values()))).most_common(1)[0][0]
+    usual_width = Counter(map(_width, reversed(rows.values()))).most_common()[0][0]
     full_rows = (index for index, cells in split_rows.items() if _is_full(cells, usual_width))
     top = next(full_rows, min(rows))
     familiar = _familiar_rows(split_rows, top, rows[top])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,8 +24,7 @@ class ConllColumns(NamedTuple):
     """Each of these columns gets the tags."""
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """What the reader found out about a file, apart from its cells."""
 
     header: tuple[str, ...]
@@ -56,7 +54,7 @@ class Layout:
         """The layout of the columns at these positions."""
         own = self.positions or range(len(self.header))
         header = tuple(self.header[position] for position in positions)
-        return replace(self, header=header, positions=tuple(own[position] for position in positions))
+        return self._replace(header=header, positions=tuple(own[position] for position in positions))
 
 
 def body_rows(grid: Grid, layout: Layout) -> np.ndarray:

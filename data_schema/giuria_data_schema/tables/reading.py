@@ -264,7 +264,7 @@ def _tabulate(grid: Grid, layout: Layout, request: _Request) -> Table:
         tuple(header[position] for position in positions),
         tuple(map(column, positions)),
         to_line_offsets(grid.lines.take(rows)),
-        replace(layout.select(positions), format=grid.format),
+        layout.select(positions)._replace(format=grid.format),
     )
     if not rectangular:
         too_long = np.flatnonzero(grid.filled(np.minimum(starts + width, stops), stops))

@@ -137,7 +137,7 @@ def concat(tables: Iterable[Table]) -> Table:
         names,
         tuple(builder.build() for builder in builders),
         _concat_offsets(offsets, rows),
-        replace(first.layout, header=written_names, positions=positions),
+        first.layout._replace(header=written_names, positions=positions),
         tuple(flaws.values()),
     )
 

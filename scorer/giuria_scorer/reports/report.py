@@ -1,9 +1,8 @@
 """The base class of results, which print and save themselves in every format.
 
-The writers of CSV and of figures are imported on first use, to keep them out of `giuria score`'s start-up.
+The writers of JSON, CSV and figures are imported on first use, to keep them out of `giuria score`'s start-up.
 """
 
-import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -124,6 +123,8 @@ class Report(ABC):
     def render(self, format: str = "text") -> str:
         """The result as text, json, csv, markdown or latex."""
         if format == "json":
+            import json
+
             return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
         if format == "csv":
             return records_csv(self.records())

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from giuria_scorer.reports.latex import escape as escape_latex
-
 MISSING = "–"
 # Beyond this many rows, a LaTeX table may not fit a page.
 PAGE_ROWS = 45
@@ -167,6 +165,7 @@ def _centred(text: str, span: int) -> str:
 
 def as_latex(table: ResultTable) -> str:
     """A float with booktabs rules, or a longtable when it may not fit a page."""
+    from giuria_scorer.reports.latex import escape as escape_latex  # Here, to keep start-up short.
 
     def text(cell: Cell, column: ResultColumn) -> str:
         body = escape_latex(cell.text.replace("-", "−") if column.numeric else cell.text)

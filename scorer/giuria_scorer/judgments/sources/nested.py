@@ -47,7 +47,7 @@ def with_columns(table: Table, columns: Mapping[str, Sequence[str]]) -> Table:
         table,
         header=(*table.header, *columns),
         columns=(*table.columns, *map(Column.of, columns.values())),
-        layout=replace(table.layout, header=(*table.layout.header, *columns)),
+        layout=table.layout._replace(header=(*table.layout.header, *columns)),
     )
 
 
