@@ -13,6 +13,7 @@ from ..checks.views import View, answer_views
 from ..errors import Message, Refusal, excerpt, quoted, refuse
 from ..gold.inference import columns_with_prefix, kind_in_column, kind_in_value_columns
 from ..kinds import KIND_NAMES, Kind, LabelKind, make_kind
+from ..kinds.classes import sorted_classes
 from ..option_names import Option
 from ..tables.cells import Column
 from ..tables.column_names import is_id_name, is_unnamed, name_key, require_column
@@ -103,7 +104,9 @@ def with_values(
     for label, kind in labels.items():
         marked = replace(kind, absent=absent)
         if absent is not None and not all(marked.applies(table, label).all() for table in tables):
-            kind = marked
+            # Beside levels that mark “does not apply” with 0, a first level of 0 and 1 keeps both classes.
+            is_first_level = len(labels) > 1 and _is_binary(kind, label, tables)
+            kind = kind if is_first_level else marked
         if not kind.values:
             kind = replace(kind, values=_values(kind, label, tables, as_classes, otherwise))
         if not isinstance(kind, LabelKind):
@@ -114,6 +117,13 @@ def with_values(
         fix = Message("Give %(option)s the value that means “does not apply”.", option=Option("absent"))
         raise refuse("unknown-label", cause, fix, source=files.gold.name)
     return settled
+
+
+def _is_binary(kind: Kind, label: str, tables: Sequence[Table]) -> bool:
+    """Whether this is a plain label with just two values in the tables."""
+    if not isinstance(kind, LabelKind):
+        return False
+    return len(sorted_classes([cell for table in tables for cell in set(table.column(label))])) == 2
 
 
 def _values(

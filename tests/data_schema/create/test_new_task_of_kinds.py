@@ -226,6 +226,18 @@ def test_the_command_takes_a_kind_for_each_label_and_a_track_each_with_absent(ki
     ]
 
 
+def test_a_binary_first_level_keeps_the_class_that_the_lower_levels_use_for_absent(kinds_demo, tmp_path):
+    def levels(row):
+        applies = row["target"] != "none"
+        return with_text(row, hateful=int(applies), target=row["target"] if applies else 0)
+
+    files = converted(kinds_demo, tmp_path, levels)
+    task = built(tmp_path, *files, label_column=["hateful", "target"], absent="0")
+    assert [label.absent for label in task.spec.labels.values()] == [None, "0"]
+    assert task.gold("hateful", "test").scored.all()
+    assert not task.gold("target", "test").scored.all()
+
+
 @pytest.mark.parametrize(
     ("options", "code"),
     [
