@@ -37,6 +37,8 @@ class Items:
     """The untrimmed text of each item, where the kind needs it."""
     match: Match = "id"
     """How a run's rows are matched to the items."""
+    order_columns: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    """Columns of the items, such as their texts, that show whether a run without ids keeps their order."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -39,7 +39,9 @@ def gold_of_table(
     texts = table.column(request.text) if kind.needs_texts and table.find(request.text) else None
     answers, scored, problems = kind.read_truth(table, label, texts=texts)
     known = kind.stand_in_texts(answers) if texts is None else texts
-    items = Items(table.column(id_column), id_column, label, kind, others, texts=known, match=request.match)
+    order = {name: table.column(name) for name in others if name == table.find(request.text)}
+    ids = table.column(id_column)
+    items = Items(ids, id_column, label, kind, others, texts=known, match=request.match, order_columns=order)
     if problems := id_problems(table, items.index) + problems:
         raise Refusal(*(separator_problems(table) or problems), source=table.name)
     if not scored.any():

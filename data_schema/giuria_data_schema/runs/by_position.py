@@ -1,6 +1,6 @@
 """Matches a run to the items by position, where a track or the user asks for that.
 
-Rows are never matched by position while they carry ids that say otherwise.
+Rows are never matched by position while they carry ids or texts that say otherwise.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import Message, Problem, Refusal, TooLarge
+from ..errors import Message, Problem, Refusal, TooLarge, excerpt
 from ..gold.items import Items
 from ..gold.lines import names_answers, read_lines, rereadable, with_header, with_ids
 from ..gold.numbering import NUMBERS
@@ -79,8 +79,32 @@ def match_rows(table: Table, items: Items) -> tuple[Table, np.ndarray, tuple[Pro
     rows = _answer_rows(table, items)
     fits = len(rows) == len(items)
     indices = np.arange(len(rows)) if fits else np.full(len(rows), -1)
-    problems = () if fits else (_other_count(rows, items),)
+    problems = _order_problems(rows, items) if fits else (_other_count(rows, items),)
     return with_ids(rows, NUMBERS, Column.of(items.ids).take(indices)), indices, problems
+
+
+def _order_problems(rows: Table, items: Items) -> tuple[Problem, ...]:
+    """The problem of rows that hold another item's text, while their own item's is in another row."""
+    for name, cells in items.order_columns.items():
+        if not rows.find(name):
+            continue
+        own, given = ([cell.strip() for cell in column] for column in (rows.column(name), cells))
+        shared = set(own).intersection(given) - {""}
+        moved = [
+            row
+            for row, (text, wanted) in enumerate(zip(own, given, strict=True))
+            if text != wanted and text in shared and wanted in shared
+        ]
+        # One such row alone is a text that was cleaned into another's.
+        if len(moved) > 1:
+            cause = Message(
+                "Another item stands in the place of item %(item)s, “%(wanted)s”.",
+                item=moved[0] + 1,
+                wanted=excerpt(given[moved[0]], 40),
+            )
+            fix = Message("Keep every item, in the order in which they were given.")
+            return (rows.problem("other-order", cause, fix, np.array(moved)),)
+    return ()
 
 
 def _counts_rows(cells: Column) -> bool:

@@ -126,6 +126,7 @@ class TaskPackage:
                 table.header,
                 self._texts(table, kind),
                 spec.match,
+                {columns.text: table.column(columns.text)} if table.find(columns.text) else {},
             )
             if problems := id_problems(table, items.index):
                 raise Refusal(*problems, source=table.name)

@@ -13,6 +13,7 @@ from giuria_data_schema.kinds.joint import JointKind
 from giuria_data_schema.kinds.number import NumberKind
 from giuria_data_schema.kinds.sets import SetKind
 from giuria_data_schema.runs.reading import read_run_table, run_reading
+from giuria_data_schema.task.loading import load_task
 from tests.data_schema.files import codes, refusal, xlsx
 
 WORDS = LabelKind(("not sexist", "sexist", "# other"))
@@ -154,3 +155,28 @@ def test_names_above_probabilities_are_followed_or_refused():
     assert read_run(b"yes,no\n0.25,0.75\n1.0,0.0\n", soft).tolist() == [[0.75, 0.25], [0, 1]]
     assert "answer-count" in codes(refusal(read_run, b"si,non\n0.25,0.75\n1.0,0.0\n", soft))
     assert codes(refusal(read_run, b"p_no\n0.25\n1.0\n", soft)) == ["missing-column"]
+
+
+@pytest.fixture(params=["task", "gold file"])
+def items_with_texts(request, tmp_path):
+    gold = "id,text,stance\np7,one,a\np3,two,b\np9,@you two,b\np1,four,a\n"
+    (tmp_path / "gold.csv").write_text(gold)
+    if request.param == "gold file":
+        return read_gold(tmp_path / "gold.csv", label="stance", match="position").items
+    (tmp_path / "items.csv").write_text("".join(f"{line.rpartition(',')[0]}\n" for line in gold.splitlines()))
+    (tmp_path / "task.yaml").write_text(
+        "slug: t\ntitle: T\nlabels: {stance: {values: [a, b]}}\ntracks:\n"
+        "  main: {title: M, label: stance, match: position, splits: {test: {items: items.csv}}}\n"
+    )
+    return load_task(tmp_path).items("main", "test")
+
+
+def test_a_run_whose_texts_are_in_another_order_is_refused(items_with_texts):
+    run = b"text,stance\none,a\nfour,a\n@you two,b\ntwo,b\n"
+    [problem] = refusal(read_run, run, items_with_texts).problems
+    assert (problem.code, tuple(problem.lines)) == ("other-order", (3, 5))
+
+
+def test_texts_that_a_system_has_cleaned_do_not_count_as_moved(items_with_texts):
+    run = b"text,stance\nONE,b\ntwo,a\ntwo,b\nfour,b\n"
+    assert read_run(run, items_with_texts).tolist() == [1, 0, 1, 1]
