@@ -27,6 +27,8 @@ class Kind(ABC):
     name: ClassVar[str]
     needs_texts: ClassVar[bool] = False
     """Answers refer to the items' texts, which must then never be trimmed."""
+    spreads_over_columns: ClassVar[bool] = False
+    """Whether a table may hold the answers as one column a value."""
     reads_conll: ClassVar[bool] = False
     """Its gold, training data, items and runs may be CoNLL files."""
     graded: ClassVar[bool] = False

@@ -20,6 +20,8 @@ MOST_CHARACTERS = 100_000
 class PerValueKind(Kind):
     """Answers have the shape (items, values)."""
 
+    spreads_over_columns = True
+
     columns: tuple[str, ...] = ()
     """The declared column of each value."""
 

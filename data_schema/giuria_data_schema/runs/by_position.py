@@ -132,7 +132,9 @@ def _answer_rows(table: Table, items: Items) -> Table:
     counters = [is_id_name(name) or is_unnamed(name) for name in table.header]
     if width > 1 and not all(counters) and (table.run_label or counters[0]):
         return table.select(position for position in range(width) if not counters[position])
-    if (columns and width > 1) or not guessed:
+    # A first row such as “1 0.2 0.8” only happens to start with a value's name.
+    starts_with_answer = len(columns) == 1 and columns[0] in kind.values and len(table) + 1 == len(items)
+    if (columns and width > 1 and not starts_with_answer) or not guessed:
         return table
     if width == 2 and guessed and _counts_rows((whole := table.headless()).columns[0]):
         return whole.select([1])

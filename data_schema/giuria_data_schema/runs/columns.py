@@ -43,6 +43,8 @@ def _only_other_column(table: Table, id_position: int, items: Items) -> int:
     fix = Message("Put the labels in a column called “%(label)s”.", label=items.label)
     if not others:
         raise refuse("no-label-column", Message("The run has ids but no labels."), fix, source=table.name)
+    if items.kind.spreads_over_columns and len(others) >= len(items.labels) > 1:
+        raise items.kind.missing_columns(table, items.label)
     if len(others) > 1 and not table.layout.has_header:
         raise no_header(table.name, table.line(0), len(table.header), items.id_column, items.label)
     if len(others) > 1:

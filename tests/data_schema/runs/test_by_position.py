@@ -180,3 +180,15 @@ def test_a_run_whose_texts_are_in_another_order_is_refused(items_with_texts):
 def test_texts_that_a_system_has_cleaned_do_not_count_as_moved(items_with_texts):
     run = b"text,stance\nONE,b\ntwo,a\ntwo,b\nfour,b\n"
     assert read_run(run, items_with_texts).tolist() == [1, 0, 1, 1]
+
+
+def test_a_hard_label_before_the_probabilities_is_not_taken_for_a_header():
+    run = b"1\t0.2\t0.8\n0\t0.6\t0.4\n0\t0.7\t0.3\n1\t0.1\t0.9\n"
+    [problem] = refusal(read_run, run, items(DistributionKind(("0", "1")))).problems
+    assert tuple(problem.lines) == (1, 2, 3, 4)
+
+
+@pytest.mark.parametrize("header", [b"", b"id,first,second\n"])
+def test_unnamed_columns_of_probabilities_are_told_their_names(header):
+    soft = items(DistributionKind(("no", "yes")), ("p7", "p3"), "id")
+    assert "in the columns “no”, “yes”" in str(refusal(read_run, header + b"p7,0.2,0.8\np3,0.6,0.4\n", soft))
