@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
+from giuria_data_schema.errors import Refusal
 from giuria_scorer.metrics import MetricFailure, find_metric
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.tally import tally_run
@@ -72,7 +73,7 @@ def complete(task: Task, scores: Sequence[tuple[Run, Score]], *, wait: bool = Fa
             with our_fault() if wait else _reporting(task, ranked):
                 bounds = interval(tally, find_metric(ranked, kind))
         for name in lacking_metrics(run, score):
-            with suppress(MetricFailure) if wait else _reporting(task, name):
+            with suppress(Refusal) if wait else _reporting(task, name):
                 also[name] = tally.score(find_metric(name, kind))
         computed.append((score, bounds, also or None))
     if computed:
@@ -89,10 +90,10 @@ def _figures(task: Task, run: Run, score: Score) -> Figures:
 
 @contextmanager
 def _reporting(task: Task, metric: str) -> Iterator[None]:
-    """Let a page go on without a plug-in's figure. Each process tells the organisers once an edition."""
+    """Let a page go on without a failed metric. Each process tells the organisers once an edition."""
     try:
         yield
-    except MetricFailure as error:
+    except Refusal as error:
         failure = error
 
         def report() -> str:

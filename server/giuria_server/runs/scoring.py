@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Row, select
 
-from giuria_data_schema.errors import Message
+from giuria_data_schema.errors import Message, Refusal
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
 from giuria_data_schema.task.package import TaskPackage
@@ -59,7 +59,7 @@ def score_columns(
         if not (blind or metric.slow):
             low, high = interval(tally, metric)
         for name in () if blind else rules.also:
-            with suppress(MetricFailure):  # It decides no rank. `completion` tries again, and reports it.
+            with suppress(Refusal):  # It decides no rank. `completion` tries again, and reports it.
                 also[name] = tally.score(find_metric(name, gold.items.kind))
     key = metric.sort_key(value)
     return {"value": value, "sort_key": key, "low": low, "high": high, "also": also or None}
