@@ -62,7 +62,7 @@ def factorised_classes(
     """`column_classes`, given the `spellings` and `codes` that `Column.factorised` returns."""
     if len(spellings) > MOST_LABELS:
         raise _too_many_labels(table, column, spellings)
-    if as_classes:
+    if as_classes or set(spellings) == {"0", "1"}:  # Neither can be stray, and the checks take time.
         return sorted_classes(spellings)
     keys = list(map(label_key, spellings))
     counts = _count_rows(keys, codes)
