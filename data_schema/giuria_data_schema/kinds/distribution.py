@@ -64,20 +64,6 @@ class DistributionKind(PerValueKind):
             likeliest & (others.max(axis=1) == 1)
         )
 
-    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
-        answers, found = self._checked(Column.of(cells))
-        return answers, found == VALID
-
-    def parse(
-        self,
-        table: Table,
-        cells: Column,
-        required: np.ndarray | None = None,
-        texts: Sequence[str] | None = None,
-    ) -> tuple[Answers, list[Problem]]:
-        answers, found = self._checked(cells)
-        return answers, flaw_problems(table, found, self._flaws(), cells, required)
-
     def parse_columns(
         self, table: Table, columns: list[Column], required: np.ndarray | None
     ) -> tuple[Answers, list[Problem]]:

@@ -1,6 +1,7 @@
 """Turns a code for what is wrong with each row into problems with their lines."""
 
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..errors import Message, Problem
 from ..tables.cells import Column
 from ..tables.table import Table
+from .base import Answers, Kind
 
 VALID = 0
 
@@ -18,6 +20,32 @@ class Flaw(NamedTuple):
     code: str
     cause: Message
     fix: Message
+
+
+class CheckedKind(Kind):
+    """A kind that reads all of a column's cells at once, and gives each a code for its flaw."""
+
+    @abstractmethod
+    def _checked(self, cells: Column) -> tuple[Answers, np.ndarray]:
+        """The answers, and for each cell VALID or a key of `_flaws`."""
+
+    @abstractmethod
+    def _flaws(self) -> dict[int, Flaw]:
+        """The ways in which a cell can hold no answer, by their codes."""
+
+    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
+        answers, found = self._checked(Column.of(cells))
+        return answers, found == VALID
+
+    def parse(
+        self,
+        table: Table,
+        cells: Column,
+        required: np.ndarray | None = None,
+        texts: Sequence[str] | None = None,
+    ) -> tuple[Answers, list[Problem]]:
+        answers, found = self._checked(cells)
+        return answers, flaw_problems(table, found, self._flaws(), cells, required)
 
 
 def flaw_problems(

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import Message, Problem
+from ..errors import Message
 from ..tables.cells import Column
-from ..tables.table import Table
-from .base import Answers, Kind, factorise_keys
+from .base import Answers, factorise_keys
 from .decimals import load_numbers, numbers_in, store_numbers
-from .flaws import Flaw, flaw_problems
+from .flaws import CheckedKind, Flaw
 
 LARGEST = 1e15
 """The bound on any answer, so that sums of squares stay finite."""
@@ -19,7 +18,7 @@ _BLANK, _NO_NUMBER, _OUT_OF_RANGE, _THOUSANDS, _ABSENT = range(1, 6)
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumberKind(Kind):
+class NumberKind(CheckedKind):
     """Answers are a float64 array of shape (items,)."""
 
     name = "number"
@@ -34,20 +33,6 @@ class NumberKind(Kind):
             return Message("An answer is a number, such as 0.75.")
         low, high = (f"{bound:.15g}" for bound in self.range)
         return Message("An answer is a number from %(low)s to %(high)s.", low=low, high=high)
-
-    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
-        numbers, found = self._checked(Column.of(cells))
-        return numbers, found == 0
-
-    def parse(
-        self,
-        table: Table,
-        cells: Column,
-        required: np.ndarray | None = None,
-        texts: Sequence[str] | None = None,
-    ) -> tuple[Answers, list[Problem]]:
-        numbers, found = self._checked(cells)
-        return numbers, flaw_problems(table, found, self._flaws(), cells, required)
 
     def _checked(self, cells: Column) -> tuple[Answers, np.ndarray]:
         """The numbers, 0 where there is none, and each cell's flaw."""

@@ -10,14 +10,15 @@ from ..errors import Message, Problem, Refusal, excerpt, quoted, refuse
 from ..tables.cells import Column
 from ..tables.column_names import name_key
 from ..tables.table import Table
-from .base import Answers, Kind, factorise_keys
+from .base import Answers, factorise_keys
+from .flaws import CheckedKind
 
 MOST_CHARACTERS = 100_000
 """The longest cell that is read as one answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class PerValueKind(Kind):
+class PerValueKind(CheckedKind):
     """Answers have the shape (items, values)."""
 
     spreads_over_columns = True

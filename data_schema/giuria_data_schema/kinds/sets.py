@@ -36,20 +36,6 @@ class SetKind(PerValueKind):
             example=json.dumps(self.values[:2], ensure_ascii=False),
         )
 
-    def answers(self, cells: Sequence[str]) -> tuple[Answers, np.ndarray]:
-        answers, found = self._checked(Column.of(cells))
-        return answers, found == VALID
-
-    def parse(
-        self,
-        table: Table,
-        cells: Column,
-        required: np.ndarray | None = None,
-        texts: Sequence[str] | None = None,
-    ) -> tuple[Answers, list[Problem]]:
-        answers, found = self._checked(cells)
-        return answers, flaw_problems(table, found, self._flaws(), cells, required)
-
     def parse_columns(
         self, table: Table, columns: list[Column], required: np.ndarray | None
     ) -> tuple[Answers, list[Problem]]:

@@ -1,14 +1,11 @@
 """The metrics of the kind `set`, whose answers are masks [item, value]."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
-from giuria_data_schema.errors import Message, excerpt, refuse
 from giuria_data_schema.kinds import Answers, Kind
 from giuria_scorer.metrics import label
-from giuria_scorer.metrics.base import Metric, Statistics, item_means, mean
+from giuria_scorer.metrics.base import Metric, Statistics, item_means
+from giuria_scorer.metrics.item_metrics import item_metric
 
 
 def class_counts(kind: Kind, gold: Answers, run: Answers) -> Statistics:
@@ -41,34 +38,7 @@ def _item_jaccard(kind: Kind, gold: Answers, run: Answers) -> Statistics:
     return item_means(np.divide(*_overlap(kind, gold, run)))
 
 
-def _item_metric(
-    name: str, title: str, statistics: Callable[[Kind, Answers, Answers], Statistics], *, averaged: bool
-) -> Metric:
-    """A mean over the items, which rewards two empty sets. With `averaged`, it sees those classes alone.
-
-    A run's `absent` value is held as the empty set but must never be right, so it refuses such a gold.
-    """
-
-    def require_filled_gold(kind: Kind, gold: Answers, counts: np.ndarray) -> dict[str, Any]:
-        for field, part in kind.by_label("").items():
-            if part.name != "set" or part.absent is None:
-                continue
-            sets = gold[field] if field else gold
-            if not (sets[:, label.averaged_classes(part)] if averaged else sets).any(axis=1).all():
-                cause = Message(
-                    "The metric %(metric)s cannot tell a run's “%(value)s” from the empty set, "
-                    "which is the right answer for some items.",
-                    metric=name,
-                    value=excerpt(part.absent),
-                )
-                fix = Message("Choose a metric such as macro_f1, or declare a value that stands for none.")
-                raise refuse("absent-or-empty", cause, fix)
-        return {}
-
-    return Metric(name, title, statistics, mean, needs_every_class=False, fit=require_filled_gold)
-
-
-EXACT_MATCH = _item_metric(
+EXACT_MATCH = item_metric(
     "exact_match", "Exact match", lambda kind, gold, run: item_means(kind.equal(gold, run)), averaged=False
 )
 
@@ -77,8 +47,8 @@ METRICS = [
     Metric("micro_f1", "Micro-F1", _averaged_counts, label.micro_f1, needs_every_class=False),
     Metric("weighted_f1", "Weighted F1", _averaged_counts, label.weighted_f1),
     Metric("f1", "F1 of class {}", class_counts, label.f1, per_class=True),
-    _item_metric("samples_f1", "Samples F1", _item_f1, averaged=True),
-    _item_metric("jaccard", "Jaccard", _item_jaccard, averaged=True),
+    item_metric("samples_f1", "Samples F1", _item_f1, averaged=True),
+    item_metric("jaccard", "Jaccard", _item_jaccard, averaged=True),
     EXACT_MATCH,
     *label.icm_metrics(),
 ]

@@ -6,7 +6,8 @@ import numpy as np
 
 from giuria_data_schema.kinds import Answers, Kind
 from giuria_data_schema.kinds.sequences import SequenceKind
-from giuria_scorer.metrics.base import Metric, Statistics, item_means, mean
+from giuria_scorer.metrics.base import Metric, Statistics, item_means
+from giuria_scorer.metrics.item_metrics import item_metric
 from giuria_scorer.metrics.label import micro_f1
 
 
@@ -53,5 +54,5 @@ def character_f1s(kind: Kind, gold: Answers, run: Answers) -> Statistics:
 
 
 SPAN_F1 = Metric("span_f1", "Span F1", span_counts, micro_f1, needs_every_class=False)
-METRICS = [Metric("char_f1", "Character F1", character_f1s, mean, needs_every_class=False), SPAN_F1]
+METRICS = [item_metric("char_f1", "Character F1", character_f1s, averaged=False), SPAN_F1]
 """The first is the default."""
