@@ -12,6 +12,7 @@ NOT_PAGES = {
     *("static", "bootstrap.static", "web.choose_language"),
     *("tasks.data_archive", "tasks.sample", "creating.export", "results_console.pack"),
     *("runs.run_download", "runs_console.run_download", "results.track_figure"),
+    *("runs.run_figure", "runs_console.run_figure"),
     *(
         "judgments_console.settle",
         "judgments_console.keys",

@@ -8,6 +8,7 @@ from giuria_server.audit.log import record_incident
 from giuria_server.tasks.task import find_task
 
 from ..harness import DEV_IDS, G2, IDS, G, R, S, Z, attached, gold_file, run_file
+from ..kind_tasks import CASES, table, write_case
 from ..test_judgments import choose
 from .window import file
 
@@ -71,6 +72,7 @@ def _draft(site):
     invited = organiser.open("console/organisers").press("Invite", email="colleague@example.org")
     pages = ("", "/submit", "/leaderboard", "/console", "/console/check", "/console/teams", "/console/runs")
     forms = ("settings", "terms", "pages/1", "tracks", "tracks/a", "tracks/a/splits/test", "files", "yaml")
+    forms += ("labels/1",)
     return [
         *(Stop(f"draft{page}", organiser, task + page) for page in pages),
         Stop("edit", organiser, f"{task}/console/edit"),
@@ -235,6 +237,22 @@ def _workshop(site):
     ]
 
 
+def _other_kinds(site):
+    """Further metrics where lower is better, a receipt with a plot, and spans marked in their texts."""
+    runs = {}
+    for kind in ("number", "spans"):
+        organiser = site.host(write_case(site.scratch / kind, CASES[kind], slug=kind))
+        member = site.team("Aquila", kind)
+        runs[kind] = member.send(table(CASES[kind].better)).json["id"]
+        organiser.finish()
+        organiser.step("release")
+    return [
+        Stop("board of numbers", member, "/tasks/number/tracks/a/leaderboard"),
+        Stop("scatter plot", member, f"/tasks/number/runs/{runs['number']}"),
+        Stop("marked spans", member, f"/tasks/spans/runs/{runs['spans']}/errors?texts=1"),
+    ]
+
+
 def stage(site):
     member, running = _running(site)
     return [
@@ -244,4 +262,5 @@ def stage(site):
         *_finished(site),
         *_troubled(site),
         *_workshop(site),
+        *_other_kinds(site),
     ]
