@@ -8,6 +8,7 @@ import numpy as np
 
 from giuria_scorer.metrics import Metric
 from giuria_scorer.stats import jackknife
+from giuria_scorer.stats.blas import one_blas_thread
 from giuria_scorer.stats.bootstrap import RESAMPLES, percentile_interval, resample_scorers, resample_totals
 from giuria_scorer.stats.tally import Tally
 
@@ -22,13 +23,15 @@ def interval(
     metric, score = tally.fitted(metric), tally.score(metric)
     if not len(tally.counts):
         return score, score
-    if metric.additive:
-        statistics = tally.statistics(metric)
-        (scores,) = resample_totals([lambda: statistics], metric.value, tally.counts, resamples, seed)
-    else:
-        (scores,) = resample_scorers([tally.scorer(metric)], tally.counts, resamples, seed)
+    with one_blas_thread():
+        if metric.additive:
+            statistics = tally.statistics(metric)
+            (scores,) = resample_totals([lambda: statistics], metric.value, tally.counts, resamples, seed)
+        else:
+            (scores,) = resample_scorers([tally.scorer(metric)], tally.counts, resamples, seed)
+        jackknife_variance = jackknife.variance(tally, metric)
     deviations = np.array(percentile_interval(scores)) - scores.mean()
-    below, above = deviations * jackknife.widening(scores.var(), jackknife.variance(tally, metric))
+    below, above = deviations * jackknife.widening(scores.var(), jackknife_variance)
     least, most = metric.bounds
     # Where nearly all resamples are equal, their mean can lie outside both percentiles.
     return min(score, max(least, score + float(below))), max(score, min(most, score + float(above)))

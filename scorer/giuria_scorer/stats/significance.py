@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from giuria_data_schema.gold.items import Gold
 from giuria_data_schema.kinds import Answers
@@ -12,6 +11,7 @@ from giuria_data_schema.progress import Progress
 from giuria_scorer.metrics import Metric
 from giuria_scorer.metrics.base import RANKING_DECIMALS
 from giuria_scorer.stats import jackknife
+from giuria_scorer.stats.blas import one_blas_thread
 from giuria_scorer.stats.intervals import interval
 from giuria_scorer.stats.paired import resampled_scores
 from giuria_scorer.stats.tally import scored_indices, tally_indices
@@ -55,8 +55,7 @@ def paired_tests(
     tallies = [tally_of[content] for content in ordered]
     indices = np.frombuffer(b"".join(ordered), index_type).reshape(len(ordered), -1)
     scores = np.array([tally.score(metric) for tally in tallies])
-    # BLAS threads wait for each other by spinning: on a busy machine, two are far slower than one.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         intervals = [interval(tally, metric, resamples=resamples, seed=seed) for tally in tallies]
         resampled = resampled_scores(gold_indices, indices, tallies, metric, resamples, seed, progress)
         covariance = jackknife.covariance(gold_indices, indices, tallies, metric)
