@@ -72,7 +72,7 @@ def resample(
     draw_weights = _poisson_weights if sizes.sum() >= POISSON_ITEMS else _multinomial_weights
     parts, done = [], 0
     for weights in draw_weights(sizes, resamples, batch, np.random.default_rng(seed)):
-        parts.append(statistic(weights))
+        parts.append(np.array(statistic(weights)))  # A copy: the next batch may overwrite the weights.
         done += weights.shape[1]
         if progress:
             progress(done, resamples)
@@ -197,8 +197,20 @@ def _poisson_weights(
             parts += [table.weights, table.weights[:count]]  # Reading wraps around.
             end += len(table.weights) + count
         joined = np.concatenate(parts)
+        # A large batch refills one array, since new memory of that size costs more than filling it.
+        is_large = len(sizes) * batch > 10 * _CACHED_CELLS
+        reused = np.empty((len(sizes) if is_large else 0, batch), joined.dtype)
         for done in range(0, count, batch):
-            yield sliding_window_view(joined, min(batch, count - done))[starts + done]
+            windows = sliding_window_view(joined, min(batch, count - done))
+            yield _fill(reused, windows, starts + done) if is_large else windows[starts + done]
+
+
+def _fill(array: np.ndarray, source: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`source[rows]`, written into the first columns of `array` a few rows at a time."""
+    filled, step = array[:, : source.shape[1]], max(1, _CACHED_CELLS // source.shape[1])
+    for first in range(0, len(rows), step):
+        filled[first : first + step] = source[rows[first : first + step]]
+    return filled
 
 
 def _table_totals(matrix: np.ndarray, table: _Table, count: int) -> np.ndarray:

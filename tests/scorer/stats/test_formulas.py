@@ -132,3 +132,11 @@ def test_fractional_statistics_are_added_up_in_double_precision():
     metric = Metric("loss", "Loss", loss, lambda totals: totals[1] / totals[0])
     scores = resampled_scores(gold.answers, run[None], [tally_run(gold, run)], metric, 50, 0)
     assert scores == pytest.approx(np.full((1, 50), 1 / 3), abs=1e-12)
+
+
+def test_large_batches_hold_the_same_resamples_as_small_ones():
+    sizes = np.resize([1, 1, 2], 4_200)
+    large, small = (
+        bootstrap.resample(lambda weights: weights, sizes, 300, 0, cells=cells) for cells in (0, 10**6)
+    )
+    assert np.array_equal(large, small)
