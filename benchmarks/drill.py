@@ -91,7 +91,7 @@ class Night:
             return reply
         self.failures.append(self.fault)
         if not (reply.status_code == 503 and "Retry-After" in reply.headers and "Try again" in reply.text):
-            self.unclear.append(f"{reply.status_code} from {path}")
+            self.unclear.append(f"{reply.status_code} from {path}, {self.fault}")
         return None
 
     def upload(self, attempt: Attempt) -> None:
